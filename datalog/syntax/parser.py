@@ -42,7 +42,7 @@ def parse_body(source: Source) -> tree.Formula:
 
 def _parse(source: Source, tokens: Iterator[Token], start: str) -> Any:
     try:
-        return _parser().parse([tokens], start=start)
+        return _parser(start).parse([tokens])
     except UnexpectedToken as error:
         token = error.token if isinstance(error.token, Token) else None
         raise syntax_error(source, token, error.expected) from None
@@ -57,11 +57,9 @@ class _Lexer(Lexer):
 
 
 @cache
-def _parser() -> Lark:
+def _parser(start: str) -> Lark:
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    return Lark(
-        grammar, parser="lalr", lexer=_Lexer, start=["program", "body"], transformer=_Builder()
-    )
+    return Lark(grammar, parser="lalr", lexer=_Lexer, start=start, transformer=_Builder())
 
 
 class _Annotation(NamedTuple):

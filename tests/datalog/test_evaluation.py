@@ -86,6 +86,15 @@ def test_the_memory_limit_names_the_exploding_rule(rule, engine):
     assert pointed_at(str(caught.value)) == rule
 
 
+def test_a_relation_that_no_later_rule_reads_gives_its_memory_back():
+    # Each of the 30 takes over 3 MB.
+    text = ".decl r0(x: number, y: number)\nr0(x, x) :- x = range(0, 200000).\n"
+    for n in range(1, 30):
+        text += f".decl r{n}(x: number, y: number)\nr{n}(y, x) :- r{n - 1}(x, y).\n"
+    text += ".decl r(n: number)\nr(n) :- n = count : { r29(_, _) }."
+    assert solve(text, outputs=["r"], limits=Limits(memory_mb=60)) == {"r": {(200000,)}}
+
+
 def test_the_memory_limit_covers_results():
     text = ".decl r(x: number) r(x) :- x = range(0, 1000000000000)."
     with pytest.raises(EvaluationError, match="`r` went over the memory limit"):

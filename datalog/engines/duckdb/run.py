@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 
 import duckdb
@@ -26,6 +26,10 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "enable_external_access": False,
 }
 _BATCH_ROWS = 2**17
+_FEW_ROWS = 50_000
+_OPTIMIZERS_FOR_MANY_ROWS = (
+    "compressed_materialization,common_subplan,statistics_propagation,join_filter_pushdown"
+)
 _plan = lru_cache(maxsize=16)(Plan)
 
 
@@ -40,15 +44,16 @@ def run(
     room = limits.memory_mb * 2**20  # for the results, which DuckDB does not count
     settings = {**_SETTINGS, "memory_limit": f"{limits.memory_mb}MiB"}
     with duckdb.connect(config=settings) as connection, _deadline(connection, limits) as expired:
+        tables = _Tables(connection)
         try:
             for key, name in plan.inputs.items():
                 stratum = core.Stratum((key,), (), False)
-                _load(connection, name, program.relations[key], facts.get(key))
+                tables.load(name, program.relations[key], facts.get(key))
             for stratum, sql, output in plan.statements:
                 if expired.is_set():
                     raise runaway(stratum, program.relations, limits.time_limit)
                 if output is None:
-                    connection.execute(sql)
+                    tables.change(sql)
                 else:
                     names = [column.name for column in program.relations[output].columns]
                     table = _fetch(connection, sql, room)
@@ -82,22 +87,39 @@ def _fetch(connection: duckdb.DuckDBPyConnection, sql: str, room: int) -> pyarro
     return pyarrow.Table.from_batches(batches, reader.schema)
 
 
-def _load(
-    connection: duckdb.DuckDBPyConnection,
-    name: str,
-    relation: Relation,
-    table: pyarrow.Table | None,
-) -> None:
-    """Copies facts into a table: the optimizer knows nothing of the size of an Arrow scan."""
-    if table is None or table.num_rows == 0:
-        query = no_rows(relation)
-    elif not relation.columns:
-        query = "SELECT true AS c0"
-    else:
-        connection.register("arrow", table.rename_columns([f"a{i}" for i in range(table.shape[1])]))
-        casts = (f"a{i}::{sql_type}" for i, sql_type in enumerate(column_types(relation)))
-        query = f"SELECT {numbered(casts)} FROM arrow"
-    connection.execute(f"CREATE TABLE {name} AS {query}")
+class _Tables:
+    """While the rows are few, a statement's fixed cost is all of its cost.
+
+    So they share one transaction, and skip some optimizers. With more rows that would
+    not do: a transaction frees no table that it drops, and has no statistics of its own tables.
+    """
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection = connection
+        self._rows = 0
+        with suppress(duckdb.ParserException):  # Another version may lack one of them.
+            connection.execute(f"SET disabled_optimizers = '{_OPTIMIZERS_FOR_MANY_ROWS}'")
+        connection.execute("BEGIN")
+
+    def change(self, sql: str) -> None:
+        result = self._connection.execute(sql)
+        if self._rows <= _FEW_ROWS and sql.startswith("CREATE"):
+            self._rows += result.fetchall()[0][0]
+            if self._rows > _FEW_ROWS:
+                self._connection.execute("COMMIT; RESET disabled_optimizers")
+
+    def load(self, name: str, relation: Relation, table: pyarrow.Table | None) -> None:
+        """Copies facts into a table: the optimizer knows nothing of the size of an Arrow scan."""
+        if table is None or table.num_rows == 0:
+            query = no_rows(relation)
+        elif not relation.columns:
+            query = "SELECT true AS c0"
+        else:
+            columns = [f"a{i}" for i in range(table.shape[1])]
+            self._connection.register("arrow", table.rename_columns(columns))
+            casts = (f"a{i}::{sql_type}" for i, sql_type in enumerate(column_types(relation)))
+            query = f"SELECT {numbered(casts)} FROM arrow"
+        self.change(f"CREATE TABLE {name} AS {query}")
 
 
 @contextmanager
