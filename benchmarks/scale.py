@@ -33,7 +33,7 @@ sys.path.insert(0, str(ROOT / "tests" / "support"))
 from dask_cluster import LoopbackCluster  # noqa: E402
 
 SMALL_FILE = ROOT / "examples" / "search.c"
-START_UP_RUNS = 11
+START_UP_RUNS = 21
 GROWN_PACKAGE, GROWTH = "lua", 10
 
 

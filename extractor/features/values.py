@@ -21,7 +21,7 @@ from .catalog import Feature
 from .spill import Held, Spill
 
 # A SQL statement costs milliseconds whatever its size, so units are evaluated many at a time.
-FACTS_PER_BATCH = 1_000_000
+FACTS_PER_BATCH = 750_000
 
 Row = tuple[int, Hashable]
 """A program's number, and a function's key (alone or with a loop's), a file or the program."""

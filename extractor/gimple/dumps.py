@@ -5,12 +5,14 @@ import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ..inputs import listed_files, listing_flags
 from .compiler import CompileError, Compiler
 from .dwarf import DebugInfo
+from .reader import DumpedFunction, find_functions
 from .stages import Stage
 
 _BODY_OPTIONS = "raw-gimple-blocks-details-lineno-uid-vops-alias"
@@ -20,7 +22,7 @@ _PLAIN_MESSAGES = ("-fdiagnostics-color=never", "-fno-diagnostics-show-caret")
 QUIET = ("-w", "-fmax-errors=1", *_PLAIN_MESSAGES)
 _NO_OUTPUT = ("-S", "-o", os.devnull)
 # A line of -aux-info, such as `/* a.c:3:NF */ static int (*pick (int n)) (void);`.
-_DEFINITION = re.compile(r"^/\* (.*):(\d+):[NO]F \*/ .*?([^\s*()]+) \((?!\*)", re.MULTILINE)
+_DEFINITION = re.compile(r"/\* (.*):(\d+):[NO]F \*/ .*?([^\s*()]+) \((?!\*)")
 _WARNING = re.compile(
     r"In function .(.*).:\n(?:(?!.*In function).*\n)*?"
     r"(.*):(\d+):\d+: \w+: .*(?:ISO C style function definitions|old-style function definition)"
@@ -31,11 +33,10 @@ _TYPE_TEXTS = {
     "subroutine": "", "base": "", "pointer": "void *", "enumeration": "<unnamed type>",
     "structure": "struct ", "union": "union ", "array": "vector(n) void",
 }  # fmt: skip
-_UNIVERSAL_NAME = re.compile(r"(?<!\\)\\U([0-9a-f]{8})")
+_UNIVERSAL_NAME = re.compile(r"\\U(?<!\\\\U)([0-9a-f]{8})")
 
 
-@dataclass(frozen=True)
-class Definition:
+class Definition(NamedTuple):
     """A function that the source defines, whether or not GCC goes on to compile it."""
 
     file: str
@@ -49,6 +50,10 @@ class Dumps:
     debug: DebugInfo
     definitions: list[Definition]
     files_read: list[str]
+
+    @cached_property
+    def functions(self) -> list[DumpedFunction]:
+        return find_functions(self.body)
 
 
 def dump_unit(
@@ -67,7 +72,7 @@ def dump_unit(
         inputs = ["-x", "c", str(source)]
         if keep:
             keeper.write_text(_keeper(keep), encoding="utf-8")
-            inputs = ["-include", str(source), str(keeper)]
+            inputs = [f"-fmacro-prefix-map={keeper}={source}", "-include", str(source), str(keeper)]
         command = [
             *flags, *stage.flags, *_DEBUG_FLAGS, *_KEEP_UNUSED, *QUIET, *_NO_OUTPUT, *inputs,
             f"-fdump-earlydebug={debug}", f"-fdump-tree-{stage.gcc_pass}-{_BODY_OPTIONS}={body}",
@@ -75,8 +80,7 @@ def dump_unit(
         ]  # fmt: skip
         try:
             compiler.run([*command, "-aux-info", str(listing)], directory)
-            found = _DEFINITION.findall(_read(listing))
-            definitions = [Definition(file, int(line), name) for file, line, name in found]
+            definitions = _listed_definitions(_read(listing))
         except CompileError as error:
             # -aux-info crashes on some prototypes: `_Complex short`, and in GCC 16 `int a[n][n]`.
             if "internal compiler error" not in str(error):
@@ -132,6 +136,13 @@ def _probe(
     return _TYPE_TEXTS[named[1].tag.removesuffix("_type")] or named[1].get("name")
 
 
+def _listed_definitions(listing: str) -> list[Definition]:
+    # Most lines are prototypes, on which the pattern is slow to fail.
+    lines = [line for line in listing.split("\n") if "F */ " in line]
+    matches = filter(None, map(_DEFINITION.match, lines))
+    return [Definition(found[1], int(found[2]), found[3]) for found in matches]
+
+
 def _definitions_from_warnings(
     compiler: Compiler, directory: Path, arguments: Sequence[str]
 ) -> list[Definition]:
@@ -159,6 +170,4 @@ def _read(path: Path) -> str:
 
 def _unescaped(text: str) -> str:
     """Where there is no UTF-8 locale, GCC spells a non-ASCII name with escapes."""
-    if "\\U0" in text:
-        return _UNIVERSAL_NAME.sub(lambda found: chr(int(found[1], 16)), text)
-    return text
+    return _UNIVERSAL_NAME.sub(lambda found: chr(int(found[1], 16)), text)

@@ -41,8 +41,10 @@ _NO_STATEMENT = (
 )
 # The most common of the lines that say nothing new, skipped early for speed.
 _RESTATED = ("  goto __BB", "    goto __BB", "  else")
-_NEIGHBOURS = ";;    prev block"
-_PREDECESSORS, _MORE_EDGES = ";;    pred:  ", ";;                "
+# A block's neighbours, and the edges into it that another block lists as its successors.
+_RESTATED_HEADING = re.compile(
+    r"\n;;    prev block.*(?:\n;;    pred: +(?:\d.*)?(?=\n)(?:\n;; {16}\d.*)*)?"
+)
 _ANONYMOUS = ("struct ", "union ")
 _PROBABILITIES = {"always": 1.0, "never": 0.0}
 
@@ -121,7 +123,7 @@ class _FunctionReader:
     def __init__(self, dumped: DumpedFunction, locations: Locations) -> None:
         self._function = Function(dumped.return_type_text, dumped.entry_count)
         self._locations = locations
-        self._lines: Iterator[str] = iter(dumped.text.split("\n"))
+        self._lines: Iterator[str] = iter(_RESTATED_HEADING.sub("", dumped.text).split("\n"))
         self._variables: set[str] = set()
         self._declarations: set[str] = set()
         self._operands = OperandParser(self._function.operands, self._variables, self._declarations)
@@ -138,9 +140,8 @@ class _FunctionReader:
                 return function
             try:
                 if line[0] == ";":
-                    if not line.startswith(_NEIGHBOURS):
-                        self._read_block_comment(line)
-                        read_line = self._read_body_line
+                    self._read_block_comment(line)
+                    read_line = self._read_body_line
                 elif line == "{":
                     read_line = self._read_declaration
                 elif not line.startswith(_RESTATED):
@@ -206,14 +207,10 @@ class _FunctionReader:
 
     def _read_block_comment(self, line: str) -> None:
         blocks = self._function.blocks
-        is_predecessor = line.startswith(_PREDECESSORS) or (
-            not self._in_successors and line.startswith(_MORE_EDGES)
-        )
-        if is_predecessor and "ENTRY" not in line:  # Its edge is listed as a successor too.
-            self._in_successors = False
-        elif found := _BLOCK.match(line):
+        if found := _BLOCK.match(line):
             number, depth, count = found.groups()
             blocks.append(Block(int(number), int(depth), int(count) if count else None))
+            self._in_successors = False
         elif not blocks:
             raise NotUnderstood(line)
         elif line.startswith(_FIRST_LINE):
@@ -229,20 +226,20 @@ class _FunctionReader:
         if heading:
             self._in_successors = heading.startswith("succ")
         if other == "ENTRY":
-            ends = (ENTRY, block)
+            source, target = ENTRY, block
         elif other and self._in_successors:
-            ends = (block, EXIT if other == "EXIT" else int(other))
+            source, target = block, EXIT if other == "EXIT" else int(other)
         else:
             return
-        self._function.edges.append(
-            Edge(*ends, _chance(probability), int(count) if count else None, _edge_flags(flags))
-        )
+        executions = int(count) if count else None
+        edge = Edge(source, target, _chance(probability), executions, _edge_flags(flags))
+        self._function.edges.append(edge)
 
     def _read_body_line(self, line: str) -> None:
-        if line[:1] == "[":
+        if line.startswith("["):
             place, line = self._locations.split(line)
             self._place = place or self._place
-        if line[:1] == "#":
+        if line.startswith("#"):
             self._read_note(line)
             return
         place, self._place = self._place, None

@@ -27,13 +27,15 @@ class Stage:
     uses_own_flags: bool = False
     """Whether the project's optimisation flags apply."""
     in_ssa: bool = True
+    is_local: bool = False
+    """Whether it comes before the passes that make a function depend on its callers."""
 
 
 def find_stage(name: str, compiler: Compiler) -> Stage:
     if name == "early":
-        return Stage(name, "release_ssa", ("-O1", *_NO_BACK_END))
+        return Stage(name, "release_ssa", ("-O1", *_NO_BACK_END), is_local=True)
     if name == "source":
-        return Stage(name, "fixup_cfg2", ("-O0", *_NO_BACK_END))
+        return Stage(name, "fixup_cfg2", ("-O0", *_NO_BACK_END), is_local=True)
     passes = _tree_passes(compiler)
     if name == "milepost":
         disabled = [f"-fdisable-tree-{newer}" for newer in _NEWER_THAN_MILEPOST if newer in passes]

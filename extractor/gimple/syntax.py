@@ -68,7 +68,8 @@ class Statement:
     """GCC's annotations by name: VUSE, VDEF, PT, ALIGN, USE, CLB, RANGE."""
 
 
-class Edge(NamedTuple):
+@dataclass(slots=True)
+class Edge:
     source: int
     target: int
     probability: float | None

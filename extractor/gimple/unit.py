@@ -8,11 +8,11 @@ from ..project import stage_flags, target_flags
 from ..units import GIMPLE, REPORT_HINT, FunctionKey, Job, UnitFacts
 from .authorship import Authorship
 from .body import BodyWriter
-from .compiler import Environment, environment
+from .compiler import CompileError, Environment, environment
 from .dumps import Dumps, dump_unit, function_result
 from .dwarf import Entry
 from .omissions import Omissions, mentions_wide_types
-from .reader import DumpedFunction, Locations, find_functions, read_function
+from .reader import DumpedFunction, Locations, read_function
 from .symbols import Symbol, Symbols
 from .syntax import Function
 from .types import Types
@@ -57,7 +57,7 @@ class _UnitReader:
 
     def _read(self, flags: Sequence[str]) -> tuple[UnitFacts, set[str]]:
         job, unit = self._job, self._job.unit
-        dumps = dump_unit(job.compiler, job.stage, unit.source, unit.directory, flags, job.keep)
+        dumps = self._dump(flags)
         facts = UnitFacts(job)
         facts.files_read += dumps.files_read
         out, result = facts.out, facts.result
@@ -86,13 +86,33 @@ class _UnitReader:
         self._find_discarded(dumps, authorship, facts)
         return facts, types.unknown
 
+    def _dump(self, flags: Sequence[str]) -> Dumps:
+        """Where it changes no other function, what GCC discarded of this file is kept at once.
+
+        That spares reading the whole dump a second time.
+        """
+        job, source = self._job, self._job.unit.source
+        dump = partial(dump_unit, job.compiler, job.stage, source, job.unit.directory, flags)
+        first = dump(job.keep)
+        if job.keep or not job.stage.is_local:
+            return first
+        dumped = {function.name for function in first.functions}
+        defined = dict.fromkeys(each.name for each in first.definitions if each.file == str(source))
+        if not (absent := [name for name in defined if name not in dumped]):
+            return first
+        try:
+            second = dump(absent)
+        except CompileError:
+            return first
+        return second if dumped < {function.name for function in second.functions} else first
+
     def _own_functions(
         self, dumps: Dumps, symbols: Symbols, authorship: Authorship
     ) -> list[tuple[DumpedFunction, Symbol, Entry, FunctionKey]]:
         """Declares every dumped function, and gives those that the user wrote."""
         own = []
         claimed: set[Entry] = set()
-        for dumped in find_functions(dumps.body):
+        for dumped in dumps.functions:
             entry = symbols.unclaimed_definition(dumped.name, claimed)
             place = entry.place if entry else None
             returns = symbols.types.parse(dumped.return_type_text, place and place._replace(line=0))

@@ -5,12 +5,14 @@ import os
 import pty
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pyarrow.parquet
 import pytest
 import toolchains
 
+from featlog.extractor import front_ends
 from featlog.extractor.features import values
 
 EXAMPLES = sorted((toolchains.ROOT / "examples").glob("*.c"))
@@ -44,6 +46,35 @@ def test_one_row_for_each_function_that_the_user_wrote(cli, write):
         ("p/util.h", "c99", 5),
     ]
     assert len(result.rows[0]) == 3 + 56
+
+
+def test_an_unused_inline_function_changes_no_other_and_its_file_is_read_once(
+    cli, write, monkeypatch
+):
+    code = """\
+        static int twice(int x) { return 2 * x; }
+        const char *f(int x) { return twice(x) ? __BASE_FILE__ : 0; }
+        """
+    forced = "static inline __attribute__((always_inline)) int forced(int x) { return twice(x); }"
+    body = "statement_text(_s, text), statement(_s, _b, _), block(_b, _f), function_name(_f, name)"
+    without = cli("query", write("a.c", code), body).rows
+    assert any("a.c" in row["text"] for row in without)
+
+    jobs, extract_unit = [], front_ends.extract_unit
+    monkeypatch.setattr(front_ends, "extract_unit", lambda j: jobs.append(j) or extract_unit(j))
+    rows = cli("query", write("a.c", textwrap.dedent(code) + forced), body).rows
+    assert [row for row in rows if row["name"] != "forced"] == without != rows
+    assert len(jobs) == 1
+
+
+def test_a_function_that_only_the_main_file_has_survives_an_unused_inline_one(cli, write):
+    code = """\
+        inline int c99(int x) { return x; }
+        #if __INCLUDE_LEVEL__ == 0
+        int main(void) { return 0; }
+        #endif
+        """
+    assert [row["function"] for row in cli("extract", write("a.c", code)).rows] == ["c99", "main"]
 
 
 def test_unused_inline_functions_are_found_where_aux_info_crashes(cli, write):
