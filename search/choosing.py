@@ -44,9 +44,9 @@ class Choice:
         if self.model is None:
             return ALGORITHMS[self.name](genes, None, self.seed)
         advisor = Advisor(self.model, bench.workload, extraction)
-        if self.name == GUIDED:
-            return advisor.search(names, lab.objective, self.unsafe, self.seed)
         profile = advisor.profile(names)
+        if self.name == GUIDED:
+            return advisor.guided(profile, lab.objective, self.unsafe, self.seed)
         vector = profile.features[profile.shares.argmax()] if profile else None
         return self._focused(genes, advisor.model, vector, extraction.notes)
 

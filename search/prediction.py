@@ -69,9 +69,6 @@ class Advisor:
     def predict_each(self, profile: Profile) -> list[Prediction]:
         return list(map(self._prediction, *self._beliefs(profile)))
 
-    def search(self, names: PathNames, objective: str, unsafe: bool, seed: int) -> GuidedSearch:
-        return self.guided(self.profile(names), objective, unsafe, seed)
-
     def guided(
         self, profile: Profile | None, objective: str, unsafe: bool = False, seed: int = 0
     ) -> GuidedSearch:
@@ -80,9 +77,10 @@ class Advisor:
         weights, first = np.full(len(self.model.programs), 1 / len(self.model.programs)), None
         gains = np.insert(self._learner.gains_, 0, 0, axis=1)
         if profile:
+            expected, learnt = (profile.shares @ each for each in self._beliefs(profile))
+            first = self._prediction(expected, learnt).flags
             # The others keep a say, since results may show that the features misled.
-            weights = (weights + profile.shares @ self._beliefs(profile)[1]) / 2
-            first = self.predict(profile).flags
+            weights = (weights + learnt) / 2
             # The quirks of many files cancel, so their sum strays less than any one of them.
             spread, mean = max(_LEAST_SPREAD, profile.shares @ profile.shares), weights @ gains
             gains = mean + spread * (gains - mean)
