@@ -112,6 +112,10 @@ class Campaign:
         with ThreadPoolExecutor(self.lab.jobs) as threads:
             return list(threads.map(work, self.rows))
 
+    def try_all(self, wanted: Iterable[tuple[int, Configuration]]) -> None:
+        with ThreadPoolExecutor(self.lab.jobs) as threads:
+            list(threads.map(lambda pair: self.trial(*pair), wanted))
+
     def counts(self, row: int, sequences: Iterable[Configuration]) -> list[int]:
         return [int(self.trial(row, each).value or FAILED) for each in sequences]
 
@@ -143,7 +147,10 @@ def measure_small(lab: Lab, target: str, length: int) -> None:
     graphs = [enumerated(bench, space) for bench in campaign.benches]
     sizes = [len(graph.sequences) for graph in graphs]
     print(f"distinct sources: {sum(sizes)} {sizes}", flush=True)
-    counts = campaign.each(lambda row: campaign.counts(row, graphs[row].sequences))
+    # Shortest first, so that a run that is stopped has all of some shorter length.
+    wanted = [(row, each) for row, graph in enumerate(graphs) for each in graph.sequences]
+    campaign.try_all(sorted(wanted, key=lambda pair: len(pair[1])))
+    counts = [campaign.counts(row, graph.sequences) for row, graph in enumerate(graphs)]
     starts = np.cumsum([0, *sizes[:-1]])
     successors = np.full((sum(sizes), len(space.words)), ABSENT, np.int32)
     for start, graph in zip(starts, graphs, strict=True):
