@@ -1,6 +1,7 @@
 """The stored trials of the two sequence spaces, and the models that are made of them."""
 
 import io
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -21,7 +22,7 @@ FAILED = -1
 """A count of 0 is a trial that was not made."""
 NOBODY = -1
 
-MOST_SEQUENCES_IN_A_MODEL = 1500
+SHORT = 3
 
 
 def gains_of(counts: np.ndarray, baselines: np.ndarray) -> np.ndarray:
@@ -92,13 +93,11 @@ class SmallSpace(Stored):
         return sequences, np.hstack(tables)
 
     def model(self, like: Model, rows: Sequence[int]) -> Model:
-        """Of the sequences that gain the same on all these programs, the shortest stands."""
+        """The short sequences, and each program's best. Of those that gain alike, one stands."""
         sequences, gains = self.everything
-        gains = gains[rows]
-        distinct = np.sort(np.unique(gains, axis=1, return_index=True)[1])
-        shares = gains[:, distinct] / np.maximum(gains.max(axis=1, keepdims=True), 1e-9)
-        promising = np.argsort(-shares.max(axis=0), kind="stable")[:MOST_SEQUENCES_IN_A_MODEL]
-        kept = distinct[np.sort(promising)]
+        gains, short = gains[rows], bisect_right(sequences, SHORT, key=len)
+        distinct = np.unique(gains[:, :short], axis=1, return_index=True)[1]
+        kept = np.union1d(distinct, gains.argmax(axis=1))
         return narrowed(like, rows, [sequences[each] for each in kept], gains[:, kept])
 
 

@@ -13,6 +13,7 @@ from ..model import Model
 from ..objectives import Configuration
 from .guided import GuidedSequences
 from .space import SequenceSpace
+from .steps import Steps
 
 _PORTFOLIO = 30
 
@@ -33,7 +34,12 @@ class SequenceAdvice:
     def search(
         self, identify: Callable[[Configuration], Hashable] = tuple, seed: int = 0
     ) -> GuidedSequences:
-        return GuidedSequences(self._space, self.portfolio, copy(self._effects), identify, seed)
+        effects = copy(self._effects)
+        return GuidedSequences(self._space, self.portfolio, effects, identify, seed, self._steps)
+
+    @cached_property
+    def _steps(self) -> Steps:
+        return Steps(self._space, self._model.configurations, self._model.gains, self._weights)
 
     @cached_property
     def _effects(self) -> WordEffects:

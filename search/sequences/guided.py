@@ -8,10 +8,13 @@ from featlog.learner.word_effects import WordEffects
 
 from ..objectives import Configuration
 from .space import SequenceSpace
+from .steps import Steps
 
 # The first tries all come from the portfolio. Then every other one does, and at last none.
 _OPENING = 3
 _ALTERNATING = 16
+# Where there are steps, they have all tries from the second to this one, and then every other.
+_STEPPING = 10
 _PARENT_ODDS = (0.7, 0.2, 0.1)
 _VARIATIONS = 16
 _LONGEST_PIECE = 4
@@ -34,6 +37,7 @@ class GuidedSequences:
         effects: WordEffects,
         identify: Callable[[Configuration], Hashable] = tuple,
         seed: int = 0,
+        steps: Steps | None = None,
     ) -> None:
         self._space, self._effects, self._identify = space, effects, identify
         self._donors = [each for each in portfolio if each]
@@ -42,6 +46,7 @@ class GuidedSequences:
         self._seen = {identify(())}
         self._tries: list[tuple[float, Configuration]] = []
         self._boldness = 0
+        self._steps = steps
 
     def ask(self) -> Configuration | None:
         return next((c for c in self._candidates() if self._identify(c) not in self._seen), None)
@@ -57,6 +62,8 @@ class GuidedSequences:
 
     def _candidates(self) -> Iterator[Configuration]:
         count = len(self._tries)
+        if self._steps and count and (count < _STEPPING or count % 2 == 0):
+            yield from self._steps.promising(self._tries)
         if count < _OPENING or (count < _ALTERNATING and (count % 2 or self._tries[0][0] <= 0)):
             # Not `yield from`, which would end the portfolio along with this generator.
             while sequence := next(self._portfolio, None):

@@ -8,6 +8,7 @@ from featlog.search.flags.genes import FlagGenes
 from featlog.search.flags.space import Setting
 from featlog.search.sequences.guided import GuidedSequences
 from featlog.search.sequences.space import SequenceSpace
+from featlog.search.sequences.steps import Steps
 from featlog.search.strategies import POPULATION, GeneticSearch, RandomSearch, focused
 
 TINY = SequenceSpace("tiny", tuple("abcd"), 3)
@@ -33,10 +34,10 @@ def tries(strategy, budget, gain=share_of_a):
     return asked
 
 
-def guided(space, portfolio=("ab", "cc", "bd"), identify=tuple, seed=0):
+def guided(space, portfolio=("ab", "cc", "bd"), identify=tuple, seed=0, steps=None):
     pool = list(map(tuple, portfolio))
     effects = WordEffects(space.counts(pool), np.zeros((1, len(pool))), np.ones(1))
-    return GuidedSequences(space, pool, effects, identify, seed)
+    return GuidedSequences(space, pool, effects, identify, seed, steps)
 
 
 @pytest.mark.parametrize("algorithm", [RandomSearch, GeneticSearch])
@@ -97,6 +98,50 @@ def test_guided_opens_with_the_portfolio_and_tries_no_program_twice():
     assert asked[:3] == [tuple("ab"), tuple("cc"), tuple("bd")]
     assert len(asked) == len(set(map(frozenset, asked))) == 14
     assert max(map(len, asked)) == TINY.length
+
+
+def steps_of(*programs):
+    """Each program gives the gain of some sequences, and the others were not tried on it."""
+    pool = sorted({each for program in programs for each in program})
+    gains = np.array([[program.get(each, np.nan) for each in pool] for program in programs])
+    return Steps(TINY, list(map(tuple, pool)), gains, np.full(len(gains), 1 / len(gains)))
+
+
+def promising(steps, *tries):
+    return ["".join(each) for each in steps.promising([(g, tuple(s)) for g, s in tries])]
+
+
+def test_a_word_that_rarely_fires_is_judged_where_it_does():
+    # `a` gains 0.3 in the mean, but 0.9 where it does anything. `b` always gains 0.5.
+    idle = {"a": 0, "b": 0.5, "c": -0.1}
+    steps = steps_of(idle, idle, idle | {"a": 0.9})
+    assert promising(steps)[:2] == ["a", "b"]
+    assert sorted(promising(steps)) == list("abcd")  # Any word may do what another did.
+
+
+def test_steps_extend_the_tries_that_they_can_bring_to_the_front():
+    steps = steps_of({"a": 0.1, "b": 0.2, "ba": 0.3})
+    found = promising(steps, (1.0, "ddd"), (0.95, "c"), (0.5, "d"), (-np.inf, "a"))
+    assert found[:2] == ["cb", "ca"]
+    assert {each[:-1] for each in found} == {"c"}
+
+
+def test_undoing_a_loss_is_no_gain_of_a_word():
+    assert promising(steps_of({"a": -1, "ab": 0, "c": -np.inf})) == []
+
+
+def test_sequences_without_their_prefixes_teach_no_steps():
+    assert promising(steps_of({"a": 0.5, "bcd": 0.1, "cdb": 0.2})) == []
+
+
+def test_guided_spends_no_step_on_a_word_that_does_not_fire():
+    def fired(sequence):
+        return tuple(word for word in sequence if word != "a")
+
+    steps = steps_of({"a": 0.9, "b": 0.5, "c": 0.2, "d": -0.1})
+    gains = {("d",): -0.3, ("b",): 0.4, ("b", "b"): -0.5}
+    asked = tries(guided(TINY, ["d"], fired, steps=steps), 4, lambda each: gains.get(each, 0))
+    assert list(map("".join, asked)) == ["d", "b", "bb", "bc"]
 
 
 def test_words_from_outside_the_space_are_dropped_and_told():
