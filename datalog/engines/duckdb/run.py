@@ -43,8 +43,9 @@ def run(
     results = {}
     room = limits.memory_mb * 2**20  # for the results, which DuckDB does not count
     settings = {**_SETTINGS, "memory_limit": f"{limits.memory_mb}MiB"}
-    with duckdb.connect(config=settings) as connection, _deadline(connection, limits) as expired:
-        tables = _Tables(connection)
+    connection = duckdb.connect(config=settings)
+    tables = _Tables(connection)  # before the deadline can interrupt it
+    with connection, _deadline(connection, limits) as expired:
         try:
             for key, name in plan.inputs.items():
                 stratum = core.Stratum((key,), (), False)
@@ -90,8 +91,8 @@ def _fetch(connection: duckdb.DuckDBPyConnection, sql: str, room: int) -> pyarro
 class _Tables:
     """While the rows are few, a statement's fixed cost is all of its cost.
 
-    So they share one transaction, and skip some optimizers. With more rows that would
-    not do: a transaction frees no table that it drops, and has no statistics of its own tables.
+    So statements share one transaction, and skip some optimizers. With more rows that would not
+    do: a transaction frees no table that it drops, and has no statistics of its own tables.
     """
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
