@@ -27,6 +27,8 @@ _WARNING = re.compile(
     r"In function .(.*).:\n(?:(?!.*In function).*\n)*?"
     r"(.*):(\d+):\d+: \w+: .*(?:ISO C style function definitions|old-style function definition)"
 )
+KEEPER = "featlog_keep.c"
+"""The file that includes the source, to take the addresses of functions."""
 BUILTIN_PREFIXES = ("__builtin_", "__atomic_", "__sync_")
 # As much of a probed function's result as its callers' facts need; a base type has its own name.
 _TYPE_TEXTS = {
@@ -67,12 +69,12 @@ def dump_unit(
     """Compiles `source`. `keep` names inline functions that GCC would otherwise discard."""
     with tempfile.TemporaryDirectory(prefix="featlog-") as temporary:
         body, debug, listing, rule, keeper = (
-            Path(temporary, name) for name in ("body", "debug", "listing", "rule", "keep.c")
+            Path(temporary, name) for name in ("body", "debug", "listing", "rule", KEEPER)
         )
         inputs = ["-x", "c", str(source)]
         if keep:
             keeper.write_text(_keeper(keep), encoding="utf-8")
-            inputs = [f"-fmacro-prefix-map={keeper}={source}", "-include", str(source), str(keeper)]
+            inputs = [f"-fmacro-prefix-map={temporary}=", "-include", str(source), str(keeper)]
         command = [
             *flags, *stage.flags, *_DEBUG_FLAGS, *_KEEP_UNUSED, *QUIET, *_NO_OUTPUT, *inputs,
             f"-fdump-earlydebug={debug}", f"-fdump-tree-{stage.gcc_pass}-{_BODY_OPTIONS}={body}",

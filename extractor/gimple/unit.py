@@ -9,7 +9,7 @@ from ..units import GIMPLE, REPORT_HINT, FunctionKey, Job, UnitFacts
 from .authorship import Authorship
 from .body import BodyWriter
 from .compiler import CompileError, Environment, environment
-from .dumps import Dumps, dump_unit, function_result
+from .dumps import KEEPER, Dumps, dump_unit, function_result
 from .dwarf import Entry
 from .omissions import Omissions, mentions_wide_types
 from .reader import DumpedFunction, Locations, read_function
@@ -104,7 +104,9 @@ class _UnitReader:
             second = dump(absent)
         except CompileError:
             return first
-        return second if dumped < {function.name for function in second.functions} else first
+        # __INCLUDE_LEVEL__ and __BASE_FILE__ show the code that it is now included.
+        has_more = dumped < {function.name for function in second.functions}
+        return second if has_more and KEEPER not in second.body else first
 
     def _own_functions(
         self, dumps: Dumps, symbols: Symbols, authorship: Authorship

@@ -39,7 +39,7 @@ def write_awkward_project(write):
     write(
         "real/deep/once.h", '#pragma once\n#include "../side.h"\nint once(void) { return SIDE; }\n'
     )
-    write("real/side.h", "#define SIDE 1\n")
+    write("real/side.h", "#define SIDE 1\ninline int discarded(void) { return 0; }\n")
     write("extra/forced.h", "#define FORCED 2\n")
     write("extra/tested.h", "")
     Path("link").symlink_to("real/deep")
@@ -76,7 +76,8 @@ def test_a_parcel_gives_every_fact_without_the_original_files(write, tmp_path, m
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     parcel = parcel_of("p", write_awkward_project(write))
     expected = extract_unit(parcel.job)
-    assert {key.function for key in expected.functions} == {"once", "name", "lower", "generated"}
+    names = {"once", "unused", "name", "lower", "generated"}
+    assert {key.function for key in expected.functions} == names
     (tmp_path / "home").rename(tmp_path / "gone")
     assert pack(parcels.unwrap(parcel, parcel.job.compiler)) == pack(expected)
 
@@ -119,7 +120,7 @@ def test_on_a_real_cluster(cli, write, tmp_path, monkeypatch):
     extract = ("extract", "p", "--rules", write("calls.dl", CALLS), "--no-cache")
     mine = ("mine", "p/a.c", "--max-edges", 2, "--min-support", 1, "-o", "mined.dl", "--no-cache")
     local = cli(*extract, "--", *flags)
-    assert (local.status, len(local.rows)) == (1, 11)
+    assert (local.status, len(local.rows)) == (1, 12)
     cli(*mine, "--", *flags)
     mined = Path("mined.dl").read_bytes()
     os.remove("mined.dl")

@@ -53,7 +53,7 @@ def test_an_unused_inline_function_changes_no_other_and_its_file_is_read_once(
 ):
     code = """\
         static int twice(int x) { return 2 * x; }
-        const char *f(int x) { return twice(x) ? __BASE_FILE__ : 0; }
+        const char *f(int x) { return twice(x) ? __FILE__ : 0; }
         """
     forced = "static inline __attribute__((always_inline)) int forced(int x) { return twice(x); }"
     body = "statement_text(_s, text), statement(_s, _b, _), block(_b, _f), function_name(_f, name)"
@@ -75,6 +75,12 @@ def test_a_function_that_only_the_main_file_has_survives_an_unused_inline_one(cl
         #endif
         """
     assert [row["function"] for row in cli("extract", write("a.c", code)).rows] == ["c99", "main"]
+
+
+def test_an_unused_inline_function_leaves_the_base_file_its_name(cli, write):
+    code = "inline int c99(void) { return 0; }\nconst char *f(void) { return __BASE_FILE__; }\n"
+    [row] = cli("query", write("a.c", code), "string_value(_o, text)").rows
+    assert Path(row["text"]).name == "a.c"
 
 
 def test_unused_inline_functions_are_found_where_aux_info_crashes(cli, write):
