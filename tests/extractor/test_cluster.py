@@ -156,7 +156,8 @@ def test_on_a_real_cluster(cli, write, tmp_path, monkeypatch):
         )
 
         assert cli(*mine, *on_cluster).status == 0
-        assert (Path("mined.dl").read_bytes(), dying.dumped()) == (mined, ["a.c", "a.c"])
+        # It is compiled again for its own unused inline function, and again for the header's.
+        assert (Path("mined.dl").read_bytes(), dying.dumped()) == (mined, ["a.c"] * 3)
 
         result = cli(*collect, "size", "-o", "there.jsonl", "--scheduler", cluster.address)
         assert result.status == 0 and "note" not in result.err
