@@ -64,6 +64,7 @@ class FactWriter:
         self._arities: dict[str, int] = {}
         self._owners = [0]
         self._owner = 0
+        self.shared: dict[str, int] = {}
 
     def wants(self, relation: str) -> bool:
         return self._wanted is None or relation in self._wanted
@@ -90,6 +91,10 @@ class FactWriter:
     def shared_entity(self) -> int:
         self._owners.append(0)
         return len(self._owners) - 1
+
+    def identify(self, entity: int, *name: object) -> None:
+        """Names a shared entity by what is the same whenever its unit is compiled."""
+        self.shared.setdefault(" ".join(map(str, name)), entity)
 
     def pack(self) -> Facts:
         columns = {
@@ -124,12 +129,12 @@ class Batch:
         """What the next unit's entities will be raised by."""
 
     def add(self, facts: Facts, merged: Mapping[int, int] | None = None) -> None:
-        """Adds a unit. Each function in `merged` gives way to a copy that is in the batch."""
+        """Adds a unit. Each entity in `merged` gives way to a copy that is in the batch."""
         renumbered = np.arange(len(facts.owners), dtype=np.int64) + self.next_offset
         dropped = np.isin(facts.owners, list(merged or ()))
         renumbered[dropped] = DROPPED
-        for function, copy in (merged or {}).items():
-            renumbered[function] = copy
+        for entity, copy in (merged or {}).items():
+            renumbered[entity], dropped[entity] = copy, True
 
         def recoded(kind: ColumnKind, column: Column) -> NDArray[Any]:
             if isinstance(column, SymbolColumn):

@@ -1,14 +1,18 @@
 """Turns one translation unit into facts, with the front ends that the wanted facts need."""
 
 import gc
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from .errors import Problem
 from .gimple.compiler import CompileError
+from .gimple.flag_faults import blame_flags
 from .gimple.unit import read_gimple
 from .inputs import inputs_of
 from .project import compile_problem
+from .project.names import printable
 from .units import (
     GIMPLE,
     REPORT_HINT,
@@ -20,22 +24,22 @@ from .units import (
 
 
 def extract_unit(job: Job) -> UnitResult:
-    front_ends = job.front_ends
+    front_ends, survivors = job.front_ends, []
     with _collector_paused():
         try:
             return _read(job, front_ends)
         except CompileError as error:
-            problems = [compile_problem(job.unit, str(error), job.names, job.root)]
-            # An unused nested function can't be kept for a dump, but it has a source.
-            survivors = [SOURCE] if job.keep else []
+            problem = _failure(job, error)
+        except (OSError, MemoryError) as error:
+            problem = _shortage(job, error)
         except Exception as error:  # One file's surprise must not cost the others their rows.
-            problems, survivors = [_surprise(job, error)], [GIMPLE, SOURCE]
+            problem, survivors = _surprise(job, error), [GIMPLE, SOURCE]
         for survivor in survivors if len(front_ends) > 1 else ():
             try:
-                return _with_gaps(_read(job, {survivor}), survivor, job, problems)
+                return _with_gaps(_read(job, {survivor}), survivor, problem)
             except Exception:  # The first failure is the one to report.
                 continue
-    return UnitResult(job.names.display(job.unit.source), problems=problems)
+    return UnitResult(job.names.display(job.unit.source), problems=[problem])
 
 
 def _read(job: Job, front_ends: set[str]) -> UnitResult:
@@ -44,26 +48,43 @@ def _read(job: Job, front_ends: set[str]) -> UnitResult:
         from .source.unit import read_source
 
         read_source(facts, follows_gimple=GIMPLE in front_ends)
-    result = facts.result
-    result.unreadable = {key for key, gaps in result.gaps.items() if gaps == front_ends}
+    result, files = facts.result, facts.files_read
+    result.unreadable |= {key for key, gaps in result.gaps.items() if gaps == front_ends}
     for key, entity in result.functions.items():
         if key not in result.unreadable:
             facts.out.add("function", entity)
-    result.facts = facts.out.pack()
-    if job.traces_inputs and front_ends == job.front_ends:
-        result.inputs = inputs_of(job.compiler, job.unit, facts.files_read)
+    result.facts, result.shared = facts.out.pack(), facts.out.shared
+    sources = [job.unit.directory / file for file in files or () if file.endswith(".c")]
+    result.included = sorted({*map(os.path.realpath, sources)})
+    is_whole = front_ends == job.front_ends and not (result.problems or result.refused)
+    if job.traces_inputs and is_whole and files is not None:
+        result.inputs = inputs_of(job.compiler, job.unit, files, facts.files_named)
     return result
 
 
-def _with_gaps(result: UnitResult, survivor: str, job: Job, problems: list[Problem]) -> UnitResult:
+def _with_gaps(result: UnitResult, survivor: str, problem: Problem) -> UnitResult:
     """The result of one front end, after the other has failed on the whole unit."""
     for key in result.functions:
         result.gaps.setdefault(key, set()).add(GIMPLE if survivor == SOURCE else SOURCE)
-    if job.keep and survivor == SOURCE:
-        result.discarded = list(result.functions)
-    else:
-        result.problems += problems
+    result.problems.append(problem)
     return result
+
+
+def _failure(job: Job, error: CompileError) -> Problem:
+    problem = compile_problem(job.unit, str(error), job.names, job.root)
+    if error.is_refusal or "internal compiler error" in str(error):
+        with suppress(CompileError, OSError):
+            return replace(problem, hint=blame_flags(job) or problem.hint)
+    return problem
+
+
+def _shortage(job: Job, error: OSError | MemoryError) -> Problem:
+    name = job.names.display(job.unit.source)
+    if isinstance(error, MemoryError):
+        return Problem(name, "can't be read: out of memory", "try fewer jobs with -j")
+    where = f"{printable(error.filename)}: " if error.filename else ""
+    hint = "see that the temporary folder can hold files and pipes, or set TMPDIR"
+    return Problem(name, f"can't be read: {where}{error.strerror}", hint)
 
 
 def _surprise(job: Job, error: Exception) -> Problem:

@@ -1,5 +1,6 @@
 """Joins units into one database in which each of a program's functions appears once."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -60,15 +61,12 @@ def link(
     offset = 0
     for unit in units:
         assert unit.result.facts is not None
-        functions |= {
-            key: offset + unit.result.functions[key]
-            for key in unit.claimed
-            if key not in functions or key.file == unit.result.file
-        }
+        functions |= {key: offset + unit.result.functions[key] for key in unit.claimed}
         offset += len(unit.result.facts.owners)
 
     batch = Batch(layout)
     loops: dict[tuple[FunctionKey, LoopKey], int] = {}
+    shared: dict[int, dict[str, int]] = defaultdict(dict)
     for unit in units:
         assert unit.result.facts is not None
         copies = {
@@ -78,6 +76,13 @@ def link(
         }
         own = [key for key in unit.claimed if unit.result.functions[key] not in copies]
         loops |= loop_entities(unit, own, batch.next_offset)
+        # A unit that was compiled again, for its unused functions, still has each global once.
+        defined = set(unit.result.functions.values())
+        for name, entity in unit.result.shared.items():
+            if name not in shared[unit.number]:
+                shared[unit.number][name] = copies.get(entity, batch.next_offset + entity)
+            elif entity not in defined:
+                copies[entity] = shared[unit.number][name]
         batch.add(unit.result.facts, copies)
     membership = {(file, program.name) for program in programs for file in program.files}
     columns = [[pair[k] for pair in sorted(membership)] for k in (0, 1)]

@@ -2,16 +2,16 @@
 
 import hashlib
 import os
-import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
+from .header_names import header_names
 from .inputs import Inputs
 
-# This also finds a project's own wrappers, such as `MY_HAS_INCLUDE(<x.h>)`.
-_PROBE = re.compile(rb"""has_(?:include|embed)\w*\s*\(\s*[<"]([^>"\n\0]+)""", re.IGNORECASE)
 # File times lag behind the clock: by a tick of the kernel, or by the file system's resolution.
 _TICK_NS = 10_000_000
 _COARSE_NS = 2_000_000_000
@@ -19,8 +19,10 @@ _COARSE_NS = 2_000_000_000
 
 class _File(NamedTuple):
     digest: bytes
-    probed: tuple[str, ...]
-    """The headers whose existence it tests."""
+    headers: tuple[str, ...]
+    """The names that it includes or tests for."""
+    is_plain: bool
+    """Whether the witness covers all that it makes the preprocessor look at."""
 
 
 class Snapshot:
@@ -29,17 +31,30 @@ class Snapshot:
         self._taken_ns = time.time_ns()
         self._files: dict[str, _File] = {}
         self._listings: dict[str, frozenset[str] | None] = {}
-        self._exists: dict[str, bool] = {}
+        self._is_file = cache(os.path.isfile)
+        self._real = cache(os.path.realpath)
+        self._stamp = cache(_stamp)
 
     def digest_of(self, path: str) -> bytes:
         """Of a file's content, and of where its links lead. Raises `OSError`."""
         return self._file(path).digest
 
     def witness(self, inputs: Inputs) -> str:
-        """Differs if GCC would now read anything else. Raises `OSError` if a file is gone."""
-        state = hashlib.sha256(b"".join(map(self.digest_of, inputs.files)))
-        state.update(os.fsencode("\0".join(self.rivals(inputs))))
+        """Differs if GCC would now read anything else. Raises `OSError` if a file is gone.
+
+        GCC lists a system header by its real path, and a second path to a `#pragma once` header
+        not at all. So where every name leads counts too.
+        """
+        files = [*inputs.files, *filter(self._is_file, inputs.named)]
+        state = hashlib.sha256(b"".join(map(self.digest_of, files)))
+        rivals, read = self.rivals(inputs), set(map(self._real, inputs.files))
+        leads = [(path, self._real(path)) for path in (*rivals, *inputs.folders, *inputs.named)]
+        unread = [self._stamp(path) for path in rivals if self._real(path) not in read]
+        state.update(ascii([leads, unread]).encode())
         return state.hexdigest()
+
+    def are_plain(self, inputs: Inputs) -> bool:
+        return all(self._file(path).is_plain for path in inputs.files)
 
     def rivals(self, inputs: Inputs) -> list[str]:
         """The files that the unit's header names lead to from any folder that GCC may try.
@@ -58,17 +73,20 @@ class Snapshot:
 
     def is_settled(self, inputs: Inputs) -> bool:
         """Whether GCC surely read what this snapshot holds: nothing changed since it was taken."""
-        for path in {*inputs.files, *self.rivals(inputs)}:
-            changed = max(os.stat(path).st_ctime_ns, os.lstat(path).st_ctime_ns)
-            lag = _TICK_NS if changed % 1_000_000_000 else _COARSE_NS
-            if changed + lag > self._taken_ns:
+        files = {*inputs.files, *self.rivals(inputs), *filter(self._is_file, inputs.named)}
+        folders = map(Path, {*inputs.folders, *map(os.path.dirname, files)})
+        links = filter(os.path.islink, {str(step) for f in folders for step in (f, *f.parents)})
+        for status in (*map(os.stat, files), *map(os.lstat, (*files, *links))):
+            lag = _TICK_NS if status.st_ctime_ns % 1_000_000_000 else _COARSE_NS
+            if status.st_ctime_ns + lag > self._taken_ns:
                 return False
         return True
 
     def _header_names(self, inputs: Inputs) -> Iterator[str]:
+        yield from inputs.forced
         folders = {folder.rstrip("/") for folder in inputs.folders}
         for path in inputs.files:
-            yield from self._file(path).probed
+            yield from self._file(path).headers
             cut = len(path)
             while (cut := path.rfind("/", 0, cut)) >= 0:
                 if path[:cut] in folders:
@@ -80,9 +98,9 @@ class Snapshot:
                 raise FileNotFoundError(path)
             with open(path, "rb") as stream:
                 content = stream.read()
-            digest = hashlib.sha256(os.fsencode(os.path.realpath(path)) + b"\0" + content).digest()
-            probes = _PROBE.findall(content) if b"has_" in content or b"HAS_" in content else ()
-            self._files[path] = _File(digest, tuple(map(os.fsdecode, probes)))
+            digest = hashlib.sha256(os.fsencode(self._real(path)) + b"\0" + content).digest()
+            names, are_all = header_names(content)
+            self._files[path] = _File(digest, names, are_all and b"__TIMESTAMP__" not in content)
         return self._files[path]
 
     def _listing(self, folder: str) -> frozenset[str] | None:
@@ -97,7 +115,7 @@ class Snapshot:
                 self._listings[folder] = None
         return self._listings[folder]
 
-    def _is_file(self, path: str) -> bool:
-        if path not in self._exists:
-            self._exists[path] = os.path.isfile(path)
-        return self._exists[path]
+
+def _stamp(path: str) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns

@@ -1,24 +1,24 @@
 """The C code of a run: compiles each unit, and decides which copy of a function counts."""
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from .deadline import FILE_SECONDS
+from .discarded import Discarded, without_values
 from .errors import FeatlogError, Problem
 from .facts import Layout
 from .gimple.compiler import OLDEST_TESTED_GCC, find_compiler
 from .gimple.stages import DEFAULT_STAGE, find_stage
-from .project import Project, discover, ignored_flags
+from .project import Program, Project, Unit, discover, ignored_flags
+from .project.compilers import other_compilers
 from .running import Runner, RunSettings
-from .units import FunctionKey, Job, LoopKey, UnitResult
+from .units import GIMPLE, FunctionKey, Job, LoopKey, UnitResult
 
 PathLike = str | os.PathLike[str]
 Progress = Callable[[int, int], None]
 """Called with the number of units done, and the number in all."""
 
-_NAMES_SHOWN = 5
 _NO_GAPS = frozenset[str]()
 
 
@@ -34,6 +34,8 @@ class ProgramIndex:
     gaps: dict[FunctionKey, Set[str]] = field(default_factory=dict)
     """The front ends that could not read a function that another could."""
     loops: dict[FunctionKey, tuple[LoopKey, ...]] = field(default_factory=dict)
+    from_own_file: set[FunctionKey] = field(default_factory=set)
+    """The functions whose values come from their own file's unit, and not from an including one."""
 
     @property
     def files(self) -> list[str]:
@@ -43,9 +45,11 @@ class ProgramIndex:
         """The first copy counts, except that a file's own unit beats one that includes it."""
         claimed = []
         for key in keys:
+            is_own = key.file == unit.file
             if key in unit.unreadable:
                 self.functions.setdefault(key, False)
-            elif not self.functions.get(key) or key.file == unit.file:
+            elif not self.functions.get(key) or (is_own and key not in self.from_own_file):
+                self.from_own_file.update([key] * is_own)
                 self.functions[key] = True
                 self.gaps[key] = unit.gaps.get(key, _NO_GAPS)
                 self.loops[key] = tuple(unit.loops.get(key, ()))
@@ -56,6 +60,8 @@ class ProgramIndex:
 @dataclass(frozen=True)
 class CompiledUnit:
     program: int
+    number: int
+    """Of the unit in the run. One that is compiled again keeps it."""
     result: UnitResult
     claimed: list[FunctionKey]
     """The functions whose rows come from this unit, unless a later one claims them."""
@@ -94,77 +100,86 @@ class Sources:
         self.programs = [ProgramIndex(program.name) for program in project.programs]
         self.problems = list(project.problems)
         self._recorded = set(self.problems)
-        jobs = [
-            (index, Job(unit, program.root, project.names, self.compiler, self.stage, layout))
-            for index, program in enumerate(project.programs)
-            for unit in program.units
-        ]
-        discarded: dict[tuple[int, FunctionKey], int] = {}
-        with Runner(self._settings, [job for _, job in jobs]) as runner:
-            for number, result in enumerate(self._run(runner, jobs, 0)):
+        self._done = 0
+        programs = list(enumerate(project.programs))
+        jobs = [(n, self._job(each, unit, layout)) for n, each in programs for unit in each.units]
+        discarded = [Discarded(self.stage) for _ in programs]
+        included: list[set[str]] = [set() for _ in programs]
+
+        def compile_from(start: int) -> Iterator[CompiledUnit]:
+            results = self._run(runner, [job for _, job in jobs[start:]])
+            for number, result in enumerate(results, start):
                 program = jobs[number][0]
                 self._record(result.problems)
                 if result.facts is not None:
                     self.programs[program].sources.add(result.file)
-                    for key in result.discarded:
-                        discarded.setdefault((program, key), number)
-                    yield self._claim(program, result, list(result.functions))
+                    discarded[program].add(number, result)
+                    included[program].update(result.included)
+                    yield self._claim(program, number, result, list(result.functions))
+
+        with Runner(self._settings, [job for _, job in jobs]) as runner:
+            yield from compile_from(0)
+            start = len(jobs)
+            jobs += [
+                (n, self._job(program, unit, layout))
+                for n, program in programs
+                for unit in program.spares
+                if os.path.realpath(unit.source) not in included[n]
+            ]
+            yield from compile_from(start)
             yield from self._compile_discarded(runner, jobs, discarded)
         self.warnings += [note for note in runner.notes if note not in self.warnings]
 
-    def _compile_discarded(
-        self,
-        runner: Runner,
-        jobs: list[tuple[int, Job]],
-        discarded: dict[tuple[int, FunctionKey], int],
-    ) -> Iterator[CompiledUnit]:
-        """GCC discards an inline function that nothing calls, so a second run takes its address."""
-        missing: dict[int, list[FunctionKey]] = defaultdict(list)
-        for (program, key), number in discarded.items():
-            if key not in self.programs[program].functions:
-                missing[number].append(key)
-        again = [
-            (jobs[number][0], replace(jobs[number][1], keep=tuple(key.function for key in keys)))
-            for number, keys in missing.items()
-        ]
-        results = self._run(runner, again, len(jobs))
-        for (program, job), keys, result in zip(again, missing.values(), results, strict=True):
-            found = [key for key in result.functions if key.function in job.keep]
-            if result.facts is not None:
-                self._record(result.problems)
-                yield self._claim(program, result, found)
-            names = {key.function for key in found}
-            absent = [key for key in keys if key.function not in names]
-            self.programs[program].functions.update(dict.fromkeys(absent, False))
-            names -= {key.function for key in result.discarded}
-            if lost := [key for key in keys if key.function not in names]:
-                self._record([self._never_dumped(result.file, lost)])
+    def _job(self, program: Program, unit: Unit, layout: Layout) -> Job:
+        return Job(unit, program.root, self.project.names, self.compiler, self.stage, layout)
 
-    def _run(self, runner: Runner, jobs: list[tuple[int, Job]], done: int) -> Iterator[UnitResult]:
-        self._progress(done, done + len(jobs))
-        for number, result in enumerate(runner.map([job for _, job in jobs]), 1):
-            self._progress(done + number, done + len(jobs))
+    def _compile_discarded(
+        self, runner: Runner, jobs: list[tuple[int, Job]], discarded: Sequence[Discarded]
+    ) -> Iterator[CompiledUnit]:
+        plans = [
+            plan
+            for index, own in zip(self.programs, discarded, strict=True)
+            for plan in own.plans(set(index.functions), index.from_own_file)
+        ]
+        results = self._run(runner, [replace(jobs[n][1], keep=keep) for n, keep, _ in plans])
+        for (number, keep, keys), result in zip(plans, results, strict=True):
+            program, wanted = jobs[number][0], set(keep.wanted)
+            found = [key for key in result.functions if key.function in wanted]
+            self._record(result.problems)
+            if result.facts is not None:
+                yield self._claim(program, number, result, found)
+                dumped = {key.function for key in found if GIMPLE not in result.gaps.get(key, ())}
+                reported = {key.function for key in found} if result.problems else set()
+                lost = [key for key in keys if key.function not in dumped | reported]
+                self._record(list(without_values(result, lost, self.stage)))
+            names = {key.function for key in found}
+            for key in keys:
+                if key.function not in names:
+                    self.programs[program].functions.setdefault(key, False)
+
+    def _run(self, runner: Runner, jobs: list[Job]) -> Iterator[UnitResult]:
+        total = self._done + len(jobs)
+        self._progress(self._done, total)
+        for result in runner.map(jobs):
+            self._done += 1
+            self._progress(self._done, total)
             yield result
 
-    def _claim(self, program: int, result: UnitResult, keys: list[FunctionKey]) -> CompiledUnit:
-        return CompiledUnit(program, result, self.programs[program].claim(result, keys))
+    def _claim(
+        self, program: int, number: int, result: UnitResult, keys: list[FunctionKey]
+    ) -> CompiledUnit:
+        return CompiledUnit(program, number, result, self.programs[program].claim(result, keys))
 
     def _record(self, problems: list[Problem]) -> None:
         self.problems += [problem for problem in problems if problem not in self._recorded]
         self._recorded.update(problems)
 
-    def _never_dumped(self, file: str, lost: list[FunctionKey]) -> Problem:
-        names = ", ".join(f"`{key.function}`" for key in lost[:_NAMES_SHOWN])
-        more = f" and {len(lost) - _NAMES_SHOWN} more" if len(lost) > _NAMES_SHOWN else ""
-        hint = "GCC drops an unused nested function, and skips passes for one marked -O0"
-        if self.stage.uses_own_flags:
-            hint = "a pass runs only where it applies, and most need a level: add `-- -O2`"
-        message = f"GCC's pass {self.stage.gcc_pass} did not run on {names}{more}, so no values"
-        return Problem(file, message, hint)
-
     def _setup_warnings(self, flags: Sequence[str]) -> Iterator[str]:
         if self.compiler.major < OLDEST_TESTED_GCC:
             yield f"GCC {self.compiler.version} is untested; featlog needs {OLDEST_TESTED_GCC}+"
+        units = (unit for program in self.project.programs for unit in program.units)
+        names, compiler = self.project.names, self.compiler
+        yield from other_compilers(units, names, compiler.path, compiler.target)
         if ignored := ignored_flags(flags, keep_optimisation=self.stage.uses_own_flags):
             advice = "" if self.stage.uses_own_flags else "; `--stage optimized` shows their effect"
             yield f"stage `{self.stage.name}` ignores {' '.join(ignored)}{advice}"

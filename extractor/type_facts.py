@@ -16,20 +16,22 @@ class TypeFacts:
         self.stated: dict[Type, int] = {}
         self._by_parts: dict[tuple[object, ...], int] = {}
         self._pending: list[Type] = []
+        self._names: dict[int | None, str] = {None: ""}
 
     def entity(self, of: Type, members: Members) -> int:
         """States a type and, without recursion through members, all those that it is made of."""
-        result = self.stated.get(of) or self._state(of)
+        result = self.stated.get(of) or self._state(of, members)
         while self._pending:
             owner = self._pending.pop()
             for position, (name, member) in enumerate(members(owner), 1):
-                entity = self.stated.get(member) or self._state(member)
+                entity = self.stated.get(member) or self._state(member, members)
                 self._out.add("type_field", self.stated[owner], position, name, entity)
         return result
 
-    def _state(self, of: Type) -> int:
+    def _state(self, of: Type, members: Members) -> int:
         out = self._out
-        element = of.element and (self.stated.get(of.element) or self._state(of.element))
+        inner = of.element
+        element = (self.stated.get(inner) or self._state(inner, members)) if inner else None
         is_tagged = of.kind in ("struct", "union", "enum")
         parts = (
             (of,) if is_tagged else (of.kind, of.name, of.width, of.unsigned, element, of.length)
@@ -37,6 +39,10 @@ class TypeFacts:
         if parts in self._by_parts:
             return self.stated.setdefault(of, self._by_parts[parts])
         entity = self.stated[of] = self._by_parts[parts] = out.shared_entity()
+        fields = (of.entry is None, *(name for name, _ in members(of))) if is_tagged else ()
+        name = (of.kind, of.name, of.width, of.unsigned, of.length, *fields, self._names[element])
+        self._names[entity] = " ".join(map(str, name))
+        out.identify(entity, self._names[entity])
         out.add("type_kind", entity, of.kind)
         if of.name:
             out.add("type_name", entity, of.name)

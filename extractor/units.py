@@ -8,6 +8,7 @@ from typing import NamedTuple
 from .errors import Problem
 from .facts import Facts, FactWriter, FileName, Layout
 from .gimple.compiler import Compiler
+from .gimple.spelling import true_path
 from .gimple.stages import Stage
 from .inputs import Inputs
 from .project import PathNames, Unit
@@ -53,6 +54,15 @@ class LoopKey(NamedTuple):
     """Counts the loops of a function from 1, in the order of their keywords."""
 
 
+class Keep(NamedTuple):
+    """The functions to compile although the user's build discards them."""
+
+    wanted: tuple[str, ...]
+    others: tuple[str, ...] = ()
+    """Kept too, so that the values do not depend on which are wanted."""
+    are_unused: bool = True
+
+
 @dataclass(frozen=True)
 class Job:
     unit: Unit
@@ -62,8 +72,7 @@ class Job:
     compiler: Compiler
     stage: Stage
     layout: Layout
-    keep: tuple[str, ...] = ()
-    """If given, only these functions are wanted, and GCC would discard them."""
+    keep: Keep | None = None
     states_all: bool = False
     """Whether to state all that the layout's front ends know."""
     traces_inputs: bool = False
@@ -85,8 +94,14 @@ class UnitResult:
     """The front ends that could not read a function."""
     unreadable: set[FunctionKey] = field(default_factory=set)
     """The functions that no front end could read."""
-    discarded: list[FunctionKey] = field(default_factory=list)
-    """Functions that the source defines and the dump lacks."""
+    discarded: dict[FunctionKey, bool] = field(default_factory=dict)
+    """Functions that the source defines and the dump lacks, each with whether it is unused."""
+    refused: dict[str, str] = field(default_factory=dict)
+    """The functions that GCC would not keep, each with its error."""
+    shared: dict[str, int] = field(default_factory=dict)
+    """Types, globals and callees, under names that another compilation of the unit gives too."""
+    included: list[str] = field(default_factory=list)
+    """The real paths of the other `.c` files that it includes."""
     problems: list[Problem] = field(default_factory=list)
     paths: dict[str, str] = field(default_factory=dict)
     """The real path behind each file name."""
@@ -103,14 +118,24 @@ class UnitFacts:
         self.types = TypeFacts(self.out)
         self.functions_by_name: dict[str, int] = {}
         self.result = UnitResult(job.names.display(job.unit.source))
-        self.files_read: list[str] = []
+        self.files_read: list[str] | None = []
         self._file_names: dict[str, str] = {}
         self.file_name(str(job.unit.source))
+
+    def note_files(self, files: list[str] | None) -> None:
+        """Takes the files that GCC has read. None is for a list that can't be made."""
+        known = self.files_read
+        self.files_read = None if known is None or files is None else known + files
+
+    @property
+    def files_named(self) -> list[str]:
+        """The files that facts lie in. `#line` can name one that was never read."""
+        return list(map(true_path, self._file_names))
 
     def file_name(self, spelled: str) -> str:
         """The table's name for a file, given GCC's."""
         if spelled not in self._file_names:
-            path = real_path(self.job.unit.directory / spelled)
+            path = real_path(self.job.unit.directory / true_path(spelled))
             name = self._file_names[spelled] = FileName(self.job.names.display(path))
             self.result.paths[name] = str(path)
         return self._file_names[spelled]

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import pyarrow as pa
 
 from featlog._calls import (
-    FeatlogWarning,
     compiled_nothing,
     each_input,
     each_name,
@@ -16,7 +15,7 @@ from featlog._calls import (
 )
 from featlog.datalog import Limits
 from featlog.extractor.deadline import FILE_SECONDS
-from featlog.extractor.errors import FeatlogError
+from featlog.extractor.errors import FeatlogError, FeatlogWarning
 from featlog.extractor.features.assembly import choose_level, make_table
 from featlog.extractor.features.catalog import load_catalog, load_everything
 from featlog.extractor.features.table import FeatureTable

@@ -10,15 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from featlog.datalog import DatalogError
-from featlog.extractor.errors import FeatlogError
+from featlog.extractor.errors import FeatlogError, FeatlogWarning, UnbuiltFunction
 from featlog.extractor.project.code import Code, Input, project_of
 from featlog.extractor.sources import PathLike, Sources
 
 _log = logging.getLogger("featlog")
-
-
-class FeatlogWarning(UserWarning):
-    """Some input gave no rows or incomplete ones, or a rule file deserves a second look."""
 
 
 def each_name(names: str | Iterable[str]) -> list[str]:
@@ -52,8 +48,6 @@ def opened(
     except ValueError as error:
         raise FeatlogError(f"can't split the flags {flags!r}: {str(error).lower()}") from None
     if all(isinstance(each, Code) for each in inputs):
-        options["cache"] = False  # Its temporary files never have the same path again.
-    if all(isinstance(each, Code) for each in inputs):
         options["cache"] = False  # An entry goes by its path, and a temporary one never returns.
     with project_of(inputs, words) as project:
         for note in project.notes:
@@ -68,7 +62,7 @@ def compiled_nothing(sources: Sources) -> bool:
 def tell(sources: Sources, messages: Iterable[str], strict: bool) -> None:
     """Raises the sources' problems if `strict`, and otherwise warns of them after `messages`."""
     problems = [str(problem) for problem in sources.problems]
-    if problems and strict:
+    if strict and not all(isinstance(each, UnbuiltFunction) for each in sources.problems):
         raise FeatlogError("\n".join(problems))
     for message in (*messages, *sources.warnings, *problems):
         warnings.warn(message, FeatlogWarning, stacklevel=3)

@@ -1,9 +1,10 @@
 """Tries configurations on programs, and appends each trial to a log."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
@@ -14,6 +15,7 @@ from featlog.extractor.snapshot import Snapshot
 from featlog.extractor.workers import WorkerDiedError
 
 from .measuring.bench import Bench, Lab, UnusableProgramError
+from .measuring.unit_flags import as_first_released
 from .objectives import Configuration
 from .remote_trials import Shipment, measure_shipped, shipment_of
 from .trials import Trial, append_trials, read_trials
@@ -54,6 +56,9 @@ def collect(
         for trial in (read_trials(log).trials if log.exists() else ())
         if (trial.objective, trial.space, trial.compiler, trial.target) == setting
     }
+    builds: dict[str, set[str | None]] = {}
+    for program, build, _ in done:
+        builds.setdefault(program, set()).add(build)
     if cluster and lab.objective == "time" and (busy := cluster.busy_machines()):
         raise FeatlogError(
             f"timings on {busy[0]} would disturb each other; "
@@ -66,7 +71,7 @@ def collect(
     def tasks() -> Iterator[tuple[Bench, Configuration]]:
         for workload in workloads:
             try:
-                bench = Bench(workload, lab)
+                bench = _bench(workload, lab, builds.get(workload.name, set()))
             except UnusableProgramError as error:
                 result.problems.append(Problem(workload.name, str(error)))
                 continue
@@ -91,6 +96,17 @@ def collect(
         usable = len(workloads) - len(result.problems)
         progress(result.new + result.known, usable * sum(counts) // len(counts))
     return result
+
+
+def _bench(workload: Workload, lab: Lab, logged: Set[str | None]) -> Bench:
+    """A log that was begun with absolute paths goes on with them."""
+    bench = Bench(workload, lab)
+    if logged and bench.default_build not in logged:
+        units = tuple(map(as_first_released, workload.first_builds().units))
+        with suppress(UnusableProgramError):
+            if (older := Bench(replace(workload, units=units), lab)).default_build in logged:
+                return older
+    return bench
 
 
 def _measured(tasks: Iterator[tuple[Bench, Configuration]], lab: Lab) -> Iterator[Trial]:

@@ -20,7 +20,7 @@ from featlog.extractor.project.names import real_path
 from featlog.extractor.snapshot import Snapshot
 
 from .measuring.bench import Bench, Lab
-from .measuring.building import own_flags
+from .measuring.unit_flags import own_flags, spelled_source
 from .objectives import DEFAULT_BUILDS, Configuration
 from .trials import Trial
 from .workload import Workload
@@ -42,7 +42,7 @@ def shipment_of(bench: Bench, lab: Lab, snapshot: Snapshot) -> Shipment | None:
     workload, mirror = bench.workload, Mirror()
     try:
         for unit in () if workload.build else workload.units:
-            words = [*DEFAULT_BUILDS[lab.objective], *own_flags(unit), "-M", str(unit.source)]
+            words = [*DEFAULT_BUILDS[lab.objective], *own_flags(unit), "-M", spelled_source(unit)]
             inputs = inputs_of(
                 lab.compiler, unit, output_and_files(lab.compiler, words, unit.directory)[1]
             )

@@ -17,7 +17,7 @@ from featlog.extractor.project import PathNames, discover
 from featlog.extractor.project.flags import link_flags
 from featlog.extractor.project.names import a_few, real_path
 
-from .workload import OwnBuild, Run, Workload, run_words
+from .workload import OwnBuild, Run, Workload, joined_units, run_words
 
 FORMAT_VERSION = 1
 
@@ -86,9 +86,9 @@ def load_program(
         return found[name], suite
     if len(found) > 1 and any(map(is_suite, paths)):
         raise FeatlogError(f"pick one program with --program: {a_few(list(found))}")
-    units = {unit.source: unit for workload in suite.workloads for unit in workload.units}
+    units = joined_units(workload.units for workload in suite.workloads)
     whole = " ".join(found) if len(found) > 1 else suite.workloads[0].name
-    return replace(suite.workloads[0], name=whole, units=tuple(units.values())), suite
+    return replace(suite.workloads[0], name=whole, units=units), suite
 
 
 def _read_entries(path: Path) -> list[dict[str, Any]]:
@@ -165,7 +165,6 @@ def _add_entry(
     with contextlib.chdir(folder):
         project = discover(_matches(_listed(entry, "sources") or ["."]), flags)
     suite.problems += project.problems
-    units = {unit.source: unit for program in project.programs for unit in program.units}
     binaries = tuple(map(Path, _listed(entry, "binary")))
     for binary in binaries:
         if binary.is_absolute() or ".." in binary.parts:
@@ -173,7 +172,7 @@ def _add_entry(
     whole = Workload(
         name=entry["name"],
         family=entry.get("family", entry["name"]),
-        units=tuple(units.values()),
+        units=joined_units(program.units for program in project.programs),
         link=(*link_flags(flags), *_words(entry, "link")),
         build=OwnBuild(entry["build"], folder, binaries) if binaries else None,
         run=_run(entry, folder) if "run" in entry else None,

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from featlog.extractor.errors import FeatlogError, Problem
+from featlog.extractor.errors import FeatlogError, Problem, UnbuiltFunction
 from featlog.extractor.features.assembly import choose_level, make_table
 from featlog.extractor.features.catalog import (
     Catalog,
@@ -101,7 +101,11 @@ class Extraction:
         sources = self.sources(workloads)
         level = choose_level(features, "program")
         table = make_table(sources, features, level, Evaluator(catalog.rules))
-        self.problems += [problem for problem in table.problems if problem not in self.problems]
+        for problem in table.problems:
+            if isinstance(problem, UnbuiltFunction):  # It is not in the program that is tuned.
+                self.notes.append(f"{problem.path}: {problem.message}")
+            elif problem not in self.problems:
+                self.problems.append(problem)
         self.notes += catalog.rules.warnings
         places = {workload.name: place for place, workload in enumerate(workloads)}
         matrix = np.full((len(workloads), len(table.columns)), np.nan)

@@ -1,7 +1,7 @@
 """What is tuned: a program's sources, and how to build and run it."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -47,9 +47,26 @@ class Workload:
 
     def each_file(self, names: PathNames) -> Iterator["Workload"]:
         """Its files, each alone. One file can be compiled, but not run."""
-        for unit in self.units:
-            name = names.display(unit.source)
-            yield replace(self, name=name, units=(unit,), link=(), build=None, run=None)
+        for source, units in by_source(self.units).items():
+            name = names.display(source)
+            yield replace(self, name=name, units=tuple(units), link=(), build=None, run=None)
+
+    def first_builds(self) -> "Workload":
+        """With one unit for each file, however many ways the project builds it in."""
+        return replace(self, units=tuple(units[0] for units in by_source(self.units).values()))
+
+
+def by_source(units: Iterable[Unit]) -> dict[Path, list[Unit]]:
+    grouped: dict[Path, list[Unit]] = {}
+    for unit in units:
+        grouped.setdefault(unit.source, []).append(unit)
+    return grouped
+
+
+def joined_units(parts: Iterable[Sequence[Unit]]) -> tuple[Unit, ...]:
+    """A file that several parts have comes from the last."""
+    files = {source: units for part in parts for source, units in by_source(part).items()}
+    return tuple(unit for units in files.values() for unit in units)
 
 
 def run_words(command: str | Sequence[str]) -> tuple[str, ...]:

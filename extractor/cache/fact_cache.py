@@ -1,16 +1,21 @@
 """Finds and keeps the results of jobs. Whatever goes wrong here costs only time."""
 
 import contextlib
+import hashlib
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from ..facts import Column, Facts, SymbolColumn
 from ..gimple.compiler import CompileError
+from ..gimple.job_flags import preprocessor_runs
+from ..header_names import header_names
+from ..inputs import Inputs
 from ..packing import pack, unpack
 from ..snapshot import Snapshot
 from ..units import FunctionKey, Job, UnitResult
-from .keys import key_of
+from .keys import can_be_kept, key_of
 from .store import Store
 
 _WITNESS_BYTES = 64
@@ -32,31 +37,37 @@ class FactCache:
                 return None
             result = unpack(entry[_WITNESS_BYTES:], job.layout)
             assert result.inputs is not None
-            if self._snapshot.witness(result.inputs).encode() != entry[:_WITNESS_BYTES]:
+            if self._witness(job, result.inputs) != entry[:_WITNESS_BYTES]:
                 return None
         except (OSError, CompileError):  # Compiling the unit will name the cause.
             return None
         names = {name: job.names.display(Path(path)) for name, path in result.paths.items()}
-        if all(old == new for old, new in names.items()):
-            return result
-        # Messages hold file names too, among other text.
-        return None if result.problems else _renamed(result, names)
+        return result if all(old == new for old, new in names.items()) else _renamed(result, names)
 
     def keep(self, job: Job, result: UnitResult) -> None:
-        if result.inputs is None:
+        if result.inputs is None or not can_be_kept(job):
             return
         try:
-            key, witness = key_of(job, self._snapshot), self._snapshot.witness(result.inputs)
+            key, witness = key_of(job, self._snapshot), self._witness(job, result.inputs)
             if not self._snapshot.is_settled(result.inputs):
                 return
         except (OSError, CompileError):
             return
         with self._noting_failure():
-            self._store.write(key, witness.encode() + pack(result))
+            self._store.write(key, witness + pack(result))
 
     def close(self) -> None:
         with self._noting_failure():
             self._store.trim()
+
+    def _witness(self, job: Job, inputs: Inputs) -> bytes:
+        """Where macros decide what the preprocessor looks at, only running it can tell."""
+        state = hashlib.sha256(self._snapshot.witness(inputs).encode())
+        flags = os.fsencode("\n".join(job.unit.flags))
+        if not (self._snapshot.are_plain(inputs) and header_names(flags).are_all):
+            for words in preprocessor_runs(job):
+                state.update(os.fsencode(job.compiler.output([*words, "-E"], job.unit.directory)))
+        return state.hexdigest().encode()
 
     @contextlib.contextmanager
     def _noting_failure(self) -> Iterator[None]:
@@ -93,6 +104,6 @@ def _renamed(result: UnitResult, names: Mapping[str, str]) -> UnitResult:
         },
         gaps={function(key): front_ends for key, front_ends in result.gaps.items()},
         unreadable=set(map(function, result.unreadable)),
-        discarded=list(map(function, result.discarded)),
+        discarded={function(key): is_unused for key, is_unused in result.discarded.items()},
         paths={names[name]: path for name, path in result.paths.items()},
     )

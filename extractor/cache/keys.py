@@ -8,27 +8,25 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from ..gimple.compiler import environment
-from ..project import stage_flags, target_flags
-from ..project.options import parse_options
+from ..gimple.job_flags import environment_of, own_flags
 from ..snapshot import Snapshot
 from ..units import SOURCE, Job
 
 _VARIABLES = ("CPATH", "C_INCLUDE_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "SOURCE_DATE_EPOCH")
-_NAME_FILES = ("-specs", "-fplugin")
+_RUN_UNKNOWN_CODE = ("-fplugin", "-wrapper")
 _EXTRACTOR = Path(__file__).parents[1]
 _STATES_FACTS = ("*.py", "gimple/*.py", "project/*.py", "source/*.py")
+
+
+def can_be_kept(job: Job) -> bool:
+    """Nothing tells what a plugin or a wrapper reads."""
+    return not any(flag.startswith(_RUN_UNKNOWN_CODE) for flag in job.unit.flags)
 
 
 def key_of(job: Job, snapshot: Snapshot) -> str:
     """Raises `OSError` if the source can't be read."""
     unit = job.unit
-    flags = stage_flags(unit.flags, keep_optimisation=job.stage.uses_own_flags)
-    named = [
-        unit.directory / option.value
-        for option in parse_options(flags)
-        if option.name in _NAME_FILES and option.value
-    ]
+    flags = own_flags(job)
     parts: list[object] = [
         code_digest(),
         sys.byteorder,
@@ -38,14 +36,12 @@ def key_of(job: Job, snapshot: Snapshot) -> str:
         repr(job.stage),
         job.keep,
         [str(unit.source), str(unit.directory), flags],
-        [
-            snapshot.digest_of(str(path)).hex()
-            for path in (unit.source, *filter(Path.exists, named))
-        ],
+        snapshot.digest_of(str(unit.source)).hex(),
         [os.environ.get(name) for name in _VARIABLES],
     ]
-    if any(flag.endswith("=native") for flag in flags):  # Machines may share a home folder.
-        parts.append(environment(job.compiler, tuple(target_flags(flags)), unit.directory).macros)
+    # These select what lies outside the flags. Machines may share a home folder.
+    if any(flag.endswith("=native") or flag.startswith(("-B", "-specs")) for flag in flags):
+        parts.append(environment_of(job).build)
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 

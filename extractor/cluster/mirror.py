@@ -82,4 +82,6 @@ def moved_unit(unit: Unit, root: Path) -> Unit:
         else option
         for option in parse_options(unit.flags)
     )
-    return Unit(Path(moved(unit.source, root)), Path(moved(unit.directory, root)), tuple(flags))
+    source, directory = (Path(moved(path, root)) for path in (unit.source, unit.directory))
+    spelling = moved(unit.spelling, root)
+    return replace(unit, source=source, directory=directory, flags=tuple(flags), spelling=spelling)

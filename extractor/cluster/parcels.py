@@ -13,13 +13,13 @@ from pathlib import Path
 
 from ..front_ends import extract_unit
 from ..gimple.compiler import CompileError, Compiler
-from ..gimple.unit import compile_flags, environment_of
+from ..gimple.job_flags import environment_of, preprocessor_runs
 from ..inputs import Inputs, cpath, inputs_of, output_and_files
-from ..project import PathNames, stage_flags
+from ..project import PathNames
 from ..project.names import real_path
 from ..project.options import parse_options
 from ..snapshot import Snapshot
-from ..units import GIMPLE, SOURCE, Job, UnitResult
+from ..units import Job, UnitResult
 from .mirror import Mirror, moved, moved_unit
 
 _LOADS_CODE = ("-B", "-specs", "-wrapper", "-fplugin")
@@ -50,13 +50,8 @@ def survey(job: Job) -> Survey | None:
     if any(option.name in _LOADS_CODE for option in parse_options(unit.flags)):
         return None
     try:
-        if GIMPLE in job.front_ends:
-            arguments = [*compile_flags(job), *job.stage.flags, "-M", "-x", "c", str(unit.source)]
-            files += output_and_files(job.compiler, arguments, unit.directory)[1]
-        if SOURCE in job.front_ends:
-            from ..source.preprocess import preprocess
-
-            preprocess(job.compiler, unit, stage_flags(unit.flags, keep_optimisation=False), files)
+        for words in preprocessor_runs(job):
+            files += output_and_files(job.compiler, [*words, "-M"], unit.directory)[1]
         found = environment_of(job)
         inputs = inputs_of(job.compiler, unit, files)
     except CompileError:
@@ -86,6 +81,7 @@ def unwrap(parcel: Parcel, compiler: Compiler) -> UnitResult | None:
         result = extract_unit(job)
         if result.problems or result.inputs is None:
             return None
+        named = [path.removeprefix(str(root)) for path in result.inputs.named]
         read = set(map(os.path.realpath, result.inputs.files))
     except (OSError, CompileError):
         return None
@@ -96,7 +92,8 @@ def unwrap(parcel: Parcel, compiler: Compiler) -> UnitResult | None:
     return replace(
         result,
         paths={name: path.removeprefix(str(root)) for name, path in result.paths.items()},
-        inputs=parcel.survey.inputs,
+        included=[path.removeprefix(str(root)) for path in result.included],
+        inputs=replace(parcel.survey.inputs, named=tuple(named)),
     )
 
 

@@ -153,13 +153,13 @@ class _Programs:
         features = [feature for each in values.values() for feature in each.features]
         self._outputs = [feature.relation.key for feature in features]
         self._layout = layout_of(features, evaluator.rules)
-        self._units: dict[int, list[tuple[Held, list[FunctionKey]]]] = defaultdict(list)
+        self._units: dict[int, list[tuple[int, Held, list[FunctionKey]]]] = defaultdict(list)
 
     def add(self, unit: CompiledUnit) -> None:
         if self._outputs and unit.result.facts:
             packed = pack(replace(unit.result, facts=unit.result.facts.only(self._layout)))
             held = self._spill.put(np.frombuffer(packed, np.uint8))
-            self._units[unit.program].append((held, unit.claimed))
+            self._units[unit.program].append((unit.number, held, unit.claimed))
 
     def evaluate(self, programs: Sequence[ProgramIndex]) -> None:
         for number in self._units:
@@ -175,10 +175,10 @@ class _Programs:
             for level, values in self.values.items():
                 values.add({key: (number, name) for key, name in entities[level].items()}, results)
 
-    def _units_of(self, number: int) -> list[CompiledUnit]:
+    def _units_of(self, program: int) -> list[CompiledUnit]:
         return [
-            CompiledUnit(number, unpack(self._spill.get(held).tobytes(), self._layout), claimed)
-            for held, claimed in self._units[number]
+            CompiledUnit(program, n, unpack(self._spill.get(held).tobytes(), self._layout), claimed)
+            for n, held, claimed in self._units[program]
         ]
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..project import Unit
 from ..project.options import parse_options
+from .spelling import true_path
 
 
 class Authorship:
@@ -30,7 +31,7 @@ class Authorship:
     def is_users(self, file: str) -> bool:
         """`file` is spelled as GCC spells it."""
         if file not in self._answers:
-            path = (self._unit.directory / file).resolve()
+            path = (self._unit.directory / true_path(file)).resolve()
             self._answers[file] = not any(map(path.is_relative_to, self._system)) or (
                 self._is_found_by_flag(path) and self._defines_public_function(file)
             )

@@ -6,8 +6,8 @@ import re
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from ..deadline import kill_family
@@ -18,7 +18,15 @@ OLDEST_TESTED_GCC = 11
 _MACRO = re.compile(r"^#define (\w+) (.*)$", re.MULTILINE)
 _SEARCH_LIST = re.compile(r"#include <\.\.\.> search starts here:\n(.*)End of search", re.DOTALL)
 _SEARCHED = re.compile(
-    r'^ignoring nonexistent directory "(.*)"$|search starts here:\n((?: .*\n)*)', re.MULTILINE
+    r'^ignoring \w+ directory "(.*)"$|search starts here:\n((?: .*\n)*)', re.MULTILINE
+)
+_COMPILER_PROPER = re.compile(r"^ (\S*/cc1) ", re.MULTILINE)
+_SPECS = re.compile(r"^Reading specs from (.*)$", re.MULTILINE)
+_MISHAP = re.compile(
+    r"signal terminated program|out of memory|memory exhausted|Cannot allocate memory"
+    r"|No space left|Too many open files|Input/output error|cannot execute|internal compiler error"
+    r"|^error: (can't run|.* ended with status|GCC's dump)",
+    re.MULTILINE,
 )
 _TARGET = re.compile(r"^Target: (.*)$", re.MULTILINE)
 # These make GCC write files of its own accord, or compile twice.
@@ -27,7 +35,12 @@ _INSTALL_HINT = "Install GCC (on Debian or Ubuntu: apt install gcc), or name one
 
 
 class CompileError(Exception):
-    """GCC refused its input. The argument is what it printed."""
+    """GCC failed. The argument is what it printed."""
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether that is GCC's verdict on its input, and not a crash or a lack of resources."""
+        return "error" in str(self) and not _MISHAP.search(str(self))
 
 
 @dataclass(frozen=True)
@@ -38,6 +51,8 @@ class Compiler:
     build: str = ""
     """Tells this program from another of the same version."""
     leading_flags: tuple[str, ...] = ()
+    lookup: bytes = field(default_factory=lambda: os.urandom(8), repr=False)
+    """Keeps a run from using what an earlier one in this process learnt of folders and links."""
 
     @property
     def major(self) -> int:
@@ -60,6 +75,8 @@ class Environment:
     system_folders: tuple[Path, ...]
     search_path: tuple[str, ...]
     """Every folder that GCC would look for headers in, as it spells them, existing or not."""
+    build: str
+    """As the compiler's, but with the programs, specs and processor that the flags select."""
 
 
 def find_compiler(name: str | os.PathLike[str]) -> Compiler:
@@ -86,18 +103,21 @@ def find_compiler(name: str | os.PathLike[str]) -> Compiler:
     if re.search(r"[gc]\+\+(-[\d.]+)?$", os.path.basename(path)):
         raise FeatlogError(f"`{name}` is a C++ compiler, and featlog reads C. Name gcc with --cc.")
     parts = ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
-    status = os.stat(path)
-    build = os.fsencode(f"{path} {status.st_size} {status.st_mtime_ns} {_settings(report, macros)}")
     version = ".".join(macros[part] for part in parts)
-    return Compiler(path, version, target[1].strip(), hashlib.sha256(build).hexdigest())
+    return Compiler(path, version, target[1].strip(), _build(path, report))
 
 
-def _settings(report: str, macros: Mapping[str, str]) -> list[object]:
-    """The macros come in an order that differs from run to run."""
-    return [_MACRO.sub("", report), sorted(macros.items())]
+def _build(path: str, report: str, directory: Path = Path()) -> str:
+    programs = [directory / program for program in (path, *_COMPILER_PROPER.findall(report))]
+    files = [(str(p), (s := p.stat()).st_size, s.st_mtime_ns) for p in programs if p.is_file()]
+    specs = [directory / name for name in _SPECS.findall(report)]
+    texts = [file.read_bytes() for file in specs if file.is_file()]
+    # The macros come in an order that differs from run to run.
+    settings = [files, texts, _MACRO.sub("", report), sorted(_MACRO.findall(report))]
+    return hashlib.sha256(ascii(settings).encode()).hexdigest()
 
 
-@cache
+@lru_cache(maxsize=1024)
 def environment(compiler: Compiler, flags: tuple[str, ...], directory: Path) -> Environment:
     report = _describe(compiler.path, [*compiler.leading_flags, *flags], directory)
     search_list = _SEARCH_LIST.search(report)
@@ -106,6 +126,7 @@ def environment(compiler: Compiler, flags: tuple[str, ...], directory: Path) -> 
         dict(_MACRO.findall(report)),
         tuple((directory / folder.strip()).resolve() for folder in folders),
         tuple(folder for found in _SEARCHED.findall(report) for folder in _folders_in(*found)),
+        _build(compiler.path, report, directory),
     )
 
 
@@ -120,8 +141,9 @@ def _describe(path: str, flags: Sequence[str], directory: Path | None) -> str:
 
 
 def compiler_variables() -> dict[str, str]:
-    """The environment to run GCC in."""
+    """The environment to run GCC in. `__DATE__` and `__TIME__` are the same in every run."""
     variables = dict(os.environ, LC_ALL="C.UTF-8", LANGUAGE="C", CCACHE_DISABLE="1")
+    variables.setdefault("SOURCE_DATE_EPOCH", "0")
     return {name: value for name, value in variables.items() if name not in _DISTURBING_VARIABLES}
 
 

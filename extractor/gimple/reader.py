@@ -9,6 +9,8 @@ from .operands import NAME, STRING, OperandParser
 from .statements import parse_asm, parse_statement
 from .syntax import ENTRY, EXIT, Block, Declaration, Edge, Function, NotUnderstood, Place, Statement
 
+CUT_SHORT = "(the dump ends inside the function)"
+
 _FUNCTION = re.compile(r" __GIMPLE \(\w*(?:,\w+\((\d+)\))?\)?\n(\S+) \(")
 _UID = re.compile(r"D_(\d+)$")
 _FIRST_UID = re.compile(r"D_(\d+)[,)]")
@@ -56,6 +58,7 @@ class DumpedFunction:
     name: str
     uid: int | None
     """GCC 11 does not print it."""
+    attributes: str
     return_type_text: str
     entry_count: int | None
     text: str
@@ -79,9 +82,15 @@ def find_functions(dump: str) -> list[DumpedFunction]:
         else:
             first_parameter = _FIRST_UID.search(text, 0, text.find("\n"))
             order = first_parameter[1] if first_parameter else "0"
-        returns = dump[dump.rfind("\n", 0, header.start()) + 1 : header.start()]
+        start = dump.rfind("\n", 0, header.start()) + 1
+        above = dump[dump.rfind("\n", 0, max(start - 1, 0)) + 1 : start]
         functions[int(order), name] = DumpedFunction(
-            name, int(order) if has_uids else None, returns, int(count) if count else None, text
+            name,
+            int(order) if has_uids else None,
+            above if above.startswith("__attribute__") else "",
+            dump[start : header.start()],
+            int(count) if count else None,
+            text,
         )
     return [functions[key] for key in sorted(functions)]
 
@@ -148,7 +157,7 @@ class _FunctionReader:
                     read_line((self._whole(line) if line[-1] == " " else line).lstrip())
             except NotUnderstood:
                 function.unrecognised.append(line.strip())
-        function.unrecognised.append("(the dump ends inside the function)")
+        function.unrecognised.append(CUT_SHORT)
         return function
 
     def _whole(self, line: str) -> str:

@@ -65,6 +65,7 @@ class Symbols:
         out.add("function_name", symbol.entity, name)
         if entry is None or entry.function is None or not entry.is_definition:
             self._facts.functions_by_name.setdefault(name, symbol.entity)
+            out.identify(symbol.entity, "function", name)
         self.state_type("return_type", symbol.entity, result)
         if entry is not None:
             self.state_place("function_location", symbol.entity, entry.place)
@@ -150,6 +151,8 @@ class Symbols:
         self, uid: int, name: str, storage: str, of: Type | None, place: Place | None
     ) -> Symbol:
         entity = self._named_in_sets.pop(uid, None) or self.out.shared_entity()
+        if name:
+            self.out.identify(entity, "variable", name, storage == "static" and place and place[1:])
         self.out.add("variable", entity, storage)
         self.out.add("variable_name", entity, name or f"D.{uid}")
         self.state_type("variable_type", entity, of)

@@ -1,18 +1,22 @@
 """States the GIMPLE facts of one translation unit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 from ..errors import Problem
-from ..project import stage_flags, target_flags
+from ..project.hints import first_error
 from ..units import GIMPLE, REPORT_HINT, FunctionKey, Job, UnitFacts
 from .authorship import Authorship
 from .body import BodyWriter
-from .compiler import CompileError, Environment, environment
-from .dumps import KEEPER, Dumps, dump_unit, function_result
+from .compiler import CompileError
+from .dumps import Compilation, Dumps, dump_unit
 from .dwarf import Entry
+from .job_flags import compile_flags, environment_of
+from .keeping import context_of, dump_kept
 from .omissions import Omissions, mentions_wide_types
-from .reader import DumpedFunction, Locations, read_function
+from .probes import function_result
+from .reader import CUT_SHORT, DumpedFunction, Locations, read_function
 from .symbols import Symbol, Symbols
 from .syntax import Function
 from .types import Types
@@ -20,24 +24,11 @@ from .types import Types
 _ALL_TYPES = "-fno-eliminate-unused-debug-types"
 _LINES_SHOWN = 5
 
+_Own = tuple[DumpedFunction, Symbol, Entry, FunctionKey]
+
 
 def read_gimple(job: Job) -> UnitFacts:
     return _UnitReader(job).read()
-
-
-def compile_flags(job: Job) -> list[str]:
-    """The project's flags, as they are when GCC makes its dumps."""
-    flags = stage_flags(job.unit.flags, keep_optimisation=job.stage.uses_own_flags)
-    macros = environment_of(job).macros
-    if not job.stage.uses_own_flags and "_OPENMP" in macros:
-        # GCC would move parallel regions out of the function that the user wrote them in.
-        flags += ["-fno-openmp", f"-D_OPENMP={macros['_OPENMP']}"]
-    return flags
-
-
-def environment_of(job: Job) -> Environment:
-    flags = stage_flags(job.unit.flags, keep_optimisation=job.stage.uses_own_flags)
-    return environment(job.compiler, tuple(target_flags(flags)), job.unit.directory)
 
 
 class _UnitReader:
@@ -57,9 +48,9 @@ class _UnitReader:
 
     def _read(self, flags: Sequence[str]) -> tuple[UnitFacts, set[str]]:
         job, unit = self._job, self._job.unit
-        dumps = self._dump(flags)
         facts = UnitFacts(job)
-        facts.files_read += dumps.files_read
+        dumps = self._dump(flags, facts)
+        facts.note_files(dumps.files_read)
         out, result = facts.out, facts.result
         types = Types(dumps.debug, self._environment.macros)
         probe = cache(partial(function_result, job.compiler, unit.source, unit.directory, flags))
@@ -73,10 +64,17 @@ class _UnitReader:
             temporary_types=not job.stage.in_ssa,
             wide_suffixes=mentions_wide_types(dumps.body, *dumps.debug.type_names),
         )
-        for dumped, symbol, entry, key in self._own_functions(dumps, symbols, authorship):
-            function = read_function(dumped, locations)
+        own = self._own_functions(dumps, symbols, authorship)
+        needed = self._needed(dumps, own)
+        for dumped, symbol, entry, key in own:
             result.functions[key] = symbol.entity
             out.enter_function(symbol.entity)
+            if dumped.name not in needed:
+                result.unreadable.add(key)
+                continue
+            function = read_function(dumped, locations)
+            if CUT_SHORT in function.unrecognised:
+                raise CompileError(f"error: GCC's dump was cut short, inside `{key.function}`")
             if function.unrecognised:
                 result.gaps[key] = {GIMPLE}
                 result.problems.append(_unrecognised(key, function))
@@ -86,31 +84,29 @@ class _UnitReader:
         self._find_discarded(dumps, authorship, facts)
         return facts, types.unknown
 
-    def _dump(self, flags: Sequence[str]) -> Dumps:
-        """Where it changes no other function, what GCC discarded of this file is kept at once.
+    def _dump(self, flags: Sequence[str], facts: UnitFacts) -> Dumps:
+        job, unit = self._job, self._job.unit
+        words = [*flags, *job.stage.flags]
+        compilation = Compilation(
+            job.compiler, unit.source, unit.directory, words, job.stage.gcc_pass
+        )
+        if job.keep is None:
+            return dump_unit(compilation)
+        dumps, refused = dump_kept(compilation, job.keep)
+        for name in job.keep.wanted:
+            if name in refused:
+                facts.result.refused[name] = first_error(unit, str(refused[name]), job.names)[0]
+        return replace(dumps, definitions=[])
 
-        That spares reading the whole dump a second time.
-        """
-        job, source = self._job, self._job.unit.source
-        dump = partial(dump_unit, job.compiler, job.stage, source, job.unit.directory, flags)
-        first = dump(job.keep)
-        if job.keep or not job.stage.is_local:
-            return first
-        dumped = {function.name for function in first.functions}
-        defined = dict.fromkeys(each.name for each in first.definitions if each.file == str(source))
-        if not (absent := [name for name in defined if name not in dumped]):
-            return first
-        try:
-            second = dump(absent)
-        except CompileError:
-            return first
-        # __INCLUDE_LEVEL__ and __BASE_FILE__ show the code that it is now included.
-        has_more = dumped < {function.name for function in second.functions}
-        return second if has_more and KEEPER not in second.body else first
+    def _needed(self, dumps: Dumps, own: Sequence[_Own]) -> set[str]:
+        """Reading all of a large unit again, for a few kept functions, would double its cost."""
+        if (keep := self._job.keep) is None:
+            return {function.name for function in dumps.functions}
+        wanted = set(keep.wanted)
+        names = [dumped.name for dumped, _, _, key in own if key.function in wanted]
+        return context_of(dumps.functions, names)
 
-    def _own_functions(
-        self, dumps: Dumps, symbols: Symbols, authorship: Authorship
-    ) -> list[tuple[DumpedFunction, Symbol, Entry, FunctionKey]]:
+    def _own_functions(self, dumps: Dumps, symbols: Symbols, authorship: Authorship) -> list[_Own]:
         """Declares every dumped function, and gives those that the user wrote."""
         own = []
         claimed: set[Entry] = set()
@@ -125,12 +121,14 @@ class _UnitReader:
         return own
 
     def _find_discarded(self, dumps: Dumps, authorship: Authorship, facts: UnitFacts) -> None:
+        """The debug dump defines the functions that something leads to, and no others."""
         dumped = {key.function for key in facts.result.functions}
-        facts.result.discarded = [
-            FunctionKey(facts.file_name(found.file), found.name, found.line)
+        used = {e.get("name") for entries in dumps.debug.definitions.values() for _, e in entries}
+        facts.result.discarded = {
+            FunctionKey(facts.file_name(found.file), found.name, found.line): found.name not in used
             for found in dumps.definitions
             if found.name not in dumped and authorship.is_users(found.file)
-        ]
+        }
 
 
 def _unrecognised(key: FunctionKey, function: Function) -> Problem:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project import languages
-from featlog.extractor.project.names import printable, real_path
+from featlog.extractor.project.names import printable, real_path, source_path
 from featlog.extractor.project.options import INPUT, Option, parse_options, word_set
 from featlog.extractor.project.words import expand_response_files, split_command
 
@@ -28,6 +28,7 @@ class Command:
     """One run of a compiler."""
 
     compiler: str
+    """As the command spells it; empty if it names none."""
     directory: Path
     options: tuple[Option, ...]
 
@@ -42,7 +43,12 @@ class Command:
         if selected != "none":
             return languages.language_of_option(selected)
         language = languages.language_of_file(source)
-        return "C++" if language == languages.C and "++" in self.compiler else language
+        return "C++" if language == languages.C and "++" in program_of(self.compiler) else language
+
+    def spelling_of(self, source: Path) -> str:
+        """The word that names `source`, if there is one."""
+        words = [option.value or "" for option in self.options if option.name == INPUT]
+        return next((word for word in words if source_path(self.directory / word) == source), "")
 
 
 def read_command(words: Sequence[str], directory: Path, source_name: str) -> Command:
@@ -51,14 +57,18 @@ def read_command(words: Sequence[str], directory: Path, source_name: str) -> Com
     def likelihood(step: tuple[str, Path, list[str]]) -> tuple[bool, bool, bool]:
         compiler, _, arguments = step
         names_source = any(word.endswith(source_name) for word in arguments)
-        return bool(_COMPILER.fullmatch(compiler)), names_source, "-c" in arguments
+        return (
+            bool(_COMPILER.fullmatch(program_of(compiler or "cc"))),
+            names_source,
+            "-c" in arguments,
+        )
 
     steps = [step for step in _steps(words, directory) if _could_compile(step[2], source_name)]
     if not steps:
         raise FeatlogError("the command compiles nothing")
     compiler, directory, arguments = max(steps, key=likelihood)
-    if compiler in ("cl", "clang-cl") or "--driver-mode=cl" in arguments:
-        raise FeatlogError(f"the command is for {compiler}, whose flags GCC does not read")
+    if (program := program_of(compiler)) in ("cl", "clang-cl") or "--driver-mode=cl" in arguments:
+        raise FeatlogError(f"the command is for {program}, whose flags GCC does not read")
     options = parse_options(_unwrapped(expand_response_files(arguments, directory)))
     check_response_files_found(options)
     return Command(compiler, directory, tuple(options))
@@ -79,7 +89,7 @@ def _steps(words: Sequence[str], directory: Path) -> Iterator[tuple[str, Path, l
     for step in _split_at_operators(words):
         if step[0] == "cd":
             directory = real_path(directory / step[-1])
-        elif _program(step[0]) in _SHELLS and len(step) > 2 and step[1] in ("-c", "-ec", "-lc"):
+        elif program_of(step[0]) in _SHELLS and len(step) > 2 and step[1] in ("-c", "-ec", "-lc"):
             yield from _steps(split_command(step[2]), directory)
         else:
             yield _without_launchers(step, directory)
@@ -103,7 +113,7 @@ def _without_launchers(words: list[str], directory: Path) -> tuple[str, Path, li
     in_launcher = False
     position = 0
     while position < len(words):
-        word, program = words[position], _program(words[position])
+        word, program = words[position], program_of(words[position])
         position += 1
         if _ASSIGNMENT.match(word):
             continue
@@ -112,9 +122,9 @@ def _without_launchers(words: list[str], directory: Path) -> tuple[str, Path, li
         elif not word.startswith(("-", "@")):
             # A wrapper that is not listed shows itself by the compiler after it.
             if _COMPILER.fullmatch(program) or not _is_compiler_at(words, position):
-                return program, directory, words[position:]
+                return word, directory, words[position:]
         elif not in_launcher:
-            return "cc", directory, words[position - 1 :]
+            return "", directory, words[position - 1 :]
         elif word.startswith("--chdir="):
             directory = real_path(directory / word.partition("=")[2])
         elif word in ("-C", "--chdir") or words[position - 1 : position + 1] == ["-E", "chdir"]:
@@ -126,10 +136,10 @@ def _without_launchers(words: list[str], directory: Path) -> tuple[str, Path, li
 
 
 def _is_compiler_at(words: list[str], position: int) -> bool:
-    return position < len(words) and bool(_COMPILER.fullmatch(_program(words[position])))
+    return position < len(words) and bool(_COMPILER.fullmatch(program_of(words[position])))
 
 
-def _program(word: str) -> str:
+def program_of(word: str) -> str:
     return re.split(r"[/\\]", word)[-1].lower().removesuffix(".exe")
 
 

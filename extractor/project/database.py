@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +11,15 @@ from featlog.extractor.errors import FeatlogError, Problem
 from featlog.extractor.project.command import read_command
 from featlog.extractor.project.flags import stage_flags
 from featlog.extractor.project.foreign import screen
-from featlog.extractor.project.names import a_few, counted, printable, real_path, source_path
-from featlog.extractor.project.options import option_words
+from featlog.extractor.project.names import (
+    PathNames,
+    a_few,
+    counted,
+    printable,
+    real_path,
+    source_path,
+)
+from featlog.extractor.project.options import option_words, parse_options
 from featlog.extractor.project.words import check_word, read_text, split_command
 
 REGENERATE = "generate the database again, on this machine, after a build"
@@ -27,6 +35,8 @@ class Entry:
     flags: tuple[str, ...]
     language: str | None
     dropped: tuple[tuple[str, str], ...]
+    compiler: str
+    spelling: str
 
 
 @dataclass(frozen=True)
@@ -38,19 +48,32 @@ class Database:
     malformed: list[tuple[Path | None, Problem]]
     """Each unusable entry, with its file if it names one."""
 
-    def notes(self, used: dict[Path, str]) -> list[str]:
-        """What was left out of the commands of the files in `used`, which maps to their names."""
+    def notes(self, used: Sequence[Entry], names: PathNames) -> list[str]:
+        """What there is to know about the entries that are `used`."""
         notes = []
-        if differing := [name for path, name in used.items() if _differ(self.entries[path])]:
+        builds = Counter(names.display(entry.source) for entry in used)
+        if repeated := [name for name, count in builds.items() if count > 1]:
             notes.append(
-                f"{self.name} lists {counted(len(differing), 'file')} again with other flags; "
-                f"the first entry is used: {a_few(differing)}"
+                f"{self.name} builds {counted(len(repeated), 'file')} in several ways; a function "
+                f"that is in more than one has the values of the first: {a_few(repeated)}"
             )
-        dropped = dict.fromkeys(pair for path in used for pair in self.entries[path][0].dropped)
+        dropped = dict.fromkeys(pair for entry in used for pair in entry.dropped)
         for reason in dict.fromkeys(reason for reason, _ in dropped):
             flags = [flag for why, flag in dropped if why == reason]
             notes.append(f"{self.name}: ignored flags that {reason}: {a_few(flags, 6)}")
         return notes
+
+
+def distinct_builds(entries: Sequence[Entry]) -> list[Entry]:
+    """Of one file's entries, the first of each that GCC may make other code of."""
+    if len(entries) == 1:
+        return list(entries)
+    first: dict[object, Entry] = {}
+    for entry in entries:
+        options = parse_options(stage_flags(entry.flags, keep_optimisation=True))
+        anchored = tuple(option.anchored(entry.directory) for option in options)
+        first.setdefault((anchored, entry.compiler, entry.language), entry)
+    return list(first.values())
 
 
 def read_database(path: Path, name: str) -> Database:
@@ -128,10 +151,6 @@ def _entry(number: int, record: dict[str, object], directory: Path, file: str) -
         tuple(option_words(screened.kept)),
         command.language_of(source),
         tuple(screened.dropped),
+        command.compiler,
+        command.spelling_of(source_path(source)),
     )
-
-
-def _differ(entries: Sequence[Entry]) -> bool:
-    if len(entries) == 1:
-        return False
-    return len({tuple(stage_flags(each.flags, keep_optimisation=True)) for each in entries}) > 1

@@ -7,7 +7,14 @@ from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError, Problem
 from featlog.extractor.project.command import check_response_files_found
-from featlog.extractor.project.database import REGENERATE, Database, Entry, read_database
+from featlog.extractor.project.database import (
+    REGENERATE,
+    Database,
+    Entry,
+    distinct_builds,
+    read_database,
+)
+from featlog.extractor.project.flags import PREPROCESSED_FLAG
 from featlog.extractor.project.folders import Listing, list_folder, why_unusable
 from featlog.extractor.project.languages import HEADER, PREPROCESSED, C, language_of_file
 from featlog.extractor.project.model import Program, Project, Unit
@@ -20,6 +27,7 @@ from featlog.extractor.project.names import (
     source_path,
 )
 from featlog.extractor.project.options import INPUT, Option, option_words, parse_options
+from featlog.extractor.project.unity import included_among
 from featlog.extractor.project.words import check_word, expand_response_files
 
 _DATABASE_PLACES = ("compile_commands.json", "build/compile_commands.json")
@@ -84,6 +92,10 @@ def _is_database(path: Path) -> bool:
     return path.suffix.lower() == ".json" and not path.is_dir()
 
 
+def _language_flags(language: str | None) -> tuple[str, ...]:
+    return (PREPROCESSED_FLAG,) if language == PREPROCESSED else ()
+
+
 def _path_names(given: list[Path], listings: dict[Path, Listing], here: Path) -> PathNames:
     typed = [path.parent if _is_database(path) else path for path in given]
     spellings = [(real_path(path), path) for path in typed]
@@ -117,6 +129,7 @@ class _Finder:
             option_words(option.anchored(names.current_folder) for option in options)
         )
         self._units: list[Unit] = []
+        self._spares: list[Unit] = []
         self._passed_over: list[tuple[Path, str]] = []
 
     def find(self, listing: Listing | None) -> Program:
@@ -130,14 +143,15 @@ class _Finder:
             root = real_path(self._path.parent)
             self._add_named_file(source_path(self._path))
         self._report_passed_over()
-        return Program(self._name, root, tuple(sorted(self._units, key=lambda unit: unit.source)))
+        units = sorted(self._units, key=lambda unit: unit.source)
+        return Program(self._name, root, tuple(units), tuple(self._spares))
 
     def _add_named_file(self, source: Path) -> None:
         language = language_of_file(source)
         if cause := why_unusable(source):
             self.problems.append(Problem(self._name, cause))
         elif language == C or language in _ONLY_WHEN_NAMED:
-            self._add_unit(source, self._names.current_folder)
+            self._units.append(self._unit_here(source, self._path, language))
         elif language:
             self.problems.append(Problem(self._name, f"is {language}; featlog reads C only"))
         else:
@@ -166,22 +180,21 @@ class _Finder:
             self.notes.append(
                 f"skipped {counted(len(dangling), 'link')} to nothing: {a_few(dangling)}"
             )
-        sources = {}
+        alone: dict[Path, Unit] = {}
         for path in listing.files:
             language = language_of_file(path)
             if language == C:
-                sources[real_path(path)] = source_path(path)
+                spelling = self._path / path.relative_to(root)
+                alone[real_path(path)] = self._unit_here(source_path(path), spelling, C)
             elif language:
                 self._passed_over.append((path, language))
         places = [self._path / place for place in _DATABASE_PLACES]
         found = next(filter(os.path.isfile, places), None)
-        listed = self._add_listed(found, sources) if found and sources else set()
-        for real, source in sources.items():
-            if real not in listed:
-                self._add_unit(source, self._names.current_folder)
+        listed = self._add_listed(found, alone) if found and alone else set()
+        self._units += [unit for real, unit in alone.items() if real not in listed]
 
-    def _add_listed(self, path: Path, sources: dict[Path, Path]) -> set[Path]:
-        """Adds those of a folder's files that its database lists, and returns them."""
+    def _add_listed(self, path: Path, sources: dict[Path, Unit]) -> set[Path]:
+        """Adds the entries of a folder's database that compile its files, and returns those."""
         database = read_database(path, printable(path))
         usable = [real for real in sources if real in database.entries]
         listed = set(usable)
@@ -189,8 +202,19 @@ class _Finder:
             if real is None or real in sources:
                 self.problems.append(problem)
                 listed.update([real] if real else [])  # without its flags, its rows would be wrong
+        included: set[Path] = set()
+        if others := sources.keys() - listed:
+            for real, entries in database.entries.items():
+                as_c = [entry for entry in entries if entry.language == C]
+                found = {each for entry in as_c for each in included_among(entry, others)}
+                included |= found
+                usable += [real] if found and real not in sources else []
+        self._spares += [unit for real, unit in sources.items() if real in included]
+        listed |= included
         note = f"using the flags in {database.name} for {len(listed)} of"
         note += f" {counted(len(sources), 'C file')}"
+        if included:
+            note += f", {len(included)} of them through the files that include them"
         if unlisted := [self._names.display(real) for real in sources if real not in listed]:
             note += f"; it does not list {a_few(unlisted)}"
         self.notes.append(note)
@@ -198,19 +222,20 @@ class _Finder:
         return listed
 
     def _add_entries(self, database: Database, files: list[Path]) -> None:
-        used = {}
+        used: list[Entry] = []
         for real in files:
             entries = database.entries[real]
-            entry = next((each for each in entries if each.language == C), entries[0])
-            if entry.language not in (C, PREPROCESSED):
-                self._passed_over.append((entry.source, entry.language or "other"))
-            elif cause := self._why_unusable(entry):
-                message = f"entry {entry.number}: {cause}"
-                self.problems.append(Problem(database.name, message, REGENERATE))
-            else:
-                self._add_unit(entry.source, entry.directory, entry.flags)
-                used[real] = self._names.display(real)
-        self.notes += database.notes(used)
+            readable = [entry for entry in entries if entry.language in (C, PREPROCESSED)]
+            if not readable:
+                self._passed_over.append((entries[0].source, entries[0].language or "other"))
+            for entry in distinct_builds(readable):
+                if cause := self._why_unusable(entry):
+                    message = f"entry {entry.number}: {cause}"
+                    self.problems.append(Problem(database.name, message, REGENERATE))
+                else:
+                    used.append(entry)
+        self._units += map(self._unit_of, used)
+        self.notes += database.notes(used, self._names)
 
     def _why_unusable(self, entry: Entry) -> str | None:
         name = self._names.display(entry.source)
@@ -221,10 +246,16 @@ class _Finder:
             return f"{name} is compiled in the folder {folder}, which does not exist"
         return None
 
-    def _add_unit(self, source: Path, directory: Path, flags: tuple[str, ...] = ()) -> None:
-        is_here = directory == self._names.current_folder
+    def _unit_here(self, source: Path, spelling: Path, language: str | None) -> Unit:
+        flags = (*_language_flags(language), *self._flags_here)
+        return Unit(source, self._names.current_folder, flags, str(spelling))
+
+    def _unit_of(self, entry: Entry) -> Unit:
+        is_here = entry.directory == self._names.current_folder
         own = self._flags_here if is_here else self._flags_elsewhere
-        self._units.append(Unit(source, directory, flags + own))
+        flags = (*_language_flags(entry.language), *entry.flags, *own)
+        withheld = tuple(flag for _, flag in entry.dropped)
+        return Unit(entry.source, entry.directory, flags, entry.spelling, entry.compiler, withheld)
 
     def _report_passed_over(self) -> None:
         if self._units:

@@ -1,10 +1,14 @@
-"""Which of a project's flags reach GCC when featlog compiles for a dump."""
+"""Which of a project's flags reach GCC, when featlog compiles for a dump and when it builds."""
 
 import fnmatch
+import re
 from collections.abc import Sequence
 
 from featlog.extractor.project.options import INPUT, Option, option_words, parse_options
 
+PREPROCESSED_FLAG = "-fpreprocessed"
+
+_HIDE_MACROS = (PREPROCESSED_FLAG, "-fdirectives-only")
 _WILDCARDS = frozenset("*?[")
 
 
@@ -66,6 +70,15 @@ _DISTURBS = flag_pattern(
     _OUTPUT + _MESSAGES + _DEBUG_INFORMATION + _LINKING + _LINK_TIME_AND_PROFILING
 )
 _LINKS = flag_pattern(_LINKING + " -Wl,*")
+_SHAPES_OBJECT = flag_pattern(
+    _DEBUG_INFORMATION
+    + _LINK_TIME_AND_PROFILING
+    + "-flto-* -ffat-lto-objects -frecord-gcc-switches -fdirectives-only -Q[ny]"
+)
+# A build of featlog's writes only to its own folder.
+_WRITES_ELSEWHERE = flag_pattern("-gsplit-dwarf -fprofile-note -fprofile-report -fdebug-cpp")
+_ASSEMBLER_OUTPUT = re.compile(r"-a[cdghilmns]*(=.*)?|--?MD=.*|-o.+|@.*")
+_ASSEMBLER_OUTPUT_WITH_VALUE = ("--MD", "-MD", "-o")
 _CHANGES_CODE_ELSEWHERE = flag_pattern(_LINK_TIME_AND_PROFILING)
 
 _DIALECT = """
@@ -112,9 +125,48 @@ def stage_flags(flags: Sequence[str], *, keep_optimisation: bool) -> list[str]:
     Without `keep_optimisation`, none changes how the code is optimised or instrumented either.
     A flag of no known kind is kept, so that GCC can accept or refuse it.
     """
+    options = parse_options(flags)
+    # Such text still has its macros.
+    is_half_done = is_preprocessed(flags)
     return option_words(
-        option for option in parse_options(flags) if _is_kept(option, keep_optimisation)
+        option
+        for option in options
+        if _is_kept(option, keep_optimisation)
+        or (is_half_done and option.name == "-fdirectives-only")
     )
+
+
+def build_flags(flags: Sequence[str]) -> list[str]:
+    """Those that decide what the object holds. None names an output."""
+    options = parse_options(flags)
+    kept = option_words(
+        option
+        for option in options
+        if _is_kept(option, True)
+        or (_SHAPES_OBJECT.match(option.name) and not _WRITES_ELSEWHERE.match(option.name))
+    )
+    return [*kept, *(word for each in assembler_flags(flags) for word in ("-Xassembler", each))]
+
+
+def assembler_flags(flags: Sequence[str]) -> list[str]:
+    """What GCC hands on to the assembler, but for listings and other outputs."""
+    words: list[str] = []
+    for option in parse_options(flags):
+        if option.name == "-Xassembler":
+            words.append(option.value or "")
+        elif option.name.startswith("-Wa,"):
+            words += option.name.split(",")[1:]
+    return [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if not _ASSEMBLER_OUTPUT.fullmatch(word)
+        and {before, word}.isdisjoint(_ASSEMBLER_OUTPUT_WITH_VALUE)
+    ]
+
+
+def is_preprocessed(flags: Sequence[str]) -> bool:
+    switches = [flag for flag in flags if flag in (PREPROCESSED_FLAG, "-fno-preprocessed")]
+    return switches[-1:] == [PREPROCESSED_FLAG]
 
 
 def ignored_flags(flags: Sequence[str], *, keep_optimisation: bool) -> list[str]:
@@ -131,7 +183,11 @@ def ignored_flags(flags: Sequence[str], *, keep_optimisation: bool) -> list[str]
 
 def target_flags(flags: Sequence[str]) -> list[str]:
     """Those of `stage_flags` that decide type sizes, builtins and system macros and headers."""
-    return option_words(option for option in parse_options(flags) if _TARGET.match(option.name))
+    return option_words(
+        option
+        for option in parse_options(flags)
+        if _TARGET.match(option.name) and option.name not in _HIDE_MACROS
+    )
 
 
 def link_flags(flags: Sequence[str]) -> list[str]:
@@ -150,6 +206,10 @@ def _is_kept(option: Option, keep_optimisation: bool) -> bool:
         return True
     if name == INPUT or _DISTURBS.match(name):
         return False
-    if keep_optimisation or not name.startswith(("-O", "-f", "--param")):
+    if keep_optimisation:
+        return True
+    if name == "-D":  # Of all hardening, only this is asked for with a macro.
+        return (option.value or "").partition("=")[0] != "_FORTIFY_SOURCE"
+    if not name.startswith(("-O", "-f", "--param")):
         return True
     return _SETS_MEANING.match(str(option))

@@ -1,5 +1,6 @@
 """Explains a failed compilation: GCC's first error, and what to try."""
 
+import contextlib
 import os
 import re
 import shlex
@@ -10,6 +11,7 @@ from featlog.extractor.errors import Problem
 from featlog.extractor.project.folders import is_skipped
 from featlog.extractor.project.model import Unit
 from featlog.extractor.project.names import PathNames, a_few, printable, real_path
+from featlog.extractor.project.words import wide_encoding
 
 _MOST_FOLDERS_SEARCHED = 2000  # a hint must not cost a walk through a whole home folder
 
@@ -58,7 +60,7 @@ _HINTS = (
     (r"cannot execute", "this GCC is installed only in part: install it again, or use --cc"),
     (
         r"^stray '|null character",
-        "the file may not be UTF-8 text: convert it, or name its encoding with "
+        "the file may not be UTF-8 text: convert it, or name an encoding that extends ASCII with "
         "`-- -finput-charset=NAME`",
     ),
 )
@@ -69,30 +71,54 @@ _GENERAL_HINT = (
 )
 
 
-def compile_problem(unit: Unit, stderr: str, names: PathNames, root: Path) -> Problem:
-    """The problem to report for a unit that GCC refused. Headers are looked for under `root`."""
-    lines = [line for line in stderr.splitlines() if line.strip()]
+def first_error(unit: Unit, stderr: str, names: PathNames) -> tuple[str, str]:
+    """GCC's first error, under the table's name for its file, and its text alone."""
+    lines = [line for line in stderr.split("\n") if line.strip()]
     diagnostics = filter(None, map(_DIAGNOSTIC.fullmatch, lines))
     error = next((each for each in diagnostics if each["kind"] not in ("warning", "note")), None)
     if error is None:
-        report = text = lines[-1] if lines else "GCC failed without a message"
-    else:
-        place, text = error["place"], error["text"]
-        if error["position"] and not place.startswith("<"):
-            place = names.display(unit.directory / place)
-        report = f"{place}{error['position']}: {error['kind']}: {text}"
+        text = lines[-1] if lines else "GCC failed without a message"
+        return printable(text), text
+    place = error["place"]
+    if str(unit.source).endswith(f"\n{place}"):
+        place = str(unit.source)
+    if error["position"] and not place.startswith("<"):
+        place = names.display(unit.directory / place)
+    return printable(f"{place}{error['position']}: {error['kind']}: {error['text']}"), error["text"]
+
+
+def compile_problem(unit: Unit, stderr: str, names: PathNames, root: Path) -> Problem:
+    """The problem to report for a unit that GCC refused. Headers are looked for under `root`."""
+    report, text = first_error(unit, stderr, names)
     if _KILLED.search(report):
         hint = "GCC was killed or ran out of memory: try fewer jobs with -j"
-    elif _CRASHED.search(report) or not lines:
+    elif _CRASHED.search(report) or not stderr.strip():
         hint = "GCC itself crashed: try another version with --cc, or another --stage"
+    elif conversion := _conversion_hint(unit, report, names):
+        hint = conversion
     elif (missing := _MISSING_FILE.fullmatch(text)) and not text.startswith("cannot "):
         hint = _missing_header_hint(missing[1], unit, names, root)
     else:
         plain = re.sub("[\u2018\u2019]", "'", text)
         hint = next((hint for cause, hint in _HINTS if re.search(cause, plain)), _GENERAL_HINT)
-    return Problem(
-        names.display(unit.source), f"does not compile: {printable(report)}", printable(hint)
-    )
+    if unit.withheld:
+        hint += (
+            f". It may need flags of its entry that featlog leaves out: {a_few(unit.withheld, 6)}"
+        )
+    return Problem(names.display(unit.source), f"does not compile: {report}", printable(hint))
+
+
+def _conversion_hint(unit: Unit, report: str, names: PathNames) -> str | None:
+    """`-finput-charset` can't help with these encodings, since it applies to every header too."""
+    for path in (Path(report.partition(":")[0]), unit.source):
+        with contextlib.suppress(OSError, ValueError):
+            if path.is_file() and (encoding := wide_encoding(path.read_bytes())):
+                name = shlex.quote(names.display(path.absolute()))
+                return (
+                    f"the file is {encoding.upper()}, which GCC can't read beside other headers: "
+                    f"save it as UTF-8, which `iconv -f {encoding.upper()} -t UTF-8 {name}` prints"
+                )
+    return None
 
 
 def _missing_header_hint(header: str, unit: Unit, names: PathNames, root: Path) -> str:

@@ -17,6 +17,12 @@ class Unit:
     """Where GCC must run, so that relative flags work."""
     flags: tuple[str, ...]
     """The project's flags, then the user's. `stage_flags` picks the ones to compile with."""
+    spelling: str = ""
+    """How the build names the source, from `directory`, which is what `__FILE__` holds."""
+    compiler: str = ""
+    """The program that a database compiles it with. It is never run."""
+    withheld: tuple[str, ...] = ()
+    """The flags of a database that can't be passed on."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,9 @@ class Program:
     name: str
     root: Path
     units: tuple[Unit, ...]
+    """A file that is built in several ways has a unit for each."""
+    spares: tuple[Unit, ...] = ()
+    """Files that a unit seems to include. They are compiled alone only if none does."""
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ _JOINED_OR_SEPARATE = word_set("""
 _LONGEST_FIRST = tuple(sorted(_JOINED_OR_SEPARATE, key=len, reverse=True))
 # The value is the next word, or follows `=`. Clang's are here so that theirs is not left behind.
 _SEPARATE = word_set("""
-    --param --sysroot -Tbss -Tdata -Ttext -Xassembler -Xlinker -Xpreprocessor -aux-info -dumpbase
-    -dumpbase-ext -dumpdir -e -imultiarch -specs -u -wrapper -z
+    --embed-dir --param --sysroot -Tbss -Tdata -Ttext -Xassembler -Xlinker -Xpreprocessor -aux-info
+    -dumpbase -dumpbase-ext -dumpdir -e -imultiarch -specs -u -wrapper -z
     --config --serialize-diagnostics --target -Xanalyzer -Xclang -arch -cxx-isystem -framework
     -gcc-toolchain -iframework -include-pch -index-store-path -index-unit-output-path
     -install_name -isystem-after -ivfsoverlay -mllvm -mthread-model -resource-dir -rpath -target
@@ -101,7 +101,9 @@ _LONG = {*_LONG_WITH_VALUE, *_LONG_ALONE, *_ONE_DASH_OR_TWO, *_ONLY_LONG}
 # What GCC makes of any other long option: --no-common is -fno-common.
 _LONG_PREFIXES = {"--machine-": "-m", "--warn-": "-W", "--print-": "-print-", "--": "-f"}
 
-PATH_OPTIONS = word_set("-B -F -I --sysroot -idirafter -iprefix -iquote -isysroot -isystem")
+PATH_OPTIONS = word_set("""
+    -B -F -I --embed-dir --sysroot -idirafter -iprefix -iquote -isysroot -isystem
+""")
 # These try the current folder and then a search path.
 SEARCHED_PATH_OPTIONS = word_set("-fplugin -imacros -include -specs")
 

@@ -26,13 +26,19 @@ _ESCAPED = re.compile(r"\\(.)", re.S)
 def read_text(path: Path) -> str:
     """A text file in UTF-8, UTF-16 or UTF-32. Other bytes survive, as they do in file names."""
     data = path.read_bytes()
+    encoding = wide_encoding(data)
+    return data.decode(encoding or "utf-8-sig", "replace" if encoding else "surrogateescape")
+
+
+def wide_encoding(data: bytes) -> str | None:
+    """The name of UTF-16 or UTF-32, for Python and iconv, if the text is in one of them."""
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32", "replace")
+        return "utf-32"
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
+        return "utf-16"
     if 0 in data[:2]:
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", "replace")
-    return data.decode("utf-8-sig", "surrogateescape")
+        return "utf-16be" if data[0] == 0 else "utf-16le"
+    return None
 
 
 def check_word(word: str) -> str:

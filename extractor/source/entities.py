@@ -33,6 +33,9 @@ class Entities:
         if symbol not in self._variables:
             is_owned = is_declared and symbol.storage != "extern"
             self._variables[symbol] = self.out.entity() if is_owned else self.out.shared_entity()
+            if not is_owned and symbol.storage in ("static", "extern"):
+                line = symbol.coord and symbol.coord.line
+                self.out.identify(self._variables[symbol], "source variable", symbol.name, line)
         return self._variables[symbol]
 
     def function(self, symbol: Symbol, entity: int | None = None) -> int:
@@ -42,6 +45,7 @@ class Entities:
                 entity = self._facts.functions_by_name.get(symbol.name)
             if entity is None:
                 entity = self.out.shared_entity()
+                self.out.identify(entity, "function", symbol.name)
                 self._new_functions.append(symbol)
             self._functions[symbol] = entity
         return self._functions[symbol]

@@ -1,22 +1,17 @@
 """Has GCC preprocess a unit, and check that it is C."""
 
-import os
 import re
 from collections.abc import Sequence
 
 from ..gimple.compiler import CompileError, Compiler
-from ..gimple.dumps import QUIET
+from ..gimple.invocation import NO_OUTPUT, QUIET, SOURCE_FLAGS, source_words
 from ..inputs import output_and_files
 from ..project import Unit
 from .lexer import QUOTED
 
-# One level for every stage, since headers test __OPTIMIZE__. At that level glibc would turn
-# `tolower(c)` into a nest of ifs that nobody wrote.
-_LEVEL = "-O1"
-_PLAIN_CTYPE = "-D__NO_CTYPE=1"
 # Only GCC's inliner sees that an intrinsic needs an -m flag, and only its gimplifier checks asm.
 _CHECKED_LATE = re.compile(r"__builtin_(?:ia32|aarch64)_|\b(?:asm|__asm|__asm__)\b[^;]*:")
-_UP_TO_INLINING = ("-flto", "-fno-fat-lto-objects", "-S", "-o", os.devnull)
+_UP_TO_INLINING = ("-flto", "-fno-fat-lto-objects", *NO_OUTPUT)
 
 _MAYBE_RESPELLED = re.compile(r"""<[%:]|[%:]>|\\[uU]|R"|'(?<=[0-9a-fA-F]')[0-9a-fA-F]""")
 _RESPELLED = re.compile(
@@ -31,7 +26,7 @@ def preprocess(
     compiler: Compiler, unit: Unit, flags: Sequence[str], files_read: list[str] | None = None
 ) -> str:
     """The unit's text, with line markers. Each token has one spelling and lies on one line."""
-    command = [*flags, _LEVEL, _PLAIN_CTYPE, *QUIET, "-E", "-x", "c", str(unit.source)]
+    command = [*flags, *SOURCE_FLAGS, *QUIET, "-E", *source_words(unit.source)]
     try:
         text, files = output_and_files(compiler, command, unit.directory)
     except CompileError:
@@ -45,7 +40,9 @@ def preprocess(
 def check_compiles(compiler: Compiler, unit: Unit, flags: Sequence[str], text: str) -> None:
     """Raises `CompileError` for a unit that GCC refuses, at a fraction of the cost of a dump."""
     depth = _UP_TO_INLINING if _CHECKED_LATE.search(text) else ("-fsyntax-only",)
-    compiler.run([*flags, _LEVEL, *depth, *QUIET, "-x", "c", str(unit.source)], unit.directory)
+    compiler.run(
+        [*flags, *SOURCE_FLAGS, *depth, *QUIET, *source_words(unit.source)], unit.directory
+    )
 
 
 def _respell(found: re.Match[str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pycparser import c_ast
 
-from ..gimple.dumps import BUILTIN_PREFIXES
+from ..gimple.probes import BUILTIN_PREFIXES
 from . import nodes
 from .ctype import ARITHMETIC, INTEGRAL, UNKNOWN, VOID, CType, array_of, compatible
 from .initializers import completed

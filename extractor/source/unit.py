@@ -5,7 +5,7 @@ from functools import cache, partial
 from ..errors import Problem
 from ..gimple.authorship import Authorship
 from ..gimple.compiler import environment
-from ..gimple.dumps import function_result
+from ..gimple.probes import function_result
 from ..project import stage_flags, target_flags
 from ..units import GIMPLE, REPORT_HINT, SOURCE, FunctionKey, LoopKey, UnitFacts
 from .entities import Entities
@@ -22,7 +22,9 @@ def read_source(facts: UnitFacts, follows_gimple: bool) -> None:
     job, unit = facts.job, facts.job.unit
     flags = stage_flags(unit.flags, keep_optimisation=False)
     surroundings = environment(job.compiler, tuple(target_flags(flags)), unit.directory)
-    text = preprocess(job.compiler, unit, flags, facts.files_read)
+    files: list[str] = []
+    text = preprocess(job.compiler, unit, flags, files)
+    facts.note_files(files)
     if not follows_gimple:
         check_compiles(job.compiler, unit, flags, text)
     target = Target(surroundings.macros, flags)
@@ -42,13 +44,17 @@ class _FunctionWriter:
         self._result = facts.result
         self._entities = entities
         self._follows_gimple = follows_gimple
-        self._awaited: dict[str, list[FunctionKey]] = {name: [] for name in facts.job.keep}
+        self._kept = set(facts.job.keep.wanted if facts.job.keep else ())
+        self._awaited: dict[str, list[FunctionKey]] = {name: [] for name in self._kept}
         for key in facts.result.functions:
-            self._awaited.setdefault(key.function, []).append(key)
+            if key not in facts.result.unreadable:
+                self._awaited.setdefault(key.function, []).append(key)
         self._unparsed: list[tuple[Definition, FunctionKey]] = []
 
     def wants(self, definition: Definition) -> bool:
-        return not self._follows_gimple or definition.name in self._awaited
+        """A function that GCC refused to keep may be nested in any other."""
+        is_open = not self._follows_gimple or bool(self._result.refused)
+        return is_open or definition.name in self._awaited
 
     def write(self, definition: Definition) -> None:
         if definition.error:
@@ -86,7 +92,7 @@ class _FunctionWriter:
             key = min(candidates, key=lambda known: abs(known.line - line))
             candidates.remove(key)
             return key
-        if name not in self._facts.job.keep:
+        if name not in self._kept:
             return None
         self._result.gaps.setdefault(key, set()).add(GIMPLE)
         return key

@@ -71,8 +71,7 @@ def collect(
         raise FeatlogError("--each-file compiles each file alone, so it measures size and no run")
     with measuring.extracting(cc, jobs) as found:
         suite = load_suite(paths, context.obj, measuring.run_of(run, stdin, objective), each_file)
-        found.notes += suite.notes
-        found.problems += suite.problems
+        measuring.take_notes(found, suite)
         launcher, notes = measuring.emulator_words(emulator), found.notes
         with (
             Lab(found.compiler, objective, launcher, jobs, timeout, space) as lab,

@@ -16,6 +16,7 @@ from featlog.extractor.errors import FeatlogError
 from featlog.search.objectives import SIZES, UNITS
 
 if TYPE_CHECKING:
+    from featlog.search.suite import Suite
     from featlog.search.vectors import Extraction
     from featlog.search.workload import Run
 
@@ -90,6 +91,15 @@ def extracting(cc: str, jobs: int | None) -> "Iterator[Extraction]":
         for problem in dict.fromkeys(extraction.problems):
             complain(str(problem))
     exit_if_incomplete(len(set(extraction.problems)))
+
+
+def take_notes(found: "Extraction", suite: "Suite") -> None:
+    from featlog.extractor.project.compilers import other_compilers
+
+    units = (unit for workload in suite.workloads for unit in workload.units)
+    others = other_compilers(units, suite.names, found.compiler.path, found.compiler.target)
+    found.notes += [*suite.notes, *others]
+    found.problems += suite.problems
 
 
 @contextmanager

@@ -46,8 +46,7 @@ def predict(
     learnt = model_for(check_objective(objective), model)
     with measuring.extracting(cc, jobs) as found:
         workload, suite = load_program(paths, context.obj, None, program)
-        found.notes += suite.notes
-        found.problems += suite.problems
+        measuring.take_notes(found, suite)
         advisor = Advisor(learnt, workload, found)
         with measuring.progress_of("Compiling") as found.progress:
             profile = advisor.profile(suite.names, each_file)
@@ -152,8 +151,7 @@ def tune(
         choice = choose(strategy, objective, space, model, unsafe, seed, found.notes)
         way_to_run = measuring.run_of(run, stdin, objective)
         workload, suite = load_program(paths, context.obj, way_to_run, program)
-        found.notes += suite.notes
-        found.problems += suite.problems
+        measuring.take_notes(found, suite)
         try:
             bench = Bench(workload, lab)
         except UnusableProgramError as error:
@@ -161,7 +159,7 @@ def tune(
         found.notes += bench.notes
         handover = None
         if isinstance(bench.builder, StagedBuilder):
-            handover = plan_handover(workload, bench.builder, output, paths)
+            handover = plan_handover(bench.workload, bench.builder, output, paths)
 
         def measure(configuration: tuple[str, ...]) -> "Trial":
             trial = bench.measure(configuration)

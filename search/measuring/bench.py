@@ -97,8 +97,11 @@ class Bench:
     """One program's default build, and all that was measured of it. Threads may share it."""
 
     def __init__(self, workload: Workload, lab: Lab) -> None:
-        self.workload, self._lab = workload, lab
         self.notes: list[str] = []
+        if lab.space != "flags" and (first := workload.first_builds()) != workload:
+            self.notes.append(f"the space `{lab.space}` builds each file only in its first way")
+            workload = first
+        self.workload, self._lab = workload, lab
         self.builder = _builder(workload, lab)
         self._runner = _runner(workload, lab)
         self._build_seconds = self._run_seconds = lab.timeout

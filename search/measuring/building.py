@@ -13,10 +13,12 @@ from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.gimple.compiler import Compiler, compiler_variables
-from featlog.extractor.project import Unit, stage_flags
+from featlog.extractor.project import Unit
 
-from ..workload import OwnBuild, Workload
+from ..workload import OwnBuild, Workload, by_source
 from .sandbox import Finished, Sandbox, TrialError
+from .size import binary_tool
+from .unit_flags import gcc_words, has_debug_flags, own_flags
 
 _PLACE_OR_QUOTE = re.compile(r"""\\.|['"]|\{(flags|cc)\}""")
 _ERROR = re.compile(r"error\b|undefined reference|multiple definition|sorry|\*\*\*", re.IGNORECASE)
@@ -45,6 +47,7 @@ class Builder:
             "TMPDIR": str(sandbox.root),
         }
         self._own_build_lock = threading.Lock()
+        self._has_debug_flags = not workload.build and any(map(has_debug_flags, workload.units))
         self._tree = sandbox.root / f"tree{id(self)}"
 
     def build(self, flags: Sequence[str], folder: Path, seconds: float) -> Build:
@@ -60,7 +63,7 @@ class Builder:
             messages = "".join(said)
         digest = hashlib.sha256()
         for file in files:
-            digest.update(hashlib.sha256(file.read_bytes()).digest())
+            digest.update(hashlib.sha256(self._essence(file, seconds)).digest())
         return Build(tuple(files), digest.hexdigest()[:16], messages)
 
     def link(self, build: Build, seconds: float) -> tuple[Path, ...]:
@@ -70,14 +73,25 @@ class Builder:
         program = build.files[0].with_name("program")
         unit = self._workload.units[0]
         inputs = [*map(str, build.files), *self._workload.link, "-lm"]
+        if len(by_source(self._workload.units)) < len(self._workload.units):
+            # Two builds of a file may be for a static and a shared library.
+            inputs.append("-Wl,--allow-multiple-definition")
         self._run(
             [self._compiler.path, *own_flags(unit), *inputs, "-o", program], unit.directory, seconds
         )
         return (program,)
 
     def _compile(self, unit: Unit, flags: Sequence[str], output: Path, seconds: float) -> str:
-        words = [self._compiler.path, *flags, *own_flags(unit), "-pipe", "-c", str(unit.source)]
-        return self._run([*words, "-o", output], unit.directory, seconds).messages
+        words = [self._compiler.path, *flags, *gcc_words(unit, output)]
+        return self._run(words, unit.directory, seconds).messages
+
+    def _essence(self, file: Path, seconds: float) -> bytes:
+        """Debug information records the flags and the folder, so equal code would differ in it."""
+        if not self._has_debug_flags:
+            return file.read_bytes()
+        stripped, objcopy = file.with_suffix(".stripped"), binary_tool(self._compiler, "objcopy")
+        self._run([objcopy.path, "--strip-debug", file, stripped], file.parent, seconds)
+        return stripped.read_bytes()
 
     def _run_own_build(
         self, own: OwnBuild, flags: Sequence[str], folder: Path, seconds: float
@@ -130,12 +144,6 @@ def fill_in(command: str, places: Mapping[str, Sequence[str]]) -> str:
         return quote + shlex.quote(" ".join(words)) + quote
 
     return _PLACE_OR_QUOTE.sub(replacement, command)
-
-
-def own_flags(unit: Unit) -> list[str]:
-    """The project's flags come last, so all but its level win over a configuration's."""
-    kept = stage_flags(unit.flags, keep_optimisation=True)
-    return [word for word in kept if not re.fullmatch(r"-O(\d*|[sgz]|fast)", word)]
 
 
 def _copy_tree(source: Path, target: Path) -> None:

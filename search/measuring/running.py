@@ -101,6 +101,9 @@ def _variables(outer: Path) -> dict[str, str]:
         "HOME": str(outer),
         "TMPDIR": str(outer),
         "LD_LIBRARY_PATH": ".",
+        # A program built for profiling writes neither to the user's tree nor among its outputs.
+        "GCOV_PREFIX": str(outer),
+        "GMON_OUT_PREFIX": str(outer / "gmon"),
         "FEATLOG_COUNTS": os.path.normpath(outer / "run" / COUNTS),
     }
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from featlog.extractor.gimple.compiler import CompileError, Compiler
@@ -20,7 +20,7 @@ _NOT_COUNTED = (".eh_frame", ".gcc_except_table", ".ARM.ex", ".sframe", ".note",
 def size_of(files: Sequence[Path], compiler: Compiler) -> int:
     """Of ELF objects, archives, libraries or programs."""
     try:
-        listing = _readelf(compiler).output(["-SW", *map(str, files)])
+        listing = binary_tool(compiler, "readelf").output(["-SW", *map(str, files)])
     except CompileError as error:
         cause = str(error).strip().splitlines()[0]
         raise TrialError(f"no size, which needs ELF files and binutils: {cause}") from None
@@ -28,7 +28,8 @@ def size_of(files: Sequence[Path], compiler: Compiler) -> int:
     return sum(int(size, 16) for name, size in sections if not name.startswith(_NOT_COUNTED))
 
 
-@cache
-def _readelf(compiler: Compiler) -> Compiler:
-    path = compiler.output(["-print-prog-name=readelf"]).strip()
+@lru_cache
+def binary_tool(compiler: Compiler, name: str) -> Compiler:
+    """One of the binutils for the compiler's target."""
+    path = compiler.output([f"-print-prog-name={name}"]).strip()
     return Compiler(path, compiler.version, compiler.target)

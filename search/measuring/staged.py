@@ -18,9 +18,10 @@ from ..objectives import DEFAULT_BUILDS, SIZES, Configuration
 from ..sequences.passes import DEFAULT, opt_arguments
 from ..transforms import Version, load
 from ..workload import Workload
-from .building import Build, Builder, own_flags
+from .building import Build, Builder
 from .llvm import Llvm, count_instructions, without_comments
 from .sandbox import Sandbox, TrialError
+from .unit_flags import assembler_folders, clang_flags, gcc_words, spelled_source
 
 LLC_FLAGS = ("-O3", "-filetype=obj", "-relocation-model=pic")
 
@@ -54,7 +55,7 @@ class StagedBuilder(Builder, ABC):
         return sequence
 
     @abstractmethod
-    def _second_stage(self, unit: Unit, text: Path) -> list[str | Path]: ...
+    def _second_stage(self, unit: Unit, text: Path, output: Path) -> list[str]: ...
 
     def _compile(self, unit: Unit, flags: Sequence[str], output: Path, seconds: float) -> str:
         self._make_object(unit, self.text(unit, flags, seconds), output, seconds)
@@ -67,9 +68,7 @@ class StagedBuilder(Builder, ABC):
                 with self._sandbox.folder() as folder:
                     # The object records the file's name.
                     (path := folder / unit.source.name).write_bytes(text)
-                    self._run(
-                        [*self._second_stage(unit, path), "-o", output], unit.directory, seconds
-                    )
+                    self._run(self._second_stage(unit, path, output), unit.directory, seconds)
                 output.replace(kept)
         os.link(kept, output)
 
@@ -111,18 +110,10 @@ class SourceBuilder(StagedBuilder):
     def identify(self, sequence: Configuration) -> Hashable:
         return _digest([self.text(unit, sequence) for unit in self._workload.units])
 
-    def _second_stage(self, unit: Unit, text: Path) -> list[str | Path]:
-        home = unit.source.parent
-        as_at_home = ["-iquote", str(home), f"-fmacro-prefix-map={text.parent}={home}"]
-        return [
-            self._compiler.path,
-            *self._level,
-            *as_at_home,
-            *own_flags(unit),
-            "-pipe",
-            "-c",
-            text,
-        ]
+    def _second_stage(self, unit: Unit, text: Path, output: Path) -> list[str]:
+        home = os.path.join(os.path.dirname(spelled_source(unit)), "")
+        as_at_home = ["-iquote", home or ".", f"-fmacro-prefix-map={text.parent}/={home}"]
+        return [self._compiler.path, *self._level, *as_at_home, *gcc_words(unit, output, str(text))]
 
 
 class PassBuilder(StagedBuilder):
@@ -160,8 +151,8 @@ class PassBuilder(StagedBuilder):
     def text(self, unit: Unit, sequence: Sequence[str], seconds: float) -> bytes:
         if unknown := [word for word in sequence if word not in self._llvm.passes]:
             raise FeatlogError(f"`{unknown[0]}` is not one of the passes")
-        clang_flags, opt_flags = self.steps(sequence)
-        ir = self._front_end(unit, clang_flags, seconds)
+        level_flags, opt_flags = self.steps(sequence)
+        ir = self._front_end(unit, level_flags, seconds)
         with self._sandbox.folder() as folder:
             words = [self._llvm.opt, "-discard-value-names", *opt_flags, "-S", str(ir), "-o", "ir"]
             self._run(words, folder, seconds)
@@ -181,12 +172,13 @@ class PassBuilder(StagedBuilder):
         with self._locks[path]:
             if not path.exists():
                 target = [f"--target={self._compiler.target}", "-fPIE"]
-                words = [self._llvm.clang, *target, *flags, *own_flags(unit), "-emit-llvm"]
-                self._run([*words, "-c", unit.source, "-o", path], unit.directory, seconds)
+                words = [self._llvm.clang, *target, *flags, *clang_flags(unit), "-emit-llvm", "-c"]
+                self._run([*words, spelled_source(unit), "-o", path], unit.directory, seconds)
         return path
 
-    def _second_stage(self, unit: Unit, text: Path) -> list[str | Path]:
-        return [self._llvm.llc, *LLC_FLAGS, text]
+    def _second_stage(self, unit: Unit, text: Path, output: Path) -> list[str]:
+        folders = [f"-I={folder}" for folder in assembler_folders(unit)]
+        return [self._llvm.llc, *LLC_FLAGS, *folders, str(text), "-o", str(output)]
 
 
 def _digest(texts: Sequence[bytes]) -> str:

@@ -2,12 +2,14 @@
 
 import errno
 import os
+import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import toolchains
-from watched_gcc import CALLS, WatchedGcc, calling, calls_of
+from watched_gcc import CALLS, WatchedGcc, calling, calls_of, editing_gcc
 
 import featlog
 from featlog.extractor.cache import keys
@@ -88,6 +90,105 @@ def test_a_header_that_is_only_tested_for_counts(write, extract):
     assert calls_of(extract())["a"] == 1
 
 
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        ("#define EXTRA <extra/x.h>\n#if __has_include(EXTRA)", []),
+        ("#define HAVE(name) __has_include(name)\n#if HAVE(<extra/x.h>)", []),
+        ("#if HAVE(<extra/x.h>)", ["-DHAVE(name)=__has_include(name)"]),
+    ],
+)
+def test_a_header_that_a_macro_tests_for_counts(write, extract, gcc, text, flags):
+    write("second/n.h", f"{text}\n#define CALLS g();\n#else\n#define CALLS\n#endif\n")
+    assert calls_of(extract(flags=flags))["a"] == 0
+    gcc.dumped()
+    assert (calls_of(extract(flags=flags))["a"], gcc.dumped()) == (0, [])
+    write("first/extra/x.h", "")
+    assert calls_of(extract(flags=flags))["a"] == 1
+
+
+@pytest.mark.parametrize(
+    ("link", "targets", "folder", "name"),
+    [
+        ("current_release", "{}", "current_release", "<n.h>"),
+        ("system/current_release", "../{}", "system", "<current_release/n.h>"),
+        ("system/current_release.h", "../{}/n.h", "system", "<current_release.h>"),
+        ("system/current_release", "../{}", "system", "HEADER"),
+    ],
+)
+def test_a_link_on_a_system_path_is_followed(write, extract, link, targets, folder, name):
+    """GCC lists such a header by its real path, where that is shorter."""
+    include = f"#define HEADER <current_release/n.h>\n#include {name}"
+    write("p/a.c", USES_HEADER.replace('#include "n.h"', include))
+    os.rename("second", "v1")
+    write("v2/n.h", "#define CALLS g(); g(); g();\n")
+    os.mkdir("system")
+    for version, expected in (("v1", 1), ("v2", 3)):
+        Path(link).unlink(missing_ok=True)
+        Path(link).symlink_to(targets.format(version))
+        assert calls_of(extract(flags=["-isystem", Path(folder).absolute()]))["a"] == expected
+
+
+def test_a_precompiled_header_hides_neither_an_edit_nor_a_function(write, extract):
+    for times in (1, 2):
+        write("second/n.h", f"#define CALLS {'g();' * times}\nstatic inline void idle() {{}}\n")
+        subprocess.run(["gcc", "-O2", "-g", "second/n.h"], check=True)
+        assert calls_of(extract()) == {"a": times, "b": 2, "idle": 0}
+
+
+def test_a_header_that_exists_only_precompiled_is_used_and_never_kept(write, extract):
+    os.remove("second/n.h")
+    for times in (1, 2):
+        write("made.h", f"#define CALLS {'g();' * times}\n")
+        subprocess.run(["gcc", "-O2", "-g", "made.h", "-o", "second/n.h.gch"], check=True)
+        assert calls_of(extract())["a"] == times
+
+
+def test_the_clock_changes_no_fact_and_a_files_time_is_followed(cli, write):
+    write("a.c", "const char *f(int k) { return k ? __DATE__ : __TIMESTAMP__; }\n")
+    for year, seconds in ((2001, 10**9), (2033, 2 * 10**9)):
+        os.utime("a.c", (0, seconds))
+        texts = sorted(row["s"] for row in cli("query", "a.c", "string_value(_, s)").rows)
+        assert {int(text[-4:]) for text in texts} == {1970, year}
+
+
+def test_a_changed_specs_file_counts(write, extract):
+    write("second/n.h", "")
+    for times in (1, 2):
+        write("my.specs", f"*cc1_options:\n+ -DCALLS={'g();' * times}\n\n")
+        assert calls_of(extract(flags=["-specs=my.specs"]))["a"] == times
+
+
+@pytest.mark.parametrize("kib", [1, 5, 20])
+def test_a_disk_that_takes_no_more_loses_nothing(cli, write, kib):
+    script = f'#!/bin/bash\ntrap "" XFSZ; ulimit -f {kib}; exec gcc "$@"\n'
+    write("full-gcc", script).chmod(0o755)
+    write("a.c", "#include <stdio.h>\n" + "".join(calling(f"f{k}", k) for k in range(30)))
+    result = cli("extract", "a.c", "--rules", write("calls.dl", CALLS), "--cc", "./full-gcc")
+    assert (result.status, calls_of(result)) == (0, {f"f{k}": k for k in range(30)})
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [("head -n 14", "dump was cut short"), ("sed s/gimple_call/novelty/", "not understood")],
+)
+def test_an_incomplete_result_names_its_cause_and_is_not_kept(
+    cli, write, cache_folder, edit, cause
+):
+    write("odd-gcc", editing_gcc(edit)).chmod(0o755)
+    result = cli("extract", write("a.c", calling("a", 9)), "--cc", "./odd-gcc")
+    assert result.status == 1 and cause in result.err
+    assert not cache_folder.exists()
+
+
+def test_a_probe_that_is_killed_is_no_answer(cli, write, cache_folder):
+    script = '#!/bin/sh\ncase "$*" in *appendix*) kill -9 $$;; esac\nexec gcc "$@"\n'
+    write("weak-gcc", script).chmod(0o755)
+    result = cli("extract", write("a.c", "void f() { __builtin_trap(); }"), "--cc", "./weak-gcc")
+    assert result.status == 1 and "status -9" in result.err
+    assert not cache_folder.exists()
+
+
 def test_a_removed_header_is_an_error_again(extract, warm):
     os.remove("second/n.h")
     result = extract()
@@ -166,7 +267,15 @@ def test_a_full_disk_costs_only_a_note(extract, cache_folder, monkeypatch):
     assert list(cache_folder.iterdir()) == []
 
 
-def test_an_interrupted_run_resumes(extract, gcc):
+@pytest.fixture
+def interruptible():
+    """A background job starts with SIGINT ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+def test_an_interrupted_run_resumes(extract, gcc, interruptible):
     stop = f"case $source in *b.c) [ -e done ] || {{ touch done; kill -INT {os.getpid()}; }};; esac"
     WatchedGcc("bin", before_dump=stop)
     assert extract().status == 130

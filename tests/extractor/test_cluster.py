@@ -76,7 +76,7 @@ def test_a_parcel_gives_every_fact_without_the_original_files(write, tmp_path, m
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     parcel = parcel_of("p", write_awkward_project(write))
     expected = extract_unit(parcel.job)
-    names = {"once", "unused", "name", "lower", "generated"}
+    names = {"once", "name", "lower", "generated"}
     assert {key.function for key in expected.functions} == names
     (tmp_path / "home").rename(tmp_path / "gone")
     assert pack(parcels.unwrap(parcel, parcel.job.compiler)) == pack(expected)
@@ -156,8 +156,8 @@ def test_on_a_real_cluster(cli, write, tmp_path, monkeypatch):
         )
 
         assert cli(*mine, *on_cluster).status == 0
-        # It is compiled again for its own unused inline function, and again for the header's.
-        assert (Path("mined.dl").read_bytes(), dying.dumped()) == (mined, ["a.c"] * 3)
+        # It is compiled again for the unused inline functions.
+        assert (Path("mined.dl").read_bytes(), dying.dumped()) == (mined, ["a.c"] * 2)
 
         result = cli(*collect, "size", "-o", "there.jsonl", "--scheduler", cluster.address)
         assert result.status == 0 and "note" not in result.err

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from watched_gcc import editing_gcc
 
 ONE = "int one(void) { return 1; }\n"
 
@@ -87,14 +88,7 @@ def test_a_pass_that_does_not_run_leaves_empty_cells(cli, write):
     ],
 )
 def test_a_dump_line_that_is_not_understood_is_reported(cli, write, edit):
-    script = f"""\
-        #!/bin/sh
-        gcc "$@" || exit
-        for word; do
-            case $word in -fdump-tree-*) sed -i '{edit}' "${{word#*=}}";; esac
-        done
-        """
-    write("odd-gcc", script).chmod(0o755)
+    write("odd-gcc", editing_gcc(f"sed '{edit}'")).chmod(0o755)
     write("a.c", ONE + "int square(int x) { return x * x; }\n")
     result = cli("extract", "a.c", "--cc", "./odd-gcc")
     assert result.status == 1

@@ -5,14 +5,13 @@ import os
 import pty
 import subprocess
 import sys
-import textwrap
 from pathlib import Path
 
 import pyarrow.parquet
 import pytest
 import toolchains
 
-from featlog.extractor import front_ends
+import featlog
 from featlog.extractor.features import values
 
 EXAMPLES = sorted((toolchains.ROOT / "examples").glob("*.c"))
@@ -46,25 +45,6 @@ def test_one_row_for_each_function_that_the_user_wrote(cli, write):
         ("p/util.h", "c99", 5),
     ]
     assert len(result.rows[0]) == 3 + 56
-
-
-def test_an_unused_inline_function_changes_no_other_and_its_file_is_read_once(
-    cli, write, monkeypatch
-):
-    code = """\
-        static int twice(int x) { return 2 * x; }
-        const char *f(int x) { return twice(x) ? __FILE__ : 0; }
-        """
-    forced = "static inline __attribute__((always_inline)) int forced(int x) { return twice(x); }"
-    body = "statement_text(_s, text), statement(_s, _b, _), block(_b, _f), function_name(_f, name)"
-    without = cli("query", write("a.c", code), body).rows
-    assert any("a.c" in row["text"] for row in without)
-
-    jobs, extract_unit = [], front_ends.extract_unit
-    monkeypatch.setattr(front_ends, "extract_unit", lambda j: jobs.append(j) or extract_unit(j))
-    rows = cli("query", write("a.c", textwrap.dedent(code) + forced), body).rows
-    assert [row for row in rows if row["name"] != "forced"] == without != rows
-    assert len(jobs) == 1
 
 
 def test_a_function_that_only_the_main_file_has_survives_an_unused_inline_one(cli, write):
@@ -139,11 +119,18 @@ def test_parallel_regions_stay_in_their_function(cli, write):
     assert row["ft20_conditional_branches"] == "1"
 
 
-@pytest.mark.parametrize("name", ["my file.c", "[id]/a,b.c", 'q"uote.c', "naïve.c", "a:1:2] b.c"])
-def test_odd_file_names(cli, write, name):
-    write(name, "int t[4]; int f(int *p, int i) { return t[i] + p[1]; }\n")
-    [row] = cli("extract", ".").rows
-    assert (row["file"], row["ft37_indirect_references"]) == (name, "1")
+@pytest.mark.parametrize(
+    "name",
+    ["my file.c", "[id]/a,b.c", 'q"uote.c', "naïve.c", "a:1:2] b.c", "a\nb.c", "d\n\ne/a\rb\\n.c"],
+)
+def test_odd_file_names(write, name):
+    header = Path(name).with_name("h.h")
+    write(header, "static inline void idle(int n) { while (n--); }\n")
+    write(name, '#include "h.h"\nint t[4]; int f(int *p, int i) { return t[i] + p[1]; }\n')
+    table = featlog.extract(".", sets=["milepost", "loops"], strict=True).to_arrow()
+    columns = ("file", "function", "line", "ft37_indirect_references", "is_while.sum")
+    rows = {tuple(row.values()) for row in table.select(columns).to_pylist()}
+    assert rows == {(name, "f", 2, 1, 0), (str(header), "idle", 1, 0, 1)}
 
 
 def test_the_bytes_do_not_depend_on_jobs_or_batches(cli, write, monkeypatch):

@@ -29,7 +29,7 @@ NAMED_STAGES = {
     "early": ("release_ssa", ("-O1", *SKIP_BACK_END)),
     "milepost": ("fre3", ("-O3", *LIKE_GCC_4_4)),
 }
-COMMON_FLAGS = ("-w", "-fkeep-static-functions", "-fkeep-inline-functions", "-S", "-o", "/dev/null")
+COMMON_FLAGS = ("-w", "-S", "-o", "/dev/null")
 
 
 class Function(NamedTuple):

@@ -32,6 +32,11 @@ CTUNING_ORDER = (
 # The rules approximate the logarithm in Halstead's volume, and so his effort, to nine digits.
 APPROXIMATE = {64, 65}
 EXAMPLES_SHOWN = 3
+# The flags for dropped functions, by whether they are unused.
+APART = {
+    False: ("-fno-ipa-icf",),
+    True: ("-fno-ipa-icf", "-fno-ipa-cp-clone", "-fno-ipa-reference-addressable"),
+}
 
 
 class Unit(NamedTuple):
@@ -115,11 +120,24 @@ def compare(path, cc="gcc-12", stage="early", flags=(), jobs=1):
 def expected_values(path, cc="gcc-12", stage="early", flags=(), jobs=1, keep=frozenset()):
     """The oracle's values for each function under `path`, and the set of all that are defined.
 
-    The functions in `keep` that GCC drops from every unit are measured in a second run.
+    The functions in `keep` that GCC drops from every unit are measured as docs/extracting.md says:
+    in one more run for those that were used, and in another for those that were not.
     """
 
-    def measure(unit, names=()):
-        return oracle.measure(unit.file, (*unit.flags, *flags), cc, stage, unit.directory, names)
+    def measure(unit, names=(), more_flags=(), stage=stage):
+        words = (*unit.flags, *flags, *more_flags)
+        return oracle.measure(unit.file, words, cc, stage, unit.directory, names)
+
+    def used_in(unit):
+        """Those that are still there when GCC makes basic blocks."""
+        return measure(unit, (), oracle.NAMED_STAGES.get(stage, ("", ()))[1], "cfg").features
+
+    def measure_dropped(unit, are_unused):
+        gone = measured[unit].defined - measured[unit].features.keys()
+        if stage in ("source", "early"):
+            return measure(unit, [f.name for f in dropped[unit, are_unused]])
+        kept = measured[unit].defined if are_unused else gone & used[unit].keys()
+        return measure(unit, sorted(f.name for f in kept), APART[are_unused])
 
     units = _find_units(Path(path).resolve())
     with ThreadPoolExecutor(jobs) as pool:
@@ -127,12 +145,16 @@ def expected_values(path, cc="gcc-12", stage="early", flags=(), jobs=1, keep=fro
         owners = _choose_owners({unit: found.features for unit, found in measured.items()})
         values = {function: measured[unit].features[function] for function, unit in owners.items()}
 
+        used = dict(zip(units, pool.map(used_in, units), strict=True))
         definers = _choose_owners({unit: found.defined for unit, found in measured.items()})
+        users = _choose_owners(used)
         dropped = defaultdict(list)
         for function, unit in sorted(definers.items()):
-            if function in keep and function not in values:
-                dropped[unit].append(function)
-        reruns = pool.map(lambda unit: measure(unit, [f.name for f in dropped[unit]]), dropped)
+            is_own = function.file == unit.file
+            if function in keep and function not in (measured[unit].features if is_own else values):
+                unit = unit if is_own else users.get(function, unit)
+                dropped[unit, function not in used[unit]].append(function)
+        reruns = pool.map(lambda run: measure_dropped(*run), dropped)
         for functions, rerun in zip(dropped.values(), reruns, strict=True):
             values |= {f: rerun.features[f] for f in functions if f in rerun.features}
     return values, set(definers)

@@ -27,7 +27,7 @@ class WatchedGcc:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.path.write_text(f"""#!/bin/sh
 for word; do
-    case $word in *.c) : "${{source:=$word}}";; -fdump-tree-* | -c) dumps=yes;; esac
+    case $word in -fdump-tree-* | -c) dumps=yes;; -*) ;; *.c) : "${{source:=$word}}";; esac
 done
 [ "$dumps" ] || exec {shutil.which(gcc)} "$@"
 echo "$source" >> {self._log}
@@ -45,3 +45,20 @@ echo "$source" >> {self._log}
 
     def dumped(self):
         return sorted(path.name for path in self.dumped_paths())
+
+
+def editing_gcc(command):
+    """The script of a GCC whose dump passes through a shell command."""
+    return f"""#!/bin/sh
+raw=$(mktemp)
+for word; do
+    shift
+    case $word in -fdump-tree-*) dump=${{word#*=}} word=${{word%%=*}}=$raw;; esac
+    set -- "$@" "$word"
+done
+gcc "$@"
+status=$?
+[ -z "$dump" ] || {command} < "$raw" > "$dump"
+rm "$raw"
+exit $status
+"""

@@ -6,7 +6,7 @@ from typing import Any
 
 from pycparser import c_ast
 
-from featlog.extractor.gimple.dumps import BUILTIN_PREFIXES
+from featlog.extractor.gimple.probes import BUILTIN_PREFIXES
 from featlog.extractor.source import nodes
 from featlog.extractor.source.ctype import INTEGRAL, UNKNOWN
 from featlog.extractor.source.scopes import Meanings, Symbol

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.gimple.compiler import CompileError, Compiler, environment
-from featlog.extractor.gimple.dumps import function_result
+from featlog.extractor.gimple.probes import function_result
 from featlog.extractor.project import PathNames, Unit, compile_problem, stage_flags, target_flags
 from featlog.extractor.source.ctype import Record
 from featlog.extractor.source.lexer import TOKEN, WORD, tokenize

@@ -121,16 +121,17 @@ def test_response_files_are_read_as_gcc_reads_them(load, write, gcc):
     assert macros(*honoured(unit)) == macros("@rsp/outer")
 
 
-def test_the_first_entry_wins_and_other_flags_get_a_note(load):
+def test_a_file_has_a_unit_for_each_way_that_it_is_built_in(load):
     project = load(
         entry("gcc -DA -c a.c"),
         entry("gcc -DB -c a.c", "./a.c"),
         entry("gcc -c b.c -o one.o -MF one.d", "b.c"),
         entry("gcc -c b.c -o two.o -MF two.d", "b.c"),
     )
-    assert [honoured(unit) for unit in project.programs[0].units] == [["-DA"], []]
+    assert [honoured(unit) for unit in project.programs[0].units] == [["-DA"], ["-DB"], []]
     assert project.notes == (
-        "db.json lists 1 file again with other flags; the first entry is used: a.c",
+        "db.json builds 1 file in several ways; a function that is in more than one has the "
+        "values of the first: a.c",
     )
 
 

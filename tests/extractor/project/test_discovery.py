@@ -17,7 +17,8 @@ def files(project):
 def test_a_named_file_is_a_program(write, here, name):
     write(f"src/{name}")
     project = discover([f"src/{name}"], ["-Iinc"])
-    unit = Unit(here / "src" / name, here, ("-Iinc",))
+    flags = ("-fpreprocessed", "-Iinc") if name == "a.i" else ("-Iinc",)
+    unit = Unit(here / "src" / name, here, flags, f"src/{name}")
     assert project.programs == (Program(f"src/{name}", here / "src", (unit,)),)
     assert project.problems == project.notes == ()
 

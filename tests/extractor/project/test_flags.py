@@ -34,11 +34,12 @@ OPTIMISING = groups("""
     -O2 | -Os | -Ofast | -funroll-loops | -fno-inline | -fno-tree-pre | -fsanitize=address
     --param max-unroll-times=2 | --param=max-unroll-times=4 | -finstrument-functions
     -fstack-protector-strong | -fcf-protection=full | -ftrivial-auto-var-init=zero
+    -D_FORTIFY_SOURCE=2 | -D _FORTIFY_SOURCE | -Wp,-D_FORTIFY_SOURCE=3
 """)
 HONOURED = groups("""
     -DA=1 | -D B | -UC | -Iinc | -I -o | -include config.h | -imacros m.h | -iquote q | -isystem s
     -idirafter z | --sysroot=/r | -nostdinc | -undef | -std=gnu99 | -ansi | -m32 | -march=native
-    -pthread | -Wp,-D_FORTIFY_SOURCE=2 | -Xpreprocessor -DPAIR=1,2 | -Wno-implicit-int
+    -pthread | -Wp,-D_GNU_SOURCE | --embed-dir=data | -Xpreprocessor -DPAIR=1,2 | -Wno-implicit-int
     -fms-extensions | -funsigned-char | -fwrapv | -fshort-enums | -fno-builtin | -fno-builtin-abs
     -ffreestanding | -fPIC | -fno-strict-aliasing | -ffast-math | -fopenmp | -fgnu89-inline
     -fcommon | -finput-charset=latin1 | -fvisibility=hidden | -fpack-struct=2 | -not-a-known-flag
