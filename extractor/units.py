@@ -23,7 +23,7 @@ SOURCE_RELATIONS = frozenset((
     "node_name", "node_type", "constant_expression", "constant_value", "jump_target",
     "source_variable", "declared_type", "declared_qualifier", "declared_location",
     "declared_value", "declares", "names_variable", "names_function", "source_loop", "loop_lines",
-    "node_loop",
+    "node_loop", "aliased_variable",
 ))  # fmt: skip
 SHARED_RELATIONS = frozenset((
     "program", "file_program", "function", "function_name", "function_location", "return_type",

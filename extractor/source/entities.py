@@ -69,6 +69,8 @@ class Entities:
             if symbol.coord:
                 file = self.file_name(symbol.coord.file)
                 add("declared_location", entity, file, symbol.coord.line)
+            if symbol.is_aliased:
+                add("aliased_variable", entity)
             if fits(symbol.value):
                 add("declared_value", entity, symbol.value)
         for symbol in self._new_functions:

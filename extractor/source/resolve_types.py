@@ -46,7 +46,7 @@ class TypeResolver(ABC):
 
     def declared_type(self, declaration: Any) -> CType:
         """The type of a `Decl`, `Typedef` or `Typename`."""
-        attributes = dict(_layout_attributes(_attribute_texts(declaration)))
+        attributes = dict(_layout_attributes(attribute_texts(declaration)))
         of = self._type(declaration.type, attributes)
         if "aligned" in attributes and not isinstance(declaration, c_ast.Decl):
             alignment = self._requested_alignment(declaration)
@@ -149,11 +149,11 @@ class TypeResolver(ABC):
         bits = None if member.bitsize is None else self.integer_value(member.bitsize)
         if member.bitsize is not None and bits is None:
             of = UNKNOWN
-        packed |= "packed" in dict(_layout_attributes(_attribute_texts(member)))
+        packed |= "packed" in dict(_layout_attributes(attribute_texts(member)))
         return Field(member.name or "", of, bits, packed, self._requested_alignment(member))
 
     def _requested_alignment(self, declaration: Any) -> int | None:
-        asked = self._alignments(_layout_attributes(_attribute_texts(declaration)))
+        asked = self._alignments(_layout_attributes(attribute_texts(declaration)))
         for specifier in getattr(declaration, "align", None) or ():
             if isinstance(specifier.alignment, c_ast.Typename):
                 asked.append(field_alignment(self.declared_type(specifier.alignment), self.target))
@@ -220,7 +220,7 @@ def _strictest(alignments: list[int | None]) -> int | None:
     return None if None in alignments else max((found or 1 for found in alignments), default=1)
 
 
-def _attribute_texts(declaration: Any) -> list[str]:
+def attribute_texts(declaration: Any) -> list[str]:
     texts = [found.text for found in declaration.attributes]
     node = declaration.type
     while isinstance(node, _DECLARATORS):

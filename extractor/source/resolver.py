@@ -1,5 +1,6 @@
 """Resolves the names and types of a unit's declarations and statements, in order."""
 
+import re
 from typing import Any
 
 from pycparser import c_ast
@@ -10,10 +11,13 @@ from .initializers import completed
 from .literals import convert
 from .parse_declarations import innermost
 from .resolve_expressions import ExpressionResolver
+from .resolve_types import attribute_texts
 from .scopes import Meanings, Symbol
 
 _SCOPES = (c_ast.Compound, c_ast.For, c_ast.While, c_ast.DoWhile, c_ast.Switch)
 _WITHOUT_MEANING = (c_ast.StaticAssert, c_ast.AttributeDeclaration, nodes.Verbatim)
+_CLEANUP = re.compile(r"[(,:[]\s*(?:__)?cleanup(?:__)?\s*\(\s*([\w$]+)")
+_ALIAS = re.compile(r"^_*asm|[(,:[]\s*(?:__)?(?:alias|weak|weakref)(?:__)?\s*[(),\]]")
 
 
 class Resolver(ExpressionResolver):
@@ -84,7 +88,19 @@ class Resolver(ExpressionResolver):
             symbol.type = completed(symbol.type, node.init, self.meanings)
             symbol.value = convert(self.meanings.values.get(node.init), of)
             symbol.is_constant = "constexpr" in node.storage
+        if symbol.kind == "variable":
+            self._apply_attributes(node, symbol)
         return symbol
+
+    def _apply_attributes(self, node: c_ast.Decl, symbol: Symbol) -> None:
+        for text in attribute_texts(node):
+            if symbol.storage != "local":
+                symbol.is_aliased |= bool(_ALIAS.search(text))
+            elif found := _CLEANUP.search(text):
+                callee, own = (c_ast.ID(name, node.coord) for name in (found[1], node.name))
+                arguments = c_ast.ExprList([c_ast.UnaryOp("&", own, node.coord)], node.coord)
+                self.meanings.cleanups[node] = c_ast.FuncCall(callee, arguments, node.coord)
+                self.expression(self.meanings.cleanups[node])
 
     def _symbol(self, node: c_ast.Decl, of: CType, is_definition: bool) -> Symbol:
         """A new symbol, or the one that an earlier declaration with linkage made."""

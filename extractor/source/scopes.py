@@ -24,6 +24,8 @@ class Symbol:
     """Whether its name is a constant expression."""
     is_nested: bool = False
     """A function that is defined inside another."""
+    is_aliased: bool = False
+    """Whether the linker may give it the storage of another name."""
 
 
 @dataclass
@@ -38,6 +40,8 @@ class Meanings:
     """For each identifier, declaration and function definition."""
     chosen: dict[c_ast.Node, c_ast.Node] = field(default_factory=dict)
     """The operand that a `_Generic` or a `__builtin_choose_expr` stands for."""
+    cleanups: dict[c_ast.Decl, c_ast.FuncCall] = field(default_factory=dict)
+    """The call that a `cleanup` attribute stands for."""
     parameters: dict[c_ast.FuncDef, list[c_ast.Node]] = field(default_factory=dict)
     """Of each function, nested ones included, whatever the style of its definition."""
 

@@ -10,11 +10,13 @@ from . import nodes
 from .ctype import INTEGRAL
 from .entities import Entities, fits
 from .reader import Definition
+from .run_time_types import run_by_designator, run_by_operand, run_by_type
 
 _PREFIX_KINDS = {"*": "dereference", "&": "address"}
 _INCREMENTS = ("++", "--", "p++", "p--")
-_UNEVALUATED = ("sizeof", "_Alignof", "alignof", "__alignof", "__alignof__", "_Countof")
-_NOT_IN_TREE = (c_ast.Typedef, c_ast.StaticAssert, c_ast.FuncDef)
+_SIZES = ("sizeof", "_Countof")
+_ALIGNMENTS = ("_Alignof", "alignof", "__alignof", "__alignof__")
+_NOT_IN_TREE = (c_ast.StaticAssert, c_ast.FuncDef, c_ast.Typename)
 _LOOP_KINDS = {c_ast.For: "for", c_ast.While: "while", c_ast.DoWhile: "do"}
 
 
@@ -40,6 +42,7 @@ class TreeWriter:
         self._local_labels: dict[str, object] = {}
         self._labels: dict[object, int] = {}
         self._jumps: list[tuple[int, object]] = []
+        self._sizes_stated: set[Any] = set()
         # Each rule states a node's own facts and its children, and gives its kind.
         self._rules: dict[type, Callable[[Any, int], str]] = {
             c_ast.ID: self._identifier,
@@ -50,15 +53,16 @@ class TreeWriter:
             c_ast.ArrayRef: self._subscript,
             c_ast.StructRef: self._member,
             c_ast.FuncCall: self._call,
-            c_ast.Cast: lambda node, n: self._with("cast", n, operand=node.expr),
+            c_ast.Cast: lambda node, n: self._typed("cast", n, node.to_type, operand=node.expr),
             c_ast.TernaryOp: lambda node, n: self._choice("conditional", node, n),
             c_ast.ExprList: lambda node, n: self._list("comma", node.exprs, n),
             c_ast.InitList: lambda node, n: self._list("initializer_list", node.exprs, n),
-            c_ast.CompoundLiteral: lambda x, n: self._with("compound_literal", n, value=x.init),
+            c_ast.CompoundLiteral: self._compound_literal,
             nodes.StatementExpression: self._statement_expression,
             nodes.LabelAddress: lambda node, n: self._jump("label_address", node.name, n),
             c_ast.FuncDef: self._root,
             c_ast.Decl: self._declaration,
+            c_ast.Typedef: self._declaration,
             c_ast.Compound: self._block,
             c_ast.If: lambda node, n: self._choice("if", node, n),
             c_ast.Switch: self._switch_statement,
@@ -87,7 +91,7 @@ class TreeWriter:
         meanings, add, entities = self._meanings, self._add, self._entities
         while node in meanings.chosen:
             node = meanings.chosen[node]
-        if type(node) is c_ast.NamedInitializer:
+        if type(node) is c_ast.NamedInitializer or self._is_own_real_part(node):
             return self._node(node.expr)
         if type(node) is c_ast.AttributedStatement:
             return self._node(node.stmt)
@@ -123,10 +127,32 @@ class TreeWriter:
                 self._add("syntax_child", parent, role, position, self._node(child))
 
     def _is_in_tree(self, node: Any) -> bool:
-        if type(node) is c_ast.Decl:
-            symbol = self._meanings.symbols.get(node)
-            return symbol is not None and symbol.kind == "variable"
-        return type(node) not in _NOT_IN_TREE and type(node) is not c_ast.Typename
+        if type(node) in (c_ast.Decl, c_ast.Typedef):
+            return self._is_variable(node) or bool(list(run_by_type(node, self._meanings)))
+        return type(node) not in _NOT_IN_TREE
+
+    def _is_variable(self, declaration: Any) -> bool:
+        symbol = self._meanings.symbols.get(declaration)
+        return symbol is not None and symbol.kind == "variable"
+
+    def _is_own_real_part(self, node: Any) -> bool:
+        """`__real__ x` is `x` itself, also as a target, unless `x` is complex."""
+        is_real = type(node) is c_ast.UnaryOp and node.op.startswith("__real")
+        return is_real and self._meanings.types[node.expr].kind != "complex"
+
+    def _sizes(self, n: int, sizes: Iterable[Any]) -> bool:
+        """The declarators of one declaration share their specifiers, which run once."""
+        new = [size for size in sizes if size not in self._sizes_stated]
+        self._sizes_stated.update(new)
+        self._children(n, "size", new)
+        return bool(new)
+
+    def _typed(self, kind: str, n: int, spelled_type: Any, **children: Any) -> str:
+        self._sizes(n, run_by_type(spelled_type, self._meanings))
+        return self._with(kind, n, **children)
+
+    def _compound_literal(self, node: c_ast.CompoundLiteral, n: int) -> str:
+        return self._typed("compound_literal", n, node.type, value=node.init)
 
     def _with(self, kind: str, n: int, **children: Any) -> str:
         for role, child in children.items():
@@ -150,7 +176,10 @@ class TreeWriter:
         return "constant" if symbol.kind == "enumerator" else "identifier"
 
     def _unary(self, node: c_ast.UnaryOp, n: int) -> str:
-        if node.op in _UNEVALUATED:
+        if node.op in _SIZES and node not in self._meanings.values:
+            is_run = self._sizes(n, run_by_operand(node.expr, self._meanings))
+            return "sizeof" if is_run else "constant"
+        if node.op in (*_SIZES, *_ALIGNMENTS):
             return "constant"
         is_increment = node.op in _INCREMENTS
         if node.op not in _PREFIX_KINDS:
@@ -189,7 +218,11 @@ class TreeWriter:
         if node.name not in self._meanings.types:  # A builtin that only looks like a call.
             kinds = {"__builtin_va_arg": "va_arg", "__builtin_convertvector": "cast"}
             kind = kinds.get(node.name.name)
-            return self._with(kind, n, operand=arguments[0]) if kind else "constant"
+            if kind:
+                return self._typed(kind, n, arguments[1], operand=arguments[0])
+            is_offset = node.name.name == "__builtin_offsetof"
+            is_run = is_offset and self._sizes(n, run_by_designator(arguments[1], self._meanings))
+            return "sizeof" if is_run else "constant"
         self._child(n, "callee", node.name)
         self._children(n, "argument", arguments)
         return "call"
@@ -218,19 +251,12 @@ class TreeWriter:
         return "declaration"
 
     def _declaration(self, node: c_ast.Decl, n: int) -> str:
-        kind = self._named(node, n)
+        if not self._is_variable(node):
+            return self._typed("type_definition", n, node)
+        kind = self._typed(self._named(node, n), n, node)
         if self._meanings.symbols[node].storage == "local":
-            self._children(n, "size", self._variable_sizes(node.type))
-            self._child(n, "value", node.init)
+            self._with(kind, n, value=node.init, cleanup=self._meanings.cleanups.get(node))
         return kind
-
-    def _variable_sizes(self, declarator: Any) -> list[Any]:
-        sizes = []
-        while isinstance(declarator, c_ast.ArrayDecl | c_ast.PtrDecl):
-            size = getattr(declarator, "dim", None)
-            sizes += [] if size is None or size in self._meanings.values else [size]
-            declarator = declarator.type
-        return sizes
 
     def _block(self, node: c_ast.Compound, n: int) -> str:
         outer = self._scope, self._local_labels

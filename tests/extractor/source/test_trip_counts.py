@@ -31,6 +31,20 @@ UPSETS = [
     "switch (trips) { case 2: break; }",
     "do { if (trips == 2) break; } while (0);",
     "{ int i = 5; i++; }",
+    "(void)sizeof(char[(++i, 1)]);",
+    "(void)sizeof(*(++i, (char (*)[trips])0));",
+    "(void)(char (*)[(++i, 1)])0;",
+    "(void)(char (*)[(++i, 1)]){0};",
+    "{ typedef char row[(++i, 1)]; }",
+    "{ struct { char a[(++i, 1)]; } s; }",
+    "{ __typeof__(char[(++i, 1)]) a, b; }",
+    "{ static char (*p)[(++i, 1)]; }",
+    "(void)__builtin_offsetof(struct { char a[9]; }, a[(++i, 1)]);",
+    "(void)sizeof(i++), (void)_Alignof(char[i++]);",
+    "__real__ i = i + 1;",
+    "__real__ limit += 1;",
+    "bump(&__real__ i, sizeof i);",
+    "{ void nudge(int *p) { i++; } int z __attribute__((cleanup(nudge))); }",
 ]
 # `seen` notes the iterator at the top of each iteration, and stops a loop that runs away.
 HARNESS = f"""
@@ -88,7 +102,7 @@ def generate(rng):
     test = rng.choice([f"{side} {operator} {limit}", f"{limit} {MIRRORED[operator]} {side}"])
     if not is_plain and rng.random() < 0.1:
         test = side
-    body = "seen(i, sizeof i); " + ("" if is_plain or rng.random() < 0.5 else rng.choice(UPSETS))
+    body = "seen(i, sizeof i); " + ("" if is_plain or rng.random() < 0.4 else rng.choice(UPSETS))
     before = "" if is_plain else rng.choice(["", "", "", "i++;", "if (!trips) i = 3;"])
     loop = {
         "for": f"for (i = {start}; {test}; {update}) {{ {body} }}",
@@ -130,3 +144,36 @@ def test_trip_counts_and_strides_are_those_of_a_run(seed, write):
             ), loop.text
     odd = [row["trip_count"] for loop, row in zip(loops, rows, strict=True) if not loop.is_plain]
     assert {-1, 0, 1} < set(odd)
+
+
+HIDDEN = [
+    "for (G = 0; G < 10; G++) { int z __attribute__((cleanup(bump))) = 0; n++; }",
+    "G = 0; { __attribute__((__cleanup__(bump))) int z; } for (; G < 10; G++) n++;",
+    "for (G = 0; G < 10; G++) other_name++, n++;",
+    "for (other_name = 0; other_name < 10; other_name++) G++, n++;",
+    "for (G = 0; G < 10; G++) labelled[0]++, n++;",
+    "for (G = 0; G < 10; G++) { extern int G; G++, n++; }",
+    "int i = 0; (void)sizeof(int[i += 5]); for (; i < 10; i++) n++;",
+    "int end = 10; __real__ end = 5; for (int i = 0; i < end; i++) n++;",
+    "do { for (int i = 0; i < 10; i++, ({ if (i == 5) break; })) n++; } while (0);",
+    "for (int i = 0; i < overridden; i++) n++;",
+]
+
+
+def test_a_write_that_the_text_does_not_show_gives_no_wrong_count(write):
+    head = """\
+        int G; static void bump(int *p) { G++; }
+        extern int other_name __attribute__((alias("G"))), labelled[1] __asm__("G");
+        __attribute__((weak)) const int overridden = 10;
+        """
+    functions = "".join(
+        f"int f{k}() {{ int n = 0; {t} return n; }}\n" for k, t in enumerate(HIDDEN)
+    )
+    calls = "".join(f'__builtin_printf("%d ", f{k}());' for k in range(len(HIDDEN)))
+    main = write("main.c", f"const int overridden = 5; int main() {{ {calls} }}")
+    path = write("loops.c", head + functions)
+    subprocess.run(["gcc", "-w", "-std=gnu17", path, main, "-o", "run"], check=True)
+    runs = map(int, subprocess.run(["./run"], capture_output=True).stdout.split())
+    counts = featlog.extract(path, sets="loops", level="loop", strict=True).to_arrow()["trip_count"]
+    for text, trips, count in zip(HIDDEN, runs, counts.to_pylist(), strict=True):
+        assert trips != 10 and count in (trips, -1), text

@@ -59,3 +59,17 @@ void sparse(int a)
     case 10: use(2); other(1); break;
     }
 }
+
+// expect: if_thens=1 convertible_branches=0
+int gcd(int a, int b) { return b ? gcd(b, a % b) : a; }
+
+__attribute__((const)) int mix(int);
+
+// expect: if_thens=1 convertible_branches=0
+int const_call(int a, int b) { return b ? mix(a) : a; }
+
+// expect: if_thens=1 convertible_branches=0
+int guarded_division(int a, int b) { return b ? a / b : a; }
+
+// expect: if_thens=1 convertible_branches=1
+int safe_division(int a, int b) { return b ? a / 3 : a; }

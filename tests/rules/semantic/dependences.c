@@ -33,3 +33,19 @@ int first(struct node *p) { return p->value; }
 
 // expect: longest_dependence_chain=0 mean_dependence_chain=0.0 instruction_parallelism=1.0
 void spin(void) { for (;;) {} }
+
+// expect: dependent_loads=2
+int total(struct node *p)
+{
+    int sum = 0;
+    for (; p; p = p->next)
+        sum += p->value;
+    return sum;
+}
+
+// expect: dependent_loads=1
+int tagged(long *word) { return *(int *)*word; }
+
+// A loaded index is not a loaded pointer.
+// expect: dependent_loads=0
+int indexed(int *a, int *at) { return a[*at]; }

@@ -150,3 +150,50 @@ void polls(volatile int *status, volatile int *out)
     for (int i = 0; i < 99; i++)
         *out = *status;
 }
+
+// expect: basic_induction_variables=1 derived_induction_variables=0 counted_loops=1
+// expect: strided_accesses=1 scattered_accesses=0 loop_recurrences=0
+void steps_on_each_path(long n)
+{
+    long i = 0;
+    while (i < n) {
+        if (table[i]) {
+            use(0);
+            i++;
+            continue;
+        }
+        limit = 1;
+        i++;
+    }
+}
+
+// expect: integer_reductions=2 loop_recurrences=0
+long nested_sum(long (*rows)[8], long n)
+{
+    long sum = 0;
+    for (long i = 0; i < n; i++)
+        for (long j = 0; j < 8; j++)
+            sum += rows[i][j];
+    return sum;
+}
+
+// expect: float_reductions=1 loop_recurrences=0
+float peak(float *a, int n)
+{
+    float m = 0;
+    for (int i = 0; i < n; i++)
+        m = a[i] > m ? a[i] : m;
+    return m;
+}
+
+// The test also sets `at`, so the greatest value is not all that is gathered.
+// expect: float_reductions=0 loop_recurrences=2
+int place_of_peak(float *a, int n)
+{
+    float m = 0;
+    int at = 0;
+    for (int i = 0; i < n; i++)
+        if (a[i] > m)
+            m = a[i], at = i;
+    return at;
+}

@@ -83,3 +83,33 @@ second:
     if (more())
         goto first;
 }
+
+// expect: counted_loops=1 constant_count_loops=1
+void whole_array(void)
+{
+    static int cells[100];
+    for (int *p = cells; p != cells + 100; p++)
+        use(*p);
+}
+
+// expect: counted_loops=1 constant_count_loops=0
+void two_starts(int late)
+{
+    for (int i = late ? 5 : 2; i < 80; i++)
+        use(i);
+}
+
+// GCC joins the two tests into one.
+// expect: counted_loops=1 constant_count_loops=1
+void until_told(int x)
+{
+    for (int i = 0; i < 80 && x != 5; i++)
+        x = more();
+}
+
+// expect: counted_loops=1
+void hinted(int n)
+{
+    for (int i = 0; __builtin_expect(i < n, 1); i++)
+        use(i);
+}

@@ -61,3 +61,6 @@ void clear_two(struct pair *p, struct pair *q)
     p->a = 0;
     q->b = 1;
 }
+
+// expect: mergeable_stores=2
+void origin(float *point) { point[0] = 0; point[1] = 1; }
