@@ -63,6 +63,15 @@ def discover(paths: Sequence[str | os.PathLike[str]], flags: Sequence[str] = ())
     )
 
 
+def unit_of_file(path: Path, flags: Sequence[str]) -> Unit:
+    """The unit of one file, which is read as C whatever its name."""
+    here = Path.cwd()
+    own = option_words(_user_options(flags, here))
+    return Unit(
+        source_path(path), here, (*_language_flags(language_of_file(path)), *own), str(path)
+    )
+
+
 def _distinct_paths(paths: Sequence[str | os.PathLike[str]]) -> list[Path]:
     if not paths:
         raise FeatlogError("no input: name a C file, a folder or a compilation database")

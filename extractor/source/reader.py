@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from pycparser import c_ast
@@ -61,8 +61,8 @@ class Reader:
         }
 
     @property
-    def file_scope(self) -> Mapping[str, Symbol]:
-        """The names that have been read so far."""
+    def file_scope(self) -> dict[str, Symbol]:
+        """The names that have been read so far, in that order."""
         return self._resolver.scopes.file
 
     def defines_public_function(self, file: str) -> bool:

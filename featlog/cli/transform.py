@@ -28,11 +28,14 @@ def transform(
     ] = None,
     diff: Annotated[bool, typer.Option("--diff", help="Give a patch instead of the file.")] = False,
     cc: options.Compiler = "gcc",
+    no_cache: Annotated[
+        bool, typer.Option("--no-cache", help="Changes nothing: a rewrite uses no cache.")
+    ] = False,
 ) -> None:
     """Rewrite a C file with a sequence of loop and scalar transformations."""
     from featlog.datalog.export import write_file
     from featlog.extractor.gimple.compiler import find_compiler
-    from featlog.extractor.project import Unit
+    from featlog.extractor.project.discovery import unit_of_file
     from featlog.search.transforms import load
     from featlog.search.transforms.output import check_destination, include_hint, patch
     from featlog.search.transforms.version import check_sequence
@@ -44,9 +47,7 @@ def transform(
         raise FeatlogError(f"{file}: {'not a file' if file.exists() else 'no such file'}")
     if output:
         check_destination(output, file, is_patch=diff)
-    version = original = load(
-        Unit(file.absolute(), Path.cwd(), tuple(context.obj)), find_compiler(cc)
-    )
+    version = original = load(unit_of_file(file, context.obj), find_compiler(cc))
     for label in sequence:
         version = version.apply(label)
     text = patch(original.text, version.text, file) if diff else version.text

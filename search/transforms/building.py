@@ -69,6 +69,26 @@ class Builder:
     def can_write_literals(self, of: CType) -> bool:
         return of.kind == "integer" and of.name in _SUFFIXES
 
+    def can_stand_for(self, one: CType, other: CType) -> bool:
+        """Whether every use means the same with either type.
+
+        Compatible types need not: one may lack a prototype or a length, or have another length at
+        run time, another alignment, or an attribute.
+        """
+        if one.kind == "pointer" and not self.has_plain_pointers:
+            return False
+        while one is not other:
+            if not compatible(one, other) or one.kind in ("function", "unknown"):
+                return False
+            if one.alignment != other.alignment or (one.kind == "array" and one.length is None):
+                return False
+            if one.record or other.record or one.element is None or other.element is None:
+                return True
+            if one.length != other.length:
+                return False
+            one, other = one.element, other.element
+        return one.kind != "unknown"
+
     def literal(self, value: int, of: CType | None = None) -> Expr:
         of = (of or self.target.int).unqualified()
         if value >= 0:

@@ -13,8 +13,13 @@ def arm(choice: Expr, outcome: bool, context: Context) -> Expr | None:
     chosen = choice.operands[1 if outcome else 2]
     if choice.type.kind in ARITHMETIC:
         return context.build.converted(chosen, choice.type)
-    is_same = compatible(context.build.target.decayed(chosen.type), choice.type)
-    return chosen if is_same and choice.type.kind == "pointer" else None
+    # The whole has the composite of its arms' types, which may say more than either.
+    build = context.build
+    own, *arms = (build.target.decayed(each.type) for each in (chosen, *choice.operands[1:]))
+    if not own.kind == choice.type.kind == "pointer":
+        return None
+    others = [choice.type, *(of for of in arms if compatible(of, own))]
+    return chosen if all(build.can_stand_for(own, of) for of in others) else None
 
 
 def can_split(choice: Expr, context: Context) -> bool:

@@ -1,6 +1,7 @@
 """`s`: computes a repeated expression once."""
 
-from collections import Counter
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from .building import name
@@ -15,39 +16,60 @@ from .safety.evaluation import (
     is_steady,
     leading_expression,
 )
+from .safety.lookahead import Lookahead
 from .tree import Block, Expr, Stmt, statements, values
 
 
 def _rewrite(body: Block, context: Context) -> Block:
-    return _Eliminator(context).block(body)
+    return _Eliminator(body, context).run()
 
 
 class _Eliminator:
-    def __init__(self, context: Context) -> None:
+    """Goes through one block, and visits later statements only where an expression recurs."""
+
+    def __init__(self, body: Block, context: Context) -> None:
         self._context = context
         self._uses = 0
+        self._body = list(body)
+        self._lookahead = Lookahead(body)
+        self._remaining = Counter[Identity]()
+        self._positions: dict[Identity, list[int]] = defaultdict(list)
+        for position, statement in enumerate(body):
+            self._note(statement, position)
 
-    def block(self, body: Block) -> Block:
+    def run(self) -> Block:
         done: list[Stmt] = []
-        remaining = _occurrences(body)
-        while body:
-            if shared := self._share_one(body, remaining):
-                body, remaining = shared, _occurrences(shared)
-            else:
-                remaining.subtract(_occurrences(body[:1]))
-                done.append(with_blocks(body[0], self.block))
-                body = body[1:]
+        for position in range(len(self._body)):
+            pending: Block = (self._body[position],)
+            while pending:
+                if shared := self._share_one(pending, position):
+                    pending = shared
+                else:
+                    self._remaining.subtract(_occurrences(pending[:1]))
+                    done.append(with_blocks(pending[0], lambda b: _rewrite(b, self._context)))
+                    pending = pending[1:]
         return tuple(done)
 
-    def _share_one(self, body: Block, occurrences: Counter[Identity]) -> Block | None:
-        """Names the largest expression of the first statement that is computed again."""
-        first, build = body[0], self._context.build
+    def _note(self, statement: Stmt, position: int) -> None:
+        occurrences = _occurrences((statement,))
+        self._remaining.update(occurrences)
+        for positions in map(self._positions.__getitem__, occurrences):
+            at = bisect_left(positions, position)
+            if positions[at : at + 1] != [position]:
+                positions.insert(at, position)
+
+    def _share_one(self, pending: Block, position: int) -> Block | None:
+        """Names the largest expression of the first statement that is computed again.
+
+        `pending` is what has become of the statement at `position`, and is given back changed.
+        """
+        first, build = pending[0], self._context.build
         leading = leading_expression(first)
         if leading is None or effects(first).can_be_entered:
             return None
         reasons: list[Expr] = []
         for expr in always_evaluated(leading):
-            if occurrences[identity(expr)] < 2 or not is_computation(expr):
+            if self._remaining[identity(expr)] < 2 or not is_computation(expr):
                 continue
             if _is_offset(expr):
                 continue
@@ -55,16 +77,32 @@ class _Eliminator:
                 continue
             if (temporary := build.temporary_for(expr)) is None:
                 continue
+            later = self._within_reach(expr, position)
+            before = (*pending, *(self._body[each] for each in later))
             self._uses = 0
-            rewritten = self._while_available(body, expr, name(temporary))
+            after = self._while_available(before, expr, name(temporary))
             if self._uses > 1:
                 self._context.fired(first, f"computed {summary(expr)} once for {self._uses} uses")
+                self._remaining.subtract(_occurrences(before))
                 definition = build.declare(temporary, expr)
-                return in_place_of(first, (definition, rewritten[0])) + rewritten[1:]
+                for each, statement in zip(later, after[len(pending) :], strict=True):
+                    self._body[each] = statement
+                    self._note(statement, each)
+                shared = in_place_of(first, (definition, after[0])) + after[1 : len(pending)]
+                self._remaining.update(_occurrences(shared))
+                return shared
             reasons.append(expr)
         for expr in reasons[:1]:
             self._context.refused(first, f"{summary(expr)} may change before it is computed again")
         return None
+
+    def _within_reach(self, expr: Expr, position: int) -> list[int]:
+        """The later statements that hold it, up to the first that may end its life."""
+        positions, end = (
+            self._positions[identity(expr)],
+            self._lookahead.first_threat(expr, position),
+        )
+        return positions[bisect_right(positions, position) : bisect_right(positions, end)]
 
     def _while_available(self, body: Block, expr: Expr, holder: Expr) -> Block:
         context, replacer = self._context, self._replacer(expr, holder)

@@ -1,6 +1,8 @@
 """`c`: after `x = y` or `x = 5`, uses `y` or `5` for `x`."""
 
-from featlog.extractor.source.ctype import INTEGRAL, compatible
+from itertools import islice
+
+from featlog.extractor.source.ctype import INTEGRAL
 
 from .printing import summary
 from .rewriting import Context, Transformation
@@ -11,6 +13,8 @@ from .tree import LOOPS, Block, Expr, Stmt, Variable
 Copies = dict[Variable, Expr]
 
 _LARGEST_CONSTANT = 5
+# Each statement is checked against all that are known, so the oldest are forgotten.
+_MOST_COPIES = 64
 
 
 def _rewrite(body: Block, context: Context) -> Block:
@@ -63,10 +67,11 @@ class _Propagator:
             return rewritten, _surviving(copies, found)
         if kind == "if":
             return rewritten, _in_both(after_body, after_otherwise)
-        return rewritten, copies | self._copy_made(rewritten)
+        copies = copies | self._copy_made(rewritten)
+        return rewritten, dict(islice(copies.items(), max(0, len(copies) - _MOST_COPIES), None))
 
     def _use(self, whole: Expr | None, copies: Copies, where: Stmt) -> Expr | None:
-        if whole is None or effects(whole).mentions.isdisjoint(copies):
+        if whole is None or copies.keys().isdisjoint(effects(whole).mentions):
             return whole
         usable = _surviving(copies, early_effects(whole))
 
@@ -99,7 +104,7 @@ class _Propagator:
                 return {}
         if of.kind == "float" and not build.has_exact_floats:
             return {}
-        if compatible(source.type.unqualified(), of.unqualified()):
+        if build.can_stand_for(source.type.unqualified(), of.unqualified()):
             return {variable: source}
         if source.value is not None and build.can_write_literals(of):
             return {variable: build.as_integer(source, of)}

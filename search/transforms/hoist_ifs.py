@@ -12,7 +12,7 @@ from .printing import summary
 from .rewriting import Context, Transformation, attempt, with_blocks
 from .safety.effects import early_effects, effects, effects_of
 from .safety.evaluation import always_evaluated, identity, leading_expression
-from .safety.loops import Refusal, require_copyable
+from .safety.loops import LARGEST_COPY, Refusal, require_copyable
 from .tree import SCALAR, Block, Expr, Origin, Stmt, Variable, values
 
 
@@ -66,6 +66,8 @@ def _joined(first: Stmt, second: Stmt, context: Context) -> Stmt:
     assert test is not None
     if effects_of((first, second)).can_be_entered:
         raise Refusal("one of the two `if`s has a label or a preprocessor directive inside")
+    if effects(first).size > LARGEST_COPY:  # Each join looks through all that was joined before.
+        raise Refusal("the `if` before it is too large")
     outcomes = [_outcome(first, taken, test, context) for taken in (True, False)]
     if outcomes == [None, None]:
         raise Refusal(f"the `if` before it does not decide {summary(test)}")

@@ -7,7 +7,7 @@ from featlog.extractor.source.ctype import compatible
 from .building import name
 from .printing import summary
 from .rewriting import Context, Transformation, attempt, in_place_of, with_blocks
-from .safety.effects import effects, effects_of
+from .safety.effects import effects
 from .safety.evaluation import Identity, identity, is_computation, is_invariant
 from .safety.loops import is_loop
 from .safety.motion import Preheader
@@ -65,21 +65,28 @@ def _hoist(loop: Stmt, context: Context) -> Block:
 
 def _without_copies(body: Block, holders: set[Variable], context: Context) -> Block:
     """An earlier step's temporary whose whole value has been hoisted is no longer needed."""
+    last_writes = {
+        place: position for position, each in enumerate(body) for place in effects(each).writes
+    }
     result: list[Stmt] = []
-    while body and not holders.isdisjoint(effects_of(body).mentions):
-        first, body = body[0], body[1:]
-        copy, value = first.variable, first.expr
+    copies: dict[Variable, Expr] = {}
+    removed: list[Stmt] = []
+    for position, statement in enumerate(body):
+        if not copies.keys().isdisjoint(effects(statement).mentions):
+            (statement,) = context.substituted((statement,), copies)
+        if removed:
+            (statement,) = in_place_of(removed.pop(), (statement,))
+        copy, value = statement.variable, statement.expr
         is_copy = copy and value and copy.storage == "temporary" and value.variable in holders
-        if is_copy and copy and value and _is_plain_copy(copy, value, body):
-            body = context.substituted(body, {copy: value})
-            body = in_place_of(first, body[:1]) + body[1:]
+        is_last = copy is not None and last_writes[copy] == position
+        if is_copy and copy and value and is_last and compatible(copy.type, value.type):
+            copies[copy] = value
+            removed.append(statement)
+        elif holders.isdisjoint(effects(statement).mentions):
+            result.append(statement)
         else:
-            result.append(with_blocks(first, lambda b: _without_copies(b, holders, context)))
-    return (*result, *body)
-
-
-def _is_plain_copy(copy: Variable, value: Expr, rest: Block) -> bool:
-    return compatible(copy.type, value.type) and copy not in effects_of(rest).writes
+            result.append(with_blocks(statement, lambda b: _without_copies(b, holders, context)))
+    return tuple(result)
 
 
 def _is_global_load(expr: Expr) -> bool:

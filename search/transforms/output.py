@@ -8,7 +8,7 @@ from pathlib import Path
 from featlog.extractor.errors import FeatlogError
 
 _LINES = re.compile(r"[^\n]*\n|[^\n]+")
-_QUOTED_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"]+)"', re.MULTILINE)
+_QUOTED_INCLUDE = re.compile(r'(?:^|\r)[ \t]*#[ \t]*include[ \t]*"([^"]+)"', re.MULTILINE)
 
 
 def check_destination(output: Path, source: Path, is_patch: bool) -> None:

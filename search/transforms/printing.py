@@ -9,6 +9,7 @@ from .tree import Block, Expr, Stmt, Variable, memoised
 # Marks in printed text, which `with_names` and `with_line_numbers` resolve.
 MARKS = re.compile("[\x01-\x05]")
 _TEMPORARY = re.compile("([\x01\x02])(\\w+) (\\d+)\x03")
+_SPLICE = re.compile(r"\\[ \t]*\n")
 _LINE = re.compile("\x04(\\d+)\x05")
 
 _COMMA, _ASSIGNMENT, _CONDITIONAL, _PREFIX, _POSTFIX = 0, 1, 2, 13, 14
@@ -256,6 +257,6 @@ def _is_one_liner(body: Block) -> bool:
 
 
 def _indented(text: str, margin: str) -> str:
-    if "\\\n" in text:  # The spaces could end up inside a string.
+    if _SPLICE.search(text):  # The spaces could end up inside a string.
         return margin + text
     return "\n".join(row if row[:1] in ("", "#") else margin + row for row in text.split("\n"))

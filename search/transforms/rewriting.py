@@ -50,6 +50,10 @@ class Context:
         )
         if operands == expr.operands:
             return expr
+        if expr.kind == "cast" and expr.type.kind == "pointer" and operands[0].value == 0:
+            # `(void *)0` would be a null pointer constant, which gives a `?:` another type.
+            characters = self.build.target.pointer_to(self.build.target.char)
+            operands = (Expr("cast", characters, "char *", operands),)
         return self.build.folded(replace(expr, operands=operands))
 
     def replace_in(self, statement: Stmt, replacer: Replacer) -> Stmt:
@@ -68,7 +72,7 @@ class Context:
         def replacer(expr: Expr) -> Expr | None:
             if expr.variable and not expr.macro:
                 return values.get(expr.variable)
-            return expr if effects(expr).mentions.isdisjoint(values) else None
+            return expr if values.keys().isdisjoint(effects(expr).mentions) else None
 
         return tuple(self.replace_in(statement, replacer) for statement in body)
 

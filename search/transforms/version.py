@@ -106,7 +106,8 @@ class Version:
             for line, fired, message in dict.fromkeys(form.after(label)[1])
         ]
         notes.sort(key=lambda note: note.line)
-        idle = Note(step, label, "", 0, False, TRANSFORMATIONS[label].idle)
+        scope = ", in the code that could be read" if self._file.unread else ""
+        idle = Note(step, label, "", 0, False, TRANSFORMATIONS[label].idle + scope)
         return (*self._previous.report, *(notes or [idle]))
 
     def __eq__(self, other: object) -> bool:
@@ -116,12 +117,12 @@ class Version:
         return hash(self.key)
 
     def _printed(self, form: _Form) -> str:
-        function, source = form.function, self._file.source
+        function = form.function
         with deep_recursion():
             rows = ["{", *Printer(function.indent).rows(form.body, function.indent)]
         rows += [f"#line {function.last_line}"] if function.last_line else []
         text = with_line_numbers(with_names("\n".join([*rows, "}"]), self._file.words))
-        return text.replace("\n", "\r\n") if "\r\n" in source[: function.end] else text
+        return text.replace("\n", self._file.line_end)
 
 
 def check_sequence(labels: Iterable[str]) -> None:

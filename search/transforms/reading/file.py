@@ -3,9 +3,11 @@
 import re
 import textwrap
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from itertools import islice
 from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
@@ -25,7 +27,7 @@ from ..building import Builder
 from ..safety.loops import Refusal
 from ..safety.scopes import captured_name
 from ..tree import Block
-from .pieces import Macros, Piece, expand
+from .pieces import Macros, Piece, evened, expand
 from .spans import SpanParser
 from .spelling import Spelling
 from .statements import FunctionReader
@@ -67,6 +69,12 @@ class File:
     words: frozenset[str]
     """Every name in use, which a new variable must avoid."""
 
+    @cached_property
+    def line_end(self) -> str:
+        return max(
+            ("\n", "\r\n", "\r"), key=Counter(re.findall("\r\n?|\n", self.source)).__getitem__
+        )
+
 
 def surprise(error: Exception) -> str:
     return textwrap.shorten(f"{type(error).__name__}: {error}", 80)
@@ -75,7 +83,7 @@ def surprise(error: Exception) -> str:
 def read_file(unit: Unit, compiler: Compiler) -> File:
     flags = stage_flags(unit.flags, keep_optimisation=False)
     try:
-        source = unit.source.read_bytes().decode(errors="surrogateescape")
+        written = unit.source.read_bytes().decode(errors="surrogateescape")
         with_macros = preprocess(compiler, unit, [*flags, "-dD"])
         check_compiles(compiler, unit, flags, with_macros)
         predefined = environment(compiler, tuple(target_flags(flags)), unit.directory).macros
@@ -85,13 +93,14 @@ def read_file(unit: Unit, compiler: Compiler) -> File:
         problem = compile_problem(unit, str(error), PathNames(Path.cwd()), unit.source.parent)
         hint = "give the compiler flags that it needs after `--`"
         raise FeatlogError(str(replace(problem, hint=hint))) from None
+    source = evened(written)
     macros = Macros(with_macros)
     true_text = _DEFINITIONS.sub(lambda found: " " * len(found[0]), with_macros)
     words = frozenset(_WORD.findall(true_text + source)) | macros.names
     try:
         text, pieces = expand(source, macros, unit, compiler, flags)
     except CompileError:
-        return File(source, (), [Unread("", 1, _UNTRACEABLE)], words)
+        return File(written, (), [Unread("", 1, _UNTRACEABLE)], words)
     target = Target(predefined, flags)
     probe = cache(partial(function_result, compiler, unit.source, unit.directory, flags))
     parser = SpanParser()
@@ -100,7 +109,7 @@ def read_file(unit: Unit, compiler: Compiler) -> File:
         file = _FileReader(source, text, pieces, macros, reader, parser, target)
         found = list(file.read(Outline(true_text), unit.flags, predefined))
     functions = [each for each in found if isinstance(each, Function)]
-    return File(source, functions, [each for each in found if isinstance(each, Unread)], words)
+    return File(written, functions, [each for each in found if isinstance(each, Unread)], words)
 
 
 class _FileReader:
@@ -117,6 +126,7 @@ class _FileReader:
         self._source, self._text, self._pieces, self._macros = source, text, pieces, macros
         self._reader, self._parser, self._target = reader, parser, target
         self._outline = outline = Outline(text)
+        self._line_ends = [found.start() for found in re.finditer("\n", source)]
         self._ends = [piece.expansion_end for piece in pieces]
         heads = [outline.head(item) for item in outline.items if item.body is None]
         self._aliased = {
@@ -125,9 +135,9 @@ class _FileReader:
             if _OTHER_NAME.search(head)
             for word in _WORD.findall(head)
         }
+        own = [_whole(outline, item) for item in outline.items if item.body is not None]
         self._has_plain_pointers = "__seg_" not in text and not any(
-            "may_alias" in head and "typedef" in head and "vector_size" not in head
-            for head in heads
+            "may_alias" in part and "vector_size" not in part for part in (*heads, *own)
         )
         using_lines = (
             piece.start
@@ -152,11 +162,16 @@ class _FileReader:
             and not (fuses or "-frounding-math" in flags)
             and not _FLOATING_ENVIRONMENT.search(self._source)
         )
+        names: dict[Record, str] = {}
+        seen = 0
         for definition in self._reader.read(lambda found: self._piece_at(found.item.end - 1) >= 0):
-            names = _record_names(self._reader.file_scope)
+            scope = self._reader.file_scope
+            if new := _record_names(islice(reversed(scope.items()), len(scope) - seen)):
+                names = new | names
+            seen = len(scope)
             build = Builder(self._target, wraps, is_exact, self._has_plain_pointers, names)
             first = self._pieces[bisect_left(self._ends, definition.item.start + 1)]
-            line = self._source.count("\n", 0, first.start) + 1
+            line = self._line_at(first.start)
             try:
                 if definition.item.start in untraceable:
                     raise Refusal(_UNTRACEABLE)
@@ -207,6 +222,7 @@ class _FileReader:
             self._macros,
             is_defined,
             self._line_of,
+            self._line_at,
         )
         if sum(sizes) != end - start:
             raise Refusal(_UNTRACEABLE)
@@ -228,6 +244,10 @@ class _FileReader:
             return int("__extension__" not in text.split())
         return len(tokenize(text, "", 0, self._target.dialect).items) - 3
 
+    def _line_at(self, offset: int) -> int:
+        """In the source, whatever `#line` says."""
+        return bisect_left(self._line_ends, offset) + 1
+
     def _line_of(self, piece: Piece) -> int:
         return self._outline.place(piece.expansion_start)[1]
 
@@ -243,11 +263,12 @@ def _tokens(text: str) -> list[str]:
     ]
 
 
-def _record_names(scope: Mapping[str, Symbol]) -> dict[Record, str]:
+def _record_names(latest_first: Iterable[tuple[str, Symbol]]) -> dict[Record, str]:
+    """The earliest name of each."""
     names: dict[Record, str] = {}
-    for name, symbol in scope.items():
+    for name, symbol in latest_first:
         of = symbol.type
         is_plain = not of.qualifiers and of.own_alignment is None and not name.endswith(" None")
         if symbol.kind == "typedef" and of.kind in ("struct", "union") and of.record and is_plain:
-            names.setdefault(of.record, name)
+            names[of.record] = name
     return names

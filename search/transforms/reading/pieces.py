@@ -11,16 +11,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from featlog.extractor.gimple.compiler import Compiler
+from featlog.extractor.gimple.invocation import line_marker
 from featlog.extractor.project import Unit
 from featlog.extractor.source.lexer import TOKEN, WORD
 from featlog.extractor.source.preprocess import preprocess
 
-COMMENT = r"/\*(?s:.*?)\*/|//(?:\\\r?\n|[^\n])*"
-_QUOTED = r""""(?:\\\r?\n|\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
+SPLICE = r"\\[ \t]*\r?\n"
+COMMENT = rf"/\*(?s:.*?)\*/|//(?:{SPLICE}|[^\n])*"
+_QUOTED = rf""""(?:{SPLICE}|\\.|[^"\\\n])*"|'(?:{SPLICE}|\\.|[^'\\\n])*'"""
+_DIRECTIVE_STARTS = ("#", "%:", "??=")
+_DIRECTIVE = rf"(?:\#|%:|\?\?=)(?:{COMMENT}|{_QUOTED}|{SPLICE}|[^\n])*"
+_OTHER_SPELLINGS = r"<[%:]|[%:]>|\?\?[-<>()]|(?:\?\?[!'])+=?|\w*(?:\\[uU]\w+)+"
 _LEXEME = re.compile(
-    rf"(?P<skipped>\A\ufeff|{COMMENT}|\\\r?\n|\#(?:{COMMENT}|{_QUOTED}|\\\r?\n|[^\n])*)"
-    rf"|(?:u8|[uUL])?(?:{_QUOTED})|{TOKEN.pattern}"
+    rf"(?P<skipped>\A\ufeff|\0|{COMMENT}|{SPLICE}|{_DIRECTIVE})"
+    rf"|(?:u8|[uUL])?(?:{_QUOTED})|{_OTHER_SPELLINGS}|{TOKEN.pattern}"
 )
+_LONE_RETURN = re.compile("\r(?!\n)")
+_OPERATOR = r"[-+*/%&|^<>=!.]"
+_SPLIT_TOKEN = re.compile(rf"(?<=\w)({SPLICE})(\w+)|(?<={_OPERATOR})({SPLICE})({_OPERATOR}+)")
 _DEFINITION = re.compile(rf"^#define ({WORD})(\([^)]*\))? ?(.*)", re.MULTILINE)
 _CHANGE = re.compile(rf"^#(define|undef) ({WORD})", re.MULTILINE)
 _MARKER = re.compile(r" ?__featlog_(\d*)_ ?")
@@ -85,13 +93,18 @@ class Macros:
         return found
 
 
+def evened(written: str) -> str:
+    """The same C at the same offsets, with no line ending in CR alone or inside a token."""
+    text = _LONE_RETURN.sub("\n", written)
+    return _SPLIT_TOKEN.sub(r"\2\4\1\3", text)
+
+
 def expand(
     source: str, macros: Macros, unit: Unit, compiler: Compiler, flags: Sequence[str]
 ) -> tuple[str, list[Piece]]:
     """The preprocessed text, and in order the pieces that are not switched off."""
     pieces = list(_pieces(source, macros))
-    quoted = str(unit.source).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    parts, at = [f'#line 1 "{quoted}"\n'], int(source.startswith("\ufeff"))
+    parts, at = [line_marker(unit.source)], int(source.startswith("\ufeff"))
     for number, piece in enumerate(pieces):
         text = source[piece.start : piece.end]
         parts.append(f"{source[at : piece.start]} __featlog_{number}_ {text} __featlog__ ")
@@ -117,8 +130,8 @@ def expand(
 
 
 def directives(text: str) -> list[str]:
-    lexemes = _LEXEME.findall(text) if "#" in text else []
-    return [lexeme for lexeme in lexemes if lexeme.startswith("#")]
+    lexemes = _LEXEME.findall(text) if any(mark in text for mark in _DIRECTIVE_STARTS) else []
+    return [lexeme for lexeme in lexemes if lexeme.startswith(_DIRECTIVE_STARTS)]
 
 
 def _pieces(source: str, macros: Macros) -> Iterator[Piece]:

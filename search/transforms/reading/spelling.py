@@ -8,7 +8,7 @@ from featlog.extractor.source.lexer import WORD
 from ..printing import MARKS, line_mark
 from ..safety.loops import Refusal
 from ..tree import Origin
-from .pieces import COMMENT, Macros, Piece, directives
+from .pieces import COMMENT, SPLICE, Macros, Piece, directives
 from .spans import Span
 
 _COMMENT_OR_BREAK = re.compile(rf"{COMMENT}|\n[ \t]*(?=\r?\n)")
@@ -31,11 +31,12 @@ class Spelling:
         macros: Macros,
         is_defined: Callable[[str], bool],
         line_of: Callable[[Piece], int],
+        line_at: Callable[[int], int],
     ) -> None:
         self._source, self._pieces, self._words, self._sizes = source, pieces, words, sizes
         self._owners = [-1] * first + [k for k, size in enumerate(sizes) for _ in range(size)]
         self._owners.append(-1)
-        self._first_line = source.count("\n", 0, pieces[0].start) + 1
+        self._line_at = line_at
         self._texts = [source[piece.start : piece.end] for piece in pieces]
         self._check(first, macros, is_defined)
         self._directive_gaps = {k for k in range(len(pieces)) if directives(self._gap(k))}
@@ -96,7 +97,7 @@ class Spelling:
         start, end = span
         first, last = self._first_piece(start), self._owners[end - 1]
         offset = self._pieces[first].start
-        line = self._first_line + self._source.count("\n", self._pieces[0].start, offset)
+        line = self._line_at(offset)
         if not self._is_whole(span):
             return Origin(line)
         margin = self._margin(offset)
@@ -157,4 +158,4 @@ def _comments(gap: str, margin: str) -> tuple[str, ...]:
 
 def _dedented(text: str, margin: str) -> str:
     text = text.replace("\r\n", "\n")
-    return text if "\\\n" in text else text.replace(f"\n{margin}", "\n")
+    return text if re.search(SPLICE, text) else text.replace(f"\n{margin}", "\n")

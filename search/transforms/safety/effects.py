@@ -9,6 +9,8 @@ from ..tree import LOOPS, Expr, Place, Stmt, Through, Variable, memoised
 
 ANYWHERE = Through(None)
 
+_FEW = 8
+
 
 class Effects(NamedTuple):
     reads: frozenset[Place] = frozenset()
@@ -21,6 +23,8 @@ class Effects(NamedTuple):
     """Any of "observable" (a call or a volatile access), "opaque", "loop", "endless", "static",
     "label", "directive", and the jumps and cases that belong to something outside."""
     size: int = 0
+    samples: tuple[Place, ...] = ()
+    """Of many writes, one of each kind."""
 
     def has(self, *traits: str) -> bool:
         return not self.traits.isdisjoint(traits)
@@ -39,7 +43,10 @@ class Effects(NamedTuple):
         return self.has("observable", "endless", "break", "continue", "return", "goto")
 
     def clobbers(self, other: "Effects") -> bool:
-        return any(may_overlap(written, read) for read in other.reads for written in self.writes)
+        if not self.writes.isdisjoint(other.reads):
+            return True
+        writes = self.samples or self.writes
+        return any(may_overlap(written, read) for read in other.reads for written in writes)
 
 
 _NOTHING = Effects()
@@ -56,6 +63,13 @@ def may_overlap(written: Place, read: Place) -> bool:
         is_constant = "const" in read.type.qualifiers
         return read.is_exposed and not is_constant and not _is_restricted(written)
     return ANYWHERE in (written, read) or not (_is_restricted(written) or _is_restricted(read))
+
+
+def kind_of(place: Place) -> tuple[bool, ...]:
+    """All that `may_overlap` asks of a written place that is not the one read."""
+    if isinstance(place, Variable):
+        return (place.is_exposed,)
+    return place == ANYWHERE, _is_restricted(place)
 
 
 def _is_restricted(place: Through) -> bool:
@@ -110,11 +124,14 @@ def target_of(pointer: Expr) -> Place:
 def _merged(parts: list[Effects]) -> Effects:
     if len(parts) < 2:
         return parts[0] if parts else _NOTHING
-    *columns, sizes = zip(*parts, strict=True)
+    *columns, sizes, _ = zip(*parts, strict=True)
     reads, writes, mentions, pinned, declares, traits = (
         column[0].union(*column[1:]) if any(column[1:]) else column[0] for column in columns
     )
-    return Effects(reads, writes, mentions, pinned, declares, traits, sum(sizes))
+    samples = {kind_of(place): place for place in writes} if len(writes) > _FEW else {}
+    return Effects(
+        reads, writes, mentions, pinned, declares, traits, sum(sizes), (*samples.values(),)
+    )
 
 
 def _sealed(expr: Expr, found: Effects) -> Effects:

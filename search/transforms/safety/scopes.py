@@ -1,5 +1,7 @@
 """Checks that every name still means the variable that it meant before a rewrite."""
 
+from collections import ChainMap
+
 from ..tree import Block, Variable
 from .effects import effects, effects_of
 
@@ -11,14 +13,16 @@ def captured_name(body: Block) -> str | None:
     def label(variable: Variable) -> str | int:
         return variable.serial if variable.storage == "temporary" else variable.name
 
-    def check(block: Block, visible: dict[str | int, Variable], own: set[str | int]) -> str | None:
+    def check(
+        block: Block, visible: ChainMap[str | int, Variable], own: set[str | int]
+    ) -> str | None:
         for statement in block:
             if variable := statement.variable:
                 if label(variable) in own:
                     return variable.name
                 own.add(label(variable))
                 visible[label(variable)] = variable
-            inside = dict(visible) if statement.init else visible
+            inside = visible.new_child() if statement.init else visible
             if name := check(statement.init, inside, set()):
                 return name
             is_flat = not effects(statement).declares
@@ -31,8 +35,8 @@ def captured_name(body: Block) -> str | None:
                     return name
             elif not is_flat:
                 for branch in (statement.body, statement.otherwise):
-                    if name := check(branch, dict(inside), set()):
+                    if name := check(branch, inside.new_child(), set()):
                         return name
         return None
 
-    return check(body, {}, set())
+    return check(body, ChainMap(), set())

@@ -29,7 +29,7 @@ long trips, values[{MOST_TRIPS}], places[{MOST_TRIPS}];
 """
 STEPS = ["1", "2", "3", "k", "k + 1"]
 SUBSCRIPTS = [
-    "i", "2 * i + 1", "n - i", "i * k", "-i - 1", "i << 2", "i * i", "i / 4", "i & 7", "i % 5",
+    "i", "2 * i + 1", "n - i", "i * k", "-i - 1", "i << 2", "i * i", "i / 7", "i & 7", "i % 11",
     "(unsigned char)(40 * i)", "i + DATA",
 ]  # fmt: skip
 
