@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := build/lowest
+PYTEST := pytest --quiet --numprocesses auto --dist worksteal
 FOLDERS := datalog extractor learner patterns rules search
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_INSTALL = $(SUDO) apt-get update -qq && $(SUDO) apt-get install -qq --yes
@@ -7,7 +9,7 @@ APT_INSTALL = $(SUDO) apt-get update -qq && $(SUDO) apt-get install -qq --yes
 PIP_INSTALL := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint docs bench agreement system-packages
+.PHONY: demo test test-lowest lint docs bench agreement system-packages
 
 demo: .venv/demo.stamp
 	@command -v gcc >/dev/null || { $(APT_INSTALL) gcc libc6-dev; }
@@ -17,7 +19,15 @@ demo: .venv/demo.stamp
 
 test:
 	$(MAKE) --no-print-directory --jobs=2 system-packages lint
-	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal
+	$(BIN)/$(PYTEST)
+
+# The same tests, in an environment of its own with the oldest release that each bound allows.
+test-lowest: system-packages
+	rm -rf $(LOWEST) && $(PYTHON) -m venv $(LOWEST)
+	grep -oE '"[a-z-]+>=[0-9.]+' pyproject.toml | sed 's/"//; s/>=/==/; /setuptools/d' \
+		> $(LOWEST)/pins.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable '.[test]'
+	$(LOWEST)/bin/$(PYTEST)
 
 # mypy needs the folders under one roof, as they are once installed.
 lint: .venv/test.stamp
@@ -36,6 +46,7 @@ bench: .venv/bench.stamp
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/engines.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/parsing.py
 	$(BIN)/python benchmarks/mining.py
 	$(BIN)/python benchmarks/generation.py

@@ -1,16 +1,13 @@
 """Checked rules, and what can be asked of them without evaluating them."""
 
-import hashlib
-import json
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from . import core
 from .check.names import SHADOWED
 from .check.program import CheckedProgram
-from .errors import Location
+from .digest import digest_of
 from .locality import Locality
 from .schema import Relation, TypeInfo
 from .syntax import tree
@@ -20,7 +17,7 @@ from .syntax.files import read_files
 class RuleSet:
     """Rule files that have passed every check. `load_rules` makes one."""
 
-    def __init__(self, program: CheckedProgram) -> None:
+    def __init__(self, program: CheckedProgram, files: Sequence[Path] = ()) -> None:
         self.relations: Mapping[str, Relation] = {
             key: relation
             for key, relation in program.relations.items()
@@ -29,6 +26,7 @@ class RuleSet:
         self.types: Mapping[str, TypeInfo] = program.types.info
         self.warnings: Sequence[str] = tuple(dict.fromkeys(program.warnings))
         self._program = program
+        self._files = files
         self._local: dict[frozenset[str], Locality] = {}
 
     def inputs_for(self, outputs: Iterable[str]) -> set[str]:
@@ -38,28 +36,7 @@ class RuleSet:
 
     def digest(self, outputs: Iterable[str]) -> str:
         """A SHA-256 of the declarations and rules behind the outputs, whatever their layout."""
-        needed = self._program.needed_by(sorted(outputs, key=lambda k: k.removeprefix(SHADOWED)))
-        # Relations go by number, since a key changes when a user's declaration shadows it.
-        numbers = {key: number for number, key in enumerate(needed)}
-
-        def plain(node: object) -> object:
-            if isinstance(node, core.Atom):
-                return [numbers[node.relation], plain(node.arguments)]
-            if isinstance(node, tuple):
-                return [type(node).__name__, *(plain(part) for part in node)]
-            return None if isinstance(node, Location) else node
-
-        description = [
-            [
-                relation.name,
-                relation.is_input,
-                [(column.name, column.type, column.primitive) for column in relation.columns],
-                relation.annotations,
-                [plain((c.head, c.body)) for c in self._program.clauses[relation.key]],
-            ]
-            for relation in (self._program.relations[key] for key in needed)
-        ]
-        return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()
+        return digest_of(self._program, outputs, {})
 
     def is_local(self, output: str, key_types: Collection[str]) -> bool:
         """Whether evaluating each partition of the facts alone surely gives the same tuples.
@@ -88,8 +65,8 @@ def load_rules(
 
     `lazily` is for a library that is known to be sound: its rules are read only if they are needed.
     """
-    items, contents = read_files(paths, library, lazily=lazily)
-    return RuleSet(_checked(_Reading(contents, items)))
+    items, contents, files = read_files(paths, library, lazily=lazily)
+    return RuleSet(_checked(_Reading(contents, items)), files)
 
 
 @dataclass(frozen=True)
@@ -107,3 +84,8 @@ def _checked(reading: _Reading) -> CheckedProgram:
 def program_of(rules: RuleSet) -> CheckedProgram:
     """The inside of a rule set, for the rest of this package."""
     return rules._program
+
+
+def files_behind(rules: RuleSet) -> Sequence[Path]:
+    """Those that `load_rules` read, included ones too."""
+    return rules._files

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from featlog._calls import each_name, each_path, one_kind_of_error, opened, tell
 from featlog.datalog import Limits
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.features.assembly import choose_level, make_table
+from featlog.extractor.features.assembly import choose_level, make_table, signature_of
 from featlog.extractor.features.catalog import Catalog, load_catalog
 from featlog.extractor.features.fingerprint import Fingerprint, Signature
 from featlog.extractor.features.values import Evaluator
@@ -120,7 +120,9 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         samples = self._samples(X)
         with one_kind_of_error(), self._opened(samples) as sources:
             catalog = self._catalog(self.mined_rules_)
-            self._signature.check_same(_signature(catalog, sources), "fit", "transform")
+            signature = _signature(catalog, sources)
+            self._signature.check_same(signature, "fit", "transform")
+            self._signature.warn_of_corrections(signature, "fit", "transform")
             evaluator = Evaluator(catalog.rules, limits=self.limits or Limits())
             table = make_table(sources, catalog.features, _LEVEL, evaluator)
         tell(sources, (), self.strict)
@@ -183,17 +185,4 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _signature(catalog: Catalog, sources: Sources) -> Signature:
-    """That of the table which `make_table` would give."""
-    columns = [
-        name
-        for feature in catalog.features
-        for name in (
-            [feature.name]
-            if feature.level == _LEVEL
-            else [f"{feature.name}.{statistic}" for statistic in feature.rollups]
-        )
-    ]
-    digest = catalog.rules.digest(feature.relation.key for feature in catalog.features)
-    compiler = sources.compiler
-    fingerprint = Fingerprint(digest, compiler.version, compiler.target, sources.stage.name)
-    return Signature(_LEVEL, tuple(columns), fingerprint)
+    return signature_of(sources.compiler, sources.stage, catalog.features, _LEVEL, catalog.rules)

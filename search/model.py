@@ -7,7 +7,7 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +18,17 @@ from featlog.datalog.export import write_file
 from featlog.extractor.errors import FeatlogError
 
 from .objectives import SIZES, UNITS, Configuration, check_objective
-from .vectors import Recipe
+from .recipe import Recipe
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).with_name("models")
 SHIPPED_NAME = "shipped"
 
 _SHIPPED_FOR_SIZE = {"flags": "size.npz", "passes": "passes-size.npz"}
 _SHIPPED_FOR_SPEED = {"flags": "speed.npz", "source": "source.npz", "passes": "passes.npz"}
 _RECORD = "featlog_model"
+# Version 1 has absolute paths, no copies of the rules and no revisions.
+_READABLE_VERSIONS = (1, 2)
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Model:
             raise ValueError("its parts don't fit together")
 
     def save(self, path: Path) -> None:
-        record = asdict(self)
+        record = asdict(replace(self, recipe=self.recipe.as_stored_in(path)))
         arrays = {name: record.pop(name).astype(np.float32) for name in ("features", "gains")}
         text = json.dumps({"format_version": FORMAT_VERSION, **record})
         arrays[_RECORD] = np.frombuffer(text.encode(), np.uint8)
@@ -107,14 +109,14 @@ def load_model(path: Path) -> Model:
     try:
         with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as stored:
             record = json.loads(stored[_RECORD].tobytes())
-            if (version := record.pop("format_version")) != FORMAT_VERSION:
+            if (version := record.pop("format_version")) not in _READABLE_VERSIONS:
                 raise FeatlogError(
                     f"{path}: the format version is {version!r}, "
-                    f"and this featlog reads {FORMAT_VERSION}"
+                    f"and this featlog reads up to {_READABLE_VERSIONS[-1]}"
                 )
             arrays = {name: stored[name].astype(np.float64) for name in ("features", "gains")}
         fields = _tupled(record)
-        return Model(**fields | arrays | {"recipe": Recipe(**fields["recipe"])})
+        return Model(**fields | arrays | {"recipe": Recipe(**fields["recipe"]).as_read_from(path)})
     except OSError as error:
         raise FeatlogError(f"can't read the model {path}: {error.strerror}") from None
     except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):

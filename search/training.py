@@ -3,21 +3,24 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from featlog.extractor.errors import FeatlogError, Problem
+from featlog.extractor.features.fingerprint import corrected_between, oldest
 from featlog.extractor.project.names import a_few
 
 from .effects import of_objective
 from .model import SHIPPED, Model, is_model, load_model, resolved
 from .objectives import Configuration, check_objective
+from .recipe import Recipe
+from .stored_paths import find_moved, named_path
 from .suite import load_suite
 from .trials import Trial, read_trials
-from .vectors import SEQUENCE_SETS, Extraction, Recipe, is_missing
+from .vectors import SEQUENCE_SETS, Extraction, is_missing
 from .workload import Workload
 
 
@@ -39,7 +42,10 @@ class Trainer:
     rule_files: Sequence[Path] = ()
     space: str | None = None
     """Which trials and which shipped model, where that is open."""
-    _suites: dict[str, None] = field(default_factory=dict, init=False)
+    _suites: dict[tuple[str, Path], None] = field(default_factory=dict, init=False)
+    """Each with the log that names it."""
+    _logs: dict[str, Path] = field(default_factory=dict, init=False)
+    """The log of each program that has no suite."""
 
     def train(
         self, inputs: Sequence[Path], objective: str | None = None, recipe: Recipe | None = None
@@ -50,7 +56,7 @@ class Trainer:
         trials = self._trials([path for path in inputs if path not in models], objective)
         setting = _common_setting(models, trials, objective)
         if recipe is None and not (self.sets or self.rule_files):
-            recipe = _common_recipe(models)
+            recipe = _common_recipe(models, self.extraction.notes)
         programs: dict[str, _Program] = {}
         for model in models.values():
             _add_model(programs, model, keeps_vectors=recipe == model.recipe)
@@ -95,14 +101,28 @@ class Trainer:
                     for workload in load_suite([path], self.flags, None, each_file).workloads:
                         found.setdefault(workload.name, workload)
 
-        known = [path for path in self._suites if Path(path).exists()]
+        suites = (self._located(*pair, Path.is_file) for pair in self._suites)
+        known = [str(path) for path in suites if path] if names else []
         for each_file in (False, True):
             look_in([*self.paths, *known], each_file)
         look_in(name for name in names if name not in found and Path(name).exists())
+        for name in names:
+            log = None if name in found else self._logs.get(name)
+            if log and (path := self._located(name, log, Path.exists)):
+                for workload in load_suite([str(path)], self.flags).workloads:
+                    found[name] = replace(workload, name=name)
         if lost := [name for name in names if name not in found]:
             hint = "run from the same folder as `collect`, or name them with --programs"
             self.extraction.problems.append(Problem(a_few(lost), "can't find the sources", hint))
         return [found[name] for name in names if name in found]
+
+    def _located(self, name: str, log: Path, fits: Callable[[Path], bool]) -> Path | None:
+        """What a log names, even if it was written with absolute paths and has moved since."""
+        if fits(path := named_path(name, log)):
+            return path
+        if found := None if self.paths else find_moved(name, log, fits):
+            self.extraction.notes.append(f"{log} names {name}, which is not there; using {found}")
+        return found
 
     def _trials(self, logs: Sequence[Path], objective: str | None) -> list[Trial]:
         trials = []
@@ -112,7 +132,10 @@ class Trainer:
                 self.extraction.notes.append(
                     f"{path}: the last line was cut short, and is left out"
                 )
-            trials += [each for each in log.trials if self.space in (None, each.space)]
+            own = [each for each in log.trials if self.space in (None, each.space)]
+            self._suites |= {(each.suite, path): None for each in own if each.suite}
+            self._logs |= {each.program: path for each in own if not each.suite}
+            trials += own
             if log.trials and not trials:
                 raise FeatlogError(f"{path} has no trial of the space `{self.space}`")
         return of_objective(trials, objective) if logs else []
@@ -126,7 +149,6 @@ class Trainer:
                 outdated.add(name)
                 del programs[name]
             programs.setdefault(name, _Program(trial.family or name, build))
-            self._suites |= dict.fromkeys(filter(None, [trial.suite]))
         for trial in trials:
             if trial.default_build == latest[trial.program].default_build:
                 gain = -math.inf if trial.gain is None else trial.gain
@@ -165,14 +187,20 @@ def _common_setting(
     return check_objective(first.objective, first.space), first.space, first.compiler, first.target
 
 
-def _common_recipe(models: dict[Path, Model]) -> Recipe | None:
+def _common_recipe(models: dict[Path, Model], notes: list[str]) -> Recipe | None:
     recipes = [model.recipe for model in models.values()]
     if any(recipe != recipes[0] for recipe in recipes):
         raise FeatlogError(
             f"{a_few(list(map(str, models)))} were trained with different rules; "
             "choose the features afresh with --set or --rules"
         )
-    return recipes[0] if recipes else None
+    if not recipes:
+        return None
+    revisions = oldest(recipe.revisions for recipe in recipes)
+    for path, model in models.items():
+        if corrected := corrected_between(model.recipe.columns, model.recipe.revisions, revisions):
+            notes.append(f"unlike {path}, some of the vectors are from before {corrected}")
+    return replace(recipes[0], revisions=revisions)
 
 
 def _mean(gains: Sequence[float]) -> float:

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from featlog.extractor.errors import FeatlogError
 
+from .stored_paths import stored_name
+
 FORMAT_VERSION = 1
 
 _VERSION_KEY = "format_version"
@@ -37,7 +39,7 @@ class Trial:
     family: str | None = None
     """Programs of one family are held out together."""
     suite: str | None = None
-    """The file that describes the program."""
+    """The file that describes the program. A log names it from its own folder."""
     default_build: str | None = None
     """A digest, which tells the trials of one version of a program from those of another."""
 
@@ -77,7 +79,7 @@ class TrialLog(NamedTuple):
 
 def append_trials(path: Path, trials: Iterable[Trial]) -> None:
     """The trials are on disk when it returns. Several processes may append to one log."""
-    lines = b"".join(map(_line, trials))
+    lines = b"".join(_line(trial, path) for trial in trials)
     try:
         with path.open("a+b") as stream:
             fcntl.flock(stream, fcntl.LOCK_EX)
@@ -114,8 +116,9 @@ def _is_positive(number: object) -> bool:
     return isinstance(number, int | float) and number is not True and 0 < number < math.inf
 
 
-def _line(trial: Trial) -> bytes:
-    known = {name: value for name, value in asdict(trial).items() if value is not None}
+def _line(trial: Trial, log: Path) -> bytes:
+    record = asdict(trial) | {"suite": trial.suite and stored_name(trial.suite, log)}
+    known = {name: value for name, value in record.items() if value is not None}
     return json.dumps({_VERSION_KEY: FORMAT_VERSION, **known}).encode() + b"\n"
 
 

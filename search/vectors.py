@@ -1,6 +1,6 @@
 """The feature vectors of programs, and what it takes to compute the same ones for others."""
 
-import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featlog.extractor.errors import FeatlogError, Problem, UnbuiltFunction
-from featlog.extractor.features.assembly import choose_level, make_table
+from featlog.extractor.features.assembly import choose_level, make_table, signature_of
 from featlog.extractor.features.catalog import (
     Catalog,
     Feature,
@@ -18,30 +18,19 @@ from featlog.extractor.features.catalog import (
     set_names,
     set_path,
 )
+from featlog.extractor.features.fingerprint import Signature, corrected_between
 from featlog.extractor.features.values import Evaluator
 from featlog.extractor.gimple.compiler import Compiler
+from featlog.extractor.gimple.stages import DEFAULT_STAGE, find_stage
 from featlog.extractor.project import PathNames, Program, Project
-from featlog.extractor.project.names import a_few, real_path
+from featlog.extractor.project.names import a_few
 from featlog.extractor.sources import Progress, Sources
 
+from .recipe import Recipe, file_digest, own_texts
 from .workload import Workload
 
 DEFAULT_SETS = ("milepost", "semantic")
 SEQUENCE_SETS = ("loops",)
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """Which features a model has."""
-
-    sets: tuple[str, ...]
-    rule_files: dict[str, str]
-    """The user's own, each with a digest of its bytes."""
-    columns: tuple[str, ...]
-    origins: tuple[str, ...]
-    """The set or the file that each column comes from."""
-    digest: str
-    """Of the rules behind the columns."""
 
 
 @dataclass
@@ -51,13 +40,16 @@ class Extraction:
     compiler: Compiler
     jobs: int | None = None
     progress: Progress | None = None
+    cache: bool = True
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def sources(self, workloads: Sequence[Workload]) -> Sources:
         programs = (Program(w.name, w.units[0].source.parent, w.units) for w in workloads)
         project = Project(tuple(programs), (), (), PathNames(Path.cwd()))
-        return Sources(project, cc=self.compiler.path, jobs=self.jobs, progress=self.progress)
+        return Sources(
+            project, cc=self.compiler.path, jobs=self.jobs, progress=self.progress, cache=self.cache
+        )
 
     def fresh(
         self, workloads: Sequence[Workload], sets: Sequence[str], rule_files: Sequence[Path]
@@ -67,12 +59,15 @@ class Extraction:
         catalog = load_catalog(sets, rule_files)
         columns, matrix = self._matrix(workloads, catalog, catalog.features)
         features = features_by_column(catalog)
+        signature = self._signature(catalog, catalog.features)
         recipe = Recipe(
             tuple(sets),
-            {str(real_path(path)): _digest(path) for path in rule_files},
+            {os.path.abspath(path): file_digest(path) for path in rule_files},
             tuple(columns),
             tuple(_origin(features[column]) for column in columns),
-            _rules_digest(catalog, catalog.features),
+            signature.fingerprint.rules,
+            signature.revisions,
+            own_texts(catalog),
         )
         return recipe, matrix
 
@@ -80,20 +75,23 @@ class Extraction:
         self, workloads: Sequence[Workload], recipe: Recipe, more: Sequence[str] = ()
     ) -> NDArray[np.float64]:
         """The recipe's columns, and then `more` of the `milepost` set."""
-        for path, digest in recipe.rule_files.items():
-            if _digest(Path(path)) != digest:
-                raise FeatlogError(f"{path} has changed since the model was trained; train again")
-        sets = [*recipe.sets, *(["milepost"] if more else [])]
-        catalog = load_catalog(sets, list(recipe.rule_files))
+        catalog = recipe.catalog(["milepost"] if more else [])
         features = features_by_column(catalog)
         if missing := [column for column in recipe.columns if column not in features]:
             raise FeatlogError(f"the model's rules no longer give {a_few(missing)}; train again")
         own = list(dict.fromkeys(features[column] for column in recipe.columns))
-        if _rules_digest(catalog, own) != recipe.digest:
+        signature = self._signature(catalog, own)
+        if signature.fingerprint.rules != recipe.digest:
             self.notes.append("the rules differ from those that the model was trained with")
+        elif corrected := corrected_between(recipe.columns, recipe.revisions, signature.revisions):
+            self.notes.append(f"the model is from before {corrected}")
         needed = list(dict.fromkeys([*own, *(features[column] for column in more)]))
         columns, matrix = self._matrix(workloads, catalog, needed)
         return matrix[:, [columns.index(column) for column in (*recipe.columns, *more)]]
+
+    def _signature(self, catalog: Catalog, features: Sequence[Feature]) -> Signature:
+        stage = find_stage(DEFAULT_STAGE, self.compiler)
+        return signature_of(self.compiler, stage, features, "program", catalog.rules)
 
     def _matrix(
         self, workloads: Sequence[Workload], catalog: Catalog, features: Sequence[Feature]
@@ -118,20 +116,9 @@ def is_missing(matrix: NDArray[np.float64]) -> NDArray[np.bool_]:
     return np.asarray(np.isnan(matrix).all(axis=1))
 
 
-def _rules_digest(catalog: Catalog, features: Sequence[Feature]) -> str:
-    return catalog.rules.digest(feature.relation.key for feature in features)
-
-
 def _origin(feature: Feature) -> str:
     path = feature.relation.location.path
     for name in set_names():
         if path == set_path(name) or path.parent == set_path(name).with_suffix(""):
             return name
     return path.name
-
-
-def _digest(path: Path) -> str:
-    try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-    except OSError as error:
-        raise FeatlogError(f"can't read the model's rules {path}: {error.strerror}") from None

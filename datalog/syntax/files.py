@@ -22,11 +22,12 @@ def read_files(
     library: Path | None,
     include_dirs: Sequence[Path] = (),
     lazily: bool = False,
-) -> tuple[list[tree.Item], Hashable]:
-    """The items, and a key that is the same only if the same text was read from the same files."""
+) -> tuple[list[tree.Item], Hashable, list[Path]]:
+    """The items, a key that is the same only for the same text in the same files, and those."""
     reader = _Reader(library, include_dirs, lazily)
     items = [item for path in paths for item in reader.read(Path(path), None, reader.seen)]
-    return items, (library, lazily, tuple(paths), tuple(reader.contents))
+    key = (library, lazily, tuple(paths), tuple(reader.contents))
+    return items, key, [path for path, _, _ in reader.contents]
 
 
 def decode(data: bytes) -> str:

@@ -8,11 +8,17 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from featlog.datalog import RuleSet
+
 from .. import arrow
 from ..errors import FeatlogError
+from ..gimple.compiler import Compiler
+from ..gimple.stages import Stage
 from ..sources import ProgramIndex, Sources
 from ..units import FunctionKey, front_ends_for
 from .catalog import LEVELS, STATISTICS, Feature, suggest
+from .corrections import lasting_digest, revisions_of
+from .fingerprint import Signature
 from .rollup import Rollup, roll_up
 from .spill import Held, Spill
 from .table import KEY_COLUMNS, FeatureTable, Fingerprint
@@ -73,11 +79,27 @@ def make_table(
                     columns.add(feature, feature.name, column, has_value)
 
     named = _key_columns([key for _, key in rows], level) | columns.finish()
-    digest = evaluator.rules.digest(feature.relation.key for feature in features)
-    compiler = sources.compiler
-    fingerprint = Fingerprint(digest, compiler.version, compiler.target, sources.stage.name)
+    signature = signature_of(sources.compiler, sources.stage, features, level, evaluator.rules)
     data = pa.Table.from_arrays(list(named.values()), names=list(named))
-    return FeatureTable(data, level, fingerprint, sources.problems)
+    return FeatureTable(data, level, signature.fingerprint, sources.problems, signature.revisions)
+
+
+def signature_of(
+    compiler: Compiler, stage: Stage, features: Sequence[Feature], level: str, rules: RuleSet
+) -> Signature:
+    """That of the table which `make_table` gives. Nothing is compiled."""
+    columns = tuple(
+        name
+        for feature in features
+        for name in (
+            [feature.name]
+            if feature.level == level
+            else [f"{feature.name}.{statistic}" for statistic in feature.rollups]
+        )
+    )
+    digest = lasting_digest(rules, (feature.relation.key for feature in features))
+    fingerprint = Fingerprint(digest, compiler.version, compiler.target, stage.name)
+    return Signature(level, columns, fingerprint, revisions_of(rules, features, stage))
 
 
 class _Columns:

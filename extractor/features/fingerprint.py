@@ -1,10 +1,15 @@
 """What a table's values depend on, and how two tables differ in that."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from featlog.extractor.errors import FeatlogError
+from featlog.extractor.errors import FeatlogError, FeatlogWarning
 from featlog.extractor.project.names import a_few
+
+Revisions = tuple[tuple[str, int], ...]
+"""For each feature that featlog has corrected, the number of the latest correction."""
+ALL_FEATURES = "*"
 
 _DIGITS_SHOWN = 12
 
@@ -26,10 +31,16 @@ class Signature:
     level: str
     columns: tuple[str, ...]
     fingerprint: Fingerprint
+    revisions: Revisions = ()
 
     def check_same(self, other: "Signature", name: str, other_name: str) -> None:
         if differences := list(self._differences(other, name, other_name)):
             raise FeatlogError("\n  ".join([f"{name} and {other_name} don't match:", *differences]))
+
+    def warn_of_corrections(self, other: "Signature", name: str, other_name: str) -> None:
+        if corrected := corrected_between(self.columns, self.revisions, other.revisions):
+            message = f"{name} and {other_name} are from before and after {corrected}"
+            warnings.warn(message, FeatlogWarning, stacklevel=3)
 
     def _differences(self, other: "Signature", name: str, other_name: str) -> Iterator[str]:
         ours, theirs = self.fingerprint, other.fingerprint
@@ -50,6 +61,23 @@ class Signature:
         if ours.rules != theirs.rules:
             digests = " against ".join(each.rules[:_DIGITS_SHOWN] for each in (ours, theirs))
             yield f"rules: the same columns are defined differently ({digests})"
+
+
+def corrected_between(columns: Sequence[str], one: Revisions, other: Revisions) -> str | None:
+    """Names the columns whose values may differ for the same code, if there are any."""
+    first, second = dict(one), dict(other)
+    if first.get(ALL_FEATURES) != second.get(ALL_FEATURES):
+        return "a correction of featlog's, which may change every column at this stage"
+    changed = {name for name in first.keys() | second.keys() if first.get(name) != second.get(name)}
+    named = [name for name in columns if name in changed or name.rpartition(".")[0] in changed]
+    return f"a correction of featlog's, which may change {', '.join(named)}" if named else None
+
+
+def oldest(revisions: Iterable[Revisions]) -> Revisions:
+    """Those of rows that were put together."""
+    first, *others = map(dict, revisions)
+    least = ((name, min([n, *(each.get(name, 0) for each in others)])) for name, n in first.items())
+    return tuple((name, revision) for name, revision in least if revision)
 
 
 def _only_in(name: str, columns: Sequence[str], others: Sequence[str]) -> Iterator[str]:

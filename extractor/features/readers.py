@@ -2,8 +2,10 @@
 
 import json
 import os
+import warnings
 import zipfile
 import zlib
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -11,8 +13,8 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from featlog.extractor.errors import FeatlogError
-from featlog.extractor.features.fingerprint import Fingerprint, Signature
+from featlog.extractor.errors import FeatlogError, FeatlogWarning
+from featlog.extractor.features.fingerprint import Fingerprint, Revisions, Signature, oldest
 from featlog.extractor.features.table import FORMAT_VERSION, KEY_COLUMNS, FeatureTable
 from featlog.extractor.features.writers import RECORD_KEY
 from featlog.extractor.project.names import printable
@@ -27,6 +29,7 @@ _NO_RECORD = "it has no fingerprint, so featlog did not write it"
 class _Record(NamedTuple):
     level: str
     fingerprint: Fingerprint
+    revisions: Revisions
 
 
 def read_file(path: str | os.PathLike[str]) -> FeatureTable:
@@ -34,7 +37,7 @@ def read_file(path: str | os.PathLike[str]) -> FeatureTable:
         read = _reader_for(Path(path).suffix.lower())
         with open(path, "rb") as stream:
             data, record = read(stream)
-        return FeatureTable(data, *record)
+        return FeatureTable(data, record.level, record.fingerprint, (), record.revisions)
     except FeatlogError as error:
         cause = str(error)
     except OSError as error:
@@ -63,7 +66,8 @@ def _checked(record: Any) -> _Record:
         raise FeatlogError(
             f"its format version is {version!r}, and this featlog reads {FORMAT_VERSION}"
         )
-    return _Record(record["level"], Fingerprint(**record["fingerprint"]))
+    revisions = tuple((name, int(n)) for name, n in record.get("revisions", {}).items())
+    return _Record(record["level"], Fingerprint(**record["fingerprint"]), revisions)
 
 
 def _read_parquet(stream: BinaryIO) -> tuple[pa.Table, _Record]:
@@ -91,6 +95,8 @@ def _read_npz(stream: BinaryIO) -> tuple[pa.Table, _Record]:
 def _read_json_lines(stream: BinaryIO) -> tuple[pa.Table, _Record]:
     columns: dict[str, list[Any]] = {}
     first = None
+    by_revisions: dict[Revisions, tuple[int, Signature]] = {}
+    numbered = Counter[tuple[int, int]]()
     for number, line in enumerate(stream, 1):
         if not line.strip():
             continue
@@ -100,15 +106,39 @@ def _read_json_lines(stream: BinaryIO) -> tuple[pa.Table, _Record]:
             raise FeatlogError(f"line {number} is not JSON") from None
         if RECORD_KEY not in row:
             raise FeatlogError(_NO_RECORD if first is None else f"line {number} has no fingerprint")
-        level, fingerprint = _checked(row.pop(RECORD_KEY))
+        level, fingerprint, revisions = _checked(record := row.pop(RECORD_KEY))
+        if "rows" in record:
+            numbered[int(record["rows"]), int(record["row"])] += 1
         # Such files are easily joined end to end, so each line is checked against the first.
-        signature = Signature(level, tuple(row), fingerprint)
+        signature = Signature(level, tuple(row), fingerprint, revisions)
+        by_revisions.setdefault(revisions, (number, signature))
         first = first or signature
         first.check_same(signature, "its first row", f"line {number}")
         for name, value in row.items():
             columns.setdefault(name, []).append(value)
     if first is None:
         raise FeatlogError("it has no row, and so no fingerprint")
+    _check_whole(numbered, printable(stream.name))
+    for number, other in by_revisions.values():
+        first.warn_of_corrections(other, f"line 1 of {printable(stream.name)}", f"line {number}")
     arrays = {name: pa.array(values) for name, values in columns.items()}
     typed = {n: a.cast(pa.float64()) if a.type == pa.null() else a for n, a in arrays.items()}
-    return pa.table(typed), _Record(first.level, first.fingerprint)
+    return pa.table(typed), _Record(first.level, first.fingerprint, oldest(by_revisions))
+
+
+def _check_whole(numbered: Counter[tuple[int, int]], name: str) -> None:
+    """Takes how often each row's number occurs in tables of each size, since they may be joined.
+
+    A table that only lacks its end was cut short. Other gaps are taken for the user's choice.
+    """
+    by_size: dict[int, dict[int, int]] = defaultdict(dict)
+    for (size, row), times in numbered.items():
+        by_size[size][row] = times
+    for size, rows in by_size.items():
+        copies = max(rows.values())
+        if not (missing := copies * size - sum(rows.values())):
+            continue
+        lacks = f"{missing} of the {copies * size} rows that were written"
+        if all(row == 1 or rows.get(row - 1, 0) >= times for row, times in rows.items()):
+            raise FeatlogError(f"it was cut short, and lacks {lacks}; pandas can read the rest")
+        warnings.warn(f"{name} lacks {lacks}", FeatlogWarning, stacklevel=5)

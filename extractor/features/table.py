@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from featlog.extractor.errors import FeatlogError, Problem
 from featlog.extractor.features.fingerprint import Fingerprint as Fingerprint
-from featlog.extractor.features.fingerprint import Signature
+from featlog.extractor.features.fingerprint import Revisions, Signature, oldest
 from featlog.extractor.features.writers import RECORD_KEY, write_file
 
 if TYPE_CHECKING:
@@ -35,17 +35,21 @@ class FeatureTable:
     A null is a value that is unknown, which is not the same as 0.
     """
 
+    _revisions: Revisions = ()
+
     def __init__(
         self,
         data: pa.Table,
         level: str,
         fingerprint: Fingerprint,
         problems: Sequence[Problem] = (),
+        revisions: Revisions = (),
     ) -> None:
         _check_columns(data.schema, level)
         self._level = level
         self._fingerprint = fingerprint
         self._problems = tuple(problems)
+        self._revisions = revisions
         self._data = data.replace_schema_metadata({RECORD_KEY: json.dumps(self._record())})
 
     @property
@@ -120,27 +124,37 @@ class FeatureTable:
         parts = list(tables)
         if not parts:
             raise FeatlogError("there is no table to concatenate")
-        for number, table in enumerate(parts[1:], 2):
-            _signature(parts[0]).check_same(_signature(table), "table 1", f"table {number}")
+        first, *others = map(_signature, parts)
+        for number, other in enumerate(others, 2):
+            first.check_same(other, "table 1", f"table {number}")
+        for number, other in enumerate(others, 2):
+            if other.revisions != first.revisions:
+                first.warn_of_corrections(other, "table 1", f"table {number}")
+                break
         # JSON Lines can't tell the type of a column that is all null.
         data = pa.concat_tables([part._data for part in parts], promote_options="permissive")
         problems = [problem for part in parts for problem in part.problems]
-        return FeatureTable(data, parts[0].level, parts[0].fingerprint, problems)
+        revisions = oldest(part._revisions for part in parts)
+        return FeatureTable(data, first.level, first.fingerprint, problems, revisions)
 
     def check_compatible(self, other: "FeatureTable") -> None:
-        """Raises FeatlogError, with what differs, unless level, columns and fingerprint agree."""
+        """Raises FeatlogError, with what differs, unless level, columns and fingerprint agree.
+
+        A `FeatlogWarning` names the columns that featlog corrected between making the two.
+        """
         _signature(self).check_same(_signature(other), "this table", "the other")
+        _signature(self).warn_of_corrections(_signature(other), "this table", "the other")
 
     def _record(self) -> dict[str, object]:
         return {
             "format_version": FORMAT_VERSION,
             "level": self._level,
             "fingerprint": asdict(self._fingerprint),
-        }
+        } | ({"revisions": dict(self._revisions)} if self._revisions else {})
 
 
 def _signature(table: FeatureTable) -> Signature:
-    return Signature(table.level, tuple(table.columns), table.fingerprint)
+    return Signature(table.level, tuple(table.columns), table.fingerprint, table._revisions)
 
 
 def _check_columns(schema: pa.Schema, level: str) -> None:

@@ -98,7 +98,8 @@ def _write_json_lines(table: "FeatureTable", stream: BinaryIO) -> None:
     names = [*table.to_arrow().column_names, RECORD_KEY]
     record = json.loads(_record(table))
     encode = json.JSONEncoder(separators=(",", ":")).encode
-    for row in _rows(table):
+    for number, row in enumerate(_rows(table), 1):
+        record |= {"row": number, "rows": len(table)}  # A file cut at a line end then shows it.
         # JSON has no infinity and no NaN.
         values = [None if type(v) is float and not math.isfinite(v) else v for v in row]
         stream.write(encode(dict(zip(names, [*values, record], strict=True))).encode() + b"\n")

@@ -9,6 +9,7 @@ import pyarrow as pa
 from featlog.datalog import Limits, Relation
 from featlog.datalog.tables import rows_of
 
+from ..features.corrections import lasting_digest
 from ..features.fingerprint import Fingerprint
 from ..features.values import Evaluator
 from ..inspection.excerpts import line_reader
@@ -66,7 +67,7 @@ def read_graph(sources: Sources, plan: GraphPlan, engine: str, limits: Limits) -
         values = _attribute(plan, attribute, rows(attribute), nodes, entities)
         node_table = node_table.append_column(attribute.name, values)
     compiler = sources.compiler
-    digest = plan.rules.digest(relation.key for relation in defining)
+    digest = lasting_digest(plan.rules, (relation.key for relation in defining))
     return Graph(
         plan.name,
         node_table,

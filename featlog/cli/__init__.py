@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 
 _ALLOCATIONS_PER_COLLECTION = 200_000
@@ -12,8 +13,17 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Most objects live until the end, so looking for garbage is mostly wasted time.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _wind_down)
     from featlog.cli.app import run
 
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
+
+
+def _wind_down(number: int, _: object) -> None:
+    """Ends as Ctrl-C does, with the workers stopped and the temporary files removed."""
+    signal.signal(number, signal.SIG_IGN)  # `timeout` sends it twice.
+    sys.exit(128 + number)

@@ -37,6 +37,7 @@ def query(
     engine: options.Engine = "duckdb",
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
     time_limit: options.TimeLimit = _SECONDS,
     memory_limit: options.MemoryLimit = _MEGABYTES,
 ) -> None:
@@ -47,7 +48,7 @@ def query(
 
     rule_set = warn_about(with_query(load_everything(rules or ()).rules, body))
     evaluator = Evaluator(rule_set, engine, Limits(time_limit, memory_limit))
-    with reported(paths, context.obj, cc, stage, jobs) as sources:
+    with reported(paths, context.obj, cc, stage, jobs, cache=not no_cache) as sources:
         answer = answer_query(sources, evaluator, labelled=not ids)
         if answer.columns:
             print_records([answer.columns, *answer.rows])
@@ -67,6 +68,7 @@ def explain(
     engine: options.Engine = "duckdb",
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
     time_limit: options.TimeLimit = _SECONDS,
     memory_limit: options.MemoryLimit = _MEGABYTES,
 ) -> None:
@@ -79,7 +81,7 @@ def explain(
     if feature not in features:
         raise FeatlogError(f"unknown feature `{feature}`; {suggest(feature, list(features))}")
     evaluator = Evaluator(warn_about(catalog.rules), engine, Limits(time_limit, memory_limit))
-    with reported(paths, context.obj, cc, stage, jobs) as sources:
+    with reported(paths, context.obj, cc, stage, jobs, cache=not no_cache) as sources:
         for line in explain_feature(sources, features[feature], evaluator, function, depth, tuples):
             print(line)
 
@@ -92,6 +94,7 @@ def test(
     engine: options.Engine = "duckdb",
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
     time_limit: options.TimeLimit = _SECONDS,
     memory_limit: options.MemoryLimit = _MEGABYTES,
 ) -> None:
@@ -101,7 +104,7 @@ def test(
 
     catalog = load_everything(rules or ())
     evaluator = Evaluator(warn_about(catalog.rules), engine, Limits(time_limit, memory_limit))
-    with reported(paths, context.obj, cc, stage, jobs) as sources:
+    with reported(paths, context.obj, cc, stage, jobs, cache=not no_cache) as sources:
         outcome = check_expectations(sources, features_by_column(catalog), evaluator)
         if not (outcome.passed or outcome.failures or sources.problems):
             raise FeatlogError(f"there is no `// expect: name=value` comment in {' '.join(paths)}")
@@ -124,6 +127,7 @@ def facts(
     stage: options.Stage = DEFAULT_STAGE,
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Write the facts of C code for Soufflé or Prolog."""
     from featlog.extractor.inspection.export import check_folder, export_facts
@@ -131,7 +135,7 @@ def facts(
     check_folder(output, form)
     catalog = load_catalog(sets or (), rules or ())
     warn_about(catalog.rules)
-    with reported(paths, context.obj, cc, stage, jobs) as sources:
+    with reported(paths, context.obj, cc, stage, jobs, cache=not no_cache) as sources:
         export_facts(sources, catalog, output, form)
         functions = {key for program in sources.programs for key in program.functions}
         complain(f"featlog: wrote the facts of {plural(len(functions), 'function')} to {output}")

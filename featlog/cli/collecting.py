@@ -47,6 +47,7 @@ def collect(
     timeout: measuring.Timeout = DEFAULT_TIMEOUT,
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Try builds of programs, and append each trial to a log. Each PATH is a program.
@@ -69,7 +70,7 @@ def collect(
     check_output(output, [".jsonl"])
     if each_file and (objective not in SIZES or run or stdin):
         raise FeatlogError("--each-file compiles each file alone, so it measures size and no run")
-    with measuring.extracting(cc, jobs) as found:
+    with measuring.extracting(cc, jobs, not no_cache) as found:
         suite = load_suite(paths, context.obj, measuring.run_of(run, stdin, objective), each_file)
         measuring.take_notes(found, suite)
         launcher, notes = measuring.emulator_words(emulator), found.notes
@@ -116,13 +117,14 @@ def train(
     programs: measuring.ProgramPaths = None,
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Make a model from trials. To add trials to a model, give it too."""
     from featlog.patterns.output import check_output
     from featlog.search.training import Trainer
 
     check_output(output, [".npz"])
-    with measuring.extracting(cc, jobs) as found:
+    with measuring.extracting(cc, jobs, not no_cache) as found:
         with measuring.progress_of("Compiling") as found.progress:
             trainer = Trainer(found, programs or (), context.obj, sets or (), rules or (), space)
             model = trainer.train(inputs, objective)

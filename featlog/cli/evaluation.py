@@ -48,6 +48,7 @@ def evaluate(
     seed: measuring.Seed = 0,
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Compare methods and feature sets, on families of programs that they have not seen."""
     from featlog.datalog.export import write_file
@@ -61,7 +62,7 @@ def evaluate(
 
         check_output(plot, plots.SUFFIXES)
     settings = MiningSettings(max_edges=max_edges, closed=True, top=_MINED_PATTERNS)
-    with measuring.extracting(cc, jobs) as found:
+    with measuring.extracting(cc, jobs, not no_cache) as found:
         trainer = Trainer(found, programs or (), context.obj, sets or (), rules or (), space)
         with measuring.progress_of("Compiling") as found.progress:
             model = trainer.train(inputs or [Path(SHIPPED_NAME)], objective)

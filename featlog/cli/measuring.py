@@ -76,12 +76,12 @@ def emulator_words(command: str | None) -> list[str]:
 
 
 @contextmanager
-def extracting(cc: str, jobs: int | None) -> "Iterator[Extraction]":
+def extracting(cc: str, jobs: int | None, cache: bool) -> "Iterator[Extraction]":
     """Gathers a command's notes and problems, and tells them once it is done."""
     from featlog.extractor.gimple.compiler import find_compiler
     from featlog.search.vectors import Extraction
 
-    extraction = Extraction(find_compiler(cc), jobs)
+    extraction = Extraction(find_compiler(cc), jobs, cache=cache)
     try:
         yield extraction
     finally:

@@ -173,6 +173,7 @@ def generate(
     engine: options.Engine = "duckdb",
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
     time_limit: options.TimeLimit = options.DEFAULT_LIMITS.seconds,
     memory_limit: options.MemoryLimit = options.DEFAULT_LIMITS.memory_mb,
 ) -> None:
@@ -195,7 +196,7 @@ def generate(
     own = [*repeated("--relation", relations), *repeated("--rules", rules), *as_options(settings)]
     command = ["generate", *paths, *own, "--prefix", prefix, *compiler_words(stage, context.obj)]
 
-    with reported(paths, context.obj, cc, stage, jobs) as sources:
+    with reported(paths, context.obj, cc, stage, jobs, cache=not no_cache) as sources:
         facts = vocabulary.read(sources, engine, Limits(time_limit, memory_limit))
         with search_progress() as progress:
             generated = generation.generate(facts, settings, progress)

@@ -65,6 +65,7 @@ def select(
     engine: options.Engine = "duckdb",
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
     time_limit: options.TimeLimit = options.DEFAULT_LIMITS.seconds,
     memory_limit: options.MemoryLimit = options.DEFAULT_LIMITS.memory_mb,
 ) -> None:
@@ -102,7 +103,7 @@ def select(
     command += [*["--classes"] * classes, "--keep", str(keep), "--level", level]
     command += compiler_words(stage, context.obj)
 
-    with reported(paths, context.obj, cc, stage, jobs) as sources:
+    with reported(paths, context.obj, cc, stage, jobs, cache=not no_cache) as sources:
         table = make_table(sources, catalog.features, level, evaluator)
         targets: Mapping[int, Any] | None = None
         unmatched: list[str] = []

@@ -37,6 +37,7 @@ def predict(
     as_json: measuring.AsJson = False,
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Print good flags, without a trial build. All the PATHs are one program."""
     from featlog.search.model import model_for
@@ -44,7 +45,7 @@ def predict(
     from featlog.search.suite import load_program
 
     learnt = model_for(check_objective(objective), model)
-    with measuring.extracting(cc, jobs) as found:
+    with measuring.extracting(cc, jobs, not no_cache) as found:
         workload, suite = load_program(paths, context.obj, None, program)
         measuring.take_notes(found, suite)
         advisor = Advisor(learnt, workload, found)
@@ -127,6 +128,7 @@ def tune(
     as_json: measuring.AsJson = False,
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Search for the best build, starting from a model. All the PATHs are one program."""
     from featlog.patterns.output import check_output
@@ -145,7 +147,7 @@ def tune(
         check_output(log, [".jsonl"])
     launcher = measuring.emulator_words(emulator)
     with (
-        measuring.extracting(cc, jobs) as found,
+        measuring.extracting(cc, jobs, not no_cache) as found,
         Lab(found.compiler, objective, launcher, jobs, timeout, space) as lab,
     ):
         choice = choose(strategy, objective, space, model, unsafe, seed, found.notes)

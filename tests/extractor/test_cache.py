@@ -12,6 +12,7 @@ import toolchains
 from watched_gcc import CALLS, WatchedGcc, calling, calls_of, editing_gcc
 
 import featlog
+from featlog.cli import app
 from featlog.extractor.cache import keys
 from featlog.extractor.cache.store import Store
 
@@ -291,6 +292,27 @@ def test_no_cache_neither_reads_nor_writes(extract, gcc, cache_folder):
     gcc.dumped()
     extract("--no-cache")
     assert gcc.dumped() == ["a.c", "b.c"]
+
+
+def test_every_command_that_runs_gcc_takes_no_cache(cli):
+    helps = {name: cli(name, "--help").out for name in app._COMMANDS}
+    assert {name for name, text in helps.items() if "--no-cache" in text} == {
+        name for name, text in helps.items() if "--cc" in text
+    } - {"list"}  # It asks GCC for its flags, and reads no code.
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "query p/b.c function(f)",
+        "explain p/b.c calls --rules calls.dl",
+        "facts p/b.c -o facts",
+        "predict p/b.c --objective size",
+    ],
+)
+def test_no_cache_reaches_the_extractor(cli, gcc, cache_folder, command):
+    assert cli(*command.split(), "--no-cache").status == 0
+    assert not cache_folder.exists()
 
 
 def test_the_command_shows_and_clears_only_its_own_files(cli, warm, cache_folder):

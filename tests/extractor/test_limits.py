@@ -98,6 +98,21 @@ def test_a_killed_run_leaves_no_process_and_resumes(cli, project, cache_folder):
     assert (calls_of(cli(*arguments)), gcc.dumped()) == ({"a": 1, "bad": 2, "c": 3}, ["bad.c"])
 
 
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_terminated_run_ends_quietly_and_leaves_nothing(project, jobs, send):
+    gcc = WatchedGcc("bin", before_dump=HANG)
+    os.mkdir("scratch")
+    command = [sys.executable, "-m", "featlog", "extract", *project, "--cc", gcc.path, f"-j{jobs}"]
+    variables = os.environ | {"TMPDIR": os.path.abspath("scratch")}
+    with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, process_group=0) as run:
+        wait_until(lambda: Path("sleeper").exists() and Path("sleeper").read_text())
+        send(run.pid, signal.SIGTERM)
+        assert (run.communicate()[1], run.returncode) == (b"", 143)
+    wait_until(lambda: has_ended(Path("sleeper").read_text()))
+    assert os.listdir("scratch") == []
+
+
 def test_only_so_many_results_wait_for_their_turn():
     started = []
     results = workers.in_order(lambda n: started.append(n) or n, range(1000), 2, first=[999])

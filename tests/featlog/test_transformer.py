@@ -111,3 +111,14 @@ def test_a_wrong_call_names_its_cause(options, samples, cause):
 def test_it_must_be_fitted_first():
     with pytest.raises(NotFittedError):
         FeatureExtractor(input="code").transform([STRAIGHT])
+
+
+@pytest.mark.parametrize("selector", ["code", ["code"]])
+def test_a_shuffled_frame_keeps_each_row_with_its_features(blocks, selector):
+    frame = pd.DataFrame({"code": [STRAIGHT, BRANCH], "year": [1999, 2024]}).iloc[::-1]
+    extractor = FeatureExtractor(input="code", rules=blocks)
+    both = ColumnTransformer([("c", extractor, selector)], remainder="passthrough")
+    assert both.set_output(transform="pandas").fit_transform(frame).to_dict("index") == {
+        0: {"c__blocks.sum": 1, "remainder__year": 1999},
+        1: {"c__blocks.sum": 3, "remainder__year": 2024},
+    }

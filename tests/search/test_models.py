@@ -8,8 +8,10 @@ import pytest
 from made_up_models import made_up_model
 
 from featlog.extractor.errors import FeatlogError
+from featlog.extractor.features.assembly import signature_of
 from featlog.extractor.features.catalog import load_catalog
 from featlog.extractor.gimple.compiler import find_compiler
+from featlog.extractor.gimple.stages import find_stage
 from featlog.search import model as models
 from featlog.search.model import load_model, shipped_path
 from featlog.search.suite import load_suite
@@ -45,8 +47,13 @@ def test_a_later_format_is_refused_by_its_version(tmp_path, monkeypatch):
 def test_a_shipped_model_was_made_by_todays_rules(objective, least):
     model = load_model(shipped_path(objective))
     catalog = load_catalog(model.recipe.sets)
-    digest = catalog.rules.digest(feature.relation.key for feature in catalog.features)
-    assert model.recipe.digest == digest, "run benchmarks/flag_models.py --vectors-only"
+    compiler = find_compiler("gcc")
+    stage = find_stage("early", compiler)
+    today = signature_of(compiler, stage, catalog.features, "program", catalog.rules)
+    assert (model.recipe.digest, model.recipe.revisions) == (
+        today.fingerprint.rules,
+        today.revisions,
+    ), "run benchmarks/flag_models.py --vectors-only"
     assert len(model.programs) >= least
     assert len(set(model.families)) >= 20
     assert shipped_path(objective).stat().st_size < 2**21

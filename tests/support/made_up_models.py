@@ -3,7 +3,7 @@
 import numpy as np
 
 from featlog.search.model import Model
-from featlog.search.vectors import Recipe
+from featlog.search.recipe import Recipe
 
 
 def made_up_model(features, gains, families, origins=None, **changes):

@@ -1,7 +1,7 @@
 """Saved tables load again, and tables that don't match are not mixed."""
 
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from featlog import FeatlogError, FeatureTable
+from featlog import FeatlogError, FeatlogWarning, FeatureTable
 from featlog.extractor.features.fingerprint import Fingerprint
 
 FINGERPRINT = Fingerprint("abc", "12.2.0", "x86_64-linux-gnu", "early")
@@ -112,3 +112,35 @@ def test_a_mismatch_says_what_differs(other, difference):
     assert str(raised.value) == f"table 1 and table 3 don't match:\n  {difference}"
     with pytest.raises(FeatlogError, match="this table and the other don't match"):
         table_of().check_compatible(other)
+
+
+def lines_of(count, **fingerprint):
+    data = pa.table({"file": [f"{k}.c" for k in range(count)], "x": range(count)})
+    FeatureTable(data, "file", replace(FINGERPRINT, **fingerprint)).save("t.jsonl")
+    return Path("t.jsonl").read_text().splitlines(keepends=True)
+
+
+def loaded(lines):
+    Path("t.jsonl").write_text("".join(lines))
+    return FeatureTable.load("t.jsonl")
+
+
+@pytest.mark.filterwarnings("error")
+def test_json_lines_cut_at_a_line_end_are_refused_wherever_they_are_joined():
+    four, three = lines_of(4), lines_of(3)
+    for cut in (four[:3], four[:1], four[:3] + three, three + four[:2], four + four[:1] + four):
+        with pytest.raises(FeatlogError, match=r"t\.jsonl: it was cut short, and lacks [123] of"):
+            loaded(cut)
+    assert len(loaded(four[::-1] + three + four)) == 11
+
+
+def test_json_lines_that_were_filtered_load_with_a_warning():
+    with pytest.warns(FeatlogWarning, match="lacks 2 of the 4 rows"):
+        assert loaded(lines_of(4)[1::2]).keys == [("1.c",), ("3.c",)]
+
+
+@pytest.mark.filterwarnings("error")
+def test_json_lines_without_row_numbers_load_as_they_are():
+    record = {"format_version": 1, "level": "file", "fingerprint": asdict(FINGERPRINT)}
+    first_release = json.dumps({"file": "old.c", "x": 7, "featlog": record}) + "\n"
+    assert loaded([first_release, *lines_of(2)]).to_numpy().tolist() == [[7], [0], [1]]

@@ -86,7 +86,10 @@ def test_npz():
 def test_json_lines(name):
     table_of(DATA).save(name)
     rows = [json.loads(line) for line in Path(name).read_text().splitlines()]
-    assert rows == [{**row, "featlog": RECORD} for row in DATA.to_pylist()]
+    assert rows == [
+        {**row, "featlog": {**RECORD, "row": number, "rows": len(DATA)}}
+        for number, row in enumerate(DATA.to_pylist(), 1)
+    ]
     frame = pd.read_json(name, lines=True)
     assert list(frame.columns) == [*COLUMNS, "featlog"]
     assert frame["file"].tolist() == COLUMNS["file"]

@@ -1,0 +1,64 @@
+"""A digest of the declarations and rules behind some relations, whatever their layout."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from . import core
+from .check.names import SHADOWED
+from .check.program import CheckedProgram
+from .errors import Location
+
+_USES = "#uses"
+
+
+class _Reference(NamedTuple):
+    """A library's relation goes by name, since its key changes when a user's shadows it."""
+
+    in_library: bool
+    name: str
+
+
+def definition_of(program: CheckedProgram, key: str) -> str:
+    """One relation's declaration and rules, as JSON."""
+
+    def plain(node: object) -> object:
+        if isinstance(node, core.Atom):
+            return [{_USES: _reference(program, node.relation)}, plain(node.arguments)]
+        if isinstance(node, tuple):
+            return [type(node).__name__, *(plain(part) for part in node)]
+        return None if isinstance(node, Location) else node
+
+    relation = program.relations[key]
+    columns = [(column.name, column.type, column.primitive) for column in relation.columns]
+    clauses = [plain((clause.head, clause.body)) for clause in program.clauses[key]]
+    return json.dumps([relation.name, relation.is_input, columns, relation.annotations, clauses])
+
+
+def digest_of(program: CheckedProgram, outputs: Iterable[str], pinned: Mapping[str, str]) -> str:
+    """`pinned` has definitions that stand in for those of the library, by the relations' names."""
+    keys = sorted(outputs, key=lambda key: key.removeprefix(SHADOWED))
+    key_of = {_reference(program, key): key for key in program.needed_by(keys)}
+    needed = list(dict.fromkeys(_reference(program, key) for key in keys))
+    numbers = {reference: number for number, reference in enumerate(needed)}
+
+    def numbered(found: dict[str, Any]) -> object:
+        if _USES not in found:
+            return found
+        if (reference := _Reference(*found[_USES])) not in numbers:
+            numbers[reference] = len(needed)
+            needed.append(reference)
+        return numbers[reference]
+
+    description = []
+    for each in needed:  # It grows, nearest first.
+        is_pinned = each.in_library and each.name in pinned
+        text = pinned[each.name] if is_pinned else definition_of(program, key_of[each])
+        description.append(json.loads(text, object_hook=numbered))
+    return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()
+
+
+def _reference(program: CheckedProgram, key: str) -> _Reference:
+    in_library = program.relations[key].in_library
+    return _Reference(in_library, key.removeprefix(SHADOWED) if in_library else key)
