@@ -24,7 +24,7 @@ test:
 # The same tests, in an environment of its own with the oldest release that each bound allows.
 test-lowest: system-packages
 	rm -rf $(LOWEST) && $(PYTHON) -m venv $(LOWEST)
-	grep -oE '"[a-z-]+>=[0-9.]+' pyproject.toml | sed 's/"//; s/>=/==/; /setuptools/d' \
+	grep -oE '"[a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/"//; s/>=/==/; /setuptools/d' \
 		> $(LOWEST)/pins.txt
 	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable '.[test]'
 	$(LOWEST)/bin/$(PYTEST)
