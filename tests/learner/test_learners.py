@@ -39,10 +39,10 @@ def test_the_nearest_neighbour_is_found_after_scaling():
 def planted():
     """Configuration 0 wins where feature 3 is dense, 1 where it is sparse; sizes vary far more."""
     random = np.random.default_rng(0)
-    is_dense = np.arange(160) % 2 == 0
-    rates = np.exp(random.normal(0, 0.3, (160, 20)))
+    is_dense = np.arange(400) % 2 == 0
+    rates = np.exp(random.normal(0, 0.3, (400, 20)))
     rates[:, 3] *= np.where(is_dense, 2, 0.5)
-    features = random.poisson(rates * np.exp(random.normal(5, 1.5, (160, 1))))
+    features = random.poisson(rates * np.exp(random.normal(5, 1.5, (400, 1))))
     gains = np.where(is_dense[:, None], [0.1, -0.05, 0.01, 0], [-0.05, 0.1, 0.01, 0])
     gains += random.normal(0, 0.01, gains.shape)
     gains[::7, 3] = -1e9
