@@ -4,32 +4,59 @@ import os
 import re
 from typing import NamedTuple
 
-_QUOTED = rb"""[<"](?P<name>[^>"\r\n\0]+)"""
-_INCLUDE = re.compile(rb"#[ \t]*(?:include(?:_next)?|import|embed)\b[ \t]*(?:%b)?" % _QUOTED)
+ANY_MACRO = ""
+
+_NAME = rb"""[<"](?P<name>[^>"\r\n\0]+)|(?P<macro>(?!__)\w*)"""
+_INCLUDE = re.compile(rb"#[ \t]*(?:include(?:_next)?|import|embed)\b[ \t]*(?:%b)?" % _NAME)
 # This also finds a project's own wrappers, such as `MY_HAS_INCLUDE(<x.h>)`.
-_PROBE = re.compile(rb"has_(?:include|embed)\w*\s*\(\s*(?:%b)?" % _QUOTED, re.IGNORECASE)
+_PROBE = re.compile(rb"has_(?:include|embed)\w*\s*\(\s*(?:%b)?" % _NAME, re.IGNORECASE)
 _DEFINES_PROBE = re.compile(rb"\s*#\s*define\s+\w*has_(?:include|embed)", re.IGNORECASE)
+_TEXT_OR_COMMENT = re.compile(
+    rb"""("(?:\\.|[^"\\\r\n])*"|'(?:\\.|[^'\\\r\n])*')|//[^\r\n]*|/\*.*?\*/""", re.DOTALL
+)
+_SPLICE = re.compile(rb"\\[ \t]*(?:\r\n?|\n)")
 _LONGEST_LOOK_BACK = 200
 
 
 class HeaderNames(NamedTuple):
     names: tuple[str, ...]
     """Also those in comments, and in code that is switched off."""
-    are_all: bool
-    """False if a macro may make another, or the text can't be read as it stands."""
+    macros: frozenset[str]
+    """Those that make further names if they are defined. `ANY_MACRO` is for an unknown one."""
 
 
 def header_names(text: bytes) -> HeaderNames:
-    includes = list(_INCLUDE.finditer(text))
-    probes = list(_PROBE.finditer(text)) if b"has_" in text or b"HAS_" in text else []
-    is_computed = any(
-        not found["name"] and not _line_before(text, found.start()).strip() for found in includes
-    ) or any(
-        not found["name"] and not _DEFINES_PROBE.match(_line_before(text, found.end()))
-        for found in probes
-    )
-    names = (os.fsdecode(found["name"]) for found in (*includes, *probes) if found["name"])
-    return HeaderNames(tuple(dict.fromkeys(names)), not is_computed and b"\0" not in text)
+    found = [*_INCLUDE.finditer(text), *_probes(text)]
+    names = tuple(dict.fromkeys(os.fsdecode(each["name"]) for each in found if each["name"]))
+    if b"\0" in text:
+        return HeaderNames(names, frozenset([ANY_MACRO]))
+    if all(each["name"] for each in found):
+        return HeaderNames(names, frozenset())
+    code = _code_of(text)
+    lines = (f for f in _INCLUDE.finditer(code) if not _line_before(code, f.start()).strip())
+    tests = (f for f in _probes(code) if not _DEFINES_PROBE.match(_line_before(code, f.end())))
+    macros = {os.fsdecode(f["macro"] or b"") for f in lines if not _is_among(f, names)}
+    macros |= {ANY_MACRO for f in tests if not _is_among(f, names)}
+    return HeaderNames(names, frozenset(macros))
+
+
+def defines(text: bytes, macro: str) -> bool:
+    """Also if the definition is switched off."""
+    name = os.fsencode(macro)
+    is_mentioned = name in _SPLICE.sub(b"", text)
+    return is_mentioned and bool(re.search(rb"define\s+%b\b" % name, _code_of(text)))
+
+
+def _is_among(found: re.Match[bytes], names: tuple[str, ...]) -> bool:
+    return bool(found["name"]) and os.fsdecode(found["name"]) in names
+
+
+def _probes(text: bytes) -> list[re.Match[bytes]]:
+    return list(_PROBE.finditer(text)) if b"has_" in text or b"HAS_" in text else []
+
+
+def _code_of(text: bytes) -> bytes:
+    return _TEXT_OR_COMMENT.sub(lambda found: found[1] or b" ", _SPLICE.sub(b"", text))
 
 
 def _line_before(text: bytes, offset: int) -> bytes:

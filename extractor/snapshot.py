@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from .header_names import header_names
+from .header_names import ANY_MACRO, defines, header_names
 from .inputs import Inputs
 
 # File times lag behind the clock: by a tick of the kernel, or by the file system's resolution.
@@ -21,8 +21,8 @@ class _File(NamedTuple):
     digest: bytes
     headers: tuple[str, ...]
     """The names that it includes or tests for."""
-    is_plain: bool
-    """Whether the witness covers all that it makes the preprocessor look at."""
+    macros: frozenset[str]
+    """Those through which it may make the preprocessor look at more."""
 
 
 class Snapshot:
@@ -34,6 +34,7 @@ class Snapshot:
         self._is_file = cache(os.path.isfile)
         self._real = cache(os.path.realpath)
         self._stamp = cache(_stamp)
+        self._defines = cache(lambda path, macro: defines(Path(path).read_bytes(), macro))
 
     def digest_of(self, path: str) -> bytes:
         """Of a file's content, and of where its links lead. Raises `OSError`."""
@@ -53,8 +54,17 @@ class Snapshot:
         state.update(ascii([leads, unread]).encode())
         return state.hexdigest()
 
-    def are_plain(self, inputs: Inputs) -> bool:
-        return all(self._file(path).is_plain for path in inputs.files)
+    def are_plain(self, inputs: Inputs, flags: str) -> bool:
+        """Whether the witness covers all that the preprocessor looks at."""
+        macros = header_names(os.fsencode(flags)).macros.union(
+            *(self._file(path).macros for path in inputs.files)
+        )
+        return not any(
+            macro == ANY_MACRO
+            or macro in flags
+            or any(self._defines(path, macro) for path in inputs.files)
+            for macro in macros
+        )
 
     def rivals(self, inputs: Inputs) -> list[str]:
         """The files that the unit's header names lead to from any folder that GCC may try.
@@ -99,8 +109,9 @@ class Snapshot:
             with open(path, "rb") as stream:
                 content = stream.read()
             digest = hashlib.sha256(os.fsencode(self._real(path)) + b"\0" + content).digest()
-            names, are_all = header_names(content)
-            self._files[path] = _File(digest, names, are_all and b"__TIMESTAMP__" not in content)
+            names, macros = header_names(content)
+            macros |= {ANY_MACRO} if b"__TIMESTAMP__" in content else set()
+            self._files[path] = _File(digest, names, macros)
         return self._files[path]
 
     def _listing(self, folder: str) -> frozenset[str] | None:

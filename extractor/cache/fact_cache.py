@@ -10,7 +10,6 @@ from pathlib import Path
 from ..facts import Column, Facts, SymbolColumn
 from ..gimple.compiler import CompileError
 from ..gimple.job_flags import preprocessor_runs
-from ..header_names import header_names
 from ..inputs import Inputs
 from ..packing import pack, unpack
 from ..snapshot import Snapshot
@@ -63,8 +62,7 @@ class FactCache:
     def _witness(self, job: Job, inputs: Inputs) -> bytes:
         """Where macros decide what the preprocessor looks at, only running it can tell."""
         state = hashlib.sha256(self._snapshot.witness(inputs).encode())
-        flags = os.fsencode("\n".join(job.unit.flags))
-        if not (self._snapshot.are_plain(inputs) and header_names(flags).are_all):
+        if not self._snapshot.are_plain(inputs, "\n".join(job.unit.flags)):
             for words in preprocessor_runs(job):
                 state.update(os.fsencode(job.compiler.output([*words, "-E"], job.unit.directory)))
         return state.hexdigest().encode()

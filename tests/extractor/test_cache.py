@@ -109,6 +109,26 @@ def test_a_header_that_a_macro_tests_for_counts(write, extract, gcc, text, flags
 
 
 @pytest.mark.parametrize(
+    ("text", "flags", "is_preprocessed"),
+    [
+        ("#include <limits.h>\n/* Its\n   #include's are plain. */", [], False),
+        ("#ifdef OWN\n#include OWN\n#endif", [], False),
+        ("#ifdef OWN\n#include OWN\n#endif", ["-DOWN=<limits.h>"], True),
+        ("#define/**/OWN <limits.h>\n/* Here: */ #include \\\nOWN", [], True),
+    ],
+)
+def test_only_a_name_that_a_macro_makes_needs_the_preprocessor(
+    write, extract, gcc, text, flags, is_preprocessed
+):
+    write("second/n.h", f"{text}\n#define CALLS\n")
+    write("bin/gcc", gcc.path.read_text().replace("| -c)", "| -E)"))
+    extract(flags=flags)
+    gcc.dumped()
+    assert extract(flags=flags).status == 0
+    assert ("a.c" in gcc.dumped()) == is_preprocessed
+
+
+@pytest.mark.parametrize(
     ("link", "targets", "folder", "name"),
     [
         ("current_release", "{}", "current_release", "<n.h>"),
