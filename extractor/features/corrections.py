@@ -22,12 +22,14 @@ from .fingerprint import ALL_FEATURES, Revisions
 FIRST_DEFINITIONS = RULES_DIR / "first_definitions.json.gz"
 """`definition_of` each shipped relation, by name, in the first release that had it."""
 
+_BODY = {"block", "bb_edge", "instruction", "instruction_kind", "opcode", "operand", "statement"}
+
 
 class Correction(NamedTuple):
     relations: frozenset[str]
     """Those whose tuples changed. A feature that depends on one counts as corrected."""
-    changes_late_stages: bool = False
-    """Whether all facts of GCC's changed, at the stages that come after inlining."""
+    changes_optimised_code: bool = False
+    """Whether any fact about a function's body may have changed, at every stage but `source`."""
 
 
 # The first is revision 1. Add to the end, and never change one that has been released.
@@ -38,7 +40,7 @@ CORRECTIONS = (
             "convertible_branches", "dependent_loads", "external_calls", "incoming_calls",
             "mergeable_stores", "syntax_child", "loop_with_exit", "names_variable", "node_type",
         )),
-        changes_late_stages=True,
+        changes_optimised_code=True,
     ),
 )  # fmt: skip
 
@@ -57,11 +59,11 @@ def revisions_of(rules: RuleSet, features: Sequence[Feature], stage: Stage) -> R
     """The latest correction of each feature that has had one."""
     program, revisions = program_of(rules), {}
     for revision, correction in enumerate(CORRECTIONS, 1):
-        if correction.changes_late_stages and not stage.is_local:
-            revisions = {ALL_FEATURES: revision}
-            continue
         for feature in features:
             needed = (program.relations[key] for key in program.needed_by([feature.relation.key]))
-            if any(each.in_library and each.name in correction.relations for each in needed):
+            shipped = {each.name for each in needed if each.in_library}
+            if shipped & correction.relations:
                 revisions[feature.name] = revision
+            if correction.changes_optimised_code and shipped & _BODY and stage.name != "source":
+                revisions[ALL_FEATURES] = revision
     return tuple(revisions.items())

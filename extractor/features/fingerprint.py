@@ -66,10 +66,10 @@ class Signature:
 def corrected_between(columns: Sequence[str], one: Revisions, other: Revisions) -> str | None:
     """Names the columns whose values may differ for the same code, if there are any."""
     first, second = dict(one), dict(other)
-    if first.get(ALL_FEATURES) != second.get(ALL_FEATURES):
-        return "a correction of featlog's, which may change every column at this stage"
     changed = {name for name in first.keys() | second.keys() if first.get(name) != second.get(name)}
     named = [name for name in columns if name in changed or name.rpartition(".")[0] in changed]
+    if ALL_FEATURES in changed:
+        named.append(f"any {'other ' * bool(named)}column where GCC inlines")
     return f"a correction of featlog's, which may change {', '.join(named)}" if named else None
 
 

@@ -39,7 +39,9 @@ def as_first_released(table):
 
 def named_in(caught):
     [warning] = caught
-    return set(re.findall(r"[\w.]+", str(warning.message).partition("may change")[2]))
+    return set(
+        re.findall(r"[\w.]+", str(warning.message).partition("may change")[2].split("any")[0])
+    )
 
 
 @pytest.mark.parametrize("name", FIRST_DIGESTS)
@@ -75,12 +77,12 @@ def test_an_old_table_joins_a_new_one_with_a_note(write, extension):
 
 @pytest.mark.filterwarnings("error")
 def test_columns_that_were_not_corrected_get_no_note():
-    table = featlog.extract(CODE)
+    table = featlog.extract(CODE, stage="source")
     table.check_compatible(as_first_released(table))
-    late = featlog.extract(CODE, stage="milepost")
-    late.check_compatible(late)
-    with pytest.warns(FeatlogWarning, match="every column at this stage"):
-        late.check_compatible(as_first_released(late))
+    early = featlog.extract(CODE)
+    early.check_compatible(early)
+    with pytest.warns(FeatlogWarning, match="any column where GCC inlines"):
+        early.check_compatible(as_first_released(early))
 
 
 def test_a_pipeline_that_was_fitted_before_still_transforms(write):
