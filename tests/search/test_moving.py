@@ -92,7 +92,7 @@ def test_a_model_of_version_1_finds_its_moved_rules_and_names_what_was_corrected
     home()
     result = cli(*PREDICT, "out/old.npz")
     assert (result.status, result.out) == (0, expected)
-    assert "from before a correction of featlog's, which may change counters.sum\n" in result.err
+    assert "from before a correction of featlog's, which may change counters.sum, any" in result.err
     result = cli("train", "out/old.npz", "out/model.npz", "-o", "out/both.npz")
     assert result.status == 0 and "may change counters.sum" in result.err
 
