@@ -14,12 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-import corpus
-
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
-
-import oracle_compare
-import toolchains
+from shared import corpus, oracle_compare, toolchains
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -8,14 +8,12 @@ import math
 import os
 import sys
 
-import corpus
+from shared import corpus
 
-from featlog.datalog import Database, Limits
+from featlog.datalog import Database, Limits, evaluate
 from featlog.datalog.tables import rows_of
+from featlog.extractor import Extractor
 from featlog.extractor.features.catalog import load_catalog, set_names
-from featlog.extractor.features.values import Evaluator
-from featlog.extractor.linking import layout_for, link
-from featlog.extractor.sources import Sources
 
 ENGINES = ("duckdb", "prolog")
 LIMITS = Limits(seconds=3600, memory_mb=16_000)
@@ -38,15 +36,12 @@ def differing(one: Database, other: Database) -> list[str]:
 def compare(package: str, set_name: str) -> bool:
     catalog = load_catalog([set_name])
     outputs = [feature.relation.key for feature in catalog.features]
-    layout = layout_for(catalog.rules, outputs)
-    sources = Sources([corpus.fetch(package)])
-    units = list(sources.compile(layout))
-    facts = link(sources.programs, units, layout).facts
+    facts = Extractor([corpus.fetch(package)]).linked(catalog.rules, outputs).facts
 
     results, seconds = [], []
     for engine in ENGINES:
         start = cpu_seconds()
-        results.append(Evaluator(catalog.rules, engine, LIMITS)(facts, outputs))
+        results.append(evaluate(catalog.rules, facts, outputs, engine=engine, limits=LIMITS))
         seconds.append(cpu_seconds() - start)
     different = differing(*results)
     print(

@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-import corpus
 import pyarrow.parquet
+from shared import corpus
 from usage import GIGABYTE, Usage, adopt_orphans, extract, measure, median, run_quietly, verdict
 
 NEW_RULE = Path(__file__).resolve().parents[1] / "examples" / "peak_stores.dl"

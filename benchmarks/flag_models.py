@@ -21,7 +21,7 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 from training_sets import SUITES
 
-from featlog.extractor.gimple.compiler import Compiler, find_compiler
+from featlog.extractor.toolchain.compiler import Compiler, find_compiler
 from featlog.learner import Recommender, evaluation
 from featlog.search.collecting import collect
 from featlog.search.flags.samplers import sample

@@ -25,7 +25,7 @@ from opentuner.search.manipulator import ConfigurationManipulator, EnumParameter
 from public_data import print_row
 from training_sets import SUITES
 
-from featlog.extractor.gimple.compiler import find_compiler
+from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search import tuning
 from featlog.search.flags.samplers import changes
 from featlog.search.flags.space import consistent, flag_space

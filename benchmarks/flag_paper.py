@@ -13,7 +13,7 @@ import numpy as np
 from flag_models import OWN_SUITES, TRIALS, measure
 from public_data import cell, print_row
 
-from featlog.extractor.gimple.compiler import find_compiler
+from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.learner import Recommender, evaluation
 from featlog.search.comparison import OURS, PAPER, RANDOM, Comparison, compare
 from featlog.search.flags.samplers import sample

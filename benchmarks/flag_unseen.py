@@ -14,7 +14,7 @@ import numpy as np
 from public_data import print_row
 from training_sets import SUITES
 
-from featlog.extractor.gimple.compiler import find_compiler
+from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search import tuning
 from featlog.search.measuring.bench import Bench, Lab
 from featlog.search.model import model_for

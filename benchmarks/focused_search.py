@@ -23,7 +23,7 @@ from sequence_data import (
 )
 
 from featlog.datalog.export import write_file
-from featlog.extractor.gimple.compiler import find_compiler
+from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.learner import Portfolio, evaluation
 from featlog.search.choosing import ALGORITHMS, GUIDED, nearest_program
 from featlog.search.comparison import Score, saving

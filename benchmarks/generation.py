@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-import corpus
 import numpy as np
+from shared import corpus
 
 import featlog
 

@@ -15,12 +15,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-import corpus
 import networkx as nx
 import numpy as np
+from shared import corpus
 
+from featlog.extractor import Extractor, Options
 from featlog.extractor.features.catalog import load_library
-from featlog.extractor.sources import Sources
 from featlog.patterns import factoring, pattern
 from featlog.patterns.counting import Graphs, PatternCounter
 from featlog.patterns.graphs import graph_rules, read_graphs
@@ -190,7 +190,7 @@ def main() -> None:
 
     databases = [corpus.fetch(name) for name in options.packages or corpus.DEFAULT]
     rules = graph_rules(load_library(), (), "cfg")
-    graphs, _ = read_graphs(Sources(databases, jobs=1), rules)
+    graphs, _ = read_graphs(Extractor(databases, Options(jobs=1)), rules)
     print(
         f"{len(graphs.functions)} functions, {len(graphs.owners)} blocks. "
         "Up to 6 edges, 5% support; all times are CPU."

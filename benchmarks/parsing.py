@@ -15,18 +15,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import corpus
+from shared import c_generator, corpus
 
-from featlog.extractor.gimple.compiler import CompileError, Compiler, environment
+from featlog.extractor import Extractor, Options
+from featlog.extractor.features.catalog import load_library
+from featlog.extractor.frontends import layout_for
+from featlog.extractor.frontends.c_source.preprocess import preprocess
+from featlog.extractor.frontends.c_source.reader import Reader
+from featlog.extractor.frontends.c_source.stream import deep_recursion
+from featlog.extractor.frontends.c_source.target import Target
 from featlog.extractor.project import Unit, stage_flags, target_flags
-from featlog.extractor.source.generator import with_bodies
-from featlog.extractor.source.preprocess import preprocess
-from featlog.extractor.source.reader import Reader
-from featlog.extractor.source.stream import deep_recursion
-from featlog.extractor.source.target import Target
-from featlog.extractor.sources import Sources
-from featlog.extractor.units import SOURCE
-from featlog.extractor.workers import Workers, available_cores
+from featlog.extractor.running.workers import Workers, available_cores
+from featlog.extractor.toolchain.compiler import CompileError, Compiler, environment
 
 TORTURE = corpus.CORPUS / "torture"
 GCC_SOURCES = Path("/usr/src/gcc-12")
@@ -60,11 +60,11 @@ def fetch_torture() -> Path:
 
 
 def report(suite: Suite, cc: str, flags: Sequence[str], round_trip: bool) -> None:
-    sources = Sources([suite.path], cc=cc, flags=flags, cache=False)
+    sources = Extractor([suite.path], Options(cc=cc, flags=flags, cache=False))
     failed_files, compiled = set(), set()
-    for unit in sources.compile({"source_loop": ["entity", "entity"]}):
+    for unit in sources.compile(layout_for(load_library(), ["source_loop"])):
         compiled.add(unit.result.file)
-        if any(SOURCE in gaps for gaps in unit.result.gaps.values()):
+        if unit.result.gaps:
             failed_files.add(unit.result.file)
     causes = defaultdict(list)
     refused = 0
@@ -123,7 +123,7 @@ def regenerate(job: tuple[Compiler, Unit]) -> str:
     macros = environment(compiler, tuple(target_flags(flags)), unit.directory).macros
     with deep_recursion():
         reader = Reader(text, Target(macros, flags), lambda name: None)
-        again = assembly(with_bodies(text, reader.read(lambda definition: True)))
+        again = assembly(c_generator.with_bodies(text, reader.read(lambda definition: True)))
     if again == assembly(text):
         return ""
     return "regenerated C gives other assembly" if again else "regenerated C does not compile"

@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
-import corpus
+from shared import corpus
 from usage import (
     GIGABYTE,
     adopt_orphans,

@@ -32,7 +32,7 @@ from sequence_data import (
 )
 from training_sets import SUITES
 
-from featlog.extractor.gimple.compiler import find_compiler
+from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.learner.distributions import ABSENT
 from featlog.search.choosing import GUIDED, nearest_program
 from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError

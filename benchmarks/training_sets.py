@@ -11,9 +11,9 @@ import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import corpus
 import training_size
 import training_speed
+from shared import corpus
 
 SUITES = corpus.CORPUS.parent / "suites"
 

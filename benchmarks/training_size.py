@@ -7,8 +7,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import corpus
-from corpus import Package
+from shared import corpus
 from training_archives import ARCHIVES
 
 # Smaller files give flags nothing to work on. Larger ones cost too much to compile 80 times.
@@ -17,9 +16,11 @@ MAX_SOURCE_BYTES = 40_000
 FILES_PER_PACKAGE = 44
 
 
-def _debian(name: str, sources: str, flags: str = "", excluded: str = "") -> tuple[str, Package]:
+def _debian(
+    name: str, sources: str, flags: str = "", excluded: str = ""
+) -> tuple[str, corpus.Package]:
     lists = (tuple(words.split()) for words in (sources, excluded, flags))
-    return name, Package(ARCHIVES[name], *lists)
+    return name, corpus.Package(ARCHIVES[name], *lists)
 
 
 # Patterns and exclusions leave out tests, demos, generated code, near twins of other files, and
@@ -105,7 +106,7 @@ TRAINING = dict(
 )
 
 
-def _known(name: str, excluded: str) -> tuple[str, Package]:
+def _known(name: str, excluded: str) -> tuple[str, corpus.Package]:
     package = corpus.PACKAGES[name]
     return name, replace(package, excluded=(*package.excluded, *excluded.split()))
 
@@ -132,7 +133,7 @@ UNSEEN = dict(
 )
 
 
-def candidates(package: Package, folder: Path) -> list[str]:
+def candidates(package: corpus.Package, folder: Path) -> list[str]:
     files = {file for pattern in package.sources for file in folder.glob(pattern)}
     return sorted(
         file.relative_to(folder).as_posix()
@@ -141,7 +142,7 @@ def candidates(package: Package, folder: Path) -> list[str]:
     )
 
 
-def sample(package: Package, folder: Path) -> list[str]:
+def sample(package: corpus.Package, folder: Path) -> list[str]:
     """Files of moderate size, drawn in the order of their names' hashes to cover all folders."""
     cache = folder / "text_bytes.json"
     sizes = json.loads(cache.read_text()) if cache.exists() else {}

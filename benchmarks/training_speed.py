@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import corpus
+from shared import corpus
 from training_archives import ARCHIVES
 
 # As seen from a package's folder, so that the suite holds no absolute path.

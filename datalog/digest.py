@@ -1,4 +1,4 @@
-"""A digest of the declarations and rules behind some relations, whatever their layout."""
+"""A digest of the rules behind some relations, whatever their layout."""
 
 import hashlib
 import json
@@ -36,10 +36,13 @@ def definition_of(program: CheckedProgram, key: str) -> str:
     return json.dumps([relation.name, relation.is_input, columns, relation.annotations, clauses])
 
 
-def digest_of(program: CheckedProgram, outputs: Iterable[str], pinned: Mapping[str, str]) -> str:
-    """`pinned` has definitions that stand in for those of the library, by the relations' names."""
+def digest_of(
+    program: CheckedProgram, outputs: Iterable[str], pinned: Mapping[str, str] | None = None
+) -> str:
+    """With `pinned`, the library's rules do not count: each of its relations stands for the
+    definition that is pinned to its name, or else for that name alone."""
     keys = sorted(outputs, key=lambda key: key.removeprefix(SHADOWED))
-    key_of = {_reference(program, key): key for key in program.needed_by(keys)}
+    program.needed_by(keys)
     needed = list(dict.fromkeys(_reference(program, key) for key in keys))
     numbers = {reference: number for number, reference in enumerate(needed)}
 
@@ -52,11 +55,21 @@ def digest_of(program: CheckedProgram, outputs: Iterable[str], pinned: Mapping[s
         return numbers[reference]
 
     description = []
-    for each in needed:  # It grows, nearest first.
-        is_pinned = each.in_library and each.name in pinned
-        text = pinned[each.name] if is_pinned else definition_of(program, key_of[each])
+    for in_library, name in needed:  # It grows, nearest first.
+        if in_library and pinned is not None:
+            text = pinned.get(name) or json.dumps(name)
+        else:
+            is_hidden = in_library and SHADOWED + name in program.relations
+            text = definition_of(program, SHADOWED * is_hidden + name)
         description.append(json.loads(text, object_hook=numbered))
     return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()
+
+
+def library_uses(definition: str) -> set[str]:
+    """The names of the library's relations that a definition reads."""
+    found: list[Any] = []
+    json.loads(definition, object_hook=lambda each: found.append(each.get(_USES)))
+    return {name for in_library, name in filter(None, found) if in_library}
 
 
 def _reference(program: CheckedProgram, key: str) -> _Reference:

@@ -1,6 +1,5 @@
 """Writes facts for other systems to read: Soufflé and Prolog."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from .errors import DatalogError
 from .evaluation import Database
 from .ruleset import RuleSet
 from .schema import Relation
+from .system import replacing
 from .tables import Row, check_table, rows_of
 
 
@@ -49,13 +49,8 @@ def write_file(path: Path, data: bytes) -> None:
             path.write_bytes(data)
             return
         path.parent.mkdir(parents=True, exist_ok=True)
-        target = path.resolve()
-        partial = target.with_name(f".{target.name}.{os.getpid()}")
-        try:
-            partial.write_bytes(data)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(path) as stream:
+            stream.write(data)
     except OSError as error:
         raise DatalogError(f"cannot write {path}: {error.strerror}") from None
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from . import core
+from .check.constants import impossible_constants
 from .check.flatten import Flattener, alternatives, expressions_of, leaves
 from .check.inference import Inference
 from .check.names import Scope
@@ -60,4 +61,5 @@ def with_query(rules: RuleSet, body: str) -> RuleSet:
     relation = Relation(QUERY, QUERY, columns, "", {}, start, is_input=False, in_library=False)
     extended = program.extended([relation], clauses)
     extended.warnings = [*program.warnings, *flattener.warnings]
+    extended.warnings += impossible_constants(extended, clauses)
     return RuleSet(extended)

@@ -36,7 +36,7 @@ class RuleSet:
 
     def digest(self, outputs: Iterable[str]) -> str:
         """A SHA-256 of the declarations and rules behind the outputs, whatever their layout."""
-        return digest_of(self._program, outputs, {})
+        return digest_of(self._program, outputs)
 
     def is_local(self, output: str, key_types: Collection[str]) -> bool:
         """Whether evaluating each partition of the facts alone surely gives the same tuples.

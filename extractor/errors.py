@@ -1,6 +1,10 @@
 """What can go wrong: errors that stop a run, and problems that cost only part of it."""
 
+import difflib
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+_CHOICES_SHOWN = 8
 
 
 class FeatlogError(Exception):
@@ -26,3 +30,11 @@ class Problem:
 
 class UnbuiltFunction(Problem):
     """Functions without values that the user's build does not hold. No file has failed."""
+
+
+def suggest(name: str, choices: Sequence[str]) -> str:
+    close = difflib.get_close_matches(name, choices, n=1)
+    if close:
+        return f"did you mean `{close[0]}`?"
+    more = f" and {len(choices) - _CHOICES_SHOWN} more" if len(choices) > _CHOICES_SHOWN else ""
+    return f"choose from {', '.join(choices[:_CHOICES_SHOWN])}{more}"

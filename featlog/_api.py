@@ -14,19 +14,13 @@ from featlog._calls import (
     tell,
 )
 from featlog.datalog import Limits
-from featlog.extractor.deadline import FILE_SECONDS
 from featlog.extractor.errors import FeatlogError, FeatlogWarning
-from featlog.extractor.features.assembly import choose_level, make_table
-from featlog.extractor.features.catalog import load_catalog, load_everything
+from featlog.extractor.features.catalog import find_relation, load_catalog, load_everything
 from featlog.extractor.features.table import FeatureTable
-from featlog.extractor.features.values import Evaluator
-from featlog.extractor.gimple.stages import DEFAULT_STAGE
 from featlog.extractor.graphs.graph import Graph, of_function
 from featlog.extractor.graphs.plan import plan_graph
-from featlog.extractor.graphs.reading import read_graph
-from featlog.extractor.inspection.relations import find_relation, read_relations
+from featlog.extractor.options import DEFAULT_STAGE, FILE_SECONDS, PathLike
 from featlog.extractor.project.code import Code, Input
-from featlog.extractor.sources import PathLike
 
 __all__ = [
     "Code",
@@ -63,8 +57,9 @@ def extract(
         paths: C files, folders, compilation databases or `Code`. Each is one program.
         sets: Shipped feature sets. With neither `sets` nor `rules`, `milepost`.
         rules: Rule files with features of your own.
-        level: What a row stands for: "loop", "function", "file" or "program". By default the
-            lowest level that all the features have, but not below "function".
+        level: What a row stands for: "function", "file", "program", "loop", "natural_loop", "call",
+            "block", "instruction", or a level that `rules` declares. By default it is the lowest
+            that all the features have, but not below "function" if they all roll up.
         stage: Where in GCC's pipeline to look: "source", "early", "milepost" or a tree pass.
         flags: Compiler flags such as -I and -D, as a list or as one string.
         cc: The GCC to run.
@@ -81,13 +76,14 @@ def extract(
         FeatlogError: For a wrong call or rule file, or if no file compiles.
     """
     with one_kind_of_error():
-        catalog = load_catalog(each_name(sets), each_path(rules))
-        level = choose_level(catalog.features, level)
-        evaluator = Evaluator(catalog.rules, engine, limits or Limits())
-        running = {"cache": cache, "file_time_limit": file_time_limit, "scheduler": scheduler}
-        with opened(each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, **running) as sources:
-            table = make_table(sources, catalog.features, level, evaluator)
-    tell(sources, catalog.rules.warnings, strict or compiled_nothing(sources))
+        catalog = load_catalog(each_name(sets), each_path(rules), level)
+        rows = catalog.level(level)
+        with opened(
+            each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
+            cache=cache, file_time_limit=file_time_limit, scheduler=scheduler,
+        ) as extractor:  # fmt: skip
+            table = extractor.table(catalog, rows)
+    tell(extractor, catalog.rules.warnings, strict or compiled_nothing(extractor))
     return table
 
 
@@ -112,14 +108,15 @@ def relations(
     """
     with one_kind_of_error():
         rule_set = load_everything(each_path(rules)).rules
-        wanted = [find_relation(rule_set, name) for name in each_name(names)]
+        wanted = [find_relation(rule_set, name).key for name in each_name(names)]
         if not wanted:
             raise FeatlogError("name at least one relation; `featlog list relations` shows them")
-        evaluator = Evaluator(rule_set, engine, limits or Limits())
-        inputs = each_input(paths)
-        with opened(inputs, flags, cc=cc, stage=stage, jobs=jobs, cache=cache) as sources:
-            tables = read_relations(sources, wanted, evaluator)
-    tell(sources, rule_set.warnings, strict or compiled_nothing(sources))
+        with opened(
+            each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
+            cache=cache,
+        ) as extractor:  # fmt: skip
+            tables = extractor.relations(rule_set, wanted)
+    tell(extractor, rule_set.warnings, strict or compiled_nothing(extractor))
     return tables
 
 
@@ -151,8 +148,10 @@ def graph(
     """
     with one_kind_of_error():
         plan = plan_graph(name, each_name(attributes), each_path(rules))
-        inputs = each_input(paths)
-        with opened(inputs, flags, cc=cc, stage=stage, jobs=jobs, cache=cache) as sources:
-            whole = read_graph(sources, plan, engine, limits or Limits())
-    tell(sources, plan.rules.warnings, strict or compiled_nothing(sources))
+        with opened(
+            each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
+            cache=cache,
+        ) as extractor:  # fmt: skip
+            whole = extractor.graph(plan)
+    tell(extractor, plan.rules.warnings, strict or compiled_nothing(extractor))
     return of_function(whole, function)

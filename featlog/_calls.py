@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from featlog.datalog import DatalogError
+from featlog.extractor import Extractor, Options
 from featlog.extractor.errors import FeatlogError, FeatlogWarning, UnbuiltFunction
-from featlog.extractor.project.code import Code, Input, project_of
-from featlog.extractor.sources import PathLike, Sources
+from featlog.extractor.options import PathLike
+from featlog.extractor.project.code import Code, Input
 
 _log = logging.getLogger("featlog")
 
@@ -41,28 +42,26 @@ def one_kind_of_error() -> Iterator[None]:
 @contextmanager
 def opened(
     inputs: Sequence[Input], flags: str | Iterable[str], **options: Any
-) -> Iterator[Sources]:
-    """The sources of a call. `options` are those of `Sources`."""
+) -> Iterator[Extractor]:
+    """`options` are the other fields of `Options`."""
     try:
         words = shlex.split(flags) if isinstance(flags, str) else list(flags)
     except ValueError as error:
         raise FeatlogError(f"can't split the flags {flags!r}: {str(error).lower()}") from None
-    if all(isinstance(each, Code) for each in inputs):
-        options["cache"] = False  # An entry goes by its path, and a temporary one never returns.
-    with project_of(inputs, words) as project:
-        for note in project.notes:
+    with Extractor.of(inputs, Options(words, **options)) as extractor:
+        for note in extractor.project.notes:
             _log.info(note)
-        yield Sources(project, flags=words, **options)
+        yield extractor
 
 
-def compiled_nothing(sources: Sources) -> bool:
-    return not any(program.sources for program in sources.programs)
+def compiled_nothing(extractor: Extractor) -> bool:
+    return not any(program.sources for program in extractor.programs)
 
 
-def tell(sources: Sources, messages: Iterable[str], strict: bool) -> None:
-    """Raises the sources' problems if `strict`, and otherwise warns of them after `messages`."""
-    problems = [str(problem) for problem in sources.problems]
-    if strict and not all(isinstance(each, UnbuiltFunction) for each in sources.problems):
+def tell(extractor: Extractor, messages: Iterable[str], strict: bool) -> None:
+    """Raises the problems if `strict`, and otherwise warns of them after `messages`."""
+    problems = [str(problem) for problem in extractor.problems]
+    if strict and not all(isinstance(each, UnbuiltFunction) for each in extractor.problems):
         raise FeatlogError("\n".join(problems))
-    for message in (*messages, *sources.warnings, *problems):
+    for message in (*messages, *extractor.warnings, *problems):
         warnings.warn(message, FeatlogWarning, stacklevel=3)

@@ -15,18 +15,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from featlog._calls import each_name, each_path, one_kind_of_error, opened, tell
 from featlog.datalog import Limits
+from featlog.extractor import Extractor
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.features.assembly import choose_level, make_table, signature_of
 from featlog.extractor.features.catalog import Catalog, load_catalog
-from featlog.extractor.features.fingerprint import Fingerprint, Signature
-from featlog.extractor.features.values import Evaluator
-from featlog.extractor.gimple.stages import DEFAULT_STAGE
+from featlog.extractor.features.fingerprint import Fingerprint
+from featlog.extractor.features.levels import PROGRAM
+from featlog.extractor.options import DEFAULT_STAGE, PathLike
 from featlog.extractor.project.code import Code, Input, program_names
-from featlog.extractor.sources import PathLike, Sources
 from featlog.patterns.fitting import mine_rules
 from featlog.patterns.settings import MiningSettings
 
-_LEVEL = "program"
 _MINING = MiningSettings()
 
 
@@ -101,15 +99,13 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Fixes the columns and the fingerprint. Only mining compiles anything."""
         notes: list[str] = []
         mined = None
-        with one_kind_of_error(), self._opened(self._samples(X)) as sources:
+        with one_kind_of_error(), self._opened(self._samples(X)) as extractor:
             if self.mine is not None:
                 settings, files = self._mining_settings(), each_path(self.rules)
-                mined = mine_rules(
-                    sources, self.mine, settings, files, note=notes.append, limits=self.limits
-                )
+                mined = mine_rules(extractor, self.mine, settings, files, note=notes.append)
             catalog = self._catalog(mined)
-        tell(sources, [*catalog.rules.warnings, *notes], self.strict)
-        self._signature = _signature(catalog, sources)
+        tell(extractor, [*catalog.rules.warnings, *notes], self.strict)
+        self._signature = extractor.signature(catalog, PROGRAM)
         self.mined_rules_: str | None = mined
         self.fingerprint_: Fingerprint = self._signature.fingerprint
         return self
@@ -118,14 +114,13 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """A matrix with a row for each sample, in order."""
         check_is_fitted(self)
         samples = self._samples(X)
-        with one_kind_of_error(), self._opened(samples) as sources:
+        with one_kind_of_error(), self._opened(samples) as extractor:
             catalog = self._catalog(self.mined_rules_)
-            signature = _signature(catalog, sources)
+            signature = extractor.signature(catalog, PROGRAM)
             self._signature.check_same(signature, "fit", "transform")
             self._signature.warn_of_corrections(signature, "fit", "transform")
-            evaluator = Evaluator(catalog.rules, limits=self.limits or Limits())
-            table = make_table(sources, catalog.features, _LEVEL, evaluator)
-        tell(sources, (), self.strict)
+            table = extractor.table(catalog, PROGRAM)
+        tell(extractor, (), self.strict)
         rows = dict(zip((name for (name,) in table.keys), table.to_numpy(), strict=True))
         unknown = np.full(len(table.columns), np.nan)
         return np.array([rows.get(name, unknown) for name in program_names(samples)])
@@ -163,10 +158,9 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             samples.append(Code(sample) if is_code else sample)
         return samples
 
-    def _opened(self, samples: Sequence[Input]) -> AbstractContextManager[Sources]:
-        return opened(
-            samples, self.flags, cc=self.cc, stage=self.stage, jobs=self.jobs, cache=self.cache
-        )
+    def _opened(self, samples: Sequence[Input]) -> AbstractContextManager[Extractor]:
+        options = {name: getattr(self, name) for name in ("cc", "stage", "jobs", "limits", "cache")}
+        return opened(samples, self.flags, **options)
 
     def _mining_settings(self) -> MiningSettings:
         options = {field.name: getattr(self, field.name) for field in fields(MiningSettings)}
@@ -180,9 +174,5 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 files.append(Path(folder, "mined.dl"))
                 files[-1].write_text(mined, encoding="utf-8")
             catalog = load_catalog(each_name(self.sets), files)
-        choose_level(catalog.features, _LEVEL)
+        catalog.level(PROGRAM.name)
         return catalog
-
-
-def _signature(catalog: Catalog, sources: Sources) -> Signature:
-    return signature_of(sources.compiler, sources.stage, catalog.features, _LEVEL, catalog.rules)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featlog.extractor.units import FunctionKey
+from featlog.extractor.facts.results import FunctionKey
 
 from .arrays import (
     Integers,

@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from featlog.datalog import Limits
 from featlog.datalog.errors import plural
+from featlog.extractor import Extractor
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.features.catalog import load_library
-from featlog.extractor.sources import Sources
 
 from .graphs import GraphRules, graph_rules, read_graphs
 from .mined_rules import mined_rules, omissions
@@ -25,23 +24,21 @@ class Fitted(NamedTuple):
 
 
 def mine_rules(
-    sources: Sources,
+    extractor: Extractor,
     graph: str,
     settings: MiningSettings,
     rule_files: Sequence[Path] = (),
     *,
     note: Callable[[str], None] = lambda message: None,
-    engine: str = "duckdb",
-    limits: Limits | None = None,
 ) -> str:
     """The text of a rule file. `graph` may be a relation of `rule_files`.
 
     What the search leaves out goes to `note`, and to the top of the file.
     """
     chosen = graph_rules(load_library(rule_files), rule_files, graph)
-    command = ["mine", "--graph", graph, *as_options(settings), "--stage", sources.stage.name]
+    command = ["mine", "--graph", graph, *as_options(settings), "--stage", extractor.stage.name]
     prefix = default_prefix(chosen, settings)
-    fitted = fit_patterns(sources, chosen, settings, prefix, command, engine=engine, limits=limits)
+    fitted = fit_patterns(extractor, chosen, settings, prefix, command)
     for message in fitted.notes:
         note(message)
     return fitted.text
@@ -52,19 +49,16 @@ def default_prefix(graph: GraphRules, settings: MiningSettings) -> str:
 
 
 def fit_patterns(
-    sources: Sources,
+    extractor: Extractor,
     graph: GraphRules,
     settings: MiningSettings,
     prefix: str,
     command: Sequence[str],
-    *,
-    engine: str = "duckdb",
-    limits: Limits | None = None,
     progress: Progress | None = None,
 ) -> Fitted:
     """`command` heads the file. Finding no pattern is an error."""
     support_threshold(settings.min_support, 1)
-    graphs, strays = read_graphs(sources, graph, engine, limits)
+    graphs, strays = read_graphs(extractor, graph)
     mined = mine(graphs, settings, progress)
     outside = f"left out {plural(strays, 'edge')} of `{graph.relation}` outside any function"
     notes = [*([outside] if strays else []), *omissions(mined, settings, prefix)]

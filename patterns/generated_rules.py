@@ -8,7 +8,6 @@ from featlog.datalog.errors import plural
 
 from . import text
 from .generation import Generated, Inferred
-from .homes import helpers_for
 from .joins import Query
 from .measures import TALLIES, Measure, ranges_over_blocks
 from .settings import GenerationSettings
@@ -67,7 +66,6 @@ def generated_rules(
         features += writer.feature(name if taken[name] == 1 else f"{name}__{taken[name]}", measure)
     helpers = [
         *vocabulary.own_rules({atom.base.spelling for query in writers for atom in query.atoms}),
-        *helpers_for(writer.home for writer in writers.values()),
         *(line for writer in writers.values() for line in writer.lines),
     ]
     notes = [f"Note: {omission}." for omission in omissions(generated, settings)]

@@ -6,24 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from featlog.datalog import Column, Limits, Relation, RuleSet
-from featlog.extractor.features.values import Evaluator
-from featlog.extractor.graphs.choice import (
-    RELATION_OF_GRAPH,
-    extent_of,
-    find_graph,
-    is_function,
-    roles_of,
-)
-from featlog.extractor.linking import layout_for
-from featlog.extractor.sources import Sources
+from featlog.datalog import Column, Relation, RuleSet
+from featlog.extractor import Extractor
+from featlog.extractor.facts.schema import extent_of
+from featlog.extractor.frontends import layout_for
+from featlog.extractor.graphs.choice import RELATION_OF_GRAPH, find_graph, is_function, roles_of
 
 from . import text
 from .arrays import distinct, keys_of, matching_rows
 from .corpus import encoded, read_corpus
 from .counting import Graphs
 from .excerpt import Excerpt, enclosed_name, enclosed_type, with_library
-from .homes import HOMES, Home, helpers_for, homes_of
+from .homes import HOMES, Home, homes_of
 from .pattern import NO_LABEL
 
 # Each gives every node of its graph exactly one label.
@@ -73,7 +67,6 @@ def graph_rules(rules: RuleSet, paths: Sequence[Path], name: str) -> GraphRules:
     ties = [] if "f" in roles else _ties(rules, relation, column)
     lines = [
         *Excerpt(rules, paths, [relation.key]).enclosed(),
-        *helpers_for(home for _, home in ties),
         "",
         "/// The graph of each function.",
         f".decl {text.atom('edge', ['f: Function', *ends])}",
@@ -130,29 +123,27 @@ def _refusal(relation: Relation, cause: str, hint: str) -> Exception:
     return relation.location.error(f"`{relation.name}` can't be mined: {cause}", hint)
 
 
-def read_graphs(
-    sources: Sources, graph: GraphRules, engine: str = "duckdb", limits: Limits | None = None
-) -> tuple[Graphs, int]:
+def read_graphs(extractor: Extractor, graph: GraphRules) -> tuple[Graphs, int]:
     """The graphs, and the number of edges that are in no function."""
     rules = with_library(graph.name, text.component("mined", [*graph.lines, *graph.strays]))
     keys = ["mined.edge", "mined.stray", *(["mined.label"] if graph.has_node_labels else [])]
-    corpus = read_corpus(sources, Evaluator(rules, engine, limits or Limits()), keys)
+    corpus = read_corpus(extractor, rules, keys)
     functions, *columns = corpus.relations["mined.edge"]
     owners = corpus.numbers_of(functions)
-    sources_, targets, *labels = (column[owners >= 0] for column in columns)
+    sources, targets, *labels = (column[owners >= 0] for column in columns)
     owners = owners[owners >= 0]
 
     if graph.two_sided:
-        values = np.concatenate([encoded(sources_)[1] * 2, encoded(targets)[1] * 2 + 1])
+        values = np.concatenate([encoded(sources)[1] * 2, encoded(targets)[1] * 2 + 1])
     else:
-        values = encoded(np.concatenate([sources_, targets]))[1]
+        values = encoded(np.concatenate([sources, targets]))[1]
     places = [np.tile(owners, 2), values]
     _, firsts, nodes = np.unique(keys_of(places), return_index=True, return_inverse=True)
     label_names, node_labels = [NO_LABEL], np.zeros(len(firsts), np.int64)
     if graph.has_node_labels:
         labelled, names = corpus.relations["mined.label"]
         symbols, codes = encoded(names)
-        entities = np.concatenate([sources_, targets])[firsts]
+        entities = np.concatenate([sources, targets])[firsts]
         found, rows = matching_rows([entities], [labelled], len(entities))
         node_labels[found] = codes[rows] + 1
         label_names += map(text.constant, symbols)

@@ -1,11 +1,9 @@
 """Which function an entity belongs to, as the body of a rule."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from featlog.datalog import Column, RuleSet
-from featlog.extractor.graphs.choice import extent_of, holds_entities
-from featlog.extractor.linking import ENTITY_TYPES
+from featlog.extractor.facts.schema import entity_types, extent_of, holds_entities
 
 
 class Home(NamedTuple):
@@ -26,17 +24,10 @@ HOMES = (
     Home("Function", "function(f), {x} = f", is_certain=False),
 )
 
-_OPERAND_HOME = """
-.decl operand_home(o: Operand, f: Function)
-operand_home(o, f) :- statement(s, b, _), block(b, f),
-    (operand(s, _, _, o); phi_result(s, o); phi_argument(s, _, o); clobber(s, o);
-    virtual_use(s, o); virtual_definition(s, o)).
-operand_home(part, f) :- operand_home(o, f), operand_part(o, _, part)."""
-
 
 def entity_type(rules: RuleSet, column: Column) -> str | None:
     """The widest of the library's types of entities that holds all of a column's values."""
-    holding = [name for name in ENTITY_TYPES if column.extent <= extent_of(rules, name)]
+    holding = [name for name in entity_types(rules) if column.extent <= extent_of(rules, name)]
     return max(holding, key=lambda name: len(extent_of(rules, name)), default=None)
 
 
@@ -45,8 +36,3 @@ def homes_of(rules: RuleSet, column: Column) -> list[Home]:
     if not holds_entities(rules, column):
         return []
     return [home for home in HOMES if column.extent & extent_of(rules, home.type)]
-
-
-def helpers_for(homes: Iterable[Home]) -> list[str]:
-    """The rules that the bodies of `homes` need, beyond the library."""
-    return _OPERAND_HOME.split("\n") if any(home.type == "Operand" for home in homes) else []

@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from featlog.extractor.errors import FeatlogError
+from featlog.extractor.features.levels import FUNCTION, Level
 from featlog.extractor.features.table import KEY_COLUMNS
 
 from .spreadsheet import Row, Sheet, looks_numeric, read_numbers, read_sheet
 
 _LEVELS = ("function", "file", "program")
 _KEYS = ("program", "file", "function", "line")
+_NUMBERED_KEYS = {"line", "column", "ordinal", "depth", "loop"}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "?", "\N{EN DASH}", "\N{EM DASH}"}
 
 Key = Mapping[str, str]
@@ -37,14 +39,27 @@ class Labels:
     """Rows with a key and no label."""
 
 
-def read_labels(path: Path, column: str | None = None, classes: bool = False) -> Labels:
-    """The labels are numbers if they look it, unless `classes` is set."""
+def read_labels(
+    path: Path,
+    column: str | None = None,
+    classes: bool = False,
+    inner: Level | None = None,
+    is_named: bool = False,
+) -> Labels:
+    """The labels are numbers if they look it, unless `classes` is set.
+
+    They are of the `inner` level if the file has all its keys or, if the user has named that level,
+    any that a function lacks.
+    """
     sheet = read_sheet(path, _LEVELS)
     level = next(level for level in _LEVELS if level in sheet.header)
-    if set(KEY_COLUMNS["loop"]) <= set(sheet.header):
-        level = "loop"
-    keys = {name: _position(sheet, name) for name in KEY_COLUMNS[level] if name in sheet.header}
-    position = _position(sheet, _label_column(sheet, column, {*_KEYS, *keys}))
+    names = KEY_COLUMNS[level]
+    if inner:
+        own = [name.casefold() in sheet.header for name in inner.keys if name not in FUNCTION.keys]
+        if all(own) or (is_named and any(own)):
+            level, names = inner.name, inner.keys
+    keys = {n: _position(sheet, n.casefold()) for n in names if n.casefold() in sheet.header}
+    position = _position(sheet, _label_column(sheet, column, {*_KEYS, *map(str.casefold, keys)}))
     cells = [(row, row.cells[position]) for row in sheet.rows]
     blank = [row.line for row, cell in cells if cell.casefold() in _MISSING]
     cells = [(row, cell) for row, cell in cells if cell.casefold() not in _MISSING]
@@ -83,13 +98,13 @@ def _position(sheet: Sheet, name: str) -> int:
 def _key(sheet: Sheet, row: Row, positions: Mapping[str, int]) -> Key:
     # featlog's own tables put an apostrophe before what a spreadsheet would take for a formula.
     key = {name: row.cells[position].removeprefix("'") for name, position in positions.items()}
-    if not key.get("line"):
-        key.pop("line", None)
-        return key
-    whole = re.sub(r"[.,]0{1,2}$", "", key["line"])
-    if not re.fullmatch(r"[0-9]{1,9}|[0-9]{1,3}(\W[0-9]{3})+", whole):
-        raise sheet.error(row, f"the line `{key['line']}` is not a whole number")
-    return key | {"line": str(int(re.sub(r"\W", "", whole)))}
+    for name in _NUMBERED_KEYS.intersection(key):
+        whole = re.sub(r"[.,]0{1,2}$", "", cell := key.pop(name))
+        if re.fullmatch(r"[0-9]{1,9}|[0-9]{1,3}(\W[0-9]{3})+", whole):
+            key[name] = str(int(re.sub(r"\W", "", whole)))
+        elif cell:
+            raise sheet.error(row, f"the {name} `{cell}` is not a whole number")
+    return {name: key[name] for name in positions if name in key}
 
 
 def _folded(name: str) -> str:
@@ -100,6 +115,7 @@ class RowFinder:
     """Finds rows by key. Paths are compared as paths, and letter case only breaks ties."""
 
     def __init__(self, names: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        self.names = names
         self._paths: dict[str, str] = {}
         self._rows = [self._exact(dict(zip(names, map(str, row), strict=True))) for row in rows]
         self._indices: dict[tuple[str, ...], dict[tuple[str, ...], list[int]]] = {}
@@ -133,10 +149,8 @@ def match_labels(labels: Labels, finder: RowFinder) -> tuple[dict[int, float | s
         if not rows:
             unmatched.append(f"{place}: nothing matches {key}")
         elif len(rows) > 1:
-            more = [name for name in ("file", "line") if name not in label.key]
-            fix = (
-                f"add a `{more[0]}` column" if more and "function" in label.key else "mend its case"
-            )
+            more = [name for name in finder.names if name not in label.key]
+            fix = f"add a `{more[0]}` column" if more else "mend its case"
             raise FeatlogError(f"{place}: {key} matches {len(rows)} {labels.level}s; {fix}")
         elif (earlier := matched.setdefault(rows[0], label)).value != label.value:
             raise FeatlogError(f"{place}: {key} has another label on line {earlier.line}")

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from featlog.datalog import Location
 from featlog.datalog.check.names import SHADOWED
+from featlog.extractor.facts.schema import holds_entities
 from featlog.extractor.features.catalog import Catalog, Feature, features_by_column
 
 from . import text
@@ -24,33 +25,40 @@ def selected_rules(
             [column.rpartition(".")[2]] if is_rollup else feature.rollups
         )
     rules = catalog.rules
-    excerpt = Excerpt(rules, catalog.paths, [feature.relation.key for feature in kept])
+    levels = {f.level.rows: f.level for f in kept if f.level.rows and not f.level.rows.in_library}
+    wanted = {rows: f"@[level(name = {text.constant(x.name)})]" for rows, x in levels.items()}
+    wanted |= {feature.relation: _annotation(feature, rollups) for feature, rollups in kept.items()}
+    excerpt = Excerpt(rules, catalog.paths, [relation.key for relation in wanted])
     # Side by side with the shipped rules, a name that hides one of theirs would change them.
     encloses = any(key.startswith(SHADOWED) for key in (*rules.relations, *rules.types))
 
     marks: dict[Location, str] = {}
     renamed: dict[str, str] = {}
     aliases = []
-    for feature, rollups in kept.items():
-        relation, mark = feature.relation, _annotation(feature, rollups)
+    for relation, mark in wanted.items():
         is_enclosed = encloses and not relation.in_library
-        if not is_enclosed and "." not in feature.name:
+        if not is_enclosed and "." not in relation.name:
             marks[relation.location] = mark
             continue
         # A component's declaration serves all its instances, so it can't be marked for one.
-        name = feature.name.replace(".", "_")
-        taken = excerpt.shipped_names() | {*rules.relations, *renamed.values()} - {feature.name}
+        name = relation.name.replace(".", "_")
+        taken = excerpt.shipped_names() | {*rules.relations, *renamed.values()} - {relation.name}
         while name in taken:
             name += "_"
-        if name != feature.name:
-            renamed[feature.name] = name
-        key, value = relation.columns
+        if name != relation.name and relation not in levels:
+            renamed[relation.name] = name
+        typed = [
+            f"{c.name}: {c.type if k == 0 or holds_entities(rules, c) else c.primitive}"
+            for k, c in enumerate(relation.columns)
+        ]
+        variables = [f"x{number}" for number in range(len(typed))]
+        source = f"selected.{OWN}." * is_enclosed + relation.name
         aliases += [
             "",
             *(text.comment(line, "///") for line in relation.doc.splitlines()),
             mark,
-            f".decl {name}(x: {key.type}, n: {value.primitive})",
-            f"{name}(x, n) :- {f'selected.{OWN}.' * is_enclosed}{feature.name}(x, n).",
+            f".decl {text.atom(name, typed)}",
+            f"{text.atom(name, variables)} :- {text.atom(source, variables)}.",
         ]
     own = excerpt.own(marks)
     if encloses and own:
@@ -63,5 +71,7 @@ def _annotation(feature: Feature, rollups: Sequence[str]) -> str:
     options = [f"default = {Decimal(repr(feature.default)):f}"] if feature.default else []
     if isinstance(feature.default, float) and options and "." not in options[0]:
         options[0] += ".0"
+    if "level" in feature.relation.annotations["feature"]:
+        options.append(f"level = {text.constant(feature.level.name)}")
     options += [f"rollup = [{', '.join(rollups)}]"] if rollups else []
     return f"@[feature({', '.join(options)})]" if options else "@[feature]"

@@ -1,6 +1,5 @@
 """Reads a table of text as spreadsheets and people save it."""
 
-import codecs
 import csv
 import io
 import math
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from featlog.datalog.syntax.files import decode
 from featlog.extractor.errors import FeatlogError
 
 _DELIMITERS = ",;\t|"
@@ -74,14 +74,9 @@ def _text(path: Path) -> str:
         raise FeatlogError(f"can't read {path}: {error.strerror}") from None
     if data.startswith(_WORKBOOK_STARTS):
         raise FeatlogError(f"{path}: this is a workbook or an archive; save it as CSV")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    if b"\0" in data:
+    if "\0" in (text := decode(data, "cp1252")):
         raise FeatlogError(f"{path}: this is not text, or is UTF-16 without a mark; save as UTF-8")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+    return text
 
 
 def _rows(content: str, delimiter: str) -> tuple[list[Row], str | None]:

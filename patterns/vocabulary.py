@@ -8,24 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from featlog.datalog import Column, Limits, Relation, RuleSet
-from featlog.extractor.errors import FeatlogError
-from featlog.extractor.features.catalog import suggest
-from featlog.extractor.features.values import Evaluator
-from featlog.extractor.linking import layout_for
-from featlog.extractor.sources import Sources
+from featlog.datalog import Column, Relation, RuleSet
+from featlog.extractor import Extractor
+from featlog.extractor.errors import FeatlogError, suggest
+from featlog.extractor.frontends import layout_for
 from featlog.rules import RULES_DIR
 
 from . import text
 from .arrays import Integers
 from .corpus import encoded, read_corpus
 from .excerpt import Excerpt, enclosed_name, enclosed_type, with_library
-from .homes import Home, entity_type, helpers_for, homes_of
+from .homes import Home, entity_type, homes_of
 
 # Names and places say which code this is, not what it is like.
 _IDENTIFYING_COLUMNS = {"name", "text", "line", "file"}
 _IDENTIFYING_TYPES = {"File", "Program"}
-_IDENTIFYING_RELATIONS = {"block_number"}
+_IDENTIFYING_RELATIONS = {"block_number", "known_opcode", "known_operand_kind"}
+_DEFAULT_FOLDERS = [(RULES_DIR / x).resolve() for x in ("schema/core", "schema/gimple", "dialects")]
 
 
 class Domain(NamedTuple):
@@ -83,11 +82,11 @@ class Vocabulary:
         keys = [r.key for r in self._relations if enclosed_name(r) in spellings]
         return Excerpt(self._rules, self._paths, keys).enclosed()
 
-    def read(self, sources: Sources, engine: str = "duckdb", limits: Limits | None = None) -> Facts:
+    def read(self, extractor: Extractor) -> Facts:
         relations = [relation for relation in self._relations if relation.columns]
         domains = [self._domains(relation) for relation in relations]
         homes = sorted({domain.home for each in domains for domain in each if domain.home})
-        lines = [*self.own_rules(set(map(enclosed_name, relations))), *helpers_for(homes)]
+        lines = self.own_rules(set(map(enclosed_name, relations)))
         for home in homes:
             lines.append(f".decl home_{home.type}(x: {home.type}, f: Function)")
             lines.append(f"home_{home.type}(x, f) :- {home.body.format(x='x')}.")
@@ -97,8 +96,7 @@ class Vocabulary:
             for r in relations
         ]
         tied = [*(f"known.home_{home.type}" for home in homes), "real_block"]
-        evaluator = Evaluator(rules, engine, limits or Limits())
-        corpus = read_corpus(sources, evaluator, list(dict.fromkeys([*keys, *tied])))
+        corpus = read_corpus(extractor, rules, list(dict.fromkeys([*keys, *tied])))
 
         tables = [corpus.relations[key] for key in keys]
         members, functions = map(
@@ -142,9 +140,8 @@ def _is_default(relation: Relation) -> bool:
     if not relation.in_library:
         return "." not in relation.name
     return (
-        relation.location.path.resolve().parent == (RULES_DIR / "schema").resolve()
+        relation.location.path.resolve().parent in _DEFAULT_FOLDERS
         and relation.name not in _IDENTIFYING_RELATIONS
-        and not relation.location.path.name.startswith("source_")
         and "." not in relation.name
         and not any(
             column.name in _IDENTIFYING_COLUMNS or column.type in _IDENTIFYING_TYPES

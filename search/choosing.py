@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from featlog.extractor.errors import FeatlogError
-from featlog.extractor.features.catalog import suggest
+from featlog.extractor.errors import FeatlogError, suggest
 from featlog.extractor.project import PathNames
 from featlog.learner import NearestNeighbour
 from featlog.learner.arrays import Floats

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from featlog.extractor.errors import FeatlogError, Problem
-from featlog.extractor.snapshot import Snapshot
-from featlog.extractor.workers import WorkerDiedError
+from featlog.extractor.running.workers import WorkerDiedError
+from featlog.extractor.toolchain.snapshot import Snapshot
 
 from .measuring.bench import Bench, Lab, UnusableProgramError
 from .measuring.unit_flags import as_first_released
@@ -22,7 +22,7 @@ from .trials import Trial, append_trials, read_trials
 from .workload import Workload
 
 if TYPE_CHECKING:
-    from featlog.extractor.cluster.connection import Cluster
+    from featlog.extractor.running.cluster.connection import Cluster
 
 _AHEAD_PER_JOB = 4
 # A worker makes the default build again for each batch, and a lost worker loses its batch.

@@ -23,9 +23,9 @@ class FoldMiner:
 
     def __call__(self, training: Sequence[str]) -> dict[str, Floats]:
         names = set(training)
-        sources = self.extraction.sources([each for each in self.workloads if each.name in names])
+        code = self.extraction.extractor([each for each in self.workloads if each.name in names])
         with tempfile.TemporaryDirectory(prefix="featlog-") as folder:
             path = Path(folder, "mined.dl")
-            path.write_text(mine_rules(sources, self.graph, self.settings, self.rule_files))
+            path.write_text(mine_rules(code, self.graph, self.settings, self.rule_files))
             _, matrix = self.extraction.fresh(self.workloads, (), [path])
         return {each.name: row for each, row in zip(self.workloads, matrix, strict=True)}

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from featlog.extractor.errors import FeatlogError
-from featlog.extractor.features.catalog import suggest
+from featlog.extractor.errors import FeatlogError, suggest
 
 Configuration = tuple[str, ...]
 

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from featlog.extractor.gimple.compiler import Compiler
 from featlog.extractor.project import PathNames
+from featlog.extractor.toolchain.compiler import Compiler
 from featlog.learner import Recommender
 from featlog.learner.arrays import Floats
 

@@ -12,12 +12,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from featlog.extractor.cluster.mirror import Mirror, moved, moved_unit
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.gimple.compiler import CompileError, Compiler
-from featlog.extractor.inputs import inputs_of, output_and_files
 from featlog.extractor.project.names import real_path
-from featlog.extractor.snapshot import Snapshot
+from featlog.extractor.running.cluster.mirror import Mirror, moved, moved_unit
+from featlog.extractor.toolchain.compiler import CompileError, Compiler
+from featlog.extractor.toolchain.inputs import inputs_of, output_and_files
+from featlog.extractor.toolchain.snapshot import Snapshot
 
 from .measuring.bench import Bench, Lab
 from .measuring.unit_flags import own_flags, spelled_source

@@ -11,8 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from featlog.extractor.errors import FeatlogError, Problem
-from featlog.extractor.features.catalog import suggest
+from featlog.extractor.errors import FeatlogError, Problem, suggest
 from featlog.extractor.project import PathNames, discover
 from featlog.extractor.project.flags import link_flags
 from featlog.extractor.project.names import a_few, real_path

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from featlog.extractor import Extractor, Options
 from featlog.extractor.errors import FeatlogError, Problem, UnbuiltFunction
-from featlog.extractor.features.assembly import choose_level, make_table, signature_of
 from featlog.extractor.features.catalog import (
     Catalog,
     Feature,
@@ -18,13 +18,12 @@ from featlog.extractor.features.catalog import (
     set_names,
     set_path,
 )
-from featlog.extractor.features.fingerprint import Signature, corrected_between
-from featlog.extractor.features.values import Evaluator
-from featlog.extractor.gimple.compiler import Compiler
-from featlog.extractor.gimple.stages import DEFAULT_STAGE, find_stage
+from featlog.extractor.features.fingerprint import corrected_between
+from featlog.extractor.features.levels import PROGRAM
+from featlog.extractor.options import Progress
 from featlog.extractor.project import PathNames, Program, Project
 from featlog.extractor.project.names import a_few
-from featlog.extractor.sources import Progress, Sources
+from featlog.extractor.toolchain.compiler import Compiler
 
 from .recipe import Recipe, file_digest, own_texts
 from .workload import Workload
@@ -44,12 +43,11 @@ class Extraction:
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def sources(self, workloads: Sequence[Workload]) -> Sources:
+    def extractor(self, workloads: Sequence[Workload]) -> Extractor:
         programs = (Program(w.name, w.units[0].source.parent, w.units) for w in workloads)
         project = Project(tuple(programs), (), (), PathNames(Path.cwd()))
-        return Sources(
-            project, cc=self.compiler.path, jobs=self.jobs, progress=self.progress, cache=self.cache
-        )
+        options = Options(cc=self.compiler.path, jobs=self.jobs, cache=self.cache)
+        return Extractor(project, replace(options, progress=self.progress))
 
     def fresh(
         self, workloads: Sequence[Workload], sets: Sequence[str], rule_files: Sequence[Path]
@@ -57,9 +55,10 @@ class Extraction:
         """All the features of these sets and files. A program without any has a row of NaN."""
         sets = list(dict.fromkeys(sets or (() if rule_files else DEFAULT_SETS)))
         catalog = load_catalog(sets, rule_files)
-        columns, matrix = self._matrix(workloads, catalog, catalog.features)
+        extractor = self.extractor(workloads)
+        columns, matrix = self._matrix(extractor, catalog)
         features = features_by_column(catalog)
-        signature = self._signature(catalog, catalog.features)
+        signature = extractor.signature(catalog, PROGRAM)
         recipe = Recipe(
             tuple(sets),
             {os.path.abspath(path): file_digest(path) for path in rule_files},
@@ -79,34 +78,29 @@ class Extraction:
         features = features_by_column(catalog)
         if missing := [column for column in recipe.columns if column not in features]:
             raise FeatlogError(f"the model's rules no longer give {a_few(missing)}; train again")
-        own = list(dict.fromkeys(features[column] for column in recipe.columns))
-        signature = self._signature(catalog, own)
+        extractor = self.extractor(workloads)
+        own = catalog.only(features[column] for column in recipe.columns)
+        signature = extractor.signature(own, PROGRAM)
         if signature.fingerprint.rules != recipe.digest:
             self.notes.append("the rules differ from those that the model was trained with")
         elif corrected := corrected_between(recipe.columns, recipe.revisions, signature.revisions):
             self.notes.append(f"the model is from before {corrected}")
-        needed = list(dict.fromkeys([*own, *(features[column] for column in more)]))
-        columns, matrix = self._matrix(workloads, catalog, needed)
+        needed = catalog.only([*own.features, *(features[column] for column in more)])
+        columns, matrix = self._matrix(extractor, needed)
         return matrix[:, [columns.index(column) for column in (*recipe.columns, *more)]]
 
-    def _signature(self, catalog: Catalog, features: Sequence[Feature]) -> Signature:
-        stage = find_stage(DEFAULT_STAGE, self.compiler)
-        return signature_of(self.compiler, stage, features, "program", catalog.rules)
-
     def _matrix(
-        self, workloads: Sequence[Workload], catalog: Catalog, features: Sequence[Feature]
+        self, extractor: Extractor, catalog: Catalog
     ) -> tuple[list[str], NDArray[np.float64]]:
-        sources = self.sources(workloads)
-        level = choose_level(features, "program")
-        table = make_table(sources, features, level, Evaluator(catalog.rules))
+        table = extractor.table(catalog, catalog.level(PROGRAM.name))
         for problem in table.problems:
             if isinstance(problem, UnbuiltFunction):  # It is not in the program that is tuned.
                 self.notes.append(f"{problem.path}: {problem.message}")
             elif problem not in self.problems:
                 self.problems.append(problem)
         self.notes += catalog.rules.warnings
-        places = {workload.name: place for place, workload in enumerate(workloads)}
-        matrix = np.full((len(workloads), len(table.columns)), np.nan)
+        places = {program.name: place for place, program in enumerate(extractor.programs)}
+        matrix = np.full((len(extractor.programs), len(table.columns)), np.nan)
         matrix[[places[name] for (name,) in table.keys]] = table.to_numpy()
         return table.columns, matrix
 

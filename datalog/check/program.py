@@ -12,6 +12,7 @@ from ..errors import RuleError, did_you_mean
 from ..schema import Relation
 from ..syntax import tree
 from ..syntax.parser import parse_rule
+from .constants import impossible_constants
 from .directives import FileFormat, file_format
 from .flatten import Flattener, alternatives
 from .inference import Inference
@@ -67,6 +68,9 @@ class CheckedProgram:
             if "eqrel" in entry.item.qualifiers:
                 self._close_equivalence(self.relations[key])
         self._stratify(key for key in self.relations if key in self.clauses)
+        own = [key for key, relation in self.relations.items() if not relation.in_library]
+        if len(own) < len(self.relations):
+            self.warnings += impossible_constants(self, (c for k in own for c in self.clauses[k]))
 
     def extended(
         self, relations: Iterable[Relation], clauses: Iterable[core.Clause]

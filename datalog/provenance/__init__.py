@@ -1,6 +1,7 @@
-"""Why a tuple holds: the rule, the bindings and the tuples behind it."""
+"""Explains how a tuple follows from the facts, or why none does."""
 
-from .derivation import Absence, Aggregation, Derivation, Support
+from .derivation import Absence, Aggregation, Derivation, Miss, Support
 from .explain import explain
+from .misses import why_not
 
-__all__ = ["Absence", "Aggregation", "Derivation", "Support", "explain"]
+__all__ = ["Absence", "Aggregation", "Derivation", "Miss", "Support", "explain", "why_not"]

@@ -47,3 +47,13 @@ class Aggregation:
     value: Value
     size: int  # of all the bindings that it ranged over
     members: tuple[Support, ...]  # the first of them; for min and max, the extreme leads
+    miss: Miss | None = None  # if there is none
+
+
+@dataclass(frozen=True)
+class Miss:
+    """The first step of a body that matches nothing, as text."""
+
+    step: str
+    previous: str  # empty if there is none
+    bindings: int  # how many the steps before it gave

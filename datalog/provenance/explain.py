@@ -13,6 +13,7 @@ from ..ruleset import RuleSet, program_of
 from ..schema import INTEGER_RANGES, Relation, Value
 from ..tables import Row, rows_of
 from .derivation import Absence, Aggregation, Derivation, Support
+from .misses import MissFinder
 from .tracing import Trace, Tracer
 
 DEEPEST = 100
@@ -47,7 +48,7 @@ def explain(
     if not (1 <= depth <= DEEPEST and width >= 0):
         raise EvaluationError(f"the depth must be from 1 to {DEEPEST}, and the width at least 0")
     goal = (relation, _checked_row(program.relations[relation], values))
-    builder = _TreeBuilder(program, facts, width)
+    builder = _TreeBuilder(program, facts, width, MissFinder(program, facts, engine, limits))
     if builder.is_given(goal):
         return builder.derivation(goal, depth)
     if not program.clauses[relation]:
@@ -83,7 +84,10 @@ def _in_written_order(steps: Iterable[core.Atom]) -> list[core.Atom]:
 
 
 class _TreeBuilder:
-    def __init__(self, program: CheckedProgram, facts: Database, width: int) -> None:
+    def __init__(
+        self, program: CheckedProgram, facts: Database, width: int, misses: MissFinder
+    ) -> None:
+        self._misses = misses
         self.program = program
         self.facts = facts
         self.width = width
@@ -180,4 +184,9 @@ class _TreeBuilder:
         if step.function in ("min", "max") and (target := step.target):
             members = sorted(members, key=lambda m: m[target.name], reverse=step.function == "max")
         shown = tuple(self._support(trace, member, depth) for member in members[: self.width])
-        return Aggregation(step.function, step.at, outer[step.result.name], len(members), shown)
+        miss = None
+        if not members:
+            given = {variable.name: outer[variable.name] for variable in step.group}
+            miss = self._misses.find(trace.clause, step.body, given)
+        value = outer[step.result.name]
+        return Aggregation(step.function, step.at, value, len(members), shown, miss)

@@ -18,6 +18,7 @@ from ..tables import Row
 class Trace(NamedTuple):
     """A body whose `_`s have names, and the relation that holds its bindings."""
 
+    clause: core.Clause
     key: str
     variables: tuple[str, ...]
     steps: tuple[core.Step, ...]
@@ -77,7 +78,7 @@ class Tracer:
                 self._clauses.append(clause._replace(head=groups, body=(bindings,)))
                 aggregates.append((step, self._trace(clause, groups, step.body)))
         counted = tuple(sorted(set().union(*map(core.bound_by, body))))
-        return Trace(bindings.relation, variables, steps, counted, tuple(aggregates))
+        return Trace(clause, bindings.relation, variables, steps, counted, tuple(aggregates))
 
     def _atom_over(self, variables: Sequence[str], clause: core.Clause) -> core.Atom:
         primitives, at = clause.primitives, clause.head.at

@@ -30,18 +30,19 @@ def read_files(
     return items, key, [path for path, _, _ in reader.contents]
 
 
-def decode(data: bytes) -> str:
-    """UTF-8, or UTF-16 after its byte-order mark; a line that is not UTF-8 is Latin-1."""
+def decode(data: bytes, legacy: str = "latin-1") -> str:
+    """UTF-8, or UTF-16 after its byte-order mark; a line that is not UTF-8 is in `legacy`."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = data.decode("utf-16", errors="replace").encode()
-    return "\n".join(map(_decode_line, data.removeprefix(codecs.BOM_UTF8).splitlines()))
+    lines = data.removeprefix(codecs.BOM_UTF8).splitlines()
+    return "\n".join(_decode_line(line, legacy) for line in lines)
 
 
-def _decode_line(line: bytes) -> str:
+def _decode_line(line: bytes, legacy: str) -> str:
     try:
         return line.decode()
     except UnicodeDecodeError:
-        return line.decode("latin-1")
+        return line.decode(legacy, "replace")
 
 
 @lru_cache(maxsize=256)

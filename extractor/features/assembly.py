@@ -1,7 +1,8 @@
 """Makes the feature table of a run, at the level that was asked for."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,96 +11,71 @@ from numpy.typing import NDArray
 
 from featlog.datalog import RuleSet
 
-from .. import arrow
-from ..errors import FeatlogError
-from ..gimple.compiler import Compiler
-from ..gimple.stages import Stage
-from ..sources import ProgramIndex, Sources
-from ..units import FunctionKey, front_ends_for
-from .catalog import LEVELS, STATISTICS, Feature, suggest
+from ..facts import arrow
+from ..facts.programs import ProgramIndex
+from ..facts.results import FunctionKey
+from ..frontends import layout_for, unstated
+from ..running.sources import Sources
+from .catalog import Catalog, Feature
 from .corrections import lasting_digest, revisions_of
-from .fingerprint import Signature
+from .fingerprint import Fingerprint, Signature
+from .levels import FILE, FUNCTION, PROGRAM, Level
 from .rollup import Rollup, roll_up
 from .spill import Held, Spill
-from .table import KEY_COLUMNS, FeatureTable, Fingerprint
-from .values import Evaluator, Row, compute_values, layout_of
+from .table import FeatureTable
+from .values import Integers, Owner, Values, compute_values, ranks
 
 VALUES_PER_ROLL_UP = 1_000_000
 
 _Mask = NDArray[np.bool_]
 
 
-def choose_level(features: Sequence[Feature], level: str | None) -> str:
-    """Checks that all features can be given at `level`.
+def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable:
+    rules = catalog.rules
+    evaluated = compute_values(sources, rules, catalog.features, level)
+    programs = sources.programs
+    owners = _table_owners(programs, level.owner)
+    counts = np.ones(len(owners), np.int64)
+    keyed = next((values for values in evaluated if values.level == level), None)
+    if keyed and level.rows:
+        counts = keyed.counts(owners) * _were_read(programs, owners, rules, level.relations)
 
-    By default it is the lowest where they can, but loops have rows only on request.
-    """
-    if not features:
-        raise FeatlogError(
-            "the rule files declare no feature; put `@[feature]` before the `.decl` of each"
-        )
-    level = level or max("function", *(feature.level for feature in features), key=LEVELS.index)
-    if level not in LEVELS:
-        raise FeatlogError(f"unknown level `{level}`; {suggest(level, LEVELS)}")
-    for feature in features:
-        error = feature.relation.location.error
-        if LEVELS.index(feature.level) > LEVELS.index(level):
-            raise error(
-                f"`{feature.name}` describes a {feature.level}, so a {level} has no value for it",
-                f"use --level {feature.level}",
-            )
-        if feature.level != level and not feature.rollups:
-            raise error(
-                f"`{feature.name}` does not say how it climbs from {feature.level} to {level}",
-                f"write `@[feature(rollup = [sum])]`, choosing from {', '.join(STATISTICS)}",
-            )
-    return level
-
-
-def make_table(
-    sources: Sources, features: Sequence[Feature], level: str, evaluator: Evaluator
-) -> FeatureTable:
-    evaluated = compute_values(sources, features, evaluator)
-    rows = _table_rows(sources.programs, level)
-    columns = _Columns(features, len(rows))
+    columns = _Columns(catalog.features, int(counts.sum()))
     for values in evaluated:
-        own_level = values.features[0].level
-        members = None if own_level == level else _Members(sources.programs, rows, own_level, level)
-        own_rows = members.rows if members else rows
-        positions = values.positions(own_rows)
-        for front_ends, alike in _by_front_ends(values.features, evaluator).items():
-            unread = _unread(sources.programs, front_ends)
-            known = (positions >= 0) & _were_read(own_rows, unread)
-            has_value = members.groups_with_value(unread) if members else known
-            for feature in alike:
-                column = values.column(feature)[positions]
-                if members:
-                    columns.add_rollups(feature, column[known], members.groups[known], has_value)
-                else:
-                    columns.add(feature, feature.name, column, has_value)
+        if values.level == level:
+            positions = values.positions(owners, counts)
+            for alike, read in _by_needs(programs, owners, rules, values.features):
+                known = (positions >= 0) & np.repeat(read, counts)
+                for feature in alike:
+                    columns.add(feature, feature.name, values.column(feature)[positions], known)
+        else:
+            _add_rollups(columns, values, programs, owners, rules, level)
 
-    named = _key_columns([key for _, key in rows], level) | columns.finish()
-    signature = signature_of(sources.compiler, sources.stage, features, level, evaluator.rules)
+    named = dict(_key_columns(level, owners, counts, keyed)) | columns.finish()
+    signature = signature_of(sources, catalog, level)
     data = pa.Table.from_arrays(list(named.values()), names=list(named))
-    return FeatureTable(data, level, signature.fingerprint, sources.problems, signature.revisions)
+    fingerprint, revisions = signature.fingerprint, signature.revisions
+    return FeatureTable(data, level.name, fingerprint, sources.problems, revisions, level.keys)
 
 
-def signature_of(
-    compiler: Compiler, stage: Stage, features: Sequence[Feature], level: str, rules: RuleSet
-) -> Signature:
+def signature_of(sources: Sources, catalog: Catalog, level: Level) -> Signature:
     """That of the table which `make_table` gives. Nothing is compiled."""
-    columns = tuple(
-        name
-        for feature in features
-        for name in (
-            [feature.name]
-            if feature.level == level
-            else [f"{feature.name}.{statistic}" for statistic in feature.rollups]
-        )
+    features = catalog.features
+    levels = dict.fromkeys([level, *(feature.level for feature in features)])
+    own_levels = [each.rows.key for each in levels if each.rows and not each.rows.in_library]
+    keys = [*(feature.relation.key for feature in features), *own_levels]
+    return Signature(
+        level.name,
+        tuple(name for feature in features for name in feature.columns_at(level)),
+        fingerprint_of(sources, catalog.rules, keys),
+        revisions_of(catalog.rules, features, sources.stage),
     )
-    digest = lasting_digest(rules, (feature.relation.key for feature in features))
-    fingerprint = Fingerprint(digest, compiler.version, compiler.target, stage.name)
-    return Signature(level, columns, fingerprint, revisions_of(rules, features, stage))
+
+
+def fingerprint_of(sources: Sources, rules: RuleSet, keys: Sequence[str]) -> Fingerprint:
+    compiler = sources.compiler
+    digest = lasting_digest(rules, keys)
+    return Fingerprint(digest, compiler.version, compiler.target, sources.stage.name)
 
 
 class _Columns:
@@ -138,99 +114,99 @@ class _Columns:
         self._waiting, self._values_waiting = [], 0
 
 
-def _by_front_ends(
-    features: Sequence[Feature], evaluator: Evaluator
-) -> dict[frozenset[str], list[Feature]]:
-    alike = defaultdict(list)
-    for feature in features:
-        alike[frozenset(front_ends_for(layout_of([feature], evaluator.rules)))].append(feature)
-    return alike
+def _add_rollups(
+    columns: _Columns,
+    values: Values,
+    programs: Sequence[ProgramIndex],
+    table: Sequence[Owner],
+    rules: RuleSet,
+    level: Level,
+) -> None:
+    """A roll-up leaves out the functions that could not be read, and is null if all were."""
+    below = values.level.owner
+    if level == PROGRAM:
+        by_row = [_owners_of(number, programs[number], below) for number, _ in table]
+        members = [owner for owners in by_row for owner in owners]
+        groups = np.repeat(np.arange(len(table)), [len(owners) for owners in by_row])
+    else:
+        members, row_of = _table_owners(programs, below), {k: n for n, (_, k) in enumerate(table)}
+        keys = (k.file if level == FILE and isinstance(k, FunctionKey) else k for _, k in members)
+        groups = np.array([row_of[key] for key in keys], np.int64)
+    counts = values.counts(members)
+    positions, row_groups = values.positions(members, counts), np.repeat(groups, counts)
+    for alike, read in _by_needs(programs, members, rules, values.features):
+        has_value = np.ones(len(table), np.bool_)
+        has_value[groups] = False
+        has_value[groups[read]] = True
+        known = (positions >= 0) & np.repeat(read, counts)
+        for feature in alike:
+            column = values.column(feature)[positions[known]]
+            columns.add_rollups(feature, column, row_groups[known], has_value)
 
 
-def _rows_of(number: int, program: ProgramIndex, level: str) -> list[Row]:
-    if level == "program":
+def _owners_of(number: int, program: ProgramIndex, level: Level) -> list[Owner]:
+    if level == PROGRAM:
         return [(number, program.name)] if program.sources else []
-    if level == "loop":
-        functions = sorted(program.loops, key=_source_order)
-        return [(number, (key, loop)) for key in functions for loop in program.loops[key]]
-    keys = program.files if level == "file" else sorted(program.functions, key=_source_order)
+    keys = program.ordered_functions if level == FUNCTION else program.files
     return [(number, key) for key in keys]
 
 
-def _source_order(key: FunctionKey) -> tuple[str, int, str]:
-    return key.file, key.line, key.function
-
-
-def _table_rows(programs: Sequence[ProgramIndex], level: str) -> list[Row]:
+def _table_owners(programs: Sequence[ProgramIndex], level: Level) -> list[Owner]:
     """What several programs share has one row, from the first."""
-    first: dict[Hashable, Row] = {}
+    first: dict[FunctionKey | str, Owner] = {}
     for number, program in enumerate(programs):
-        for row in _rows_of(number, program, level):
-            first.setdefault(row[1], row)
+        for owner in _owners_of(number, program, level):
+            first.setdefault(owner[1], owner)
     return list(first.values())
 
 
-def _unread(programs: Sequence[ProgramIndex], front_ends: frozenset[str]) -> set[Row]:
-    """The functions that lack the facts of one of the front ends."""
-    return {
-        (number, key)
-        for number, program in enumerate(programs)
-        for key, is_readable in program.functions.items()
-        if not is_readable or not front_ends.isdisjoint(program.gaps[key])
-    }
+def _by_needs(
+    programs: Sequence[ProgramIndex],
+    owners: Sequence[Owner],
+    rules: RuleSet,
+    features: Sequence[Feature],
+) -> Iterator[tuple[list[Feature], _Mask]]:
+    """Features that need the same parts of the schema, and the owners that have those facts."""
+    groups = defaultdict(list)
+    for feature in features:
+        layout = layout_for(rules, feature.relations)
+        groups[frozenset(declared.file for declared in layout.values())].append(feature)
+    for alike in groups.values():
+        yield alike, _were_read(programs, owners, rules, alike[0].relations)
 
 
-def _owner(key: Any) -> Any:
-    """The function of a loop. Anything else is its own."""
-    return key[0] if isinstance(key[0], FunctionKey) else key
+def _were_read(
+    programs: Sequence[ProgramIndex], owners: Sequence[Owner], rules: RuleSet, keys: Sequence[str]
+) -> _Mask:
+    layout = layout_for(rules, keys)
+    suffice = cache(lambda readers: bool(readers) and not unstated(layout, readers))
+    read = (all(map(suffice, programs[number].readers_of(key))) for number, key in owners)
+    return np.fromiter(read, np.bool_, len(owners))
 
 
-def _were_read(rows: Sequence[Row], unread: set[Row]) -> NDArray[np.bool_]:
-    if not unread:
-        return np.ones(len(rows), np.bool_)
-    return np.array([(number, _owner(key)) not in unread for number, key in rows], np.bool_)
-
-
-class _Members:
-    """The rows of a lower level, and the row of the table that each of them rolls up to."""
-
-    def __init__(
-        self, programs: Sequence[ProgramIndex], rows: Sequence[Row], own_level: str, level: str
-    ) -> None:
-        self._programs, self._table, self._level = programs, rows, level
-        self.rows, self.groups = self._at(own_level)
-        self._functions = None if own_level == "file" else self._at("function")
-
-    def groups_with_value(self, unread: set[Row]) -> NDArray[np.bool_]:
-        """A roll-up leaves out the functions that could not be read, and is null if all were."""
-        has_value = np.ones(len(self._table), np.bool_)
-        if unread and self._functions:
-            functions, groups = self._functions
-            has_value[groups] = False
-            has_value[groups[_were_read(functions, unread)]] = True
-        return has_value
-
-    def _at(self, own_level: str) -> tuple[list[Row], NDArray[np.int64]]:
-        programs, table = self._programs, self._table
-        group_of = {key: group for group, (_, key) in enumerate(table)}
-        if self._level == "program":
-            rows = [row for n, _ in table for row in _rows_of(n, programs[n], own_level)]
-            owners = [programs[number].name for number, _ in rows]
+def _key_columns(
+    level: Level, owners: Sequence[Owner], counts: Integers, values: Values | None
+) -> Iterator[tuple[str, pa.Array]]:
+    keys: list[Any] = [key for _, key in owners]
+    for name in level.keys:
+        if level.owner != FUNCTION:
+            column = np.array(keys, object)
+        elif name == "ordinal":
+            column = np.repeat(_rows_before(level, keys, counts), counts) + ranks(counts) + 1
+        elif values and level.rows and name in ("line", "column", *level.own_keys):
+            column = values.column(name)[values.positions(owners, counts)]
         else:
-            rows = _table_rows(programs, own_level)
-            functions = [_owner(key) for _, key in rows]
-            owners = functions if self._level == "function" else [key.file for key in functions]
-        return rows, np.array([group_of[owner] for owner in owners], np.int64)
+            own = [getattr(key, name) for key in keys]
+            column = np.repeat(np.array(own, np.int64 if name == "line" else object), counts)
+        is_text = column.dtype == object
+        yield name, arrow.strings(column.tolist()) if is_text else arrow.numbers(column)
 
 
-def _key_columns(keys: Sequence[Any], level: str) -> dict[str, pa.Array]:
-    if level in ("file", "program"):
-        return {level: arrow.strings(keys)}
-    keys = [loop for _, loop in keys] if level == "loop" else keys
-    columns = {name: [getattr(key, name) for key in keys] for name in KEY_COLUMNS[level]}
-    return {
-        name: arrow.strings(values)
-        if name in ("file", "function")
-        else arrow.numbers(np.array(values, np.int64))
-        for name, values in columns.items()
-    }
+def _rows_before(level: Level, functions: Sequence[FunctionKey], counts: Integers) -> Integers:
+    """Functions that the other keys may not tell apart are counted together."""
+    seen, before = Counter[tuple[str, str]](), []
+    for function, count in zip(functions, counts.tolist(), strict=True):
+        name = "" if "file" in level.own_keys else function.file, function.function
+        before.append(seen[name])
+        seen[name] += count
+    return np.array(before, np.int64)

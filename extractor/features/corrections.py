@@ -1,7 +1,8 @@
-"""Keeps stored tables and models usable when a shipped rule or fact is corrected.
+"""Gives each shipped relation an identity that changes only with its meaning.
 
-A fingerprint's digest takes each shipped relation as it was first released, so a correction does
-not change it. What was corrected is told by each feature's revision instead.
+In a fingerprint's digest, a relation of the first release stands for the definition that it had
+then, and a later one for its name. So no rewriting of the library strands a stored table or model.
+A change of meaning is told by each feature's revision instead.
 """
 
 import gzip
@@ -11,23 +12,23 @@ from functools import cache
 from typing import NamedTuple
 
 from featlog.datalog import RuleSet
-from featlog.datalog.digest import digest_of
+from featlog.datalog.digest import digest_of, library_uses
 from featlog.datalog.ruleset import program_of
 from featlog.rules import RULES_DIR
 
-from ..gimple.stages import Stage
+from ..toolchain.stages import Stage
 from .catalog import Feature
 from .fingerprint import ALL_FEATURES, Revisions
 
 FIRST_DEFINITIONS = RULES_DIR / "first_definitions.json.gz"
-"""`definition_of` each shipped relation, by name, in the first release that had it."""
+"""`definition_of` each shipped relation, by name, in the first release. It never changes."""
 
 _BODY = {"block", "bb_edge", "instruction", "instruction_kind", "opcode", "operand", "statement"}
 
 
 class Correction(NamedTuple):
     relations: frozenset[str]
-    """Those whose tuples changed. A feature that depends on one counts as corrected."""
+    """Those whose tuples changed. One of the first release is implied if it read one of them."""
     changes_optimised_code: bool = False
     """Whether any fact about a function's body may have changed, at every stage but `source`."""
 
@@ -38,7 +39,8 @@ CORRECTIONS = (
         frozenset((
             "induction_phi", "induction_instruction", "reduction_phi", "counting_exit",
             "convertible_branches", "dependent_loads", "external_calls", "incoming_calls",
-            "mergeable_stores", "syntax_child", "loop_with_exit", "names_variable", "node_type",
+            "mergeable_stores", "sole_calls", "syntax_child", "loop_with_exit",
+            "names_variable", "node_type",
         )),
         changes_optimised_code=True,
     ),
@@ -57,13 +59,36 @@ def lasting_digest(rules: RuleSet, keys: Iterable[str]) -> str:
 
 def revisions_of(rules: RuleSet, features: Sequence[Feature], stage: Stage) -> Revisions:
     """The latest correction of each feature that has had one."""
-    program, revisions = program_of(rules), {}
+    revisions = {}
+    behind = {feature.name: _shipped_behind(rules, feature.relation.key) for feature in features}
     for revision, correction in enumerate(CORRECTIONS, 1):
-        for feature in features:
-            needed = (program.relations[key] for key in program.needed_by([feature.relation.key]))
-            shipped = {each.name for each in needed if each.in_library}
+        for name, shipped in behind.items():
             if shipped & correction.relations:
-                revisions[feature.name] = revision
+                revisions[name] = revision
             if correction.changes_optimised_code and shipped & _BODY and stage.name != "source":
                 revisions[ALL_FEATURES] = revision
     return tuple(revisions.items())
+
+
+def _shipped_behind(rules: RuleSet, key: str) -> set[str]:
+    """The shipped relations that a feature is or reads, and those that these first read."""
+    program, own, shipped = program_of(rules), [key], set[str]()
+    for each in own:  # It grows.
+        if (relation := program.relations[each]).in_library:
+            shipped |= _first_needs(relation.name)
+        else:
+            own += [other for other in program.dependencies[each] if other not in own]
+    return shipped
+
+
+@cache
+def _first_needs(name: str) -> frozenset[str]:
+    needed = [name]
+    for each in needed:
+        needed += _first_uses(each).difference(needed)
+    return frozenset(needed)
+
+
+@cache
+def _first_uses(name: str) -> set[str]:
+    return library_uses(first_definitions().get(name, "[]"))

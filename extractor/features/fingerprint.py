@@ -4,8 +4,8 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from featlog.extractor.errors import FeatlogError, FeatlogWarning
-from featlog.extractor.project.names import a_few
+from ..errors import FeatlogError, FeatlogWarning
+from ..project.names import a_few
 
 Revisions = tuple[tuple[str, int], ...]
 """For each feature that featlog has corrected, the number of the latest correction."""

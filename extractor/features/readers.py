@@ -13,11 +13,11 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from featlog.extractor.errors import FeatlogError, FeatlogWarning
-from featlog.extractor.features.fingerprint import Fingerprint, Revisions, Signature, oldest
-from featlog.extractor.features.table import FORMAT_VERSION, KEY_COLUMNS, FeatureTable
-from featlog.extractor.features.writers import RECORD_KEY
-from featlog.extractor.project.names import printable
+from ..errors import FeatlogError, FeatlogWarning
+from ..project.names import printable
+from .fingerprint import Fingerprint, Revisions, Signature, oldest
+from .table import FORMAT_VERSION, KEY_COLUMNS, FeatureTable
+from .writers import RECORD_KEY
 
 _DAMAGE = (
     ValueError, LookupError, TypeError, AttributeError, OverflowError, EOFError,
@@ -30,6 +30,7 @@ class _Record(NamedTuple):
     level: str
     fingerprint: Fingerprint
     revisions: Revisions
+    keys: tuple[str, ...]
 
 
 def read_file(path: str | os.PathLike[str]) -> FeatureTable:
@@ -37,7 +38,9 @@ def read_file(path: str | os.PathLike[str]) -> FeatureTable:
         read = _reader_for(Path(path).suffix.lower())
         with open(path, "rb") as stream:
             data, record = read(stream)
-        return FeatureTable(data, record.level, record.fingerprint, (), record.revisions)
+        return FeatureTable(
+            data, record.level, record.fingerprint, (), record.revisions, record.keys
+        )
     except FeatlogError as error:
         cause = str(error)
     except OSError as error:
@@ -67,7 +70,8 @@ def _checked(record: Any) -> _Record:
             f"its format version is {version!r}, and this featlog reads {FORMAT_VERSION}"
         )
     revisions = tuple((name, int(n)) for name, n in record.get("revisions", {}).items())
-    return _Record(record["level"], Fingerprint(**record["fingerprint"]), revisions)
+    keys = tuple(record.get("keys") or KEY_COLUMNS.get(record["level"], ()))
+    return _Record(record["level"], Fingerprint(**record["fingerprint"]), revisions, keys)
 
 
 def _read_parquet(stream: BinaryIO) -> tuple[pa.Table, _Record]:
@@ -84,7 +88,7 @@ def _read_npz(stream: BinaryIO) -> tuple[pa.Table, _Record]:
         if RECORD_KEY not in stored:
             raise FeatlogError(_NO_RECORD)
         record = _checked(json.loads(stored[RECORD_KEY].item()))
-        columns = {name: pa.array(stored[name]) for name in KEY_COLUMNS[record.level]}
+        columns = {name: pa.array(stored[name]) for name in record.keys}
         features = stored["columns"].tolist(), stored["is_integer"], stored["features"].T
         for name, is_integer, values in zip(*features, strict=True):
             column = pa.array(values, mask=np.isnan(values))
@@ -106,7 +110,7 @@ def _read_json_lines(stream: BinaryIO) -> tuple[pa.Table, _Record]:
             raise FeatlogError(f"line {number} is not JSON") from None
         if RECORD_KEY not in row:
             raise FeatlogError(_NO_RECORD if first is None else f"line {number} has no fingerprint")
-        level, fingerprint, revisions = _checked(record := row.pop(RECORD_KEY))
+        level, fingerprint, revisions, keys = _checked(record := row.pop(RECORD_KEY))
         if "rows" in record:
             numbered[int(record["rows"]), int(record["row"])] += 1
         # Such files are easily joined end to end, so each line is checked against the first.
@@ -123,7 +127,7 @@ def _read_json_lines(stream: BinaryIO) -> tuple[pa.Table, _Record]:
         first.warn_of_corrections(other, f"line 1 of {printable(stream.name)}", f"line {number}")
     arrays = {name: pa.array(values) for name, values in columns.items()}
     typed = {n: a.cast(pa.float64()) if a.type == pa.null() else a for n, a in arrays.items()}
-    return pa.table(typed), _Record(first.level, first.fingerprint, oldest(by_revisions))
+    return pa.table(typed), _Record(first.level, first.fingerprint, oldest(by_revisions), keys)
 
 
 def _check_whole(numbered: Counter[tuple[int, int]], name: str) -> None:

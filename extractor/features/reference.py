@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import groupby, takewhile
 from pathlib import Path
 
-from featlog.datalog import Relation, RuleSet
+from featlog.datalog import Relation
 from featlog.rules import RULES_DIR
 
-from .catalog import load_catalog, load_library, set_names, set_path
+from .catalog import load_catalog, load_library, set_names, set_path, visible_relations
 
 _GENERATED = "<!-- Generated from the rules by `make docs`. -->"
 
@@ -19,15 +19,6 @@ def one_line(text: str) -> str:
 
 def set_summary(name: str) -> str:
     return one_line(_header(set_path(name)).partition("\n\n")[0])
-
-
-def visible_relations(rules: RuleSet) -> list[Relation]:
-    """All but the helpers, which the library keeps inside components."""
-    return [
-        relation
-        for key, relation in rules.relations.items()
-        if key == relation.name and not (relation.in_library and "." in key)
-    ]
 
 
 def pages() -> dict[str, str]:

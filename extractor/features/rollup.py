@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from featlog.datalog import evaluate, load_rules
 from featlog.rules import RULES_DIR
 
-from .. import arrow
+from ..facts import arrow
 from .catalog import Feature
 
 

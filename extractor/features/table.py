@@ -1,4 +1,4 @@
-"""The feature table: one row for each loop, function, file or program."""
+"""The feature table: key columns, and a column for each feature."""
 
 import json
 import os
@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from featlog.extractor.errors import FeatlogError, Problem
-from featlog.extractor.features.fingerprint import Fingerprint as Fingerprint
-from featlog.extractor.features.fingerprint import Revisions, Signature, oldest
-from featlog.extractor.features.writers import RECORD_KEY, write_file
+from ..errors import FeatlogError, Problem
+from .fingerprint import Fingerprint as Fingerprint
+from .fingerprint import Revisions, Signature, oldest
+from .writers import RECORD_KEY, save_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +27,7 @@ KEY_COLUMNS: Mapping[str, tuple[str, ...]] = {
     "file": ("file",),
     "program": ("program",),
 }
+"""The format implies these. The record of any other table lists its own."""
 
 
 class FeatureTable:
@@ -36,6 +37,7 @@ class FeatureTable:
     """
 
     _revisions: Revisions = ()
+    _key_columns: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -44,9 +46,13 @@ class FeatureTable:
         fingerprint: Fingerprint,
         problems: Sequence[Problem] = (),
         revisions: Revisions = (),
+        key_columns: Sequence[str] = (),
     ) -> None:
-        _check_columns(data.schema, level)
+        if not key_columns and level not in KEY_COLUMNS:
+            raise FeatlogError(f"unknown level '{level}': the levels are {', '.join(KEY_COLUMNS)}")
         self._level = level
+        self._key_columns = tuple(key_columns)
+        _check_columns(data.schema, level, self.key_columns)
         self._fingerprint = fingerprint
         self._problems = tuple(problems)
         self._revisions = revisions
@@ -55,17 +61,22 @@ class FeatureTable:
     @property
     def columns(self) -> list[str]:
         """The features' names, in the order of `to_numpy`'s columns."""
-        return list(self._data.column_names[len(KEY_COLUMNS[self._level]) :])
+        return list(self._data.column_names[len(self.key_columns) :])
+
+    @property
+    def key_columns(self) -> tuple[str, ...]:
+        """The names of the columns that say what a row describes."""
+        return self._key_columns or KEY_COLUMNS[self._level]
 
     @property
     def keys(self) -> list[tuple[Any, ...]]:
         """What each row describes, such as `("a.c", "main", 3)`."""
-        columns = (self._data[name].to_pylist() for name in KEY_COLUMNS[self._level])
+        columns = (self._data[name].to_pylist() for name in self.key_columns)
         return list(zip(*columns, strict=True))
 
     @property
     def level(self) -> str:
-        """What a row stands for: `loop`, `function`, `file` or `program`."""
+        """What a row stands for, such as `function`, `file` or `call`."""
         return self._level
 
     @property
@@ -109,12 +120,12 @@ class FeatureTable:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a .csv, .parquet, .npz, .jsonl or .ndjson file, whole or not at all."""
-        write_file(self, path)
+        save_table(self, path)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "FeatureTable":
         """Reads a saved .parquet, .npz, .jsonl or .ndjson file, with its level and fingerprint."""
-        from featlog.extractor.features.readers import read_file
+        from .readers import read_file
 
         return read_file(path)
 
@@ -135,7 +146,9 @@ class FeatureTable:
         data = pa.concat_tables([part._data for part in parts], promote_options="permissive")
         problems = [problem for part in parts for problem in part.problems]
         revisions = oldest(part._revisions for part in parts)
-        return FeatureTable(data, first.level, first.fingerprint, problems, revisions)
+        return FeatureTable(
+            data, first.level, first.fingerprint, problems, revisions, parts[0].key_columns
+        )
 
     def check_compatible(self, other: "FeatureTable") -> None:
         """Raises FeatlogError, with what differs, unless level, columns and fingerprint agree.
@@ -146,21 +159,21 @@ class FeatureTable:
         _signature(self).warn_of_corrections(_signature(other), "this table", "the other")
 
     def _record(self) -> dict[str, object]:
-        return {
+        record: dict[str, object] = {
             "format_version": FORMAT_VERSION,
             "level": self._level,
             "fingerprint": asdict(self._fingerprint),
-        } | ({"revisions": dict(self._revisions)} if self._revisions else {})
+        }
+        if self.key_columns != KEY_COLUMNS.get(self._level):
+            record["keys"] = list(self.key_columns)
+        return record | ({"revisions": dict(self._revisions)} if self._revisions else {})
 
 
 def _signature(table: FeatureTable) -> Signature:
     return Signature(table.level, tuple(table.columns), table.fingerprint, table._revisions)
 
 
-def _check_columns(schema: pa.Schema, level: str) -> None:
-    if level not in KEY_COLUMNS:
-        raise FeatlogError(f"unknown level '{level}': the levels are {', '.join(KEY_COLUMNS)}")
-    keys = KEY_COLUMNS[level]
+def _check_columns(schema: pa.Schema, level: str, keys: tuple[str, ...]) -> None:
     if tuple(schema.names[: len(keys)]) != keys:
         raise FeatlogError(f"a {level} table must start with the columns {', '.join(keys)}")
     for name, count in Counter([*schema.names, RECORD_KEY]).items():

@@ -1,12 +1,9 @@
 """Writes a feature table to a file: atomically, and as the same bytes every time."""
 
-import contextlib
 import io
 import json
 import math
-import os
 import re
-import stat
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
@@ -16,10 +13,11 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 import numpy as np
 import pyarrow as pa
 
-from featlog.extractor.errors import FeatlogError
+from ..options import PathLike
+from ..output import writing
 
 if TYPE_CHECKING:
-    from featlog.extractor.features.table import FeatureTable
+    from .table import FeatureTable
 
 RECORD_KEY = "featlog"
 """The name under which every format keeps the format version, level and fingerprint."""
@@ -32,35 +30,24 @@ _FORMULA_START = re.compile(r"['\t\r\n]|\s*[-=+@]")
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
-def check_output(path: str | os.PathLike[str]) -> None:
-    """Raises FeatlogError if a table could not be saved at `path`. Leaves nothing behind."""
-    _writer_for(path)
-    with _reported(path):
-        temporary = _temporary_beside(_target(path))
-        temporary.touch(exist_ok=False)
-        temporary.unlink()
+def save_table(table: "FeatureTable", path: PathLike) -> None:
+    """In the format that the extension names."""
+    with writing(path, SUFFIXES) as stream:
+        if write := _ROW_WRITERS.get(Path(path).suffix.lower()):
+            write(table.to_arrow(), stream)
+        else:
+            _write_npz(table, stream)
 
 
-def write_file(table: "FeatureTable", path: str | os.PathLike[str]) -> None:
-    """Saves in the format that the extension names. A failure leaves an old file whole."""
-    write = _writer_for(path)
-    with _reported(path):
-        target = _target(path)
-        temporary = _temporary_beside(target)
-        try:
-            with temporary.open("xb") as stream:
-                write(table, stream)
-                stream.flush()
-                os.fsync(stream.fileno())
-            os.replace(temporary, target)
-        finally:
-            with contextlib.suppress(OSError):
-                temporary.unlink()
+def save_rows(data: pa.Table, path: PathLike) -> None:
+    """Any table of numbers and text, without a record."""
+    with writing(path, ROW_SUFFIXES) as stream:
+        _ROW_WRITERS[Path(path).suffix.lower()](data, stream)
 
 
-def write_csv(table: "FeatureTable", text_stream: TextIO) -> None:
+def write_csv(data: pa.Table, text_stream: TextIO) -> None:
     """Writes a header and the rows. A null is an empty cell."""
-    write_csv_rows(chain([table.to_arrow().column_names], _rows(table)), text_stream)
+    write_csv_rows(chain([data.column_names], _rows(data)), text_stream)
 
 
 class Flags(str):
@@ -79,37 +66,38 @@ def _csv_cell(value: object) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _rows(table: "FeatureTable") -> Iterator[tuple[Any, ...]]:
-    for batch in table.to_arrow().to_batches(_ROWS_AT_ONCE):
+def _rows(data: pa.Table) -> Iterator[tuple[Any, ...]]:
+    for batch in data.to_batches(_ROWS_AT_ONCE):
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
-def _record(table: "FeatureTable") -> str:
-    return str(table.to_arrow().schema.metadata[RECORD_KEY.encode()], "utf-8")
+def _record(data: pa.Table) -> str:
+    return str((data.schema.metadata or {}).get(RECORD_KEY.encode(), b""), "utf-8")
 
 
-def _write_csv_bytes(table: "FeatureTable", stream: BinaryIO) -> None:
+def _write_csv_bytes(data: pa.Table, stream: BinaryIO) -> None:
     text_stream = io.TextIOWrapper(stream, encoding="utf-8", newline="")
-    write_csv(table, text_stream)
+    write_csv(data, text_stream)
     text_stream.detach()
 
 
-def _write_json_lines(table: "FeatureTable", stream: BinaryIO) -> None:
-    names = [*table.to_arrow().column_names, RECORD_KEY]
-    record = json.loads(_record(table))
+def _write_json_lines(data: pa.Table, stream: BinaryIO) -> None:
+    names, record = data.column_names, json.loads(_record(data) or "{}")
     encode = json.JSONEncoder(separators=(",", ":")).encode
-    for number, row in enumerate(_rows(table), 1):
-        record |= {"row": number, "rows": len(table)}  # A file cut at a line end then shows it.
+    for number, row in enumerate(_rows(data), 1):
         # JSON has no infinity and no NaN.
         values = [None if type(v) is float and not math.isfinite(v) else v for v in row]
-        stream.write(encode(dict(zip(names, [*values, record], strict=True))).encode() + b"\n")
+        line = dict(zip(names, values, strict=True))
+        if record:  # With the numbers, a file that is cut at a line end shows it.
+            line[RECORD_KEY] = record | {"row": number, "rows": len(data)}
+        stream.write(encode(line).encode() + b"\n")
 
 
-def _write_parquet(table: "FeatureTable", stream: BinaryIO) -> None:
+def _write_parquet(data: pa.Table, stream: BinaryIO) -> None:
     import pyarrow.parquet
 
     # Page boundaries follow chunk boundaries, which depend on how the work was split.
-    pyarrow.parquet.write_table(table.to_arrow().combine_chunks(), stream)
+    pyarrow.parquet.write_table(data.combine_chunks(), stream)
 
 
 def _write_npz(table: "FeatureTable", stream: BinaryIO) -> None:
@@ -120,7 +108,7 @@ def _write_npz(table: "FeatureTable", stream: BinaryIO) -> None:
     arrays["is_integer"] = np.array(is_integer[keys:], dtype=bool)
     for name, is_number in zip(data.column_names[:keys], is_integer, strict=False):
         arrays[name] = np.array(data[name].to_pylist(), dtype=np.int64 if is_number else str)
-    arrays[RECORD_KEY] = np.array(_record(table))
+    arrays[RECORD_KEY] = np.array(_record(data))
     write_arrays(arrays, stream)
 
 
@@ -135,57 +123,11 @@ def write_arrays(arrays: Mapping[str, Any], stream: BinaryIO) -> None:
                 np.save(content, array, allow_pickle=False)
 
 
-_Writer = Callable[["FeatureTable", BinaryIO], None]
-_WRITERS: dict[str, _Writer] = {
+_ROW_WRITERS: dict[str, Callable[[pa.Table, BinaryIO], None]] = {
     ".csv": _write_csv_bytes,
     ".parquet": _write_parquet,
-    ".npz": _write_npz,
     ".jsonl": _write_json_lines,
     ".ndjson": _write_json_lines,
 }
-
-
-def _writer_for(path: str | os.PathLike[str]) -> _Writer:
-    if os.path.isdir(path) or os.fspath(path).endswith(os.sep):
-        raise _refusal(path, "it is a folder; name a file, such as features.csv")
-    extension = Path(path).suffix
-    if extension.lower() not in _WRITERS:
-        cause = f"unknown extension '{extension}'" if extension else "it has no extension"
-        raise _refusal(path, f"{cause}; use one of {', '.join(_WRITERS)}")
-    return _WRITERS[extension.lower()]
-
-
-def _target(path: str | os.PathLike[str]) -> Path:
-    """The real file to replace, so that a link is written through."""
-    if "\0" in os.fspath(path):
-        raise _refusal(path, "a file name can't hold a null character")
-    target = Path(os.path.realpath(path))
-    try:
-        mode = target.stat().st_mode
-    except FileNotFoundError:
-        if not target.parent.is_dir():
-            folder = target.parent if os.path.islink(path) else Path(path).parent
-            raise _refusal(path, f"the folder {folder} does not exist") from None
-        return target
-    if not stat.S_ISREG(mode):
-        raise _refusal(path, "it is not a regular file")
-    if not os.access(target, os.W_OK):  # a rename would replace it regardless
-        raise _refusal(path, "the file is read-only")
-    return target
-
-
-def _temporary_beside(target: Path) -> Path:
-    return target.with_name(f".featlog-{os.urandom(8).hex()}.tmp")
-
-
-@contextlib.contextmanager
-def _reported(path: str | os.PathLike[str]) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise _refusal(path, error.strerror or str(error)) from None
-
-
-def _refusal(path: str | os.PathLike[str], cause: str) -> FeatlogError:
-    message = f"can't write {os.fspath(path)}: {cause}"
-    return FeatlogError(os.fsencode(message).decode("utf-8", "backslashreplace"))
+ROW_SUFFIXES = tuple(_ROW_WRITERS)
+SUFFIXES = (".csv", ".parquet", ".npz", ".jsonl", ".ndjson")

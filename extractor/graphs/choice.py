@@ -1,12 +1,9 @@
 """Which relation a graph's name stands for, and which of its columns are an edge's ends."""
 
 from featlog.datalog import Column, Relation, RuleSet
-from featlog.datalog.check.names import SHADOWED
-from featlog.datalog.ruleset import program_of
 
-from ..errors import FeatlogError
-from ..features.catalog import suggest
-from ..linking import ENTITY_TYPES
+from ..errors import FeatlogError, suggest
+from ..facts.schema import extent_of, holds_entities, library_relation
 
 RELATION_OF_GRAPH = {
     "cfg": "bb_edge",
@@ -18,22 +15,8 @@ RELATION_OF_GRAPH = {
 }
 
 
-def extent_of(rules: RuleSet, library_type: str) -> frozenset[str]:
-    extents = program_of(rules).types.extents
-    return extents.get(SHADOWED + library_type, extents.get(library_type, frozenset()))
-
-
-def holds_entities(rules: RuleSet, column: Column) -> bool:
-    return column.extent <= frozenset().union(*(extent_of(rules, name) for name in ENTITY_TYPES))
-
-
 def is_function(rules: RuleSet, column: Column) -> bool:
     return column.extent <= extent_of(rules, "Function")
-
-
-def library_relation(rules: RuleSet, name: str) -> Relation:
-    """The library's own, even where a declaration of the user's hides it."""
-    return next(r for r in rules.relations.values() if r.in_library and r.name == name)
 
 
 def find_graph(rules: RuleSet, name: str) -> Relation:

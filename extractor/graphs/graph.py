@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from featlog.datalog import DatalogError
 from featlog.datalog.export import write_file
 
-from ..errors import FeatlogError
-from ..features.catalog import suggest
+from ..errors import FeatlogError, suggest
 from ..features.fingerprint import Fingerprint
 from ..project.names import counted, printable
 from . import formats

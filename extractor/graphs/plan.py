@@ -8,16 +8,9 @@ from featlog.datalog import Column, Relation, RuleSet
 from featlog.rules import RULES_DIR
 
 from ..errors import FeatlogError
-from ..features.catalog import load_everything, load_library
-from ..inspection.relations import find_relation
-from .choice import (
-    RELATION_OF_GRAPH,
-    extent_of,
-    find_graph,
-    holds_entities,
-    library_relation,
-    roles_of,
-)
+from ..facts.schema import extent_of, holds_entities, library_relation
+from ..features.catalog import find_relation, load_everything, load_library
+from .choice import RELATION_OF_GRAPH, find_graph, roles_of
 from .graph import NODE_COLUMNS
 
 _VIEWS = RULES_DIR / "graph_views.dl"

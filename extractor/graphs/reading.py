@@ -6,17 +6,14 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from featlog.datalog import Limits, Relation
+from featlog.datalog import Relation
 from featlog.datalog.tables import rows_of
 
-from ..features.corrections import lasting_digest
-from ..features.fingerprint import Fingerprint
-from ..features.values import Evaluator
+from ..facts.results import FunctionKey
+from ..features.assembly import fingerprint_of
 from ..inspection.excerpts import line_reader
 from ..inspection.labels import Labels, label_facts
-from ..linking import layout_for, link
-from ..sources import Sources
-from ..units import FunctionKey
+from ..running.sources import Sources
 from .graph import EDGE_COLUMNS, NO_FUNCTION, NODE_COLUMNS, Graph
 from .plan import GraphPlan
 
@@ -38,21 +35,20 @@ class _Node(NamedTuple):
     value: Any
 
 
-def read_graph(sources: Sources, plan: GraphPlan, engine: str, limits: Limits) -> Graph:
+def read_graph(sources: Sources, plan: GraphPlan) -> Graph:
     """All the sources are one database."""
     described = [plan.view(f"{view}.{aspect}") for view in plan.views for aspect in _ASPECTS]
     described += [plan.view("block_text")] if "blocks" in plan.views else []
     defining = [plan.edges, *filter(None, [plan.nodes]), *plan.attributes]
     keys = list(dict.fromkeys(relation.key for relation in (*defining, *described)))
-    layout = layout_for(plan.rules, [*keys, *label_facts(plan.rules, plan.ends)])
-    units = list(sources.compile(layout))
-    linked = link(sources.programs, units, layout)
-    results = Evaluator(plan.rules, engine, limits)(linked.facts, keys)
+    linked = sources.linked(plan.rules, keys, label_facts(plan.rules, plan.ends))
+    results = sources.evaluate(plan.rules, linked.facts, keys)
 
     def rows(relation: Relation) -> Sequence[Any]:
         return rows_of(results[relation.key])
 
-    functions = [key for key in _in_table_order(sources) if key in linked.functions]
+    ordered = (key for program in sources.programs for key in program.ordered_functions)
+    functions = [key for key in dict.fromkeys(ordered) if key in linked.functions]
     numbers = {linked.functions[key]: number for number, key in enumerate(functions)}
     entities = _Entities(plan, rows, Labels(linked.facts), numbers, line_reader(sources))
     edges = list(_edges(plan, rows, entities))
@@ -66,22 +62,15 @@ def read_graph(sources: Sources, plan: GraphPlan, engine: str, limits: Limits) -
     for attribute in plan.attributes:
         values = _attribute(plan, attribute, rows(attribute), nodes, entities)
         node_table = node_table.append_column(attribute.name, values)
-    compiler = sources.compiler
-    digest = lasting_digest(plan.rules, (relation.key for relation in defining))
     return Graph(
         plan.name,
         node_table,
         _table(sorted((places[a], places[b], label) for a, b, label in edges), EDGE_COLUMNS),
         [tuple(key) for key in functions],
         [node.function for node in nodes],
-        Fingerprint(digest, compiler.version, compiler.target, sources.stage.name),
+        fingerprint_of(sources, plan.rules, [relation.key for relation in defining]),
         has_parallel_edges=plan.nodes is None and "x" in plan.roles,
     )
-
-
-def _in_table_order(sources: Sources) -> list[FunctionKey]:
-    ordered = (sorted(p.functions, key=lambda k: (k.file, k.line, k)) for p in sources.programs)
-    return list(dict.fromkeys(key for keys in ordered for key in keys))
 
 
 def _table(rows: Sequence[Sequence[object]], types: dict[str, pa.DataType]) -> pa.Table:

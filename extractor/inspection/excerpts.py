@@ -9,7 +9,7 @@ from pathlib import Path
 from featlog.datalog.syntax.files import decode
 
 from ..project.names import printable
-from ..sources import Sources
+from ..running.sources import Sources
 
 _BRACE_OR_TEXT = re.compile(
     r"""[{}]|/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|^[ \t]*#(?:\\\n|[^\n])*""",

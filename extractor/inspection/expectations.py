@@ -11,11 +11,12 @@ from typing import Any
 
 from featlog.datalog.syntax.files import decode
 
+from ..errors import suggest
 from ..features.assembly import make_table
-from ..features.catalog import LEVELS, Feature, suggest
+from ..features.catalog import Catalog, Feature, features_by_column
+from ..features.levels import FUNCTION, OUTER_LEVELS, PROGRAM, Level
 from ..features.table import FeatureTable
-from ..features.values import Evaluator
-from ..sources import Sources
+from ..running.sources import Sources
 
 _TOKEN = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[{};]""")
 _MARKER = re.compile(r"(?://+|/\*+)\s*expect\s*:(.*?)(?:\*/)?$", re.DOTALL)
@@ -49,21 +50,20 @@ class Outcome:
     """The file, the line and what is wrong."""
 
 
-def check_expectations(
-    sources: Sources, features: Mapping[str, Feature], evaluator: Evaluator
-) -> Outcome:
-    """Computes only the features that the comments name. `features` is by column."""
+def check_expectations(sources: Sources, catalog: Catalog) -> Outcome:
+    """Computes only the features that the comments name."""
+    features = features_by_column(catalog)
     project = sources.project
     files = {project.names.display(u.source) for p in project.programs for u in p.units}
     outcome, expectations = _read_all(files)
-    tables = _tables(sources, expectations, features, evaluator)
+    tables = _tables(sources, expectations, catalog)
     # Which headers are the user's is known only once the sources have been compiled.
     if not tables:
         list(sources.compile({}))
     files |= {file for program in sources.programs for file in program.files}
     outcome, all_expectations = _read_all(files)
     if {e.column for e in all_expectations} != {e.column for e in expectations}:
-        tables = _tables(sources, all_expectations, features, evaluator)
+        tables = _tables(sources, all_expectations, catalog)
 
     for expectation in all_expectations:
         if failure := _check(expectation, features, tables, sources, outcome):
@@ -95,55 +95,49 @@ def _read(file: str, outcome: Outcome) -> Iterator[Expectation]:
                 outcome.failures.append((file, line, f"expected `name=number`, not `{rest[at:]}`"))
 
 
-def _level(column: str, feature: Feature) -> str:
+def _level(column: str, feature: Feature) -> Level:
     """A roll-up such as `peak.max` is checked one level above its feature."""
-    if column == feature.name:
-        return feature.level
-    return LEVELS[min(LEVELS.index(feature.level) + 1, len(LEVELS) - 1)]
+    above = (level for level in OUTER_LEVELS if level.height > feature.level.height)
+    return feature.level if column == feature.name else next(above, PROGRAM)
 
 
 def _tables(
-    sources: Sources,
-    expectations: Sequence[Expectation],
-    features: Mapping[str, Feature],
-    evaluator: Evaluator,
-) -> dict[str, "_Lookup"]:
-    by_level: dict[str, dict[Feature, None]] = defaultdict(dict)
+    sources: Sources, expectations: Sequence[Expectation], catalog: Catalog
+) -> dict[Level, "_Lookup"]:
+    features, by_level = features_by_column(catalog), defaultdict(list)
     for expectation in expectations:
         if feature := features.get(expectation.column):
-            by_level[_level(expectation.column, feature)][feature] = None
+            by_level[_level(expectation.column, feature)].append(feature)
     return {
-        level: _Lookup(make_table(sources, list(wanted), level, evaluator))
+        level: _Lookup(make_table(sources, catalog.only(wanted), level), level)
         for level, wanted in by_level.items()
     }
 
 
 class _Lookup:
-    def __init__(self, table: FeatureTable) -> None:
+    def __init__(self, table: FeatureTable, level: Level) -> None:
         self._data = table.to_arrow()
-        self._level = table.level
+        self._level = level
         self._rows: dict[str, list[tuple[int, tuple[Any, ...]]]] = defaultdict(list)
         for row, key in enumerate(table.keys):
             self._rows[key[0]].append((row, key))
 
-    def find(self, owner: str, expectation: Expectation) -> tuple[str, float | None] | None:
-        """The name of the row that an expectation is about, and its value."""
+    def find(self, owner: str, expectation: Expectation) -> list[tuple[str, float | None]]:
+        """The name and the value of each row that an expectation may be about."""
         rows = self._rows[owner]
-        if self._level == "loop":
+        if self._level.rows:
             rows = [(row, key) for row, key in rows if key[2] == expectation.line]
-        elif self._level == "function":
+        elif self._level == FUNCTION:
             before = [(row, key) for row, key in rows if key[2] <= expectation.line]
-            rows = before[-1:] if expectation.in_function else rows[len(before) :]
-        if not rows:
-            return None
-        row, key = rows[0]
-        return key[1 if len(key) > 1 else 0], self._data[expectation.column][row].as_py()
+            rows = before[-1:] if expectation.in_function else rows[len(before) :][:1]
+        values = self._data[expectation.column]
+        return [(key[1 if len(key) > 1 else 0], values[row].as_py()) for row, key in rows]
 
 
 def _check(
     expectation: Expectation,
     features: Mapping[str, Feature],
-    tables: Mapping[str, _Lookup],
+    tables: Mapping[Level, _Lookup],
     sources: Sources,
     outcome: Outcome,
 ) -> str | None:
@@ -151,16 +145,15 @@ def _check(
     if column not in features:
         return f"unknown feature `{column}`; {suggest(column, list(features))}"
     level = _level(column, features[column])
-    if level == "program":
+    if level == PROGRAM:
         owner = next((p.name for p in sources.programs if owner in p.files), "")
     found = tables[level].find(owner, expectation)
-    if found is None and level == "loop":
-        return f"`{column}` can't be checked: no compiled loop starts on this line"
-    if found is None:
-        return f"`{column}` can't be checked: no compiled {level} goes with this comment"
-    name, actual = found
-    if actual is None or not expectation.holds_for(actual):
-        shown = "unknown" if actual is None else actual
-        return f"{name}: expected {column}={expectation.value}, but it is {shown}"
-    outcome.passed.append((expectation, actual))
-    return None
+    if not found:
+        lack = "starts on this line" if level.rows else "goes with this comment"
+        return f"`{column}` can't be checked: no compiled {level} {lack}"
+    for _, actual in found:
+        if actual is not None and expectation.holds_for(actual):
+            outcome.passed.append((expectation, actual))
+            return None
+    shown = " or ".join(dict.fromkeys("unknown" if x is None else str(x) for _, x in found))
+    return f"{found[0][0]}: expected {column}={expectation.value}, but it is {shown}"

@@ -9,10 +9,10 @@ from featlog.datalog.export import write_file, write_prolog_facts, write_souffle
 from featlog.datalog.syntax.files import decode
 from featlog.rules import RULES_DIR
 
-from ..errors import FeatlogError
-from ..features.catalog import Catalog, suggest
-from ..linking import keyed_for, layout_for, link
-from ..sources import Sources
+from ..errors import FeatlogError, suggest
+from ..facts.schema import keyed_for
+from ..features.catalog import Catalog
+from ..running.sources import Sources
 
 FORMAT_VERSION = 1
 FORMATS = ("souffle", "prolog")
@@ -38,9 +38,8 @@ def check_folder(folder: Path, form: str) -> None:
 def export_facts(sources: Sources, catalog: Catalog, folder: Path, form: str) -> None:
     """Writes every fact of the schema, and for Soufflé the rules of the catalog too."""
     rules = catalog.rules
-    layout = layout_for(rules, [key for key, found in rules.relations.items() if found.is_input])
-    units = list(sources.compile(layout))
-    facts = keyed_for(rules, link(sources.programs, units, layout).facts)
+    inputs = [key for key, found in rules.relations.items() if found.is_input]
+    facts = keyed_for(rules, sources.linked(rules, inputs).facts)
     record = {
         "format_version": FORMAT_VERSION,
         "gcc_version": sources.compiler.version,

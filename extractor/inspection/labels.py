@@ -7,7 +7,7 @@ from typing import Any
 from featlog.datalog import Column, Database, RuleSet
 from featlog.datalog.tables import rows_of
 
-from ..linking import ENTITY_TYPES
+from ..facts.schema import holds_entities
 
 SourceLine = tuple[str, int]
 
@@ -30,15 +30,11 @@ _FACTS_BY_TYPE = {
 _BLOCK_NAMES = {0: "ENTRY", 1: "EXIT"}
 
 
-def holds_entities(column: Column) -> bool:
-    return bool(column.extent.intersection(ENTITY_TYPES)) and "number" not in column.extent
-
-
 def label_facts(rules: RuleSet, columns: Iterable[Column] | None = None) -> list[str]:
     """The keys of the facts that it takes to label `columns`, or any entity."""
     types = set(_FACTS_BY_TYPE)
     if columns is not None:
-        types &= {name for column in filter(holds_entities, columns) for name in column.extent}
+        types &= {name for c in columns if holds_entities(rules, c) for name in c.extent}
     names = {name for kind in types for name in _FACTS_BY_TYPE[kind]}
     return [
         key for key, found in rules.relations.items() if found.in_library and found.name in names

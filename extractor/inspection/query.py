@@ -1,39 +1,44 @@
-"""Answers a one-off rule body about C code."""
+"""Gives the tuples of relations, as they are or with their entities named for people."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
+import pyarrow as pa
+
+from featlog.datalog import Relation, RuleSet
 from featlog.datalog.query import QUERY
-from featlog.datalog.tables import rows_of
 
-from ..features.values import Evaluator
-from ..linking import layout_for, link
-from ..sources import Sources
-from .labels import Labels, holds_entities, label_facts
-
-
-@dataclass(frozen=True)
-class Answer:
-    """Without columns, one empty row means yes and none means no."""
-
-    columns: list[str]
-    rows: list[tuple[object, ...]]
+from ..facts import arrow
+from ..facts.schema import holds_entities
+from ..running.sources import Sources
+from .labels import Labels, label_facts
 
 
-def answer_query(sources: Sources, evaluator: Evaluator, labelled: bool = True) -> Answer:
-    """Evaluates the query that `with_query` has added to the evaluator's rules."""
-    rules = evaluator.rules
-    columns = rules.relations[QUERY].columns
-    layout = layout_for(rules, [QUERY, *(label_facts(rules, columns) if labelled else ())])
-    units = list(sources.compile(layout))
-    facts = link(sources.programs, units, layout).facts
-    labels = Labels(facts)
+def read_relations(sources: Sources, rules: RuleSet, keys: Sequence[str]) -> dict[str, pa.Table]:
+    """All the sources are one database, so an entity has the same number in every table."""
+    results = sources.evaluate(rules, sources.linked(rules, keys).facts, keys)
+    return {key: _tidy(rules.relations[key], results[key]) for key in keys}
 
-    def shown(value: object, is_entity: bool) -> object:
-        if not (labelled and is_entity and isinstance(value, int)):
-            return value
-        place = labels.place(value) if labels.is_statement(value) else None
-        return f"{place[0]}:{place[1]}: {labels.label(value)}" if place else labels.label(value)
 
-    are_entities = list(map(holds_entities, columns))
-    rows = sorted(rows_of(evaluator(facts, [QUERY])[QUERY]))
-    return Answer([c.name for c in columns], [tuple(map(shown, row, are_entities)) for row in rows])
+def answer_query(sources: Sources, rules: RuleSet, labelled: bool) -> pa.Table:
+    """Evaluates the query that `with_query` has added. Without columns, a row means yes."""
+    relation = rules.relations[QUERY]
+    spare = label_facts(rules, relation.columns) if labelled else ()
+    facts = sources.linked(rules, [QUERY], spare).facts
+    answer, labels = _tidy(relation, sources.evaluate(rules, facts, [QUERY])[QUERY]), Labels(facts)
+
+    def shown(entity: int) -> str:
+        place = labels.place(entity) if labels.is_statement(entity) else None
+        return f"{place[0]}:{place[1]}: {labels.label(entity)}" if place else labels.label(entity)
+
+    for position, column in enumerate(relation.columns):
+        if labelled and holds_entities(rules, column):
+            names = arrow.strings(list(map(shown, answer[position].to_pylist())))
+            answer = answer.set_column(position, column.name, names)
+    return answer
+
+
+def _tidy(relation: Relation, table: pa.Table) -> pa.Table:
+    if not relation.columns:
+        return table
+    names = [column.name for column in relation.columns]
+    return table.rename_columns(names).sort_by([(name, "ascending") for name in names])

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -36,12 +36,14 @@ Input = str | os.PathLike[str] | Code
 
 
 @contextmanager
-def project_of(inputs: Sequence[Input], flags: Sequence[str]) -> Iterator[Project]:
+def project_of(
+    inputs: Sequence[Input], flags: Sequence[str], readable: Mapping[str, str]
+) -> Iterator[Project]:
     """Like `discover`. Code is in temporary files for as long as the context lasts."""
     names = _code_names(inputs)
     paths = [_checked_path(each) for each in inputs if not isinstance(each, Code)]
     if not names:
-        yield discover(paths, flags)
+        yield discover(paths, flags, readable)
         return
     with tempfile.TemporaryDirectory(prefix="featlog-") as folder:
         files: dict[Path, str] = {}
@@ -52,7 +54,7 @@ def project_of(inputs: Sequence[Input], flags: Sequence[str]) -> Iterator[Projec
                 path.write_bytes(_encoded(each.text, names[place]))
                 files[path] = names[place]
                 paths.insert(place, path)
-        project = discover(paths, flags)
+        project = discover(paths, flags, readable)
         programs = tuple(_renamed(program, files) for program in project.programs)
         for name, count in Counter(program.name for program in programs).items():
             if count > 1:

@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError, Problem
@@ -34,10 +35,15 @@ _DATABASE_PLACES = ("compile_commands.json", "build/compile_commands.json")
 _ONLY_WHEN_NAMED = (HEADER, PREPROCESSED)
 
 
-def discover(paths: Sequence[str | os.PathLike[str]], flags: Sequence[str] = ()) -> Project:
+def discover(
+    paths: Sequence[str | os.PathLike[str]],
+    flags: Sequence[str] = (),
+    readable: Mapping[str, str] | None = None,
+) -> Project:
     """One program for each C file, folder or compilation database in `paths`.
 
-    `flags` are the user's own, relative to the current folder.
+    `flags` are the user's own, relative to the current folder. `readable` has the language of each
+    suffix that is to be read besides C's.
     """
     try:
         here = Path.cwd()
@@ -45,13 +51,14 @@ def discover(paths: Sequence[str | os.PathLike[str]], flags: Sequence[str] = ())
         raise FeatlogError("the current folder no longer exists") from None
     given = _distinct_paths(paths)
     options = _user_options(flags, here)
-    listings = {path: list_folder(real_path(path)) for path in given if path.is_dir()}
+    readable = {".c": C, **(readable or {})}
+    listings = {path: list_folder(real_path(path), readable) for path in given if path.is_dir()}
     names = _path_names(given, listings, here)
     programs: list[Program] = []
     problems: list[Problem] = []
     notes: list[str] = []
     for path in given:
-        finder = _Finder(path, names, options)
+        finder = _Finder(path, names, options, readable)
         program = finder.find(listings.get(path))
         programs += [program] if program.units else []
         problems += finder.problems
@@ -127,7 +134,10 @@ def _causes(problems: list[Problem], limit: int = 10) -> str:
 class _Finder:
     """Collects the units of one PATH, and what there is to say about the rest of it."""
 
-    def __init__(self, path: Path, names: PathNames, options: list[Option]) -> None:
+    def __init__(
+        self, path: Path, names: PathNames, options: list[Option], readable: Mapping[str, str]
+    ) -> None:
+        self._readable = readable
         self.problems: list[Problem] = []
         self.notes: list[str] = []
         self._path = path
@@ -159,7 +169,7 @@ class _Finder:
         language = language_of_file(source)
         if cause := why_unusable(source):
             self.problems.append(Problem(self._name, cause))
-        elif language == C or language in _ONLY_WHEN_NAMED:
+        elif source.suffix in self._readable or language in _ONLY_WHEN_NAMED:
             self._units.append(self._unit_here(source, self._path, language))
         elif language:
             self.problems.append(Problem(self._name, f"is {language}; featlog reads C only"))
@@ -192,9 +202,9 @@ class _Finder:
         alone: dict[Path, Unit] = {}
         for path in listing.files:
             language = language_of_file(path)
-            if language == C:
+            if path.suffix in self._readable:
                 spelling = self._path / path.relative_to(root)
-                alone[real_path(path)] = self._unit_here(source_path(path), spelling, C)
+                alone[real_path(path)] = self._unit_here(source_path(path), spelling, language)
             elif language:
                 self._passed_over.append((path, language))
         places = [self._path / place for place in _DATABASE_PLACES]
@@ -257,7 +267,8 @@ class _Finder:
 
     def _unit_here(self, source: Path, spelling: Path, language: str | None) -> Unit:
         flags = (*_language_flags(language), *self._flags_here)
-        return Unit(source, self._names.current_folder, flags, str(spelling))
+        unit = Unit(source, self._names.current_folder, flags, str(spelling))
+        return replace(unit, language=self._readable.get(source.suffix, C))
 
     def _unit_of(self, entry: Entry) -> Unit:
         is_here = entry.directory == self._names.current_folder

@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,8 +35,8 @@ def is_skipped(folder: Path) -> bool:
     )
 
 
-def list_folder(root: Path) -> Listing:
-    """Lists the real folder `root`."""
+def list_folder(root: Path, readable: Mapping[str, str]) -> Listing:
+    """Lists the real folder `root`. `readable` has the language of each suffix that is read."""
     listing = Listing()
     seen: set[tuple[Path, str | None]] = set()
     # Links wait until the end, so that a file reached twice is taken under its own name.
@@ -44,7 +45,7 @@ def list_folder(root: Path) -> Listing:
         is_link = not direct
         path = (direct or links).popleft()
         is_folder = os.path.isdir(path)
-        language = None if is_folder else language_of_file(path)
+        language = None if is_folder else readable.get(path.suffix) or language_of_file(path)
         real = real_path(path)
         if (real, language) in seen:
             continue
@@ -52,7 +53,7 @@ def list_folder(root: Path) -> Listing:
             leads_back_up = is_link and real in (*root.parents, *real_path(path.parent).parents)
             if path != root and (leads_back_up or is_skipped(path)):
                 continue
-            for entry in _entries(path, listing):
+            for entry in _entries(path, listing, readable):
                 (links if entry.is_symlink() else direct).append(Path(entry.path))
         elif not _add_file(path, language, listing):
             continue
@@ -75,20 +76,22 @@ def why_unusable(path: Path) -> str | None:
     return None if os.path.isfile(path) else "is not a regular file"
 
 
-def _entries(folder: Path, listing: Listing) -> list[os.DirEntry[str]]:
+def _entries(folder: Path, listing: Listing, suffixes: Container[str]) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
-            wanted = [entry for entry in entries if _is_wanted(entry)]
+            wanted = [entry for entry in entries if _is_wanted(entry, suffixes)]
     except OSError as error:
         listing.failures.append((folder, f"the folder can't be read: {error.strerror}"))
         return []
     return sorted(wanted, key=lambda entry: entry.name)
 
 
-def _is_wanted(entry: os.DirEntry[str]) -> bool:
+def _is_wanted(entry: os.DirEntry[str], suffixes: Container[str]) -> bool:
     if entry.name.startswith(_NOT_SOURCES):
         return False
-    return entry.is_symlink() or entry.is_dir() or bool(language_of_file(Path(entry.name)))
+    path = Path(entry.name)
+    is_code = path.suffix in suffixes or bool(language_of_file(path))
+    return is_code or entry.is_symlink() or entry.is_dir()
 
 
 def _add_file(path: Path, language: str | None, listing: Listing) -> bool:

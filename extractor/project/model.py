@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from featlog.extractor.errors import Problem
+from featlog.extractor.project.languages import C
 from featlog.extractor.project.names import PathNames
 
 
@@ -23,6 +24,7 @@ class Unit:
     """The program that a database compiles it with. It is never run."""
     withheld: tuple[str, ...] = ()
     """The flags of a database that can't be passed on."""
+    language: str = C
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from featlog.extractor.header_names import header_names
 from featlog.extractor.project.database import Entry
 from featlog.extractor.project.folders import why_unusable
+from featlog.extractor.project.header_names import header_names
 from featlog.extractor.project.names import real_path
 from featlog.extractor.project.options import parse_options
 

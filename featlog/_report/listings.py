@@ -4,9 +4,9 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
 
+from featlog.extractor import Extractor
 from featlog.extractor.features.table import FeatureTable
 from featlog.extractor.inspection.excerpts import definition, line_reader
-from featlog.extractor.sources import Sources
 
 MOST_LINES = 60
 _WIDEST_LINE = 200
@@ -22,8 +22,8 @@ class Listing:
     text: str
 
 
-def listings_of(table: FeatureTable, sources: Sources) -> list[Listing]:
-    keys, lines_of = table.keys, line_reader(sources)
+def listings_of(table: FeatureTable, extractor: Extractor) -> list[Listing]:
+    keys, lines_of = table.keys, line_reader(extractor)
     starts: dict[str, list[int]] = defaultdict(list)
     for file, _, line in sorted(keys, key=lambda key: key[2]):
         starts[file].append(line)

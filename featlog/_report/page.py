@@ -10,9 +10,9 @@ from pathlib import Path
 import jinja2
 
 from featlog.datalog.errors import plural
+from featlog.extractor import Extractor
 from featlog.extractor.features.catalog import Feature
 from featlog.extractor.features.table import FeatureTable
-from featlog.extractor.sources import Sources
 
 from . import findings
 from .listings import MOST_LINES, listings_of
@@ -22,9 +22,9 @@ FORMAT_VERSION = 1
 _FOLDER = Path(__file__).parent
 
 
-def render_report(table: FeatureTable, features: Sequence[Feature], sources: Sources) -> str:
+def render_report(table: FeatureTable, features: Sequence[Feature], extractor: Extractor) -> str:
     """`table` has a row for each function."""
-    matrix, listings = table.to_numpy(), listings_of(table, sources)
+    matrix, listings = table.to_numpy(), listings_of(table, extractor)
     found = findings.Findings(matrix, listings)
     docs = {f"{f.name}.{statistic}": f.relation.doc for f in features for statistic in f.rollups}
     docs |= {feature.name: feature.relation.doc for feature in features}
@@ -36,7 +36,7 @@ def render_report(table: FeatureTable, features: Sequence[Feature], sources: Sou
     environment.filters |= {"number": _number, "counted": plural}
     return environment.from_string(_read("page.html")).render(
         format_version=FORMAT_VERSION,
-        programs=[program.name for program in sources.programs],
+        programs=[program.name for program in extractor.programs],
         table=table,
         columns=table.columns,
         docs=docs,

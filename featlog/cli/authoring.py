@@ -10,104 +10,83 @@ from featlog.cli.printing import (
     SOME_INPUT_FAILED,
     complain,
     print_records,
-    reported,
     warn_about,
 )
-from featlog.datalog import Limits
+from featlog.cli.reading import Code, reads_code
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.features.catalog import (
-    features_by_column,
     load_catalog,
     load_everything,
-    suggest,
 )
-from featlog.extractor.gimple.stages import DEFAULT_STAGE
-
-_SECONDS, _MEGABYTES = options.DEFAULT_LIMITS.seconds, options.DEFAULT_LIMITS.memory_mb
 
 
+@reads_code
 def query(
-    context: typer.Context,
-    paths: options.Paths,
+    code: Code,
     body: Annotated[str, typer.Argument(metavar="BODY", help="Such as 'store(i), !load(i)'.")],
     rules: options.RuleFiles = None,
     ids: Annotated[bool, typer.Option("--ids", help="Show entities as numbers.")] = False,
-    stage: options.Stage = DEFAULT_STAGE,
-    engine: options.Engine = "duckdb",
-    cc: options.Compiler = "gcc",
-    jobs: options.Jobs = None,
-    no_cache: options.NoCache = False,
-    time_limit: options.TimeLimit = _SECONDS,
-    memory_limit: options.MemoryLimit = _MEGABYTES,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help=".csv, .parquet or .jsonl"),
+    ] = None,
 ) -> None:
     """Answer a rule body, with a column for each of its variables."""
-    from featlog.datalog.query import with_query
-    from featlog.extractor.features.values import Evaluator
-    from featlog.extractor.inspection.query import answer_query
+    from featlog.datalog.query import QUERY, with_query
+    from featlog.datalog.tables import rows_of
+    from featlog.extractor.features.writers import ROW_SUFFIXES, save_rows
+    from featlog.extractor.output import check_output
 
     rule_set = warn_about(with_query(load_everything(rules or ()).rules, body))
-    evaluator = Evaluator(rule_set, engine, Limits(time_limit, memory_limit))
-    with reported(paths, context.obj, cc, stage, jobs, cache=not no_cache) as sources:
-        answer = answer_query(sources, evaluator, labelled=not ids)
-        if answer.columns:
-            print_records([answer.columns, *answer.rows])
+    has_columns = bool(rule_set.relations[QUERY].columns)
+    if output is not None:
+        check_output(output, ROW_SUFFIXES)
+        if not has_columns:
+            raise FeatlogError("the query has no variable, so it gives yes or no; leave out -o")
+    with code.opened() as extractor:
+        answer = extractor.query(rule_set, labelled=not ids)
+        if output is not None:
+            save_rows(answer, output)
+            complain(f"featlog: wrote {plural(len(answer), 'row')} to {output}")
+        elif has_columns:
+            print_records([answer.column_names, *rows_of(answer)])
         else:
-            print("yes" if answer.rows else "no")
+            print("yes" if len(answer) else "no")
 
 
+@reads_code
 def explain(
-    context: typer.Context,
-    paths: options.Paths,
+    code: Code,
     feature: Annotated[str, typer.Argument(metavar="FEATURE", help="A column's name.")],
-    function: Annotated[str | None, typer.Option(metavar="NAME", help="Only this one.")] = None,
+    function: options.Function = None,
+    line: Annotated[int | None, typer.Option(metavar="N", help="Only rows of this line.")] = None,
     rules: options.RuleFiles = None,
     depth: Annotated[int, typer.Option(metavar="N", help="Levels of rules to follow.")] = 2,
     tuples: Annotated[int, typer.Option(metavar="N", help="Most to list for an aggregate.")] = 10,
-    stage: options.Stage = DEFAULT_STAGE,
-    engine: options.Engine = "duckdb",
-    cc: options.Compiler = "gcc",
-    jobs: options.Jobs = None,
-    no_cache: options.NoCache = False,
-    time_limit: options.TimeLimit = _SECONDS,
-    memory_limit: options.MemoryLimit = _MEGABYTES,
 ) -> None:
     """Show the rule, the tuples and the C source lines behind a value."""
-    from featlog.extractor.features.values import Evaluator
-    from featlog.extractor.inspection.explanation import explain_feature
-
     catalog = load_everything(rules or ())
-    features = features_by_column(catalog)
-    if feature not in features:
-        raise FeatlogError(f"unknown feature `{feature}`; {suggest(feature, list(features))}")
-    evaluator = Evaluator(warn_about(catalog.rules), engine, Limits(time_limit, memory_limit))
-    with reported(paths, context.obj, cc, stage, jobs, cache=not no_cache) as sources:
-        for line in explain_feature(sources, features[feature], evaluator, function, depth, tuples):
-            print(line)
+    warn_about(catalog.rules)
+    with code.opened() as extractor:
+        for text in extractor.explain(catalog, feature, function, line, depth, tuples):
+            print(text)
 
 
+@reads_code
 def test(
-    context: typer.Context,
-    paths: options.Paths,
+    code: Code,
     rules: options.RuleFiles = None,
-    stage: options.Stage = DEFAULT_STAGE,
-    engine: options.Engine = "duckdb",
-    cc: options.Compiler = "gcc",
-    jobs: options.Jobs = None,
-    no_cache: options.NoCache = False,
-    time_limit: options.TimeLimit = _SECONDS,
-    memory_limit: options.MemoryLimit = _MEGABYTES,
 ) -> None:
     """Check the `// expect: name=value` comments in C files."""
-    from featlog.extractor.features.values import Evaluator
-    from featlog.extractor.inspection.expectations import check_expectations
-
     catalog = load_everything(rules or ())
-    evaluator = Evaluator(warn_about(catalog.rules), engine, Limits(time_limit, memory_limit))
-    with reported(paths, context.obj, cc, stage, jobs, cache=not no_cache) as sources:
-        outcome = check_expectations(sources, features_by_column(catalog), evaluator)
-        if not (outcome.passed or outcome.failures or sources.problems):
-            raise FeatlogError(f"there is no `// expect: name=value` comment in {' '.join(paths)}")
+    warn_about(catalog.rules)
+    with code.opened() as extractor:
+        outcome = extractor.check(catalog)
+        if not (outcome.passed or outcome.failures or extractor.problems):
+            raise FeatlogError(
+                f"there is no `// expect: name=value` comment in {' '.join(code.paths)}"
+            )
         for file, line, failure in outcome.failures:
             print(f"{file}:{line}: {failure}")
         print(f"{len(outcome.passed)} passed, {len(outcome.failures)} failed")
@@ -115,27 +94,23 @@ def test(
         raise typer.Exit(SOME_INPUT_FAILED)
 
 
+@reads_code
 def facts(
-    context: typer.Context,
-    paths: options.Paths,
+    code: Code,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write.")],
     form: Annotated[
         str, typer.Option("--format", metavar="NAME", help="souffle or prolog.")
     ] = "souffle",
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
-    stage: options.Stage = DEFAULT_STAGE,
-    cc: options.Compiler = "gcc",
-    jobs: options.Jobs = None,
-    no_cache: options.NoCache = False,
 ) -> None:
     """Write the facts of C code for Soufflé or Prolog."""
-    from featlog.extractor.inspection.export import check_folder, export_facts
+    from featlog.extractor.inspection.export import check_folder
 
     check_folder(output, form)
     catalog = load_catalog(sets or (), rules or ())
     warn_about(catalog.rules)
-    with reported(paths, context.obj, cc, stage, jobs, cache=not no_cache) as sources:
-        export_facts(sources, catalog, output, form)
-        functions = {key for program in sources.programs for key in program.functions}
+    with code.opened() as extractor:
+        extractor.export(catalog, output, form)
+        functions = {key for program in extractor.programs for key in program.functions}
         complain(f"featlog: wrote the facts of {plural(len(functions), 'function')} to {output}")

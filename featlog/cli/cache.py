@@ -12,7 +12,7 @@ def cache(
     clear: Annotated[bool, typer.Option("--clear", help="Remove every entry.")] = False,
 ) -> None:
     """Show or clear the cache of facts."""
-    from featlog.extractor.cache.store import MEGABYTE, users_store
+    from featlog.extractor.facts.store import MEGABYTE, users_store
 
     store = users_store()
     files = store.clear() if clear else store.files()

@@ -54,8 +54,8 @@ def collect(
 
     The same command again resumes where it stopped.
     """
-    from featlog.extractor.cluster.connection import Cluster
-    from featlog.patterns.output import check_output
+    from featlog.extractor.output import check_output
+    from featlog.extractor.running.cluster.connection import Cluster
     from featlog.search import collecting
     from featlog.search.flags.plans import planned
     from featlog.search.measuring.bench import Lab
@@ -120,7 +120,7 @@ def train(
     no_cache: options.NoCache = False,
 ) -> None:
     """Make a model from trials. To add trials to a model, give it too."""
-    from featlog.patterns.output import check_output
+    from featlog.extractor.output import check_output
     from featlog.search.training import Trainer
 
     check_output(output, [".npz"])

@@ -8,6 +8,7 @@ import typer
 from featlog.cli import options
 from featlog.cli.printing import complain
 from featlog.datalog import Limits
+from featlog.datalog.evaluation import DEFAULT_LIMITS
 from featlog.rules import RULES_DIR
 
 
@@ -27,8 +28,8 @@ def datalog(
         typer.Option("--include-dir", "-I", metavar="DIR", help="Where `.include` looks."),
     ] = None,
     engine: options.Engine = "duckdb",
-    time_limit: options.TimeLimit = options.DEFAULT_LIMITS.seconds,
-    memory_limit: options.MemoryLimit = options.DEFAULT_LIMITS.memory_mb,
+    time_limit: options.TimeLimit = DEFAULT_LIMITS.seconds,
+    memory_limit: options.MemoryLimit = DEFAULT_LIMITS.memory_mb,
 ) -> None:
     """Run any Datalog program from fact files, as `souffle` does."""
     from featlog.datalog.standalone import run_program

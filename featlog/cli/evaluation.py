@@ -52,7 +52,7 @@ def evaluate(
 ) -> None:
     """Compare methods and feature sets, on families of programs that they have not seen."""
     from featlog.datalog.export import write_file
-    from featlog.patterns.output import check_output
+    from featlog.extractor.output import check_output
     from featlog.search import comparison
     from featlog.search.model import SHIPPED_NAME
     from featlog.search.training import Trainer

@@ -6,30 +6,20 @@ from typing import Annotated
 import typer
 
 from featlog.cli import options
-from featlog.cli.printing import complain, print_table, reported, warn_about
-from featlog.datalog import Limits
+from featlog.cli.printing import complain, note, print_table, warn_about
+from featlog.cli.reading import Code, reads_code
 from featlog.datalog.errors import plural
-from featlog.extractor.gimple.stages import DEFAULT_STAGE
 
 
+@reads_code
 def extract(
-    context: typer.Context,
-    paths: options.Paths,
+    code: Code,
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
     level: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="A row for each loop, function, file or program."),
+        typer.Option(metavar="NAME", help="What a row is; see `featlog list levels` [function]."),
     ] = None,
-    stage: options.Stage = DEFAULT_STAGE,
-    engine: options.Engine = "duckdb",
-    cc: options.Compiler = "gcc",
-    jobs: options.Jobs = None,
-    time_limit: options.TimeLimit = options.DEFAULT_LIMITS.seconds,
-    memory_limit: options.MemoryLimit = options.DEFAULT_LIMITS.memory_mb,
-    file_time_limit: options.FileTimeLimit = options.DEFAULT_FILE_SECONDS,
-    no_cache: options.NoCache = False,
-    scheduler: options.Scheduler = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help=".csv, .parquet, .npz or .jsonl"),
@@ -39,22 +29,22 @@ def extract(
 
     Compiler flags follow `--`, as in: featlog extract src -o features.parquet -- -Iinclude
     """
-    from featlog.extractor.features.assembly import choose_level, make_table
     from featlog.extractor.features.catalog import load_catalog
-    from featlog.extractor.features.values import Evaluator
-    from featlog.extractor.features.writers import check_output
+    from featlog.extractor.features.writers import SUFFIXES
+    from featlog.extractor.output import check_output
 
     if output is not None:
-        check_output(output)
-    catalog = load_catalog(sets or (), rules or ())
-    level = choose_level(catalog.features, level)
-    evaluator = Evaluator(warn_about(catalog.rules), engine, Limits(time_limit, memory_limit))
-    running = {"cache": not no_cache, "file_time_limit": file_time_limit, "scheduler": scheduler}
-    with reported(paths, context.obj, cc, stage, jobs, **running) as sources:
-        table = make_table(sources, catalog.features, level, evaluator)
+        check_output(output, SUFFIXES)
+    catalog = load_catalog(sets or (), rules or (), level)
+    rows = catalog.level(level)
+    warn_about(catalog.rules)
+    if not catalog.features:
+        note("no feature was asked for, so there are only keys; see --set and --rules")
+    with code.opened() as extractor:
+        table = extractor.table(catalog, rows)
         if output is None:
             print_table(table)
         else:
             table.save(output)
-            size = f"{plural(len(table), level)} x {plural(len(table.columns), 'feature')}"
+            size = f"{plural(len(table), table.level)} x {plural(len(table.columns), 'feature')}"
             complain(f"featlog: wrote {size} to {output}")

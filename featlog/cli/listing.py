@@ -10,31 +10,32 @@ import typer
 
 from featlog.cli import measuring, options
 from featlog.cli.printing import print_records
-from featlog.extractor.errors import FeatlogError
+from featlog.extractor.errors import FeatlogError, suggest
 from featlog.extractor.features import catalog
-from featlog.extractor.features.reference import one_line, set_summary, visible_relations
+from featlog.extractor.features.reference import one_line, set_summary
 
 
 def list_things(
     what: Annotated[
-        str, typer.Argument(metavar="[sets|features|relations|flags|transformations]")
+        str, typer.Argument(metavar="[sets|features|levels|relations|flags|transformations]")
     ] = "sets",
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
     unsafe: measuring.Unsafe = False,
     cc: options.Compiler = "gcc",
 ) -> None:
-    """List the feature sets, features, relations, or the flags and transformations searched."""
+    """List the feature sets, features, levels, relations, flags or transformations."""
     chosen = sets or ([] if rules else catalog.set_names()), rules or []
     listers = {
         "sets": _sets(*chosen),
         "features": _features(*chosen),
+        "levels": _levels(rules or []),
         "relations": _relations(*chosen),
         "flags": _flags(cc, unsafe),
         "transformations": _transformations(),
     }
     if what not in listers:
-        raise FeatlogError(f"can't list `{what}`; {catalog.suggest(what, list(listers))}")
+        raise FeatlogError(f"can't list `{what}`; {suggest(what, list(listers))}")
     rows = list(listers[what])
     if what in ("sets", "transformations") or not sys.stdout.isatty():
         print_records(rows)
@@ -54,18 +55,31 @@ def _features(sets: Sequence[str], rules: Sequence[Path]) -> Iterator[Sequence[s
     for feature in catalog.load_catalog(sets, rules).features:
         relation = feature.relation
         source = relation.location.path.stem
-        yield feature.name, source, feature.level, " ".join(feature.rollups), one_line(relation.doc)
+        yield (
+            feature.name,
+            source,
+            feature.level.name,
+            " ".join(feature.rollups),
+            one_line(relation.doc),
+        )
+
+
+def _levels(rules: Sequence[Path]) -> Iterator[Sequence[str]]:
+    yield "level", "keys", "description"
+    for level in catalog.load_everything(rules).levels.values():
+        described = one_line(level.rows.doc) if level.rows else f"A {level}."
+        yield level.name, " ".join(level.keys), described
 
 
 def _relations(sets: Sequence[str], rules: Sequence[Path]) -> Iterator[Sequence[str]]:
     yield "relation", "description"
-    for relation in visible_relations(catalog.load_library(rules)):
+    for relation in catalog.visible_relations(catalog.load_library(rules)):
         yield str(relation), one_line(relation.doc)
 
 
 def _flags(cc: str, unsafe: bool) -> Iterator[Sequence[str]]:
     from featlog.extractor.features.writers import Flags
-    from featlog.extractor.gimple.compiler import find_compiler
+    from featlog.extractor.toolchain.compiler import find_compiler
     from featlog.search.flags.space import descriptions, flag_space
 
     compiler = find_compiler(cc)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from featlog.cli.patterns import note, search_progress
-from featlog.cli.printing import complain, exit_if_incomplete
+from featlog.cli.patterns import search_progress
+from featlog.cli.printing import complain, exit_if_incomplete, note
 from featlog.extractor.errors import FeatlogError
 from featlog.search.objectives import SIZES, UNITS
 
@@ -78,7 +78,7 @@ def emulator_words(command: str | None) -> list[str]:
 @contextmanager
 def extracting(cc: str, jobs: int | None, cache: bool) -> "Iterator[Extraction]":
     """Gathers a command's notes and problems, and tells them once it is done."""
-    from featlog.extractor.gimple.compiler import find_compiler
+    from featlog.extractor.toolchain.compiler import find_compiler
     from featlog.search.vectors import Extraction
 
     extraction = Extraction(find_compiler(cc), jobs, cache=cache)

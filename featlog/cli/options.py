@@ -5,12 +5,6 @@ from typing import Annotated
 
 import typer
 
-from featlog.datalog import Limits
-from featlog.extractor.deadline import FILE_SECONDS
-
-DEFAULT_LIMITS = Limits()
-DEFAULT_FILE_SECONDS = FILE_SECONDS
-
 Paths = Annotated[
     list[str],
     typer.Argument(metavar="PATH", help="C files, folders or compile_commands.json files."),
@@ -42,3 +36,4 @@ NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor writ
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 ]
+Function = Annotated[str | None, typer.Option(metavar="NAME", help="Only this function.")]

@@ -9,11 +9,11 @@ from typing import Annotated
 import typer
 
 from featlog.cli import options
-from featlog.cli.printing import complain, reported, warn_about
-from featlog.datalog import Limits, RuleSet
+from featlog.cli.printing import complain, note, warn_about
+from featlog.cli.reading import Code, reads_code
+from featlog.datalog import RuleSet
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.gimple.stages import DEFAULT_STAGE
 from featlog.patterns.settings import GenerationSettings, MiningSettings, as_options
 
 _MINING, _GENERATION = MiningSettings(), GenerationSettings()
@@ -25,9 +25,9 @@ _Prefix = Annotated[str | None, typer.Option(metavar="NAME", help="What the colu
 _MaxRows = Annotated[int, typer.Option(metavar="N", help="Budget: the rows of one join.")]
 
 
+@reads_code
 def mine(
-    context: typer.Context,
-    paths: options.Paths,
+    code: Code,
     output: RuleOutput,
     graph: Annotated[
         str,
@@ -66,24 +66,15 @@ def mine(
         int, typer.Option(metavar="N", help="Budget: the patterns to consider.")
     ] = _MINING.max_candidates,
     max_rows: _MaxRows = _MINING.max_rows,
-    stage: options.Stage = DEFAULT_STAGE,
-    engine: options.Engine = "duckdb",
-    cc: options.Compiler = "gcc",
-    jobs: options.Jobs = None,
-    time_limit: options.TimeLimit = options.DEFAULT_LIMITS.seconds,
-    memory_limit: options.MemoryLimit = options.DEFAULT_LIMITS.memory_mb,
-    file_time_limit: options.FileTimeLimit = options.DEFAULT_FILE_SECONDS,
-    no_cache: options.NoCache = False,
-    scheduler: options.Scheduler = None,
 ) -> None:
     """Find the frequent patterns of a graph, and write a feature for each."""
     from featlog.datalog.export import write_file
     from featlog.extractor.features.catalog import load_library
+    from featlog.extractor.output import check_output
     from featlog.patterns.fitting import default_prefix, fit_patterns
     from featlog.patterns.graphs import graph_rules
     from featlog.patterns.mined_rules import pattern_name
     from featlog.patterns.mining import support_threshold
-    from featlog.patterns.output import check_output
     from featlog.patterns.text import check_prefix
 
     settings = MiningSettings(
@@ -108,21 +99,12 @@ def mine(
     chosen = graph_rules(library, rules or (), graph)
     prefix = check_prefix(prefix or default_prefix(chosen, settings))
     own = ["--graph", graph, *repeated("--rules", rules), *as_options(settings), "--prefix", prefix]
-    command = ["mine", *paths, *own, *compiler_words(stage, context.obj)]
+    command = ["mine", *code.paths, *own, *code.compiler_words()]
 
-    running = {"cache": not no_cache, "file_time_limit": file_time_limit, "scheduler": scheduler}
-    with reported(paths, context.obj, cc, stage, jobs, **running) as sources:
-        limits = Limits(time_limit, memory_limit)
+    with code.opened() as extractor:
         with search_progress() as progress:
             text, mined, notes = fit_patterns(
-                sources,
-                chosen,
-                settings,
-                prefix,
-                command,
-                engine=engine,
-                limits=limits,
-                progress=progress,
+                extractor, chosen, settings, prefix, command, progress
             )
         for message in notes:
             note(message)
@@ -143,9 +125,9 @@ def mine(
             complain(f"featlog: drew {first}{plural(len(cells), 'pattern')} in {draw}")
 
 
+@reads_code
 def generate(
-    context: typer.Context,
-    paths: options.Paths,
+    code: Code,
     output: RuleOutput,
     relations: Annotated[
         list[str] | None,
@@ -169,20 +151,13 @@ def generate(
         int, typer.Option(metavar="N", help="Budget: the relations and features to try.")
     ] = _GENERATION.max_candidates,
     max_rows: _MaxRows = _GENERATION.max_rows,
-    stage: options.Stage = DEFAULT_STAGE,
-    engine: options.Engine = "duckdb",
-    cc: options.Compiler = "gcc",
-    jobs: options.Jobs = None,
-    no_cache: options.NoCache = False,
-    time_limit: options.TimeLimit = options.DEFAULT_LIMITS.seconds,
-    memory_limit: options.MemoryLimit = options.DEFAULT_LIMITS.memory_mb,
 ) -> None:
     """Join relations, turn them into numbers, and write the features that differ."""
     from featlog.datalog.export import write_file
     from featlog.extractor.features.catalog import load_library
+    from featlog.extractor.output import check_output
     from featlog.patterns import generation
     from featlog.patterns.generated_rules import generated_rules, omissions
-    from featlog.patterns.output import check_output
     from featlog.patterns.text import check_prefix
     from featlog.patterns.vocabulary import Vocabulary
 
@@ -194,10 +169,10 @@ def generate(
     check_output(output, [".dl"], files_of(library))
     vocabulary = Vocabulary(library, rules or (), relations or ())
     own = [*repeated("--relation", relations), *repeated("--rules", rules), *as_options(settings)]
-    command = ["generate", *paths, *own, "--prefix", prefix, *compiler_words(stage, context.obj)]
+    command = ["generate", *code.paths, *own, "--prefix", prefix, *code.compiler_words()]
 
-    with reported(paths, context.obj, cc, stage, jobs, cache=not no_cache) as sources:
-        facts = vocabulary.read(sources, engine, Limits(time_limit, memory_limit))
+    with code.opened() as extractor:
+        facts = vocabulary.read(extractor)
         with search_progress() as progress:
             generated = generation.generate(facts, settings, progress)
         for omission in omissions(generated, settings):
@@ -214,20 +189,12 @@ def generate(
         )
 
 
-def note(message: str) -> None:
-    complain(f"featlog: note: {message}")
-
-
 def files_of(rules: RuleSet) -> set[Path]:
     return {relation.location.path for relation in rules.relations.values()}
 
 
 def repeated(option: str, values: Sequence[object] | None) -> list[str]:
     return [word for value in values or () for word in (option, str(value))]
-
-
-def compiler_words(stage: str, flags: Sequence[str]) -> list[str]:
-    return ["--stage", stage, *(["--", *flags] if flags else [])]
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -12,7 +12,7 @@ from featlog.datalog.errors import plural
 
 if TYPE_CHECKING:
     from featlog.extractor.features.table import FeatureTable
-    from featlog.extractor.sources import Progress, Sources
+    from featlog.extractor.options import Progress
 
 SOME_INPUT_FAILED = 1
 WRONG_CALL = 2
@@ -24,40 +24,14 @@ def complain(message: str) -> None:
     print(message, file=sys.stderr)
 
 
+def note(message: str) -> None:
+    complain(f"featlog: note: {message}")
+
+
 def warn_about(rules: RuleSet) -> RuleSet:
     for warning in rules.warnings:
         complain(warning)
     return rules
-
-
-@contextmanager
-def reported(
-    paths: Sequence[str],
-    flags: Sequence[str],
-    cc: str,
-    stage: str,
-    jobs: int | None,
-    **running: Any,
-) -> "Iterator[Sources]":
-    """The sources of a command. Whatever went wrong with them is told once it is done."""
-    from featlog.extractor.sources import Sources
-
-    with _progress_bar() as bar:
-        sources = Sources(
-            paths, flags=flags, cc=cc, stage=stage, jobs=jobs, progress=bar, **running
-        )
-        for note in (*sources.project.notes, *sources.warnings):
-            complain(f"featlog: note: {note}")
-        told = len(sources.warnings)
-        try:
-            yield sources
-        finally:
-            sys.stdout.flush()
-            for note in sources.warnings[told:]:
-                complain(f"featlog: note: {note}")
-            for problem in sources.problems:
-                complain(str(problem))
-    exit_if_incomplete(len(sources.problems))
 
 
 def exit_if_incomplete(problem_count: int) -> None:
@@ -68,7 +42,7 @@ def exit_if_incomplete(problem_count: int) -> None:
 
 
 @contextmanager
-def _progress_bar() -> "Iterator[Progress | None]":
+def compiling_progress() -> "Iterator[Progress | None]":
     if not sys.stderr.isatty():
         yield None
         return
@@ -115,7 +89,7 @@ def print_table(table: "FeatureTable") -> None:
     if not sys.stdout.isatty():
         from featlog.extractor.features.writers import write_csv
 
-        write_csv(table, sys.stdout)
+        write_csv(table.to_arrow(), sys.stdout)
         return
     data = table.to_arrow()
     cells = [[name, *map(_cell, data[name].to_pylist())] for name in data.column_names]

@@ -9,23 +9,17 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 from featlog.cli import options
-from featlog.cli.patterns import (
-    RuleOutput,
-    compiler_words,
-    files_of,
-    note,
-    repeated,
-    search_progress,
-)
-from featlog.cli.printing import SOME_INPUT_FAILED, complain, print_records, reported, warn_about
-from featlog.datalog import Limits
+from featlog.cli.patterns import RuleOutput, files_of, repeated, search_progress
+from featlog.cli.printing import SOME_INPUT_FAILED, complain, note, print_records, warn_about
+from featlog.cli.reading import Code, reads_code
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.gimple.stages import DEFAULT_STAGE
 
 if TYPE_CHECKING:
+    from featlog.extractor import Extractor
+    from featlog.extractor.features.catalog import Catalog
+    from featlog.extractor.features.levels import Level
     from featlog.extractor.features.table import FeatureTable
-    from featlog.extractor.sources import Sources
     from featlog.patterns.labels import RowFinder
 
 _KEYS_SHOWN = 50
@@ -38,9 +32,9 @@ class _Report(NamedTuple):
     summary: str
 
 
+@reads_code
 def select(
-    context: typer.Context,
-    paths: options.Paths,
+    code: Code,
     output: RuleOutput,
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
@@ -61,21 +55,12 @@ def select(
     level: Annotated[
         str | None, typer.Option(metavar="NAME", help="As in extract; labels and trials set it.")
     ] = None,
-    stage: options.Stage = DEFAULT_STAGE,
-    engine: options.Engine = "duckdb",
-    cc: options.Compiler = "gcc",
-    jobs: options.Jobs = None,
-    no_cache: options.NoCache = False,
-    time_limit: options.TimeLimit = options.DEFAULT_LIMITS.seconds,
-    memory_limit: options.MemoryLimit = options.DEFAULT_LIMITS.memory_mb,
 ) -> None:
     """Keep the features that predict your labels or trials, or else those that differ most."""
     from featlog.datalog.export import write_file
-    from featlog.extractor.features.assembly import choose_level, make_table
     from featlog.extractor.features.catalog import load_catalog
-    from featlog.extractor.features.values import Evaluator
+    from featlog.extractor.output import check_output
     from featlog.patterns.labels import match_labels, read_labels
-    from featlog.patterns.output import check_output
     from featlog.patterns.selected_rules import selected_rules
 
     for is_wrong, message in (
@@ -88,23 +73,27 @@ def select(
             raise FeatlogError(message)
     catalog = load_catalog(sets or (), rules or ())
     check_output(output, [".dl"], files_of(catalog.rules))
-    given = read_labels(labels, label, classes) if labels else None
+    given = (
+        read_labels(labels, label, classes, _inner_level(catalog, level), level is not None)
+        if labels
+        else None
+    )
     effects = _read_effects(trials, objective) if trials else None
     if given or effects:
-        keyed = given.level if given else _level_of_trials(paths, list(effects or ()))
+        keyed = given.level if given else _level_of_trials(code.paths, list(effects or ()))
         if level not in (None, keyed):
             raise FeatlogError(f"{labels or trials} is keyed by {keyed}, not by {level}")
         level = keyed
-    level = choose_level(catalog.features, level)
-    evaluator = Evaluator(warn_about(catalog.rules), engine, Limits(time_limit, memory_limit))
+    rows = catalog.level(level)
+    warn_about(catalog.rules)
     settings = {"labels": labels, "label": label, "trials": trials, "objective": objective}
-    command = ["select", *paths, *repeated("--set", sets), *repeated("--rules", rules)]
+    command = ["select", *code.paths, *repeated("--set", sets), *repeated("--rules", rules)]
     command += [word for name, x in settings.items() if x for word in (f"--{name}", str(x))]
-    command += [*["--classes"] * classes, "--keep", str(keep), "--level", level]
-    command += compiler_words(stage, context.obj)
+    command += [*["--classes"] * classes, "--keep", str(keep), "--level", rows.name]
+    command += code.compiler_words()
 
-    with reported(paths, context.obj, cc, stage, jobs, cache=not no_cache) as sources:
-        table = make_table(sources, catalog.features, level, evaluator)
+    with code.opened() as extractor:
+        table = extractor.table(catalog, rows)
         targets: Mapping[int, Any] | None = None
         unmatched: list[str] = []
         if given:
@@ -117,14 +106,12 @@ def select(
         if targets is None:
             report = _without_targets(table, keep)
         else:
-            report = _with_targets(table, sources, targets, keep)
+            report = _with_targets(table, extractor, targets, keep)
         if not report.columns:
-            raise FeatlogError(
-                f"every feature is constant on these {level}s; give more varied code"
-            )
+            raise FeatlogError(f"every feature is constant on these {rows}s; give more varied code")
         if len(report.columns) < keep:
             note(f"kept fewer than {keep}: any other feature is constant or redundant")
-        notes = [f"Chosen for --level {level}. {report.summary[0].upper()}{report.summary[1:]}."]
+        notes = [f"Chosen for --level {rows}. {report.summary[0].upper()}{report.summary[1:]}."]
         in_order = [column for column in table.columns if column in report.columns]
         content, renamed = selected_rules(catalog, in_order, command, notes)
         write_file(output, content.encode())
@@ -133,9 +120,15 @@ def select(
         figures = ([round(x, 4) + 0.0 for x in column] for column in report.figures.values())
         print_records([["feature", *report.figures], *zip(report.columns, *figures, strict=True)])
         kept = f"{len(report.columns)} of {plural(len(table.columns), 'feature')}"
-        complain(f"featlog: wrote {kept} to {output}, for --level {level}; {report.summary}")
+        complain(f"featlog: wrote {kept} to {output}, for --level {rows}; {report.summary}")
     if unmatched:
         raise typer.Exit(SOME_INPUT_FAILED)
+
+
+def _inner_level(catalog: "Catalog", named: str | None) -> "Level | None":
+    """The level inside a function that labels may be keyed by."""
+    levels = [catalog.level(named)] if named else [feature.level for feature in catalog.features]
+    return next((level for level in levels if level.rows), None)
 
 
 def _read_effects(path: Path, objective: str | None) -> Mapping[str, Any]:
@@ -165,10 +158,9 @@ def _level_of_trials(paths: Sequence[str], programs: Sequence[str]) -> str:
 
 
 def _finder(table: "FeatureTable") -> "RowFinder":
-    from featlog.extractor.features.table import KEY_COLUMNS
     from featlog.patterns.labels import RowFinder
 
-    return RowFinder(KEY_COLUMNS[table.level], table.keys)
+    return RowFinder(table.key_columns, table.keys)
 
 
 def _match_trials(
@@ -224,7 +216,7 @@ def _without_targets(table: "FeatureTable", keep: int) -> _Report:
 
 
 def _with_targets(
-    table: "FeatureTable", sources: "Sources", targets: Mapping[int, Any], keep: int
+    table: "FeatureTable", extractor: "Extractor", targets: Mapping[int, Any], keep: int
 ) -> _Report:
     import numpy as np
 
@@ -247,7 +239,7 @@ def _with_targets(
     wanted = one_hot(values) if are_classes else np.array(values)
     if (wanted == wanted[0]).all():
         raise FeatlogError(f"every {table.level} has the same outcome, so no feature can matter")
-    unit, groups = _held_out_groups(table, sources, rows)
+    unit, groups = _held_out_groups(table, extractor, rows)
     with search_progress() as progress:
         chosen = select_features(
             matrix, wanted, np.array(groups), keep, lambda *done: progress("Rounds", *done)
@@ -263,7 +255,7 @@ def _with_targets(
 
 
 def _held_out_groups(
-    table: "FeatureTable", sources: "Sources", rows: Sequence[int]
+    table: "FeatureTable", extractor: "Extractor", rows: Sequence[int]
 ) -> tuple[str, list[int]]:
     """Programs, or else the largest units of which there are several."""
     if table.level == "program":
@@ -271,7 +263,7 @@ def _held_out_groups(
     keys = table.keys
     programs = {
         file: number
-        for number, program in reversed(list(enumerate(sources.programs)))
+        for number, program in reversed(list(enumerate(extractor.programs)))
         for file in program.files
     }
     files = [keys[row][0] for row in rows]

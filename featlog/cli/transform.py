@@ -34,8 +34,8 @@ def transform(
 ) -> None:
     """Rewrite a C file with a sequence of loop and scalar transformations."""
     from featlog.datalog.export import write_file
-    from featlog.extractor.gimple.compiler import find_compiler
     from featlog.extractor.project.discovery import unit_of_file
+    from featlog.extractor.toolchain.compiler import find_compiler
     from featlog.search.transforms import load
     from featlog.search.transforms.output import check_destination, include_hint, patch
     from featlog.search.transforms.version import check_sequence

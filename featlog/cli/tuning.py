@@ -131,7 +131,7 @@ def tune(
     no_cache: options.NoCache = False,
 ) -> None:
     """Search for the best build, starting from a model. All the PATHs are one program."""
-    from featlog.patterns.output import check_output
+    from featlog.extractor.output import check_output
     from featlog.search import tuning
     from featlog.search.choosing import choose
     from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from featlog.extractor.errors import FeatlogError
-from featlog.extractor.features.catalog import suggest
-from featlog.extractor.gimple.compiler import Compiler
+from featlog.extractor.errors import FeatlogError, suggest
+from featlog.extractor.toolchain.compiler import Compiler
 
 from ..model import is_model, load_model, resolved
 from ..objectives import DEFAULT_BUILDS, PLAIN_SWITCHES, Configuration

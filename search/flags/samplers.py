@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from featlog.extractor.gimple.compiler import Compiler
+from featlog.extractor.toolchain.compiler import Compiler
 
 from ..objectives import Configuration
 from .space import Setting, consistent, in_force

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.gimple.compiler import CompileError, Compiler
 from featlog.extractor.project.flags import changes_meaning, flag_pattern
 from featlog.extractor.project.names import a_few
+from featlog.extractor.toolchain.compiler import CompileError, Compiler
+from featlog.extractor.toolchain.invocation import NO_OUTPUT, source_words
 
 from ..objectives import Configuration
 
@@ -160,7 +161,7 @@ def descriptions(compiler: Compiler) -> dict[str, str]:
 
 def _quiet(compiler: Compiler, words: Sequence[str]) -> list[str]:
     try:
-        said = compiler.run(["-O2", *words, "-S", "-x", "c", os.devnull, "-o", os.devnull])
+        said = compiler.run(["-O2", *words, *NO_OUTPUT, *source_words(os.devnull)])
     except CompileError as error:
         said = str(error)
     if not said:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Self
 
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.gimple.compiler import Compiler
-from featlog.extractor.workers import available_cores
+from featlog.extractor.running.workers import available_cores
+from featlog.extractor.toolchain.compiler import Compiler
 
 from ..objectives import DEFAULT_BUILDS, DEFAULT_TIMEOUT, SIZES, Configuration, check_objective
 from ..sequences.space import LLVM, SOURCE, SequenceSpace
@@ -113,10 +113,6 @@ class Bench:
         except TrialError as error:
             flags = " ".join(DEFAULT_BUILDS[lab.objective])
             raise UnusableProgramError(f"the default build ({flags}): {error}") from None
-
-    @property
-    def distinct_builds(self) -> int:
-        return len(self._results)
 
     @property
     def default_outputs(self) -> dict[str, str]:

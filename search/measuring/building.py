@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.gimple.compiler import Compiler, compiler_variables
 from featlog.extractor.project import Unit
+from featlog.extractor.toolchain.compiler import Compiler, compiler_variables
 
 from ..workload import OwnBuild, Workload, by_source
 from .sandbox import Finished, Sandbox, TrialError

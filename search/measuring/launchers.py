@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.gimple.compiler import Compiler
+from featlog.extractor.toolchain.compiler import Compiler
 
 from .sandbox import Sandbox, TrialError
 

@@ -1,7 +1,6 @@
 """Runs commands so that neither their processes nor their files outlive the run."""
 
 import contextlib
-import os
 import secrets
 import shutil
 import signal
@@ -13,6 +12,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple, Self
+
+from featlog.datalog.system import kill_group, supervised
 
 _MARK = "FEATLOG_RUN"
 _MESSAGE_BYTES = 2**16
@@ -58,7 +59,7 @@ class Sandbox:
     def stop(self) -> None:
         self._is_stopped = True
         for group in list(self._running):
-            _kill(group)
+            kill_group(group)
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.root))
@@ -86,7 +87,7 @@ class Sandbox:
         with tempfile.TemporaryFile(dir=self.root) as messages:
             start = time.perf_counter()
             try:
-                process = subprocess.Popen(
+                with supervised(
                     words,
                     cwd=folder,
                     env={**environment, _MARK: self._mark},
@@ -94,10 +95,10 @@ class Sandbox:
                     stdout=stdout or messages,
                     stderr=messages,
                     start_new_session=True,
-                )
+                ) as process:
+                    status, end = self._wait(process, seconds)
             except OSError as error:
                 raise TrialError(f"can't run {words[0]}: {error.strerror}") from None
-            status, end = self._wait(process, seconds)
             messages.seek(0)
             text = messages.read(_MESSAGE_BYTES).decode(errors="replace")
         if self._is_stopped:
@@ -107,7 +108,7 @@ class Sandbox:
 
     def _wait(self, process: "subprocess.Popen[bytes]", seconds: float) -> tuple[int, float]:
         # Popen's own time-out polls, which would blur a timing.
-        alarm = threading.Timer(0 if self._is_stopped else seconds, _kill, [process.pid])
+        alarm = threading.Timer(0 if self._is_stopped else seconds, kill_group, [process.pid])
         alarm.daemon = True
         self._running.add(process.pid)
         try:
@@ -115,11 +116,4 @@ class Sandbox:
             return process.wait(), time.perf_counter()
         finally:
             alarm.cancel()
-            _kill(process.pid)
             self._running.discard(process.pid)
-            process.wait()
-
-
-def _kill(group: int) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from featlog.extractor.gimple.compiler import CompileError, Compiler
+from featlog.extractor.toolchain.compiler import CompileError, Compiler
 
 from .sandbox import TrialError
 

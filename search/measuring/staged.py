@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.gimple.compiler import Compiler
 from featlog.extractor.project import Unit
+from featlog.extractor.toolchain.compiler import Compiler
 
 from ..objectives import DEFAULT_BUILDS, SIZES, Configuration
 from ..sequences.passes import DEFAULT, opt_arguments

@@ -8,6 +8,7 @@ from pathlib import Path
 from featlog.extractor.project import Unit, stage_flags
 from featlog.extractor.project.flags import assembler_flags, build_flags, flag_pattern
 from featlog.extractor.project.options import option_words, parse_options
+from featlog.extractor.toolchain.invocation import source_words
 
 _LEVEL = re.compile(r"-O(\d*|[sgz]|fast)")
 _NAMES_A_PROFILE = flag_pattern("""
@@ -33,7 +34,7 @@ def gcc_words(unit: Unit, output: Path, source: str | None = None) -> list[str]:
     if any(map(_NAMES_A_PROFILE.match, flags)):  # A profile is named after the object.
         notes = f"-fprofile-note={output.with_suffix('.gcno')}"
         flags = [_FIXED_SEED, *flags, "-dumpdir", "", "-dumpbase", _own_object_stem(unit), notes]
-    return [*flags, "-pipe", "-c", "-x", "c", source or spelled_source(unit), "-o", str(output)]
+    return [*flags, "-pipe", "-c", *source_words(source or spelled_source(unit)), "-o", str(output)]
 
 
 def clang_flags(unit: Unit) -> list[str]:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from featlog.datalog.export import write_file
 from featlog.extractor.errors import FeatlogError
+from featlog.extractor.output import check_output
 from featlog.extractor.project.names import a_few
-from featlog.patterns.output import check_output
 
 from ..measuring.staged import LLC_FLAGS, PassBuilder, StagedBuilder
 from ..objectives import Configuration

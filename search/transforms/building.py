@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from featlog.extractor.source.ctype import INTEGRAL, CType, Record, compatible
-from featlog.extractor.source.literals import COMPARISONS, fold
-from featlog.extractor.source.target import Target
+from featlog.extractor.frontends.c_source.ctype import INTEGRAL, CType, Record, compatible
+from featlog.extractor.frontends.c_source.literals import COMPARISONS, fold
+from featlog.extractor.frontends.c_source.target import Target
 
 from .printing import declared_name
 from .safety.effects import effects, target_of

@@ -1,6 +1,6 @@
 """Simplifies code once the outcome of a test is known."""
 
-from featlog.extractor.source.ctype import ARITHMETIC, compatible
+from featlog.extractor.frontends.c_source.ctype import ARITHMETIC, compatible
 
 from .building import block
 from .rewriting import Context, in_place_of, with_blocks

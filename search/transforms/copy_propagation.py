@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from featlog.extractor.source.ctype import INTEGRAL
+from featlog.extractor.frontends.c_source.ctype import INTEGRAL
 
 from .printing import summary
 from .rewriting import Context, Transformation

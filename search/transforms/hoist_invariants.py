@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from featlog.extractor.source.ctype import compatible
+from featlog.extractor.frontends.c_source.ctype import compatible
 
 from .building import name
 from .printing import summary

@@ -6,7 +6,7 @@ from functools import wraps
 from itertools import count
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from featlog.extractor.source.ctype import INTEGRAL, CType
+from featlog.extractor.frontends.c_source.ctype import INTEGRAL, CType
 
 SCALAR = INTEGRAL | {"float", "pointer"}
 LOOPS = ("for", "while", "do")

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.gimple.compiler import Compiler
+from featlog.extractor.frontends.c_source.stream import deep_recursion
 from featlog.extractor.project import Unit
-from featlog.extractor.source.stream import deep_recursion
+from featlog.extractor.toolchain.compiler import Compiler
 
 from .catalog import TRANSFORMATIONS
 from .printing import Printer, shape, with_line_numbers, with_names

@@ -13,8 +13,8 @@ from watched_gcc import CALLS, WatchedGcc, calling, calls_of, editing_gcc
 
 import featlog
 from featlog.cli import app
-from featlog.extractor.cache import keys
-from featlog.extractor.cache.store import Store
+from featlog.extractor.facts.store import Store
+from featlog.extractor.running import cache as fact_cache
 
 USES_HEADER = '#include "n.h"\nvoid g(void);\nvoid a(void) { CALLS }\n'
 
@@ -226,7 +226,7 @@ def test_flags_stage_compiler_environment_and_schema_each_count(extract, gcc, wa
     assert runs_gcc("--stage", "source")
     monkeypatch.setenv("C_INCLUDE_PATH", "elsewhere")
     assert runs_gcc()
-    monkeypatch.setattr(keys, "code_digest", lambda: "another featlog")
+    monkeypatch.setattr(fact_cache, "code_digest", lambda _: "another featlog")
     assert runs_gcc()
     WatchedGcc("bin", gcc=toolchains.compiler("gcc-11"))
     assert runs_gcc()

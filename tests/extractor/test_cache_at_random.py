@@ -9,16 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from featlog.extractor.facts import SymbolColumn
-from featlog.extractor.sources import Sources
+from featlog.extractor import Extractor, Options
+from featlog.extractor.facts.columns import SymbolColumn
+from featlog.extractor.features.catalog import load_library
+from featlog.extractor.frontends import layout_for
 
 EDITS = 40
-LAYOUT = {
-    "direct_call": ["entity", "entity"],
-    "function": ["entity"],
-    "function_name": ["entity", "symbol"],
-    "function_location": ["entity", "symbol", "number", "number"],
-}
+LAYOUT = layout_for(
+    load_library(), ["direct_call", "function", "function_name", "function_location"]
+)
 FOLDERS = ["p", "first", "first/sub", "second", "v1", "v2", "v1/sub", "v2/sub"]
 HEADERS = ["a.h", "b.h", "extra.h"]
 # Link names are longer than their targets', so that GCC lists the targets.
@@ -101,7 +100,7 @@ def plain(column):
 
 
 def answer(project, cache):
-    sources = Sources(["p"], flags=project.flags, cache=cache)
+    sources = Extractor(["p"], Options(flags=project.flags, cache=cache))
     units = [
         (unit.claimed, {name: list(map(plain, r)) for name, r in unit.result.facts.columns.items()})
         for unit in sources.compile(LAYOUT)

@@ -10,19 +10,20 @@ import toolchains
 from dask_cluster import LoopbackCluster
 from watched_gcc import CALLS, WatchedGcc, calling
 
-from featlog.extractor.cluster import connection, parcels, remote
-from featlog.extractor.front_ends import extract_unit
-from featlog.extractor.gimple.compiler import find_compiler
-from featlog.extractor.packing import pack
-from featlog.extractor.snapshot import Snapshot
-from featlog.extractor.sources import Sources
-from featlog.extractor.units import Job
+from featlog.extractor import Extractor, Options
+from featlog.extractor.facts.packing import pack
+from featlog.extractor.features.catalog import load_library
+from featlog.extractor.frontends import FRONT_ENDS, layout_for
+from featlog.extractor.frontends.base import Job
+from featlog.extractor.frontends.reading import extract_unit
+from featlog.extractor.running.cluster import connection, parcels, remote
+from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.snapshot import Snapshot
 from featlog.search.measuring.bench import Bench, Lab
 from featlog.search.remote_trials import measure_shipped, shipment_of
 from featlog.search.suite import load_suite
 from featlog.search.workload import Run
 
-BOTH_FRONT_ENDS = {"block": ["entity", "entity"], "source_loop": ["entity", "entity"]}
 COUNTS_BYTES = """\
     #include <stdio.h>
     int main(int count, char **words) {
@@ -63,10 +64,11 @@ def write_awkward_project(write):
 
 
 def parcel_of(path, flags):
-    sources = Sources([path], flags=flags)
+    sources = Extractor([path], Options(flags=flags))
     project, [program] = sources.project, sources.project.programs
-    place = (program.units[0], program.root, project.names, sources.compiler, sources.stage)
-    job = Job(*place, BOTH_FRONT_ENDS, states_all=True, traces_inputs=True)
+    place = (program.units[0], sources.compiler, sources.stage, program.root, project.names)
+    layout = layout_for(load_library(), ["block", "source_loop"])
+    job = Job(*place, layout, tuple(FRONT_ENDS), states_all=True, traces_inputs=True)
     return parcels.make_parcel(job, parcels.survey(job), Snapshot())
 
 

@@ -11,9 +11,10 @@ import psutil
 import pytest
 from watched_gcc import CALLS, WatchedGcc, calling, calls_of
 
-from featlog.extractor import front_ends, workers
-from featlog.extractor.deadline import Overdue
 from featlog.extractor.features import assembly, spill, values
+from featlog.extractor.frontends import reading as front_ends
+from featlog.extractor.frontends import workers
+from featlog.extractor.running.deadline import Overdue
 
 HANG = "case $source in *bad.c) sleep 600 & echo $! > sleeper; wait;; esac"
 

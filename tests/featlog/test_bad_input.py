@@ -46,7 +46,7 @@ def test_with_no_good_file_the_table_is_empty(cli, write):
         (["a.c", "--stage", "erly"], "early"),
         (["a.c", "--stage", "fre"], "fre1 or fre2"),
         (["a.c", "--stage", "gimple"], "before GCC has made basic blocks"),
-        (["a.c", "--level", "block"], "unknown level"),
+        (["a.c", "--level", "statement"], "unknown level"),
         (["a.c", "--engine", "sqlite"], "unknown engine"),
         (["a.c", "--rules", "absent.dl"], "absent.dl"),
         (["a.c", "-j", "0"], "at least 1"),

@@ -1,8 +1,8 @@
 """featlog against the oracle. benchmarks/agreement.py does the same on the whole corpus."""
 
-import importlib
 from pathlib import Path
 
+import corpus
 import oracle_compare
 import pytest
 import toolchains
@@ -21,12 +21,6 @@ QUICK_SHARE = {
     "lua": ["lvm.c", "lstrlib.c", "ldo.c"],
     "stb": ["stb_ds.c", "stb_perlin.c", "stb_sprintf.c", "stb_truetype.c"],
 }
-
-
-@pytest.fixture
-def corpus(monkeypatch):
-    monkeypatch.syspath_prepend(toolchains.ROOT / "benchmarks")
-    return importlib.import_module("corpus")
 
 
 def assert_agreement(path, **options):
@@ -58,7 +52,7 @@ def test_programs_vectorised():
 
 
 @pytest.mark.parametrize("package", QUICK_SHARE)
-def test_real_code(package, corpus, tmp_path):
+def test_real_code(package, tmp_path):
     share = [u for u in corpus.units(package) if any(map(u.file.match, QUICK_SHARE[package]))]
     database = tmp_path / "compile_commands.json"
     corpus.write_database(share, database)

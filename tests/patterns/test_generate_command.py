@@ -6,10 +6,10 @@ from statistics import mean, pvariance
 import pytest
 from patterns_code import CODE, columns_of
 
-from featlog.extractor.features.assembly import make_table
+import featlog
+from featlog.extractor import Extractor
+from featlog.extractor.facts.schema import stays_in_unit
 from featlog.extractor.features.catalog import load_catalog, load_library
-from featlog.extractor.features.values import Evaluator, stays_in_unit
-from featlog.extractor.sources import Sources
 from featlog.patterns.generated_rules import generated_rules
 from featlog.patterns.generation import generate
 from featlog.patterns.measures import measurements
@@ -36,7 +36,7 @@ def test_the_papers_stores_in_blocks(cli, write):
 def test_the_schema_gives_rules_with_the_values_that_the_search_saw(write):
     source = write("a.c", CODE + "double scale(double x, float *y) { return x * 2.5 + *y / 0.1; }")
     vocabulary, settings = Vocabulary(load_library(), (), ()), GenerationSettings(max_features=600)
-    facts = vocabulary.read(Sources([source]))
+    facts = vocabulary.read(Extractor([source]))
     generated = generate(facts, settings)
     assert (len(generated.features), generated.stopped_by) == (600, "--max-features 600")
     generated.features = generated.features[::11]
@@ -44,9 +44,7 @@ def test_the_schema_gives_rules_with_the_values_that_the_search_saw(write):
 
     catalog = load_catalog(rule_files=[path])
     written, by_prolog = (
-        make_table(Sources([source]), catalog.features, "function", Evaluator(catalog.rules, name))
-        .to_numpy()
-        .T.tolist()
+        featlog.extract(source, rules=path, engine=name).to_numpy().T.tolist()
         for name in ("duckdb", "prolog")
     )
     assert written == by_prolog
@@ -58,12 +56,12 @@ def test_the_schema_gives_rules_with_the_values_that_the_search_saw(write):
         seen = dict(pair for size in sizes for pair in measurements(facts, query, *placed, size))
         assert column == pytest.approx(seen[measure].tolist())
     assert not catalog.rules.warnings
-    assert all(stays_in_unit(f, catalog.rules) and f.rollups for f in catalog.features)
+    assert all(stays_in_unit(catalog.rules, f.relations) and f.rollups for f in catalog.features)
 
 
 def test_limits_on_joins_repeats_and_arity(write):
     code = CODE + "void t(int x) { if (x) report(1); if (x > 2) report(2); if (x > 5) report(3); }"
-    facts = Vocabulary(load_library(), (), ["bb_edge"]).read(Sources([write("a.c", code)]))
+    facts = Vocabulary(load_library(), (), ["bb_edge"]).read(Extractor([write("a.c", code)]))
     for limits, atoms, arity in [
         ({"max_joins": 0}, 1, 2),
         ({"max_joins": 2, "max_repeats": 1}, 1, 2),

@@ -6,13 +6,13 @@ import pytest
 from patterns_code import CODE, columns_of
 from patterns_oracle import as_graphs, random_hosts, substitutions
 
+import featlog
 from featlog.datalog import RuleError, evaluate
 from featlog.datalog.tables import rows_of, table_of
+from featlog.extractor import Extractor
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.features.assembly import make_table
+from featlog.extractor.facts.schema import stays_in_unit
 from featlog.extractor.features.catalog import load_catalog, load_library
-from featlog.extractor.features.values import Evaluator, stays_in_unit
-from featlog.extractor.sources import Sources
 from featlog.patterns.counting import PatternCounter
 from featlog.patterns.graphs import graph_rules, read_graphs
 from featlog.patterns.mined_rules import mined_rules, pattern_name
@@ -97,7 +97,7 @@ def test_written_rules_count_as_brute_force_does(tmp_path, own_rules, distinct):
 def test_a_written_file_stands_alone_and_gives_the_miners_counts(
     write, own_rules, graph, distinct, engine
 ):
-    sources, rules = Sources([write("a.c", CODE)]), graph_rules(*own_rules, graph)
+    sources, rules = Extractor([write("a.c", CODE)]), graph_rules(*own_rules, graph)
     graphs, _ = read_graphs(sources, rules)
     settings = MiningSettings(3, "1", distinct=distinct, top=10)
     mined = mine(graphs, settings)
@@ -105,13 +105,13 @@ def test_a_written_file_stands_alone_and_gives_the_miners_counts(
     assert path.read_text().count(".include") == 1
 
     catalog = load_catalog(rule_files=[path])
-    table = make_table(sources, catalog.features, "function", Evaluator(catalog.rules, engine))
+    table = featlog.extract("a.c", rules=path, engine=engine)
     counter = PatternCounter(graphs, distinct=distinct, max_rows=10**6)
     assert not catalog.rules.warnings
     assert dict(zip(table.columns, table.to_numpy().T.tolist(), strict=True)) == {
         pattern_name("p", p): counter.count(p).tolist() for p, _, _ in mined.patterns
     }
-    assert all(stays_in_unit(feature, catalog.rules) for feature in catalog.features)
+    assert all(stays_in_unit(catalog.rules, feature.relations) for feature in catalog.features)
 
 
 def test_a_diamond_by_hand(cli, write):

@@ -8,15 +8,12 @@ import pytest
 import toolchains
 
 import featlog
+from featlog.extractor import Extractor, Options
 from featlog.extractor.features.catalog import (
-    features_by_column,
     load_catalog,
     load_everything,
     set_names,
 )
-from featlog.extractor.features.values import Evaluator
-from featlog.extractor.inspection.expectations import check_expectations
-from featlog.extractor.sources import Sources
 
 HERE = Path(__file__).parent
 # The GCC plugin in tests/oracle checks every feature of these.
@@ -25,8 +22,8 @@ SETS_WITH_AN_ORACLE = {"milepost", "ctuning"}
 
 def test_expectations_hold_and_give_each_feature_an_example_and_a_counter_example():
     catalog = load_everything()
-    sources = Sources([HERE / "milepost", HERE / "semantic", HERE / "loops"], jobs=1)
-    outcome = check_expectations(sources, features_by_column(catalog), Evaluator(catalog.rules))
+    sources = Extractor([HERE / "milepost", HERE / "semantic", HERE / "loops"], Options(jobs=1))
+    outcome = sources.check(catalog)
     assert (outcome.failures, sources.problems) == ([], [])
 
     seen = defaultdict(set)

@@ -190,7 +190,7 @@ def test_a_timed_winner_counts_only_if_a_fresh_timing_confirms_it(high, winner):
         ("predict reads1.c --objective time --model model.npz", "a model for size, not for time"),
         ("predict reads1.c --objective size --model log.jsonl", "log.jsonl is damaged, or is not"),
         ("predict reads1.c --objective size --model gone.npz", "can't read the model gone.npz"),
-        ("collect reads1.c --objective size -o reads1.c", "must end in .jsonl"),
+        ("collect reads1.c --objective size -o reads1.c", "use one of .jsonl"),
         ("collect reads1.c --objective size --sampler hlaf -o t.jsonl", "unknown sampler"),
         ("collect reads1.c --objective time --each-file -o t.jsonl", "measures size"),
         ("tune reads1.c --objective instructions", "undefined reference to `main'"),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import toolchains
 
-from featlog.extractor.gimple.compiler import find_compiler
+from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search.flags.guided import GuidedSearch
 from featlog.search.flags.samplers import sample
 from featlog.search.flags.space import flag_space, setting_name, usable_configurations

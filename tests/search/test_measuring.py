@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import toolchains
 
-from featlog.extractor.gimple.compiler import find_compiler
+from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search.measuring import launchers
 from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError
 from featlog.search.measuring.building import fill_in

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from made_up_models import made_up_model
 
+from featlog.extractor import Extractor
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.features.assembly import signature_of
 from featlog.extractor.features.catalog import load_catalog
-from featlog.extractor.gimple.compiler import find_compiler
-from featlog.extractor.gimple.stages import find_stage
+from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search import model as models
+from featlog.search.measuring.timing import Comparison
 from featlog.search.model import load_model, shipped_path
 from featlog.search.suite import load_suite
 from featlog.search.vectors import Extraction
@@ -47,9 +47,7 @@ def test_a_later_format_is_refused_by_its_version(tmp_path, monkeypatch):
 def test_a_shipped_model_was_made_by_todays_rules(objective, least):
     model = load_model(shipped_path(objective))
     catalog = load_catalog(model.recipe.sets)
-    compiler = find_compiler("gcc")
-    stage = find_stage("early", compiler)
-    today = signature_of(compiler, stage, catalog.features, "program", catalog.rules)
+    today = Extractor([PROGRAMS / "dsp" / "fir.c"]).signature(catalog, catalog.level("program"))
     assert (model.recipe.digest, model.recipe.revisions) == (
         today.fingerprint.rules,
         today.revisions,
@@ -75,9 +73,11 @@ def test_size_works_out_of_the_box(cli, tmp_path):
     assert sizes[1] < sizes[0]
 
 
-def test_time_works_out_of_the_box_and_comes_with_an_interval(cli):
+@pytest.mark.parametrize(("high", "is_better"), [(0.99, True), (1.01, False)])
+def test_a_winner_by_time_counts_if_its_whole_interval_does(cli, monkeypatch, high, is_better):
+    timed = Comparison(1.0, 0.9, 0.8, high)
+    monkeypatch.setattr("featlog.search.measuring.bench.compare", lambda *_: timed)
     result = cli("tune", PROGRAMS / "dsp" / "fir.c", "--objective", "time", "--budget", 1, "--json")
     report = json.loads(result.out)
-    assert (report["evaluations"], report["failures"]) == (1, 0)
-    assert report["improved"] == bool(report["interval"] and report["interval"][1] < 1)
-    assert report["improved"] or report["flags"] == ["-O3"]
+    assert (report["evaluations"], report["failures"], report["interval"]) == (1, 0, [0.8, high])
+    assert (report["improved"], report["flags"] != ["-O3"]) == (is_better, is_better)

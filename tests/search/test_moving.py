@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from featlog.extractor.gimple.compiler import find_compiler
+from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search.collecting import collect
 from featlog.search.measuring.bench import Lab
 from featlog.search.measuring.unit_flags import as_first_released

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from featlog.extractor.gimple.compiler import find_compiler
+from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search.model import load_model, shipped_path
 from featlog.search.sequences.space import LLVM, SOURCE
 from featlog.search.suite import load_suite

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.gimple.compiler import find_compiler
+from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError
 from featlog.search.sequences.plans import enumerated
 from featlog.search.sequences.space import SOURCE

@@ -6,7 +6,7 @@ from itertools import combinations, permutations, product
 import networkx as nx
 import numpy as np
 
-from featlog.extractor.units import FunctionKey
+from featlog.extractor.facts.results import FunctionKey
 from featlog.patterns.counting import Graphs
 
 

@@ -1,30 +1,20 @@
 """Evaluates the shipped rules on C code or on made-up facts, and gives plain sets of tuples."""
 
 import functools
-import importlib
 import random
-import sys
 from collections import defaultdict
 
+import corpus
 import pyarrow as pa
 import toolchains
 
 from featlog.datalog import evaluate
+from featlog.extractor import Extractor, Options
+from featlog.extractor.facts.linking import link
 from featlog.extractor.features.catalog import load_catalog
-from featlog.extractor.linking import layout_for, link
-from featlog.extractor.sources import Sources
+from featlog.extractor.frontends import layout_for
 
 PROGRAMS = toolchains.ROOT / "tests" / "oracle" / "programs"
-
-
-def benchmark(name):
-    """A module of benchmarks/."""
-    folder = str(toolchains.ROOT / "benchmarks")
-    sys.path.insert(0, folder)
-    try:
-        return importlib.import_module(name)
-    finally:
-        sys.path.remove(folder)
 
 
 @functools.cache
@@ -64,7 +54,7 @@ def compiled(path, **options):
     """The relations of a C file, a folder or a compilation database, as one program."""
     rules = catalog().rules
     layout = layout_for(rules, [key for key, found in rules.relations.items() if found.is_input])
-    sources = Sources([path], jobs=1, **options)
+    sources = Extractor([path], Options(jobs=1, **options))
     units = list(sources.compile(layout))
     assert units and all("did not run" in problem.message for problem in sources.problems)
     return Relations(link(sources.programs, units, layout).facts)
@@ -82,7 +72,7 @@ def sample(name):
     if name == "random":
         return of_graphs(random_graphs(seed=1, count=600))
     if name.startswith("lz4"):
-        return compiled(benchmark("corpus").fetch("lz4").with_name(name))
+        return compiled(corpus.fetch("lz4").with_name(name))
     return compiled(PROGRAMS, stage=name)
 
 

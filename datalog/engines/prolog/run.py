@@ -4,7 +4,6 @@ pyswip has one database for a whole process, and cannot be interrupted. A child 
 evaluations apart, and can be stopped at a limit whatever it is doing.
 """
 
-import mmap
 import subprocess
 import sys
 import tempfile
@@ -13,11 +12,13 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
+import psutil
 import pyarrow
 
 from ...check.program import CheckedProgram
 from ...errors import EvaluationError
 from ...schema import Relation, Value
+from ...system import supervised
 from ...tables import rows_of, table_of
 from .. import faults
 from ..limits import Limits, runaway
@@ -96,13 +97,12 @@ def _run_worker(folder: Path, translation: Translation, limits: Limits) -> None:
     goal = f"consult({runtime}), main({constant(str(folder))}, {room})"
     # -P keeps this folder's modules from hiding the standard library's.
     command = [sys.executable, "-P", str(_HERE / "worker.py"), goal]
-    with (folder / "events").open("w") as events, (folder / "errors").open("w") as errors:
-        worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=events, stderr=errors)
-        try:
-            broken_limit = _watch(worker, limits)
-        finally:
-            worker.kill()
-            worker.wait()
+    with (
+        (folder / "events").open("w") as events,
+        (folder / "errors").open("w") as errors,
+        supervised(command, stdout=events, stderr=errors) as worker,
+    ):
+        broken_limit = _watch(worker, limits)
     reports = [line.split() for line in (folder / "events").read_text().splitlines()]
     started = [int(report[1]) for report in reports if report[:1] == ["stratum"]]
     match reports[-1] if reports else []:
@@ -128,15 +128,7 @@ def _watch(worker: subprocess.Popen[bytes], limits: Limits) -> str | None:
     while worker.poll() is None:
         if time.monotonic() > deadline:
             return limits.time_limit
-        if _resident_mb(worker.pid) > limits.memory_mb + _IDLE_MB:
+        if psutil.Process(worker.pid).memory_info().rss / 2**20 > limits.memory_mb + _IDLE_MB:
             return limits.memory_limit
         time.sleep(0.005)
     return None
-
-
-def _resident_mb(pid: int) -> float:
-    """Zero where there is no /proc; Prolog's own limits on tables and stacks still hold there."""
-    try:
-        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * mmap.PAGESIZE / 2**20
-    except OSError:
-        return 0

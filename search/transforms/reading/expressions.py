@@ -6,10 +6,10 @@ from typing import Any
 
 from pycparser import c_ast
 
-from featlog.extractor.gimple.probes import BUILTIN_PREFIXES
-from featlog.extractor.source import nodes
-from featlog.extractor.source.ctype import INTEGRAL, UNKNOWN
-from featlog.extractor.source.scopes import Meanings, Symbol
+from featlog.extractor.frontends.c_source import nodes
+from featlog.extractor.frontends.c_source.ctype import INTEGRAL, UNKNOWN
+from featlog.extractor.frontends.c_source.scopes import Meanings, Symbol
+from featlog.extractor.toolchain.probes import BUILTIN_PREFIXES
 
 from ..building import Builder, name
 from ..safety.effects import is_volatile

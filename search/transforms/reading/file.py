@@ -11,17 +11,17 @@ from itertools import islice
 from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.gimple.compiler import CompileError, Compiler, environment
-from featlog.extractor.gimple.probes import function_result
+from featlog.extractor.frontends.c_source.ctype import Record
+from featlog.extractor.frontends.c_source.lexer import TOKEN, WORD, tokenize
+from featlog.extractor.frontends.c_source.outline import Item, Outline
+from featlog.extractor.frontends.c_source.preprocess import check_compiles, preprocess
+from featlog.extractor.frontends.c_source.reader import Definition, Reader
+from featlog.extractor.frontends.c_source.scopes import Symbol
+from featlog.extractor.frontends.c_source.stream import deep_recursion
+from featlog.extractor.frontends.c_source.target import Target
 from featlog.extractor.project import PathNames, Unit, compile_problem, stage_flags, target_flags
-from featlog.extractor.source.ctype import Record
-from featlog.extractor.source.lexer import TOKEN, WORD, tokenize
-from featlog.extractor.source.outline import Item, Outline
-from featlog.extractor.source.preprocess import check_compiles, preprocess
-from featlog.extractor.source.reader import Definition, Reader
-from featlog.extractor.source.scopes import Symbol
-from featlog.extractor.source.stream import deep_recursion
-from featlog.extractor.source.target import Target
+from featlog.extractor.toolchain.compiler import CompileError, Compiler, environment
+from featlog.extractor.toolchain.probes import function_result
 
 from ..building import Builder
 from ..safety.loops import Refusal

@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from featlog.extractor.gimple.compiler import Compiler
-from featlog.extractor.gimple.invocation import line_marker
+from featlog.extractor.frontends.c_source.lexer import TOKEN, WORD
+from featlog.extractor.frontends.c_source.preprocess import preprocess
 from featlog.extractor.project import Unit
-from featlog.extractor.source.lexer import TOKEN, WORD
-from featlog.extractor.source.preprocess import preprocess
+from featlog.extractor.toolchain.compiler import Compiler
+from featlog.extractor.toolchain.invocation import line_marker
 
 SPLICE = r"\\[ \t]*\r?\n"
 COMMENT = rf"/\*(?s:.*?)\*/|//(?:{SPLICE}|[^\n])*"

@@ -5,8 +5,8 @@ from typing import Any
 
 from pycparser import c_ast
 
-from featlog.extractor.source.lexer import Tokens
-from featlog.extractor.source.parser import GnuParser
+from featlog.extractor.frontends.c_source.lexer import Tokens
+from featlog.extractor.frontends.c_source.parser import GnuParser
 
 Span = tuple[int, int]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from featlog.extractor.source.lexer import WORD
+from featlog.extractor.frontends.c_source.lexer import WORD
 
 from ..printing import MARKS, line_mark
 from ..safety.loops import Refusal

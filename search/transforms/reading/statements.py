@@ -6,8 +6,8 @@ from typing import Any
 
 from pycparser import c_ast
 
-from featlog.extractor.source.nodes import Range
-from featlog.extractor.source.scopes import Symbol
+from featlog.extractor.frontends.c_source.nodes import Range
+from featlog.extractor.frontends.c_source.scopes import Symbol
 
 from ..building import evaluate
 from ..printing import code

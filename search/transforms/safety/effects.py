@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from featlog.extractor.source.ctype import CType
+from featlog.extractor.frontends.c_source.ctype import CType
 
 from ..tree import LOOPS, Expr, Place, Stmt, Through, Variable, memoised
 

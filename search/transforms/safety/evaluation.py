@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from featlog.extractor.source.ctype import INTEGRAL
+from featlog.extractor.frontends.c_source.ctype import INTEGRAL
 
 from ..printing import code
 from ..tree import LOOPS, Block, Expr, Stmt, Variable, has_place_operand, memoised

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from featlog.extractor.source.ctype import compatible
+from featlog.extractor.frontends.c_source.ctype import compatible
 
 from ..building import Builder, name
 from ..tree import LOOPS, Block, Expr, Stmt, Variable
@@ -13,7 +13,7 @@ from .evaluation import always_evaluated, leading_expression
 LARGEST_COPY = 600
 """In tree nodes. It keeps a sequence of copying transformations from exploding."""
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
 
 
 class Refusal(Exception):
@@ -81,6 +81,9 @@ def counted(loop: Stmt, build: Builder) -> Counted:
         raise Refusal("it is not a `for` loop with a test and a step")
     counter, stride = _stepping(loop.step, build)
     relation, bound = _test(loop.expr, counter)
+    start = _start(loop.init, counter, build)
+    if relation == "!=":
+        relation = _as_order(start, bound, stride)
     if (stride > 0) != (relation[0] == "<"):
         raise Refusal(f"`{counter.name}` moves away from its bound")
     compared = build.target.common(counter.type, bound.type)
@@ -93,7 +96,6 @@ def counted(loop: Stmt, build: Builder) -> Counted:
     if not effects(bound).is_pure or repeated.clobbers(effects(bound)):
         raise Refusal("its bound may change while it runs")
     is_declared = counter in effects_of(loop.init).declares
-    start = _start(loop.init, counter, build)
     return Counted(counter, start, relation, bound, stride, is_declared, is_same_type)
 
 
@@ -156,7 +158,16 @@ def _test(test: Expr, counter: Variable) -> tuple[str, Expr]:
             return test.text, right
         if right.variable is counter:
             return _MIRRORED[test.text], left
-    raise Refusal(f"its test does not compare `{counter.name}` with <, <=, > or >=")
+    raise Refusal(f"its test does not compare `{counter.name}` with <, <=, >, >= or !=")
+
+
+def _as_order(start: Expr | None, bound: Expr, stride: int) -> str:
+    """What `!=` amounts to, if the counter is known to land on the bound."""
+    if start and start.value is not None and bound.value is not None:
+        steps, left_over = divmod(bound.value - start.value, stride)
+        if steps >= 0 and not left_over and start.type.wrap(bound.value) == bound.value:
+            return "<" if stride > 0 else ">"
+    raise Refusal("its counter may pass the bound of its `!=`")
 
 
 def _start(init: Block, counter: Variable, build: Builder) -> Expr | None:

@@ -3,15 +3,14 @@
 import pickle
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 import featlog
 from featlog import FeatlogWarning, FeatureTable
-from featlog.extractor.features.catalog import load_everything
-from featlog.extractor.features.corrections import lasting_digest, revisions_of
-from featlog.extractor.gimple.compiler import find_compiler
-from featlog.extractor.gimple.stages import find_stage
+from featlog.datalog import load_rules
+from featlog.extractor.features.corrections import lasting_digest
 
 CODE = featlog.Code("int f(int *a) { int s = 0; for (int i = 0; i < 9; i++) s += a[i]; return s; }")
 OWN_RULES = """\
@@ -50,16 +49,15 @@ def test_the_fingerprint_is_that_of_the_first_release(write, name):
     assert featlog.extract(CODE, **options).fingerprint.rules == FIRST_DIGESTS[name]
 
 
-def test_no_shipped_feature_changes_without_a_revision():
-    catalog = load_everything()
-    rules, stage = catalog.rules, find_stage("early", find_compiler("gcc"))
-    changed = {
-        feature.name
-        for feature in catalog.features
-        if rules.digest([feature.relation.key]) != lasting_digest(rules, [feature.relation.key])
-    }
-    assert "dependent_loads" in changed
-    assert changed - dict(revisions_of(rules, catalog.features, stage)).keys() == set()
+def test_rewriting_the_library_changes_no_digest_but_rewriting_ones_own_rules_does(write):
+    def digest(library, own="x(n) :- block(n, _), newer(n)."):
+        write("library/all.dl", f".decl block(b: number, f: number)\n{library}")
+        text = f'.include "all.dl"\n.decl x(n: number)\n{own}'
+        return lasting_digest(load_rules([write("my.dl", text)], library=Path("library")), ["x"])
+
+    plain = ".decl newer(n: number)\nnewer(1)."
+    rewritten = "block(1, 2).\n@[level] .decl newer(m: number)\nnewer(m) :- m = 1."
+    assert digest(plain) == digest(rewritten) != digest(plain, "x(n) :- newer(n).")
 
 
 @pytest.mark.parametrize("extension", ["parquet", "npz", "jsonl"])

@@ -103,7 +103,7 @@ def test_two_values_for_one_function_is_an_error_that_names_it(cli, write):
         (".decl x(f: Function, n: number)", "function", "declare no feature"),
         ("@[feture] .decl x(f: Function, n: number)", "function", "did you mean `feature`"),
         ("@[feature] .decl x(f: Function)", "function", "two columns"),
-        ("@[feature] .decl x(b: Block, n: number)", "function", "not a Block"),
+        ("@[feature] .decl x(t: Type, n: number)", "function", "not a Type"),
         ("@[feature] .decl x(f: Function, s: symbol)", "function", "not a symbol"),
         ("@[feature] .decl line(f: Function, n: number)", "function", "already has a column"),
         ("@[feature(defalt = 1)] .decl x(f: Function, n: number)", "function", "`default`"),

@@ -18,7 +18,8 @@ import pytest
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.features.table import FeatureTable, Fingerprint
-from featlog.extractor.features.writers import check_output, write_csv
+from featlog.extractor.features.writers import SUFFIXES, write_csv
+from featlog.extractor.output import check_output
 
 FIELDS = {"rules": "abc", "gcc_version": "12.2.0", "target": "x86_64-linux-gnu", "stage": "early"}
 RECORD = {"format_version": 1, "level": "function", "fingerprint": FIELDS}
@@ -139,7 +140,7 @@ def test_outputs_that_cannot_be_written(path, cause):
     os.mkdir("folder.csv")
     os.mkfifo("pipe.csv")
     os.symlink("loop.csv", "loop.csv")
-    for attempt in (check_output, table_of(DATA).save):
+    for attempt in (lambda name: check_output(name, SUFFIXES), table_of(DATA).save):
         with pytest.raises(FeatlogError, match=f"^can't write {path}: {cause}"):
             attempt(path)
 
@@ -150,11 +151,11 @@ def test_check_output_finds_an_unwritable_folder(monkeypatch):
 
     monkeypatch.setattr(Path, "touch", refuse)
     with pytest.raises(FeatlogError, match=r"t\.csv: Permission denied"):
-        check_output("t.csv")
+        check_output("t.csv", SUFFIXES)
 
 
 def test_check_output_leaves_nothing():
-    check_output("t.csv")
+    check_output("t.csv", SUFFIXES)
     assert os.listdir() == []
 
 

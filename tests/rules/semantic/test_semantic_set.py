@@ -2,14 +2,13 @@
 
 import math
 
+import large_functions
 import pytest
 import rules_harness
 
 from featlog.datalog.ruleset import program_of
+from featlog.extractor.facts.schema import stays_in_unit
 from featlog.extractor.features.catalog import STATISTICS
-from featlog.extractor.linking import ENTITY_TYPES
-
-scaling = rules_harness.benchmark("scaling")
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +29,7 @@ def test_it_loads_without_warnings(catalog):
 
 def test_every_feature_is_local_to_a_unit(catalog):
     for feature in catalog.features:
-        assert catalog.rules.is_local(feature.relation.key, ENTITY_TYPES), feature.name
+        assert stays_in_unit(catalog.rules, feature.relations), feature.name
 
 
 def test_rollups_suit_the_features(catalog):
@@ -48,7 +47,7 @@ def test_public_relations_are_documented(catalog):
 
 def test_no_feature_needs_a_quadratic_relation(catalog):
     quadratic = {key for key, r in catalog.rules.relations.items() if "Quadratic" in (r.doc or "")}
-    needed = program_of(catalog.rules).needed_by(scaling.feature_keys(catalog))
+    needed = program_of(catalog.rules).needed_by(large_functions.feature_keys(catalog))
     assert "dominates" in quadratic
     assert quadratic.isdisjoint(needed)
 
@@ -75,7 +74,9 @@ def test_without_gccs_counts_a_loop_runs_ten_times(tmp_path):
 @pytest.mark.parametrize("shape", ["switch", "goto"])
 def test_the_relations_grow_about_linearly(shape, catalog):
     small, large = (
-        scaling.count_tuples(scaling.facts_for(scaling.SHAPES[shape](size), catalog), catalog)
+        large_functions.count_tuples(
+            large_functions.facts_for(large_functions.SHAPES[shape](size), catalog), catalog
+        )
         for size in (100, 1000)
     )
     # A random graph gets deeper as it grows: n log n gives 15 here, and n squared 100.

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from featlog.extractor.gimple.compiler import find_compiler
 from featlog.extractor.project import Unit
+from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search.transforms import TRANSFORMATIONS, load
 
 EACH = "for (int i = 0; i < n; i++)"

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 import toolchains
-from rules_harness import benchmark
+import transform_checks
 
-from featlog.extractor.gimple.compiler import find_compiler
 from featlog.extractor.project import Unit
+from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search.transforms import TRANSFORMATIONS, load
 
 DSP = toolchains.ROOT / "benchmarks" / "programs" / "dsp"
@@ -131,6 +131,6 @@ def test_the_list_has_the_labels_of_the_paper(cli):
 
 @pytest.mark.parametrize(("corpus", "seed"), [("loops", 15), ("loops", 25), ("csmith", 4)])
 def test_a_random_sequence_keeps_the_output(corpus, seed, tmp_path):
-    outcome = benchmark("transform_safety").check(corpus, seed, tmp_path)
+    outcome = transform_checks.check(corpus, seed, tmp_path)
     assert outcome.verdict == "same"
     assert outcome.fired

@@ -1,0 +1,53 @@
+"""Files that appear whole, and processes that do not outlive their use. All layers use these."""
+
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from signal import SIGKILL
+from typing import Any, BinaryIO
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Writes beside the file that `path` leads to, and takes its place once all is written."""
+    target = Path(os.path.realpath(path))
+    temporary = target.with_name(f".featlog-{os.urandom(8).hex()}.tmp")
+    try:
+        with temporary.open("xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        temporary.replace(target)
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+@contextmanager
+def supervised(words: Sequence[str | Path], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """Runs a command. Whatever is left of it, and of its children, is killed at the end."""
+    with subprocess.Popen(words, **{"stdin": subprocess.DEVNULL, **options}) as process:
+        try:
+            yield process
+        finally:
+            if options.get("start_new_session"):
+                kill_group(process.pid)
+            elif process.poll() is None:
+                kill_descendants(process.pid)
+                process.kill()
+
+
+def kill_group(leader: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, SIGKILL)
+
+
+def kill_descendants(pid: int) -> None:
+    import psutil
+
+    with suppress(psutil.Error):
+        for descendant in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                descendant.kill()

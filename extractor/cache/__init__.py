@@ -1,1 +1,0 @@
-"""Keeps the facts of units between runs."""

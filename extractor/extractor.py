@@ -1,0 +1,99 @@
+"""The one way in, for the commands, the API, mining and tuning."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import pyarrow as pa
+
+from featlog.datalog import RuleSet
+
+from .facts.linking import link
+from .facts.results import FunctionKey
+from .facts.schema import stays_in_unit
+from .features.assembly import make_table, signature_of
+from .features.catalog import Catalog, find_feature
+from .features.fingerprint import Signature
+from .features.levels import Level
+from .features.table import FeatureTable
+from .frontends import languages_by_suffix, layout_for
+from .inspection.expectations import Outcome, check_expectations
+from .inspection.export import export_facts
+from .inspection.query import answer_query, read_relations
+from .options import Options
+from .project.code import Code, Input, project_of
+from .running.sources import Sources
+
+if TYPE_CHECKING:
+    from .graphs.graph import Graph
+    from .graphs.plan import GraphPlan
+
+
+class Extractor(Sources):
+    """Some code, found and ready to be read by any rules.
+
+    After each call, `programs` has its functions and `problems` what could not be read.
+    """
+
+    @classmethod
+    @contextmanager
+    def of(cls, inputs: Sequence[Input], options: Options) -> Iterator[Self]:
+        """For inputs that may be `Code`, which is in temporary files while the context lasts."""
+        if all(isinstance(each, Code) for each in inputs):
+            options = replace(options, cache=False)  # An entry goes by its path.
+        with project_of(inputs, options.flags, languages_by_suffix()) as project:
+            yield cls(project, options)
+
+    def table(self, catalog: Catalog, level: Level) -> FeatureTable:
+        return make_table(self, catalog, level)
+
+    def signature(self, catalog: Catalog, level: Level) -> Signature:
+        """The columns and the fingerprint that `table` would give. Nothing is compiled."""
+        return signature_of(self, catalog, level)
+
+    def relations(self, rules: RuleSet, keys: Sequence[str]) -> dict[str, pa.Table]:
+        """Sorted, and from one database of all the programs."""
+        return read_relations(self, rules, keys)
+
+    def relations_by_program(
+        self, rules: RuleSet, keys: Sequence[str]
+    ) -> Iterator[tuple[dict[FunctionKey, int], dict[str, pa.Table]]]:
+        """Each with its functions' entities. Programs come together if that makes no difference."""
+        layout = layout_for(rules, keys)
+        units = list(self.compile(layout))
+        numbers = sorted({unit.program for unit in units})
+        for group in [numbers] if stays_in_unit(rules, keys) else [[n] for n in numbers]:
+            members = [unit for unit in units if unit.program in group]
+            linked = link([self.programs[number] for number in group], members, layout)
+            yield linked.functions, self.evaluate(rules, linked.facts, keys)
+
+    def query(self, rules: RuleSet, *, labelled: bool = True) -> pa.Table:
+        return answer_query(self, rules, labelled)
+
+    def graph(self, plan: "GraphPlan") -> "Graph":
+        from .graphs.reading import read_graph
+
+        return read_graph(self, plan)
+
+    def explain(
+        self,
+        catalog: Catalog,
+        column: str,
+        function: str | None,
+        line: int | None,
+        depth: int,
+        width: int,
+    ) -> Iterator[str]:
+        from .inspection.explanation import explain_feature
+
+        feature = find_feature(catalog, column)
+        return explain_feature(self, catalog.rules, feature, function, line, depth, width)
+
+    def check(self, catalog: Catalog) -> Outcome:
+        """Checks the code's `// expect:` comments."""
+        return check_expectations(self, catalog)
+
+    def export(self, catalog: Catalog, folder: Path, form: str) -> None:
+        export_facts(self, catalog, folder, form)

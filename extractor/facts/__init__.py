@@ -1,0 +1,1 @@
+"""Writes, packs, links and caches facts."""

@@ -1,0 +1,177 @@
+"""Facts: collected row by row for one unit, packed into arrays, and joined into batches."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count, starmap
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+ColumnKind = Literal["entity", "number", "float", "symbol"]
+
+
+class Declaration(NamedTuple):
+    kinds: Sequence[ColumnKind]
+    file: Path
+    """The real path of the schema's file, which tells which front ends state the relation."""
+
+
+Layout = Mapping[str, Declaration]
+"""The relations that are wanted, by name."""
+
+DROPPED = -1
+_DTYPES = {"number": np.int64, "float": np.float64}
+
+
+class FileName(str):
+    """A symbol that depends on how the run spells its paths."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True)
+class SymbolColumn:
+    codes: NDArray[np.int32]
+    symbols: list[str]
+    names_files: bool
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+
+Column = NDArray[Any] | SymbolColumn
+
+
+@dataclass(frozen=True)
+class Facts:
+    """The facts of one unit. Its entities are numbered from 1."""
+
+    columns: dict[str, list[Column]]
+    owners: NDArray[np.int32]
+    """For each entity, the function that it is or belongs to; 0 if the unit shares it."""
+
+    @property
+    def size(self) -> int:
+        return sum(len(columns[0]) for columns in self.columns.values())
+
+    def only(self, relations: Container[str]) -> "Facts":
+        return Facts({k: row for k, row in self.columns.items() if k in relations}, self.owners)
+
+
+class FactWriter:
+    def __init__(self, wanted: Container[str] | None) -> None:
+        """None wants every relation."""
+        self._wanted = wanted
+        self._values: dict[str, list[Any]] = {}  # row after row
+        self._arities: dict[str, int] = {}
+        self._owners = [0]
+        self._owner = 0
+        self.shared: dict[str, int] = {}
+
+    def wants(self, relation: str) -> bool:
+        return self._wanted is None or relation in self._wanted
+
+    def add(self, relation: str, *row: object) -> None:
+        try:
+            self._values[relation] += row
+        except KeyError:
+            self._values[relation], self._arities[relation] = list(row), len(row)
+
+    def values_of(self, relation: str, arity: int) -> list[Any]:
+        """For the largest relations: to extend this list by a row is much quicker than `add`."""
+        self._arities[relation] = arity
+        return self._values.setdefault(relation, [])
+
+    def enter_function(self, function: int) -> None:
+        self._owner = self._owners[function] = function
+
+    def entity(self) -> int:
+        """A new entity that belongs to the current function."""
+        self._owners.append(self._owner)
+        return len(self._owners) - 1
+
+    def shared_entity(self) -> int:
+        self._owners.append(0)
+        return len(self._owners) - 1
+
+    def identify(self, entity: int, *name: object) -> None:
+        """Names a shared entity by what is the same whenever its unit is compiled."""
+        self.shared.setdefault(" ".join(map(str, name)), entity)
+
+    def pack(self) -> Facts:
+        columns = {
+            relation: [_column(self._values[relation][k::arity]) for k in range(arity)]
+            for relation, arity in self._arities.items()
+            if self._values[relation] and self.wants(relation)
+        }
+        return Facts(columns, np.array(self._owners, np.int32))
+
+
+def _column(values: list[Any]) -> Column:
+    if isinstance(values[0], str):
+        symbols = list(dict.fromkeys(values))
+        code_of = dict(zip(symbols, count()))
+        codes = np.frombuffer(array("I", [code_of[value] for value in values]), np.int32)
+        return SymbolColumn(codes, symbols, isinstance(values[0], FileName))
+    try:
+        return np.frombuffer(array("I", values), np.uint32)  # thrice as fast as a signed one
+    except (OverflowError, TypeError):
+        return np.array(values, np.float64 if float in map(type, values) else np.int64)
+
+
+class Batch:
+    """The facts of several units, with their entities kept apart."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._chunks: dict[str, list[list[NDArray[Any]]]] = defaultdict(list)
+        self._codes: dict[str, int] = {}
+        self.size = 0
+        self.next_offset = 0
+        """What the next unit's entities will be raised by."""
+
+    def add(self, facts: Facts, merged: Mapping[int, int] | None = None) -> None:
+        """Adds a unit. Each entity in `merged` gives way to a copy that is in the batch."""
+        renumbered = np.arange(len(facts.owners), dtype=np.int64) + self.next_offset
+        dropped = np.isin(facts.owners, list(merged or ()))
+        renumbered[dropped] = DROPPED
+        for entity, copy in (merged or {}).items():
+            renumbered[entity], dropped[entity] = copy, True
+
+        def recoded(kind: ColumnKind, column: Column) -> NDArray[Any]:
+            if isinstance(column, SymbolColumn):
+                codes = [self._codes.setdefault(s, len(self._codes)) for s in column.symbols]
+                return np.array(codes, np.int32)[column.codes]
+            return renumbered[column] if kind == "entity" else column.astype(_DTYPES[kind])
+
+        for relation, columns in facts.columns.items():
+            if relation not in self._layout:
+                continue
+            kinds = self._layout[relation].kinds
+            chunk = list(starmap(recoded, zip(kinds, columns, strict=True)))
+            if merged and kinds[0] == "entity":
+                kept = ~dropped[np.asarray(columns[0])]
+                chunk = [column[kept] for column in chunk]
+            self._chunks[relation].append(chunk)
+            self.size += len(chunk[0])
+        self.next_offset += len(facts.owners)
+
+    def tables(self) -> dict[str, "pa.Table"]:
+        from . import arrow
+
+        symbols = arrow.strings(list(self._codes))
+        tables = {}
+        for relation, chunks in self._chunks.items():
+            columns = [arrow.numbers(np.concatenate(parts)) for parts in zip(*chunks, strict=True)]
+            tables[relation] = arrow.table(
+                arrow.decoded(column, symbols) if kind == "symbol" else column
+                for kind, column in zip(self._layout[relation].kinds, columns, strict=True)
+            )
+        return tables

@@ -1,0 +1,55 @@
+"""Joins units into one database in which each of a program's functions appears once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from featlog.datalog import Database
+
+from . import arrow
+from .columns import Batch, Layout
+from .programs import CompiledUnit, ProgramIndex
+from .results import FunctionKey
+
+
+@dataclass(frozen=True)
+class LinkedProgram:
+    facts: Database
+    functions: dict[FunctionKey, int]
+
+
+def link(
+    programs: Sequence[ProgramIndex], units: Sequence[CompiledUnit], layout: Layout
+) -> LinkedProgram:
+    """Links all the `units` of `programs`. Calls to a header's function lead to its one copy."""
+    functions: dict[FunctionKey, int] = {}
+    offset = 0
+    for unit in units:
+        assert unit.result.facts is not None
+        functions |= {key: offset + unit.result.functions[key] for key in unit.claimed}
+        offset += len(unit.result.facts.owners)
+
+    batch = Batch(layout)
+    shared: dict[int, dict[str, int]] = defaultdict(dict)
+    for unit in units:
+        assert unit.result.facts is not None
+        copies = {
+            entity: functions[key]
+            for key, entity in unit.result.functions.items()
+            if key in functions and functions[key] != batch.next_offset + entity
+        }
+        # A unit that was compiled again, for its unused functions, still has each global once.
+        defined = set(unit.result.functions.values())
+        for name, entity in unit.result.shared.items():
+            if name not in shared[unit.number]:
+                shared[unit.number][name] = copies.get(entity, batch.next_offset + entity)
+            elif entity not in defined:
+                copies[entity] = shared[unit.number][name]
+        batch.add(unit.result.facts, copies)
+    membership = {(file, program.name) for program in programs for file in program.files}
+    columns = [[pair[k] for pair in sorted(membership)] for k in (0, 1)]
+    tables = batch.tables() | {
+        "program": arrow.table([arrow.strings(sorted({program.name for program in programs}))]),
+        "file_program": arrow.table(map(arrow.strings, columns)),
+    }
+    return LinkedProgram(tables, functions)

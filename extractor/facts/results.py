@@ -1,0 +1,45 @@
+"""What the front ends give for one translation unit."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..errors import Problem
+from ..toolchain.inputs import Inputs
+from .columns import Facts
+
+
+class FunctionKey(NamedTuple):
+    file: str
+    function: str
+    line: int
+
+    def source_order(self) -> tuple[str, int, str]:
+        return self.file, self.line, self.function
+
+
+@dataclass
+class UnitResult:
+    file: str
+    facts: Facts | None = None
+    """None if the unit did not compile."""
+    functions: dict[FunctionKey, int] = field(default_factory=dict)
+    """The entity of each function that the user wrote."""
+    front_ends: tuple[str, ...] = ()
+    """The names of those that were to read it, in order."""
+    gaps: dict[FunctionKey, set[str]] = field(default_factory=dict)
+    """The front ends that could not read a function."""
+    unreadable: set[FunctionKey] = field(default_factory=set)
+    """The functions that no front end could read."""
+    discarded: dict[FunctionKey, bool] = field(default_factory=dict)
+    """Functions that the source defines and the dump lacks, each with whether it is unused."""
+    refused: dict[str, str] = field(default_factory=dict)
+    """The functions that GCC would not keep, each with its error."""
+    shared: dict[str, int] = field(default_factory=dict)
+    """Types, globals and callees, under names that another compilation of the unit gives too."""
+    included: list[str] = field(default_factory=list)
+    """The real paths of the other `.c` files that it includes."""
+    problems: list[Problem] = field(default_factory=list)
+    paths: dict[str, str] = field(default_factory=dict)
+    """The real path behind each file name."""
+    inputs: Inputs | None = None
+    """What GCC read, if the job traces it and the result is fit to be used again."""

@@ -1,0 +1,59 @@
+"""Reads from the rules which facts there are, and which of their values are entities."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from featlog.datalog import Column, Database, Relation, RuleSet
+from featlog.datalog.check.names import SHADOWED
+from featlog.datalog.ruleset import program_of
+
+from .columns import ColumnKind, Declaration
+
+_KINDS: dict[str, ColumnKind] = {"number": "number", "float": "float", "symbol": "symbol"}
+
+
+def entity_types(rules: RuleSet) -> list[str]:
+    """Those marked `@[entity]`. Each of their values belongs to one translation unit."""
+    return [info.name for info in rules.types.values() if "entity" in info.annotations]
+
+
+def extent_of(rules: RuleSet, library_type: str) -> frozenset[str]:
+    extents = program_of(rules).types.extents
+    return extents.get(SHADOWED + library_type, extents.get(library_type, frozenset()))
+
+
+def holds_entities(rules: RuleSet, column: Column) -> bool:
+    return column.extent <= _entity_extent(rules)
+
+
+def stays_in_unit(rules: RuleSet, keys: Iterable[str]) -> bool:
+    """Whether the relations come out the same from each unit's facts alone."""
+    types = entity_types(rules)
+    return all(rules.is_local(key, types) for key in keys)
+
+
+def library_relation(rules: RuleSet, name: str) -> Relation:
+    """The library's own, even where a declaration of the user's hides it."""
+    return rules.relations.get(SHADOWED + name) or rules.relations[name]
+
+
+def declaration_of(rules: RuleSet, fact: Relation) -> Declaration:
+    kinds: list[ColumnKind] = [
+        "entity" if holds_entities(rules, column) else _KINDS[column.primitive]
+        for column in fact.columns
+    ]
+    return Declaration(kinds, fact.location.path.resolve())
+
+
+def keyed_for(rules: RuleSet, tables: Database) -> Database:
+    """Files facts under the schema's relations, which a user's declarations may shadow."""
+    return {
+        key: tables[relation.name]
+        for key, relation in rules.relations.items()
+        if relation.is_input and relation.name in tables
+    }
+
+
+@lru_cache(maxsize=8)
+def _entity_extent(rules: RuleSet) -> frozenset[str]:
+    return frozenset().union(*(extent_of(rules, name) for name in entity_types(rules)))

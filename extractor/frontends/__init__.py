@@ -1,0 +1,54 @@
+"""The front ends, and which of them a unit needs for the facts that some rules read."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from featlog.datalog import RuleSet
+
+from ..facts.columns import Layout
+from ..facts.schema import declaration_of
+from .base import FrontEnd
+from .c_source import CSource
+from .gimple_dump import GimpleDump
+
+FRONT_ENDS: list[FrontEnd] = [
+    GimpleDump(),
+    CSource(),
+]
+"""Of several that would do, the first is used. They also read a unit in this order."""
+
+
+def languages_by_suffix() -> dict[str, str]:
+    languages = (item for front_end in FRONT_ENDS for item in front_end.languages.items())
+    return {suffix: language for language, suffixes in languages for suffix in suffixes}
+
+
+def layout_for(rules: RuleSet, outputs: Iterable[str]) -> Layout:
+    """The facts that `outputs` need."""
+    layout = {}
+    for relation in (rules.relations[key] for key in sorted(rules.inputs_for(outputs))):
+        declared = layout[relation.name] = declaration_of(rules, relation)
+        if not (relation.in_library or any(each.states(declared.file) for each in FRONT_ENDS)):
+            raise relation.location.error(
+                f"`{relation.name}` is an `.input`, but the facts here come from the C code",
+                f"write its tuples in the rule file, as `{relation.name}(...).`",
+            )
+    return layout
+
+
+def front_ends_for(language: str, layout: Layout) -> tuple[FrontEnd, ...]:
+    """As few as state all of the layout that any can, and at least one."""
+    able = [front_end for front_end in FRONT_ENDS if language in front_end.languages]
+    files = dict.fromkeys(declared.file for declared in layout.values())
+    chosen: list[FrontEnd] = []
+    for stating in sorted(([each for each in able if each.states(f)] for f in files), key=len):
+        if not any(each in chosen for each in stating):
+            chosen += stating[:1]
+    return tuple(each for each in able if each in chosen) or (able[0],)
+
+
+def unstated(layout: Layout, readers: Collection[str]) -> Sequence[str]:
+    """The relations that none of the named front ends states."""
+    named = [front_end for front_end in FRONT_ENDS if front_end.name in readers]
+    files = {declared.file for declared in layout.values()}
+    lacking = {file for file in files if not any(each.states(file) for each in named)}
+    return [name for name, declared in layout.items() if declared.file in lacking]

@@ -1,0 +1,139 @@
+"""What a front end is, what it is asked, and what it writes to."""
+
+import hashlib
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from featlog.rules import RULES_DIR
+
+from ..facts.columns import FactWriter, FileName, Layout
+from ..facts.results import UnitResult
+from ..facts.types import TypeFacts
+from ..project import PathNames
+from ..project.names import real_path
+from ..toolchain.build import Build
+from ..toolchain.invocation import source_words
+from ..toolchain.spelling import true_path
+
+REPORT_HINT = "this is a gap in featlog; please report it with your GCC's version"
+
+_SCHEMA = RULES_DIR.resolve() / "schema"
+_STATED_BY_LINKING = "core/programs.dl"
+
+
+class FrontEnd(ABC):
+    """States facts about a unit. An instance is sent to workers, so it holds no state."""
+
+    name: ClassVar[str]
+    languages: ClassVar[Mapping[str, Sequence[str]]]
+    """The name of each, with the suffixes of its files."""
+    schema: ClassVar[Sequence[str | Path]]
+    """The files and folders that declare what it states: absolute, or from `rules/schema`."""
+
+    @abstractmethod
+    def read(self, facts: "UnitFacts") -> None:
+        """Adds the facts, and enters the user's functions in `facts.result`.
+
+        Raises `CompileError` if the unit is not valid code.
+        """
+
+    def identity(self) -> str:
+        """Changes whenever the same input could give other facts, so that the cache is not used."""
+        return code_digest(Path(inspect.getfile(type(self))).parent)
+
+    def preprocessor_flags(self, job: "Job") -> list[str] | None:
+        """If it has the compiler preprocess the unit. They tell which headers it depends on."""
+        return None
+
+    def added_flags(self, job: "Job") -> list[Sequence[str]]:
+        """Those that it gives the compiler beyond the user's, in groups that go together."""
+        return []
+
+    def states(self, schema_file: Path) -> bool:
+        parts = (_STATED_BY_LINKING, *self.schema)
+        return any(schema_file.is_relative_to(_schema_path(part)) for part in parts)
+
+
+class Keep(NamedTuple):
+    """The functions to compile although the user's build discards them."""
+
+    wanted: tuple[str, ...]
+    others: tuple[str, ...] = ()
+    """Kept too, so that the values do not depend on which are wanted."""
+    are_unused: bool = True
+
+
+@dataclass(frozen=True)
+class Job(Build):
+    root: Path
+    """The PATH that the unit was found under."""
+    names: PathNames
+    layout: Layout
+    front_ends: tuple[FrontEnd, ...]
+    keep: Keep | None = None
+    states_all: bool = False
+    """Whether to state all that the front ends know, and not only the layout."""
+    traces_inputs: bool = False
+
+    def preprocessor_runs(self) -> list[list[str]]:
+        """The flags and the source, as each of the front ends has them preprocessed."""
+        runs = (front_end.preprocessor_flags(self) for front_end in self.front_ends)
+        return [[*run, "-w", *source_words(self.unit.source)] for run in runs if run is not None]
+
+
+class UnitFacts:
+    """What the front ends of a unit write to, and the entities that they have in common."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.clear()
+
+    def clear(self) -> None:
+        """Lets the first front end start again."""
+        job = self.job
+        self.readers: list[str] = []
+        """The front ends that are done. The first decides which functions have rows."""
+        self.out = FactWriter(None if job.states_all else job.layout)
+        self.types = TypeFacts(self.out)
+        self.functions_by_name: dict[str, int] = {}
+        self.result = UnitResult(job.names.display(job.unit.source))
+        self.files_read: list[str] | None = []
+        self._file_names: dict[str, str] = {}
+        self.file_name(str(job.unit.source))
+
+    def note_files(self, files: list[str] | None) -> None:
+        """Takes the files that GCC has read. None is for a list that can't be made."""
+        known = self.files_read
+        self.files_read = None if known is None or files is None else known + files
+
+    @property
+    def files_named(self) -> list[str]:
+        """The files that facts lie in. `#line` can name one that was never read."""
+        return list(map(true_path, self._file_names))
+
+    def file_name(self, spelled: str) -> str:
+        """The table's name for a file, given GCC's."""
+        if spelled not in self._file_names:
+            path = real_path(self.job.unit.directory / true_path(spelled))
+            name = self._file_names[spelled] = FileName(self.job.names.display(path))
+            self.result.paths[name] = str(path)
+        return self._file_names[spelled]
+
+
+@cache
+def code_digest(folder: Path) -> str:
+    """Of the Python in a folder, which two installs of one version can differ in."""
+    state = hashlib.sha256()
+    for path in sorted(folder.rglob("*.py")):
+        state.update(path.read_bytes())
+    return state.hexdigest()
+
+
+@cache
+def _schema_path(part: str | Path) -> Path:
+    return (_SCHEMA / part).resolve()

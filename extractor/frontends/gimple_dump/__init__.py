@@ -1,0 +1,26 @@
+"""The front end that reads GCC's text dumps of GIMPLE."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from ...project.languages import C
+from ...toolchain.invocation import DEBUG_FLAGS, NO_PRECOMPILED_HEADER
+from ..base import FrontEnd, Job, UnitFacts
+
+
+class GimpleDump(FrontEnd):
+    name = "gimple_dump"
+    languages: ClassVar = {C: [".c"]}
+    schema = ("core", "gimple")
+
+    def read(self, facts: UnitFacts) -> None:
+        from .unit import UnitReader  # A run on cached facts need not load it.
+
+        UnitReader(facts, self.name).read()
+
+    def preprocessor_flags(self, job: Job) -> list[str]:
+        return [*job.compile_flags(), *job.stage.flags]
+
+    def added_flags(self, job: Job) -> list[Sequence[str]]:
+        singles = ([flag] for flag in (*job.stage.flags, *DEBUG_FLAGS))
+        return [*job.evening_flags(), *singles, NO_PRECOMPILED_HEADER]

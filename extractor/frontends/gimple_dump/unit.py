@@ -1,0 +1,138 @@
+"""States the GIMPLE facts of one translation unit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+from ...errors import Problem
+from ...facts.results import FunctionKey
+from ...project.hints import first_error
+from ...toolchain.authorship import Authorship
+from ...toolchain.compiler import CompileError
+from ...toolchain.dwarf import Entry
+from ...toolchain.probes import function_result
+from ..base import REPORT_HINT, UnitFacts
+from .body import BodyWriter
+from .dumps import Compilation, Dumps, dump_unit
+from .keeping import context_of, dump_kept
+from .omissions import Omissions, mentions_wide_types
+from .reader import CUT_SHORT, DumpedFunction, Locations, read_function
+from .symbols import Symbol, Symbols
+from .syntax import Function
+from .types import Types
+
+_ALL_TYPES = "-fno-eliminate-unused-debug-types"
+_LINES_SHOWN = 5
+
+_Own = tuple[DumpedFunction, Symbol, Entry, FunctionKey]
+
+
+class UnitReader:
+    def __init__(self, facts: UnitFacts, front_end: str) -> None:
+        self._facts, self._job, self._front_end = facts, facts.job, front_end
+        self._environment = facts.job.environment()
+
+    def read(self) -> None:
+        facts, flags = self._facts, self._job.compile_flags()
+        if not self._read(flags):
+            return
+        facts.clear()
+        if unknown_types := self._read([*flags, _ALL_TYPES]):
+            message = f"types in GCC's dump not understood: {', '.join(sorted(unknown_types))}"
+            facts.result.problems.append(Problem(facts.result.file, message, REPORT_HINT))
+
+    def _read(self, flags: Sequence[str]) -> set[str]:
+        """Gives the types that it could not resolve."""
+        facts, job, unit = self._facts, self._job, self._job.unit
+        dumps = self._dump(flags, facts)
+        facts.note_files(dumps.files_read)
+        out, result = facts.out, facts.result
+        types = Types(dumps.debug, self._environment.macros)
+        probe = cache(partial(function_result, job.compiler, unit.source, unit.directory, flags))
+        symbols = Symbols(facts, dumps.debug, types, probe)
+
+        folders = self._environment.system_folders
+        authorship = Authorship(unit, folders, dumps.debug.defines_public_function)
+        locations = Locations([*dumps.debug.files, str(unit.source)])
+        omissions = Omissions(
+            ampersands=job.compiler.major < 12,
+            temporary_types=not job.stage.in_ssa,
+            wide_suffixes=mentions_wide_types(dumps.body, *dumps.debug.type_names),
+        )
+        own = self._own_functions(dumps, symbols, authorship)
+        needed = self._needed(dumps, own)
+        for dumped, symbol, entry, key in own:
+            result.functions[key] = symbol.entity
+            out.enter_function(symbol.entity)
+            if dumped.name not in needed:
+                result.unreadable.add(key)
+                continue
+            function = read_function(dumped, locations)
+            if CUT_SHORT in function.unrecognised:
+                raise CompileError(f"error: GCC's dump was cut short, inside `{key.function}`")
+            if function.unrecognised:
+                result.gaps[key] = {self._front_end}
+                result.problems.append(_unrecognised(key, function))
+                continue
+            BodyWriter(function, symbol, entry, symbols).write(omissions)
+        symbols.finish()
+        self._find_discarded(dumps, authorship, facts)
+        return types.unknown
+
+    def _dump(self, flags: Sequence[str], facts: UnitFacts) -> Dumps:
+        job, unit = self._job, self._job.unit
+        words = [*flags, *job.stage.flags]
+        compilation = Compilation(
+            job.compiler, unit.source, unit.directory, words, job.stage.gcc_pass
+        )
+        if job.keep is None:
+            return dump_unit(compilation)
+        dumps, refused = dump_kept(compilation, job.keep)
+        for name in job.keep.wanted:
+            if name in refused:
+                facts.result.refused[name] = first_error(unit, str(refused[name]), job.names)[0]
+        return replace(dumps, definitions=[])
+
+    def _needed(self, dumps: Dumps, own: Sequence[_Own]) -> set[str]:
+        """Reading all of a large unit again, for a few kept functions, would double its cost."""
+        if (keep := self._job.keep) is None:
+            return {function.name for function in dumps.functions}
+        wanted = set(keep.wanted)
+        names = [dumped.name for dumped, _, _, key in own if key.function in wanted]
+        return context_of(dumps.functions, names)
+
+    def _own_functions(self, dumps: Dumps, symbols: Symbols, authorship: Authorship) -> list[_Own]:
+        """Declares every dumped function, and gives those that the user wrote."""
+        own = []
+        claimed: set[Entry] = set()
+        for dumped in dumps.functions:
+            entry = symbols.unclaimed_definition(dumped.name, claimed)
+            place = entry.place if entry else None
+            returns = symbols.types.parse(dumped.return_type_text, place and place._replace(line=0))
+            symbol = symbols.function(dumped.uid, dumped.name, entry, returns)
+            if entry and place and authorship.is_users(place.file):
+                key = FunctionKey(symbols.file_name(place.file), entry.get("name"), place.line)
+                own.append((dumped, symbol, entry, key))
+        return own
+
+    def _find_discarded(self, dumps: Dumps, authorship: Authorship, facts: UnitFacts) -> None:
+        """The debug dump defines the functions that something leads to, and no others."""
+        dumped = {key.function for key in facts.result.functions}
+        used = {e.get("name") for entries in dumps.debug.definitions.values() for _, e in entries}
+        facts.result.discarded = {
+            FunctionKey(facts.file_name(found.file), found.name, found.line): found.name not in used
+            for found in dumps.definitions
+            if found.name not in dumped and authorship.is_users(found.file)
+        }
+
+
+def _unrecognised(key: FunctionKey, function: Function) -> Problem:
+    lines = function.unrecognised
+    shown = "".join(f"\n    {line[:200]}" for line in lines[:_LINES_SHOWN])
+    more = f"\n    and {len(lines) - _LINES_SHOWN} more" if len(lines) > _LINES_SHOWN else ""
+    return Problem(
+        f"{key.file}:{key.line}",
+        f"the cells of `{key.function}` are empty: GCC's dump has lines that were not understood:"
+        f"{shown}{more}",
+        REPORT_HINT,
+    )

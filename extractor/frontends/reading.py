@@ -1,0 +1,95 @@
+"""Turns one translation unit into facts, with the front ends that the wanted facts need."""
+
+import gc
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from ..errors import Problem
+from ..facts.results import UnitResult
+from ..project import compile_problem
+from ..project.names import printable
+from ..toolchain.compiler import CompileError
+from ..toolchain.inputs import inputs_of
+from .base import REPORT_HINT, FrontEnd, Job, UnitFacts
+from .flag_faults import blame_flags
+
+
+def extract_unit(job: Job) -> UnitResult:
+    survivors: Sequence[FrontEnd] = ()
+    with _collector_paused():
+        try:
+            return _read(job, job.front_ends)
+        except CompileError as error:
+            problem = _failure(job, error)
+        except (OSError, MemoryError) as error:
+            problem = _shortage(job, error)
+        except Exception as error:  # One file's surprise must not cost the others their rows.
+            problem, survivors = _surprise(job, error), job.front_ends
+        for survivor in survivors if len(survivors) > 1 else ():
+            with suppress(Exception):  # The first failure is the one to report.
+                result = _read(job, [survivor])
+                return replace(result, problems=[*result.problems, problem])
+    return UnitResult(job.names.display(job.unit.source), problems=[problem])
+
+
+def _read(job: Job, front_ends: Sequence[FrontEnd]) -> UnitResult:
+    facts = UnitFacts(job)
+    for front_end in front_ends:
+        front_end.read(facts)
+        facts.readers.append(front_end.name)
+    result, files = facts.result, facts.files_read
+    result.front_ends = tuple(front_end.name for front_end in job.front_ends)
+    result.unreadable |= {key for key, gaps in result.gaps.items() if gaps == set(facts.readers)}
+    failed = set(result.front_ends).difference(facts.readers)
+    for key, entity in result.functions.items():
+        if failed:
+            result.gaps[key] = result.gaps.get(key, set()) | failed
+        if key not in result.unreadable:
+            facts.out.add("function", entity)
+    result.facts, result.shared = facts.out.pack(), facts.out.shared
+    sources = [job.unit.directory / file for file in files or () if file.endswith(".c")]
+    result.included = sorted({*map(os.path.realpath, sources)})
+    if (
+        job.traces_inputs
+        and files is not None
+        and not (failed or result.problems or result.refused)
+    ):
+        result.inputs = inputs_of(job.compiler, job.unit, files, facts.files_named)
+    return result
+
+
+def _failure(job: Job, error: CompileError) -> Problem:
+    problem = compile_problem(job.unit, str(error), job.names, job.root)
+    is_crash = "internal compiler error" in str(error)
+    with suppress(CompileError, OSError):
+        if (error.is_refusal or is_crash) and job.preprocessor_runs():
+            return replace(problem, hint=blame_flags(job) or problem.hint)
+    return problem
+
+
+def _shortage(job: Job, error: OSError | MemoryError) -> Problem:
+    name = job.names.display(job.unit.source)
+    if isinstance(error, MemoryError):
+        return Problem(name, "can't be read: out of memory", "try fewer jobs with -j")
+    where = f"{printable(error.filename)}: " if error.filename else ""
+    hint = "see that the temporary folder can hold files and pipes, or set TMPDIR"
+    return Problem(name, f"can't be read: {where}{error.strerror}", hint)
+
+
+def _surprise(job: Job, error: Exception) -> Problem:
+    message = f"GCC's output was not understood ({type(error).__name__}: {error})"
+    return Problem(job.names.display(job.unit.source), message, REPORT_HINT)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A unit's many small objects all live until its end, so looking for garbage is wasted time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,1 +1,0 @@
-"""The GCC front end: runs the compiler and states what its dumps say as facts."""

@@ -1,0 +1,38 @@
+"""How code is to be read."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from featlog.datalog import Limits
+
+from .errors import FeatlogError
+
+PathLike = str | os.PathLike[str]
+Progress = Callable[[int, int], None]
+"""Called with the number of units done, and the number in all."""
+
+DEFAULT_STAGE = "early"
+FILE_SECONDS = 600.0
+
+
+@dataclass(frozen=True)
+class Options:
+    """`featlog.extract` describes them."""
+
+    flags: Sequence[str] = ()
+    cc: PathLike = "gcc"
+    stage: str = DEFAULT_STAGE
+    jobs: int | None = None
+    engine: str = "duckdb"
+    limits: Limits | None = None
+    cache: bool = True
+    file_time_limit: float = FILE_SECONDS
+    scheduler: str | None = None
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if not (seconds := self.file_time_limit) > 0:
+            raise FeatlogError(f"the time limit for a file must be above 0, not {seconds}")
+        if self.jobs is not None and self.jobs < 1:
+            raise FeatlogError(f"the number of jobs must be at least 1, not {self.jobs}")

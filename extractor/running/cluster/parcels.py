@@ -1,0 +1,119 @@
+"""Sends a job with every file that it reads, system headers too, and runs it among their copies.
+
+Preprocessed text would be simpler to send, but it loses the columns of the source.
+A job that can't be shown to give the same result there gives None, and is then run here.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...facts.results import UnitResult
+from ...frontends.base import Job
+from ...frontends.reading import extract_unit
+from ...project import PathNames
+from ...project.names import real_path
+from ...project.options import parse_options
+from ...toolchain.compiler import CompileError, Compiler
+from ...toolchain.inputs import Inputs, cpath, inputs_of, output_and_files
+from ...toolchain.snapshot import Snapshot
+from .mirror import Mirror, moved, moved_unit
+
+_LOADS_CODE = ("-B", "-specs", "-wrapper", "-fplugin")
+# GCC includes this unasked, but not under -nostdinc.
+_PREDEFINITIONS = "stdc-predef.h"
+
+
+@dataclass(frozen=True)
+class Survey:
+    """How this machine's GCC sees a unit."""
+
+    inputs: Inputs
+    system_path: tuple[str, ...]
+    macros: Mapping[str, str]
+    extra_path: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Parcel:
+    job: Job
+    survey: Survey
+    mirror: Mirror
+    real_inputs: frozenset[str]
+
+
+def survey(job: Job) -> Survey | None:
+    unit, files = job.unit, list[str]()
+    if any(option.name in _LOADS_CODE for option in parse_options(unit.flags)):
+        return None
+    try:
+        for words in job.preprocessor_runs():
+            files += output_and_files(job.compiler, [*words, "-M"], unit.directory)[1]
+        found = job.environment()
+        inputs = inputs_of(job.compiler, unit, files)
+    except CompileError:
+        return None
+    return Survey(inputs, found.search_path, found.macros, tuple(cpath()))
+
+
+def make_parcel(job: Job, surveyed: Survey, snapshot: Snapshot) -> Parcel | None:
+    mirror, inputs = Mirror(), surveyed.inputs
+    try:
+        mirror.add_folders(inputs.folders)
+        mirror.add_files([*inputs.files, *snapshot.rivals(inputs)])
+    except OSError:
+        return None
+    return Parcel(job, surveyed, mirror, frozenset(map(os.path.realpath, inputs.files)))
+
+
+def unwrap(parcel: Parcel, compiler: Compiler) -> UnitResult | None:
+    """Runs in a process with a temporary folder of its own."""
+    # One root for all its jobs, since what GCC says of its target is remembered by the flags.
+    root = real_path(Path(tempfile.gettempdir(), "mirror"))
+    try:
+        parcel.mirror.write(root)
+        job = _moved(parcel, compiler, root)
+        if job.environment().macros != parcel.survey.macros:
+            return None
+        result = extract_unit(job)
+        if result.problems or result.inputs is None:
+            return None
+        named = [path.removeprefix(str(root)) for path in result.inputs.named]
+        read = set(map(os.path.realpath, result.inputs.files))
+    except (OSError, CompileError):
+        return None
+    finally:
+        shutil.rmtree(root, ignore_errors=True)
+    if read != {f"{root}{path}" for path in parcel.real_inputs}:
+        return None
+    return replace(
+        result,
+        paths={name: path.removeprefix(str(root)) for name, path in result.paths.items()},
+        included=[path.removeprefix(str(root)) for path in result.included],
+        inputs=replace(parcel.survey.inputs, named=tuple(named)),
+    )
+
+
+def _moved(parcel: Parcel, compiler: Compiler, root: Path) -> Job:
+    job, surveyed = parcel.job, parcel.survey
+    leading = ["-nostdinc", f"-fmacro-prefix-map={root}="]
+    leading += [
+        word for folder in surveyed.system_path for word in ("-isystem", moved(folder, root))
+    ]
+    if _PREDEFINITIONS in map(os.path.basename, surveyed.inputs.files):
+        leading += ["-include", _PREDEFINITIONS]
+    flags = (*job.unit.flags, *(f"-I{folder}" for folder in surveyed.extra_path))
+    # `#line` can name a path outside the mirror, so the old spellings still apply.
+    spellings = (*job.names.spellings, (job.names.current_folder, Path()))
+    inside = [(Path(moved(place, root)), spelling) for place, spelling in spellings]
+    return replace(
+        job,
+        unit=moved_unit(replace(job.unit, flags=flags), root),
+        root=Path(moved(job.root, root)),
+        names=PathNames(job.names.current_folder, (*inside, (root, Path(os.sep)), *spellings)),
+        compiler=replace(compiler, leading_flags=tuple(leading)),
+        traces_inputs=True,
+    )

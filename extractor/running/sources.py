@@ -1,0 +1,169 @@
+"""The code of a run: has the front ends read each unit, and evaluates rules on the facts."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from featlog.datalog import Database, Limits, RuleSet, evaluate
+
+from ..errors import Problem
+from ..facts.columns import Layout
+from ..facts.linking import LinkedProgram, link
+from ..facts.programs import CompiledUnit, ProgramIndex
+from ..facts.results import FunctionKey, UnitResult
+from ..facts.schema import keyed_for
+from ..frontends import front_ends_for, languages_by_suffix, layout_for, unstated
+from ..frontends.base import Job
+from ..options import Options, PathLike
+from ..project import Program, Project, Unit, discover, ignored_flags
+from ..project.compilers import other_compilers
+from ..project.names import a_few
+from ..toolchain.compiler import OLDEST_TESTED_GCC, find_compiler
+from ..toolchain.stages import find_stage
+from .discarded import Discarded, without_values
+from .runner import Runner
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Sources:
+    def __init__(self, code: Sequence[PathLike] | Project, options: Options | None = None) -> None:
+        self.options = options = options or Options()
+        if not isinstance(code, Project):
+            code = discover(code, options.flags, languages_by_suffix())
+        self.project = code
+        self.compiler = find_compiler(options.cc)
+        self.stage = find_stage(options.stage, self.compiler)
+        self.limits = options.limits or Limits()
+        self.programs: list[ProgramIndex] = []
+        self.problems: list[Problem] = []
+        """Those of the latest reading of the code."""
+        self.warnings = list(self._setup_warnings(options.flags))
+        self._progress = options.progress or (lambda done, total: None)
+
+    def evaluate(
+        self, rules: RuleSet, facts: Database, keys: Sequence[str]
+    ) -> "dict[str, pa.Table]":
+        keyed = keyed_for(rules, facts)
+        return evaluate(rules, keyed, keys, engine=self.options.engine, limits=self.limits)
+
+    def linked(
+        self, rules: RuleSet, keys: Iterable[str], spare: Iterable[str] = ()
+    ) -> LinkedProgram:
+        """The facts behind some relations, as one database of all the programs."""
+        layout, more = layout_for(rules, keys), layout_for(rules, spare)
+        units = list(self.compile(layout, more))
+        return link(self.programs, units, {**layout, **more})
+
+    def compile(self, layout: Layout, spare: Layout | None = None) -> Iterator[CompiledUnit]:
+        """Gives the units that compile, in an order that does not depend on the workers.
+
+        The `spare` facts are given too, but no front end runs for their sake.
+        """
+        project, wanted = self.project, {**layout, **(spare or {})}
+        languages = {unit.language for program in project.programs for unit in program.units}
+        front_ends = {language: front_ends_for(language, layout) for language in sorted(languages)}
+        for language, chosen in front_ends.items():
+            if lacking := unstated(layout, [front_end.name for front_end in chosen]):
+                names = a_few([f"`{name}`" for name in lacking])
+                self._warn(
+                    [f"no front end states {names} for {language}; what needs that is empty"]
+                )
+
+        def job_of(program: Program, unit: Unit) -> Job:
+            build = unit, self.compiler, self.stage
+            return Job(*build, program.root, project.names, wanted, front_ends[unit.language])
+
+        self.programs = [ProgramIndex(program.name) for program in project.programs]
+        self.problems = list(project.problems)
+        self._recorded = set(self.problems)
+        self._done = 0
+        programs = list(enumerate(project.programs))
+        jobs = [(n, job_of(each, unit)) for n, each in programs for unit in each.units]
+        discarded = [Discarded(self.stage) for _ in programs]
+        included: list[set[str]] = [set() for _ in programs]
+
+        def compile_from(start: int) -> Iterator[CompiledUnit]:
+            results = self._run(runner, [job for _, job in jobs[start:]])
+            for number, result in enumerate(results, start):
+                program = jobs[number][0]
+                self._record(result.problems)
+                if result.facts is not None:
+                    discarded[program].add(number, result)
+                    included[program].update(result.included)
+                    yield self._claim(program, number, result, list(result.functions))
+
+        with Runner(self.options, [job for _, job in jobs]) as runner:
+            yield from compile_from(0)
+            start = len(jobs)
+            jobs += [
+                (n, job_of(program, unit))
+                for n, program in programs
+                for unit in program.spares
+                if os.path.realpath(unit.source) not in included[n]
+            ]
+            yield from compile_from(start)
+            yield from self._compile_discarded(runner, jobs, discarded)
+        self._warn(runner.notes)
+
+    def _warn(self, notes: Iterable[str]) -> None:
+        self.warnings += [note for note in notes if note not in self.warnings]
+
+    def _compile_discarded(
+        self, runner: Runner, jobs: list[tuple[int, Job]], discarded: Sequence[Discarded]
+    ) -> Iterator[CompiledUnit]:
+        plans = [
+            plan
+            for index, own in zip(self.programs, discarded, strict=True)
+            for plan in own.plans(set(index.functions), index.from_own_file)
+        ]
+        results = self._run(runner, [replace(jobs[n][1], keep=keep) for n, keep, _ in plans])
+        for (number, keep, keys), result in zip(plans, results, strict=True):
+            program, wanted = jobs[number][0], set(keep.wanted)
+            found = [key for key in result.functions if key.function in wanted]
+            self._record(result.problems)
+            if result.facts is not None:
+                yield self._claim(program, number, result, found)
+                first = result.front_ends[0]
+                dumped = {key.function for key in found if first not in result.gaps.get(key, ())}
+                reported = {key.function for key in found} if result.problems else set()
+                lost = [key for key in keys if key.function not in dumped | reported]
+                self._record(list(without_values(result, lost, self.stage)))
+            names = {key.function for key in found}
+            for key in keys:
+                if key.function not in names:
+                    self.programs[program].functions.setdefault(key, False)
+
+    def _run(self, runner: Runner, jobs: list[Job]) -> Iterator[UnitResult]:
+        total = self._done + len(jobs)
+        self._progress(self._done, total)
+        for result in runner.map(jobs):
+            self._done += 1
+            self._progress(self._done, total)
+            yield result
+
+    def _claim(
+        self, program: int, number: int, result: UnitResult, keys: list[FunctionKey]
+    ) -> CompiledUnit:
+        return CompiledUnit(program, number, result, self.programs[program].claim(result, keys))
+
+    def _record(self, problems: list[Problem]) -> None:
+        self.problems += [problem for problem in problems if problem not in self._recorded]
+        self._recorded.update(problems)
+
+    def _setup_warnings(self, flags: Sequence[str]) -> Iterator[str]:
+        if self.compiler.major < OLDEST_TESTED_GCC:
+            yield f"GCC {self.compiler.version} is untested; featlog needs {OLDEST_TESTED_GCC}+"
+        units = (unit for program in self.project.programs for unit in program.units)
+        names, compiler = self.project.names, self.compiler
+        yield from other_compilers(units, names, compiler.path, compiler.target)
+        if ignored := ignored_flags(flags, keep_optimisation=self.stage.uses_own_flags):
+            advice = "" if self.stage.uses_own_flags else "; `--stage optimized` shows their effect"
+            yield f"stage `{self.stage.name}` ignores {' '.join(ignored)}{advice}"
+        if not self.stage.in_ssa:
+            yield (
+                f"before SSA form GCC does not declare its temporaries, so at stage "
+                f"`{self.stage.name}` features that depend on types may count too few"
+            )

@@ -1,0 +1,43 @@
+"""A unit, the compiler and the stage, and the flags that follow from them."""
+
+from dataclasses import dataclass
+
+from ..project import Unit, stage_flags, target_flags
+from .compiler import Compiler, Environment, environment
+from .invocation import NO_FORTIFYING
+from .stages import Stage
+
+# With these, GCC would move a region out of the function that the user wrote it in.
+_OUTLINING = {"_OPENMP": "-fno-openmp", "_OPENACC": "-fno-openacc"}
+
+
+@dataclass(frozen=True)
+class Build:
+    unit: Unit
+    compiler: Compiler
+    stage: Stage
+
+    def own_flags(self) -> list[str]:
+        """Those of the project that count at the stage."""
+        return stage_flags(self.unit.flags, keep_optimisation=self.stage.uses_own_flags)
+
+    def evening_flags(self) -> list[list[str]]:
+        """What makes a fixed stage the same for every project, in groups that go together."""
+        if self.stage.uses_own_flags:
+            return []
+        macros = self.environment().macros
+        implied = ["-D_REENTRANT"] * ("_REENTRANT" in macros)
+        in_place = [
+            [flag, f"-D{macro}={macros[macro]}", *implied]
+            for macro, flag in _OUTLINING.items()
+            if macro in macros
+        ]
+        return [[NO_FORTIFYING], *in_place]
+
+    def compile_flags(self) -> list[str]:
+        """All that come before the stage's own."""
+        return [*self.own_flags(), *(flag for group in self.evening_flags() for flag in group)]
+
+    def environment(self) -> Environment:
+        flags = tuple(target_flags(self.own_flags()))
+        return environment(self.compiler, flags, self.unit.directory)

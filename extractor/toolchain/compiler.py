@@ -1,0 +1,166 @@
+"""Finds the user's GCC, runs it, and asks it about its target."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from featlog.datalog.system import supervised
+
+from ..errors import FeatlogError
+from .invocation import source_words
+
+OLDEST_TESTED_GCC = 11
+
+_MACRO = re.compile(r"^#define (\w+) (.*)$", re.MULTILINE)
+_SEARCH_LIST = re.compile(r"#include <\.\.\.> search starts here:\n(.*)End of search", re.DOTALL)
+_SEARCHED = re.compile(
+    r'^ignoring \w+ directory "(.*)"$|search starts here:\n((?: .*\n)*)', re.MULTILINE
+)
+_COMPILER_PROPER = re.compile(r"^ (\S*/cc1) ", re.MULTILINE)
+_SPECS = re.compile(r"^Reading specs from (.*)$", re.MULTILINE)
+_MISHAP = re.compile(
+    r"signal terminated program|out of memory|memory exhausted|Cannot allocate memory"
+    r"|No space left|Too many open files|Input/output error|cannot execute|internal compiler error"
+    r"|^error: (can't run|.* ended with status|GCC's dump)",
+    re.MULTILINE,
+)
+_TARGET = re.compile(r"^Target: (.*)$", re.MULTILINE)
+# These make GCC write files of its own accord, or compile twice.
+_DISTURBING_VARIABLES = ("DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "GCC_COMPARE_DEBUG")
+_INSTALL_HINT = "Install GCC (on Debian or Ubuntu: apt install gcc), or name one with --cc."
+
+
+class CompileError(Exception):
+    """GCC failed. The argument is what it printed."""
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether that is GCC's verdict on its input, and not a crash or a lack of resources."""
+        return "error" in str(self) and not _MISHAP.search(str(self))
+
+
+@dataclass(frozen=True)
+class Compiler:
+    path: str
+    version: str
+    target: str
+    build: str = ""
+    """Tells this program from another of the same version."""
+    leading_flags: tuple[str, ...] = ()
+    lookup: bytes = field(default_factory=lambda: os.urandom(8), repr=False)
+    """Keeps a run from using what an earlier one in this process learnt of folders and links."""
+
+    @property
+    def major(self) -> int:
+        return int(self.version.partition(".")[0])
+
+    def run(self, arguments: Sequence[str], directory: Path | None = None) -> str:
+        """Runs GCC and gives all that it printed."""
+        return "".join(_run(self.path, [*self.leading_flags, *arguments], directory))
+
+    def output(self, arguments: Sequence[str], directory: Path | None = None) -> str:
+        """Runs GCC and gives its standard output."""
+        return _run(self.path, [*self.leading_flags, *arguments], directory)[1]
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What a set of flags makes of the target."""
+
+    macros: Mapping[str, str]
+    system_folders: tuple[Path, ...]
+    search_path: tuple[str, ...]
+    """Every folder that GCC would look for headers in, as it spells them, existing or not."""
+    build: str
+    """As the compiler's, but with the programs, specs and processor that the flags select."""
+
+
+def find_compiler(name: str | os.PathLike[str]) -> Compiler:
+    name = os.fspath(name)
+    found = shutil.which(name)
+    if found is None:
+        where = "is not a program" if os.sep in name else "is not on the PATH"
+        raise FeatlogError(f"no GCC: `{name}` {where}. {_INSTALL_HINT}")
+    path = os.path.abspath(found)
+    try:
+        report = _describe(path, (), None)
+    except CompileError as error:
+        said = str(error).strip().splitlines()[-1:] or ["it printed nothing"]
+        raise FeatlogError(f"`{name}` is not a working GCC: {said[0]}. {_INSTALL_HINT}") from None
+    macros = dict(_MACRO.findall(report))
+    if "__clang__" in macros:
+        version = macros.get("__clang_version__", "").strip('" ')
+        raise FeatlogError(
+            f"`{name}` is clang {version}, not GCC, and featlog reads GCC's dumps. {_INSTALL_HINT}"
+        )
+    target = _TARGET.search(report)
+    if "__GNUC__" not in macros or target is None:
+        raise FeatlogError(f"`{name}` is not GCC. {_INSTALL_HINT}")
+    if re.search(r"[gc]\+\+(-[\d.]+)?$", os.path.basename(path)):
+        raise FeatlogError(f"`{name}` is a C++ compiler, and featlog reads C. Name gcc with --cc.")
+    parts = ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
+    version = ".".join(macros[part] for part in parts)
+    return Compiler(path, version, target[1].strip(), _build(path, report))
+
+
+def _build(path: str, report: str, directory: Path = Path()) -> str:
+    programs = [directory / program for program in (path, *_COMPILER_PROPER.findall(report))]
+    files = [(str(p), (s := p.stat()).st_size, s.st_mtime_ns) for p in programs if p.is_file()]
+    specs = [directory / name for name in _SPECS.findall(report)]
+    texts = [file.read_bytes() for file in specs if file.is_file()]
+    # The macros come in an order that differs from run to run.
+    settings = [files, texts, _MACRO.sub("", report), sorted(_MACRO.findall(report))]
+    return hashlib.sha256(ascii(settings).encode()).hexdigest()
+
+
+@lru_cache(maxsize=1024)
+def environment(compiler: Compiler, flags: tuple[str, ...], directory: Path) -> Environment:
+    report = _describe(compiler.path, [*compiler.leading_flags, *flags], directory)
+    search_list = _SEARCH_LIST.search(report)
+    folders = search_list[1].splitlines() if search_list else []
+    return Environment(
+        dict(_MACRO.findall(report)),
+        tuple((directory / folder.strip()).resolve() for folder in folders),
+        tuple(folder for found in _SEARCHED.findall(report) for folder in _folders_in(*found)),
+        _build(compiler.path, report, directory),
+    )
+
+
+def _folders_in(missing: str, listed: str) -> list[str]:
+    return [missing] if missing else [line[1:] for line in listed.splitlines()]
+
+
+def _describe(path: str, flags: Sequence[str], directory: Path | None) -> str:
+    # CPATH's folders would be listed with the system's, but they act as -I does.
+    arguments = [*flags, "-E", "-dM", "-v", *source_words(os.devnull)]
+    return "".join(_run(path, arguments, directory, ["CPATH"]))
+
+
+def compiler_variables() -> dict[str, str]:
+    """The environment to run GCC in. `__DATE__` and `__TIME__` are the same in every run."""
+    variables = dict(os.environ, LC_ALL="C.UTF-8", LANGUAGE="C", CCACHE_DISABLE="1")
+    variables.setdefault("SOURCE_DATE_EPOCH", "0")
+    return {name: value for name, value in variables.items() if name not in _DISTURBING_VARIABLES}
+
+
+def _run(
+    path: str, arguments: Sequence[str], directory: Path | None, unset: Sequence[str] = ()
+) -> tuple[str, str]:
+    variables = compiler_variables()
+    for name in unset:
+        variables.pop(name, None)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    try:
+        with supervised([path, *arguments], cwd=directory, env=variables, **pipes) as process:
+            output, messages = (x.decode(errors="surrogateescape") for x in process.communicate())
+    except (OSError, ValueError) as error:
+        raise CompileError(f"error: can't run {path}: {error}") from None
+    if process.returncode != 0:
+        raise CompileError(messages or f"error: {path} ended with status {process.returncode}")
+    return messages, output

@@ -1,0 +1,132 @@
+"""The state of the files that units depend on. A run looks at each file once."""
+
+import hashlib
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ..project.header_names import ANY_MACRO, defines, header_names
+from .inputs import Inputs
+
+# File times lag behind the clock: by a tick of the kernel, or by the file system's resolution.
+_TICK_NS = 10_000_000
+_COARSE_NS = 2_000_000_000
+
+
+class _File(NamedTuple):
+    digest: bytes
+    headers: tuple[str, ...]
+    """The names that it includes or tests for."""
+    macros: frozenset[str]
+    """Those through which it may make the preprocessor look at more."""
+
+
+class Snapshot:
+    def __init__(self) -> None:
+        time.sleep(_TICK_NS / 1e9)  # A file that the caller has just written counts as settled.
+        self._taken_ns = time.time_ns()
+        self._files: dict[str, _File] = {}
+        self._listings: dict[str, frozenset[str] | None] = {}
+        self._is_file = cache(os.path.isfile)
+        self._real = cache(os.path.realpath)
+        self._stamp = cache(_stamp)
+        self._defines = cache(lambda path, macro: defines(Path(path).read_bytes(), macro))
+
+    def digest_of(self, path: str) -> bytes:
+        """Of a file's content, and of where its links lead. Raises `OSError`."""
+        return self._file(path).digest
+
+    def witness(self, inputs: Inputs) -> str:
+        """Differs if GCC would now read anything else. Raises `OSError` if a file is gone.
+
+        GCC lists a system header by its real path, and a second path to a `#pragma once` header
+        not at all. So where every name leads counts too.
+        """
+        files = [*inputs.files, *filter(self._is_file, inputs.named)]
+        state = hashlib.sha256(b"".join(map(self.digest_of, files)))
+        rivals, read = self.rivals(inputs), set(map(self._real, inputs.files))
+        leads = [(path, self._real(path)) for path in (*rivals, *inputs.folders, *inputs.named)]
+        unread = [self._stamp(path) for path in rivals if self._real(path) not in read]
+        state.update(ascii([leads, unread]).encode())
+        return state.hexdigest()
+
+    def are_plain(self, inputs: Inputs, flags: str) -> bool:
+        """Whether the witness covers all that the preprocessor looks at."""
+        macros = header_names(os.fsencode(flags)).macros.union(
+            *(self._file(path).macros for path in inputs.files)
+        )
+        return not any(
+            macro == ANY_MACRO
+            or macro in flags
+            or any(self._defines(path, macro) for path in inputs.files)
+            for macro in macros
+        )
+
+    def rivals(self, inputs: Inputs) -> list[str]:
+        """The files that the unit's header names lead to from any folder that GCC may try.
+
+        A new one may hide a header, or change the answer of `__has_include`.
+        """
+        by_first_part = defaultdict(set)
+        for name in self._header_names(inputs):
+            by_first_part[name.partition("/")[0].casefold()].add(name)
+        candidates: set[str] = set()
+        for folder in {*inputs.folders, *map(os.path.dirname, inputs.files)}:
+            listing = self._listing(folder)
+            for part in by_first_part if listing is None else listing.intersection(by_first_part):
+                candidates.update(os.path.join(folder, name) for name in by_first_part[part])
+        return sorted(filter(self._is_file, candidates))
+
+    def is_settled(self, inputs: Inputs) -> bool:
+        """Whether GCC surely read what this snapshot holds: nothing changed since it was taken."""
+        files = {*inputs.files, *self.rivals(inputs), *filter(self._is_file, inputs.named)}
+        folders = map(Path, {*inputs.folders, *map(os.path.dirname, files)})
+        links = filter(os.path.islink, {str(step) for f in folders for step in (f, *f.parents)})
+        for status in (*map(os.stat, files), *map(os.lstat, (*files, *links))):
+            lag = _TICK_NS if status.st_ctime_ns % 1_000_000_000 else _COARSE_NS
+            if status.st_ctime_ns + lag > self._taken_ns:
+                return False
+        return True
+
+    def _header_names(self, inputs: Inputs) -> Iterator[str]:
+        yield from inputs.forced
+        folders = {folder.rstrip("/") for folder in inputs.folders}
+        for path in inputs.files:
+            yield from self._file(path).headers
+            cut = len(path)
+            while (cut := path.rfind("/", 0, cut)) >= 0:
+                if path[:cut] in folders:
+                    yield path[cut + 1 :]
+
+    def _file(self, path: str) -> _File:
+        if path not in self._files:
+            if not os.path.isfile(path):  # Opening a pipe would wait for ever.
+                raise FileNotFoundError(path)
+            with open(path, "rb") as stream:
+                content = stream.read()
+            digest = hashlib.sha256(os.fsencode(self._real(path)) + b"\0" + content).digest()
+            names, macros = header_names(content)
+            macros |= {ANY_MACRO} if b"__TIMESTAMP__" in content else set()
+            self._files[path] = _File(digest, names, macros)
+        return self._files[path]
+
+    def _listing(self, folder: str) -> frozenset[str] | None:
+        """What a path from `folder` may start with; None if the folder can't be listed."""
+        if folder not in self._listings:
+            try:
+                names = ["", ".", "..", *os.listdir(folder)]
+                self._listings[folder] = frozenset(map(str.casefold, names))
+            except (FileNotFoundError, NotADirectoryError):
+                self._listings[folder] = frozenset()
+            except OSError:
+                self._listings[folder] = None
+        return self._listings[folder]
+
+
+def _stamp(path: str) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns

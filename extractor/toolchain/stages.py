@@ -1,0 +1,72 @@
+"""The points in GCC's pipeline where facts can be taken."""
+
+import difflib
+import os
+import re
+from dataclasses import dataclass
+
+from ..errors import FeatlogError
+from .compiler import CompileError, Compiler
+from .invocation import NO_OUTPUT, source_words
+
+# With -flto, GCC stops before its back end, which more than halves its time.
+_NO_BACK_END = ("-flto", "-fno-fat-lto-objects")
+# At -O0 GCC keeps unused functions, and the inliner, which runs after the dump, may refuse one.
+_NO_INLINER = "-fdisable-tree-einline"
+# Passes that GCC 4.4 did not have, and that change the shape of the CFG.
+_NEWER_THAN_MILEPOST = ("ethread", "evrp", "phiopt1", "iftoswitch")
+_TREE_PASS = re.compile(r"^ *tree-(\S+) +: +(?:ON|OFF)", re.MULTILINE)
+_FIRST_PASS_WITH_BLOCKS = "cfg"
+_FIRST_SSA_PASS = "ssa"
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    gcc_pass: str
+    flags: tuple[str, ...] = ()
+    uses_own_flags: bool = False
+    """Whether the project's optimisation flags apply."""
+    in_ssa: bool = True
+    is_local: bool = False
+    """Whether it comes before the passes that make a function depend on its callers."""
+
+
+def find_stage(name: str, compiler: Compiler) -> Stage:
+    if name == "early":
+        return Stage(name, "release_ssa", ("-O1", *_NO_BACK_END), is_local=True)
+    if name == "source":
+        return Stage(name, "fixup_cfg2", ("-O0", *_NO_BACK_END, _NO_INLINER), is_local=True)
+    passes = _tree_passes(compiler)
+    if name == "milepost":
+        disabled = [f"-fdisable-tree-{newer}" for newer in _NEWER_THAN_MILEPOST if newer in passes]
+        flags = ("-O3", "-fno-partial-inlining", "-fno-ipa-sra", "-fno-ipa-icf", *disabled)
+        return Stage(name, "fre3", flags)
+    return _pass_stage(name, passes, compiler)
+
+
+def _pass_stage(name: str, passes: list[str], compiler: Compiler) -> Stage:
+    first = passes.index(_FIRST_PASS_WITH_BLOCKS)
+    if name in passes[first:]:
+        in_ssa = passes.index(name) >= passes.index(_FIRST_SSA_PASS)
+        return Stage(name, name, uses_own_flags=True, in_ssa=in_ssa)
+    if name in (*passes, "original", "gimple"):
+        raise FeatlogError(
+            f"stage `{name}` comes before GCC has made basic blocks; "
+            "use `--stage source` for the code closest to the source"
+        )
+    instances = [known for known in passes if re.fullmatch(re.escape(name) + r"\d+", known)]
+    close = instances or difflib.get_close_matches(name, ["source", "early", "milepost", *passes])
+    suggestion = f" Did you mean {' or '.join(close)}?" if close else ""
+    raise FeatlogError(
+        f"unknown stage `{name}`.{suggestion} A stage is source, early, milepost, or a tree pass "
+        f"of GCC {compiler.version}, which `gcc -O2 -fdump-passes -c x.c` lists."
+    )
+
+
+def _tree_passes(compiler: Compiler) -> list[str]:
+    try:
+        listing = compiler.run(["-O2", "-fdump-passes", *NO_OUTPUT, *source_words(os.devnull)])
+    except CompileError as error:
+        raise FeatlogError(f"{compiler.path} can't list its passes: {error}") from None
+    return _TREE_PASS.findall(listing)

@@ -1,0 +1,85 @@
+"""What the commands that read code have in common: their options, and what they tell."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from featlog.cli import options
+from featlog.cli.printing import compiling_progress, complain, exit_if_incomplete, note
+from featlog.datalog import Limits
+from featlog.datalog.evaluation import DEFAULT_LIMITS
+from featlog.extractor.options import DEFAULT_STAGE, FILE_SECONDS, Options
+
+if TYPE_CHECKING:
+    from featlog.extractor import Extractor
+
+
+@dataclass(frozen=True)
+class Code:
+    paths: Sequence[str]
+    options: Options
+
+    @contextmanager
+    def opened(self) -> "Iterator[Extractor]":
+        """Whatever went wrong with the code is told once the command is done."""
+        from featlog.extractor import Extractor
+
+        with compiling_progress() as bar:
+            extractor = Extractor(self.paths, replace(self.options, progress=bar))
+            for message in (*extractor.project.notes, *extractor.warnings):
+                note(message)
+            told = len(extractor.warnings)
+            try:
+                yield extractor
+            finally:
+                sys.stdout.flush()
+                for message in extractor.warnings[told:]:
+                    note(message)
+                for problem in extractor.problems:
+                    complain(str(problem))
+        exit_if_incomplete(len(extractor.problems))
+
+    def compiler_words(self) -> list[str]:
+        """The end of a command that reads it again."""
+        flags = self.options.flags
+        return ["--stage", self.options.stage, *(["--", *flags] if flags else [])]
+
+
+def _code(
+    context: typer.Context,
+    paths: options.Paths,
+    stage: options.Stage = DEFAULT_STAGE,
+    engine: options.Engine = "duckdb",
+    cc: options.Compiler = "gcc",
+    jobs: options.Jobs = None,
+    time_limit: options.TimeLimit = DEFAULT_LIMITS.seconds,
+    memory_limit: options.MemoryLimit = DEFAULT_LIMITS.memory_mb,
+    file_time_limit: options.FileTimeLimit = FILE_SECONDS,
+    no_cache: options.NoCache = False,
+    scheduler: options.Scheduler = None,
+) -> Code:
+    limits = Limits(time_limit, memory_limit)
+    running = not no_cache, file_time_limit, scheduler
+    return Code(paths, Options(context.obj, cc, stage, jobs, engine, limits, *running))
+
+
+def reads_code(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command PATH and the shared options, which it receives as its first argument."""
+    shared = inspect.signature(_code).parameters
+    context, paths, *shared_options = shared.values()
+    _, *own = inspect.signature(command).parameters.values()
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        command(_code(**{name: arguments.pop(name) for name in shared}), **arguments)
+
+    parameters = [context, paths, *own, *shared_options]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    return run

@@ -1,0 +1,135 @@
+"""Whatever C a GCC compiles is read, has the rows that GIMPLE has, and can be written back."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+import toolchains
+from c_generator import with_bodies
+
+import featlog
+from featlog.extractor import Extractor, Options
+from featlog.extractor.frontends.c_source.preprocess import preprocess
+from featlog.extractor.frontends.c_source.reader import Reader
+from featlog.extractor.frontends.c_source.stream import NESTING_LIMIT, deep_recursion
+from featlog.extractor.frontends.c_source.target import Target
+from featlog.extractor.project import Unit
+from featlog.extractor.toolchain.compiler import environment, find_compiler
+
+PROGRAMS = Path(__file__).parent / "programs"
+LOOPS = {"source_loop": ["entity", "entity"]}
+OLD_C = ["-std=gnu11", "-Wno-implicit-int", "-Wno-incompatible-pointer-types", "-Wno-return-type"]
+
+
+def index(path, layout, **options):
+    sources = Extractor([path], Options(jobs=1, **options))
+    list(sources.compile(layout))
+    assert sources.problems == []
+    return sources.programs[0]
+
+
+def loop_counts(path, **options):
+    return {key.function: len(loops) for key, loops in index(path, LOOPS, **options).loops.items()}
+
+
+@pytest.mark.parametrize("name", [*toolchains.NATIVE, *toolchains.CROSS])
+def test_gnu_c_has_the_same_rows_in_both_front_ends(name):
+    options = {"cc": toolchains.compiler(name), "flags": OLD_C}
+    source = index(PROGRAMS / "gnu.c", LOOPS, **options)
+    assert source.functions == index(PROGRAMS / "gnu.c", {}, **options).functions
+    assert {len(loops) for loops in source.loops.values()} == {1}
+    assert {"twice", "größe", "second_made", "moved"} < {key.function for key in source.functions}
+
+
+@pytest.mark.parametrize("name", [*toolchains.NATIVE, *toolchains.CROSS])
+def test_real_headers_are_read_and_give_no_rows(name):
+    expected = ["generic_math", "atomics", "library", *(["intrinsics"] if name != "mipsel" else [])]
+    counts = loop_counts(PROGRAMS / "headers.c", cc=toolchains.compiler(name))
+    assert counts == dict.fromkeys(expected, 1)
+
+
+def test_c23():
+    cc = toolchains.compiler("newest")
+    table = featlog.extract(PROGRAMS / "c23.c", sets="loops", level="loop", cc=cc, strict=True)
+    assert table.to_arrow()["trip_count"].to_pylist() == [3, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("program", "name"), [("gnu.c", "gcc-12"), ("headers.c", "gcc-12"), ("c23.c", "newest")]
+)
+def test_regenerated_bodies_compile_to_the_same_assembly(program, name):
+    compiler = find_compiler(toolchains.compiler(name))
+
+    def assembly(text):
+        command = [compiler.path, "-w", "-O1", "-S", "-o", "-", "-x", "cpp-output", "-"]
+        done = subprocess.run(command, input=text, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return re.sub(r"(?m)^\s*(#|\.file).*\n", "", done.stdout)
+
+    text = preprocess(compiler, Unit(PROGRAMS / program, PROGRAMS, ()), [])
+    target = Target(environment(compiler, (), PROGRAMS).macros)
+    with deep_recursion():
+        reader = Reader(text, target, lambda name: None)
+        definitions = list(reader.read(lambda found: not found.file.startswith("/usr/")))
+        again = with_bodies(text, definitions)
+    assert [found.name for found in definitions if found.error] == []
+    assert again != text
+    assert assembly(again) == assembly(text)
+
+
+def test_the_standard_decides_which_words_are_keywords(write):
+    code = """
+        typedef int bool;
+        int f(bool restrict, int inline, int asm, int typeof, int true)
+        { while (restrict < inline) asm += typeof * true; return asm; }
+    """
+    assert loop_counts(write("old.c", code), flags=["-std=c89"]) == {"f": 1}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"\xef\xbb\xbfint f(int n) {\r\n while (n--);\r\n return 0; }\r\n",
+        b"int f(int n) { /* \xe9 */\r while (n--);\r return '\xe9' + sizeof \"\xff{\"; }",
+        b"int f(int n) {\f\\\n while (n--); return 0; } // no newline",
+    ],
+)
+def test_text_is_read_as_it_is_saved(text, write):
+    path = write('dé jà/"q"\\.c', text)
+    program = index(path, LOOPS)
+    assert program.functions == index(path, {}).functions
+    assert [(loop.file, loop.line) for loops in program.loops.values() for loop in loops] == [
+        (str(path), 2)
+    ]
+
+
+def test_long_chains_do_not_count_as_nesting(write):
+    arms = "".join(f"if (k == {n}) r = {n}; else " for n in range(5000))
+    cases = "".join(f"case {n}: " for n in range(3000))
+    code = f"""
+        int f(int k, int r) {{
+            for (int i = 0; i < 4; i++) {{
+                {arms} r = {"k + " * 5000} 1;
+                switch (k) {{ {cases} r++; }}
+            }}
+            return r;
+        }}
+    """
+    table = featlog.extract(write("long.c", code), sets="loops", level="loop", strict=True)
+    (row,) = table.to_arrow().to_pylist()
+    assert (row["trip_count"], row["branch_instructions"]) == (4, 5001)
+    assert row["generic_instructions"] == 5000 + 2
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("(", ")"), ("!", ""), ("({ ", "; })")])
+def test_nesting_is_refused_only_past_the_limit(opening, closing, write):
+    def function(name, depth):
+        return f"int {name}(int x) {{ return {opening * depth}x{closing * depth}; }}\n"
+
+    code = function("deep", NESTING_LIMIT // 2 - 5) + function("deeper", NESTING_LIMIT + 1)
+    sources = Extractor([write("deep.c", code)])
+    list(sources.compile(LOOPS))
+    (problem,) = sources.problems
+    assert problem.path == "deep.c:2"
+    assert f"`deeper` are empty: it nests more than {NESTING_LIMIT} levels" in problem.message
