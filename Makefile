@@ -50,6 +50,7 @@ bench: .venv/bench.stamp
 	$(BIN)/python benchmarks/parsing.py
 	$(BIN)/python benchmarks/mining.py
 	$(BIN)/python benchmarks/generation.py
+	$(BIN)/python benchmarks/joins.py
 
 agreement: system-packages .venv/test.stamp
 	$(BIN)/python benchmarks/agreement.py brotli lz4 lua stb --csmith 200

@@ -1,8 +1,9 @@
 """What can go wrong: errors that stop a run, and problems that cost only part of it."""
 
-import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from featlog.datalog.errors import did_you_mean
 
 _CHOICES_SHOWN = 8
 
@@ -33,8 +34,7 @@ class UnbuiltFunction(Problem):
 
 
 def suggest(name: str, choices: Sequence[str]) -> str:
-    close = difflib.get_close_matches(name, choices, n=1)
-    if close:
-        return f"did you mean `{close[0]}`?"
+    if close := did_you_mean(name, choices):
+        return close
     more = f" and {len(choices) - _CHOICES_SHOWN} more" if len(choices) > _CHOICES_SHOWN else ""
     return f"choose from {', '.join(choices[:_CHOICES_SHOWN])}{more}"

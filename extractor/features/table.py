@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from featlog.datalog.errors import plural
+
 from ..errors import FeatlogError, Problem
 from .fingerprint import Fingerprint as Fingerprint
 from .fingerprint import Revisions, Signature, oldest
@@ -93,9 +95,8 @@ class FeatureTable:
         return int(self._data.num_rows)
 
     def __repr__(self) -> str:
-        counts = [(len(self), self._level), (len(self.columns), "feature")]
-        counts += [(len(self._problems), "problem")] if self._problems else []
-        parts = (f"{count} {noun}{'' if count == 1 else 's'}" for count, noun in counts)
+        parts = [plural(len(self), self._level), plural(len(self.columns), "feature")]
+        parts += [plural(len(self._problems), "problem")] if self._problems else []
         return f"<FeatureTable: {', '.join(parts)}>"
 
     def to_numpy(self) -> "NDArray[np.float64]":

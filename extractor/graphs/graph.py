@@ -11,11 +11,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from featlog.datalog import DatalogError
+from featlog.datalog.errors import plural
 from featlog.datalog.export import write_file
 
 from ..errors import FeatlogError, suggest
 from ..features.fingerprint import Fingerprint
-from ..project.names import counted, printable
+from ..project.names import printable
 from . import formats
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ class Graph:
         return self._fingerprint
 
     def __repr__(self) -> str:
-        sizes = counted(len(self._nodes), "node"), counted(len(self._edges), "edge")
+        sizes = plural(len(self._nodes), "node"), plural(len(self._edges), "edge")
         return f"<Graph {self._name}: {', '.join(sizes)}>"
 
     def split(self) -> list["Graph"]:

@@ -7,9 +7,10 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterable
 
+from featlog.datalog.errors import plural
 from featlog.extractor.project.command import program_of
 from featlog.extractor.project.model import Unit
-from featlog.extractor.project.names import PathNames, a_few, counted, printable
+from featlog.extractor.project.names import PathNames, a_few, printable
 
 _NAME = re.compile(r"(?:(?P<target>.+)-)?(?P<kind>g?cc|g\+\+|c89|c99|clang(?:\+\+)?)(?P<rest>.*)")
 _CLANG_TARGET = re.compile(r"--?target[ =](.+)")
@@ -29,7 +30,7 @@ def other_compilers(units: Iterable[Unit], names: PathNames, path: str, target: 
             files[key].append(names.display(unit.source))
     return [
         printable(
-            f"the database compiles {counted(len(named), 'file')} with {program}"
+            f"the database compiles {plural(len(named), 'file')} with {program}"
             f"{f' for {machine}' if machine else ''} ({a_few(named)}), and featlog uses {path} "
             f"for {target}; {advice[program, machine]}"
         )

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError, Problem
 from featlog.extractor.project.command import read_command
 from featlog.extractor.project.flags import stage_flags
@@ -14,7 +15,6 @@ from featlog.extractor.project.foreign import screen
 from featlog.extractor.project.names import (
     PathNames,
     a_few,
-    counted,
     printable,
     real_path,
     source_path,
@@ -54,7 +54,7 @@ class Database:
         builds = Counter(names.display(entry.source) for entry in used)
         if repeated := [name for name, count in builds.items() if count > 1]:
             notes.append(
-                f"{self.name} builds {counted(len(repeated), 'file')} in several ways; a function "
+                f"{self.name} builds {plural(len(repeated), 'file')} in several ways; a function "
                 f"that is in more than one has the values of the first: {a_few(repeated)}"
             )
         dropped = dict.fromkeys(pair for entry in used for pair in entry.dropped)

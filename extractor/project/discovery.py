@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError, Problem
 from featlog.extractor.project.command import check_response_files_found
 from featlog.extractor.project.database import (
@@ -22,7 +23,6 @@ from featlog.extractor.project.model import Program, Project, Unit
 from featlog.extractor.project.names import (
     PathNames,
     a_few,
-    counted,
     printable,
     real_path,
     source_path,
@@ -197,7 +197,7 @@ class _Finder:
         self.problems += [Problem(spelled(path), cause) for path, cause in listing.failures]
         if dangling := [spelled(path) for path in listing.dangling]:
             self.notes.append(
-                f"skipped {counted(len(dangling), 'link')} to nothing: {a_few(dangling)}"
+                f"skipped {plural(len(dangling), 'link')} to nothing: {a_few(dangling)}"
             )
         alone: dict[Path, Unit] = {}
         for path in listing.files:
@@ -231,7 +231,7 @@ class _Finder:
         self._spares += [unit for real, unit in sources.items() if real in included]
         listed |= included
         note = f"using the flags in {database.name} for {len(listed)} of"
-        note += f" {counted(len(sources), 'C file')}"
+        note += f" {plural(len(sources), 'C file')}"
         if included:
             note += f", {len(included)} of them through the files that include them"
         if unlisted := [self._names.display(real) for real in sources if real not in listed]:
@@ -294,7 +294,7 @@ class _Finder:
 
     def _describe(self, files: list[tuple[Path, str]]) -> str:
         counts = Counter(language for _, language in files)
-        kinds = ", ".join(counted(n, f"{language} file") for language, n in counts.most_common())
+        kinds = ", ".join(plural(n, f"{language} file") for language, n in counts.most_common())
         return f"{kinds} ({a_few([self._names.display(path) for path, _ in files])})"
 
     def _why_empty(self) -> str:

@@ -41,7 +41,3 @@ def printable(text: str | os.PathLike[str]) -> str:
 def a_few(names: Sequence[str], limit: int = 3) -> str:
     rest = f" and {len(names) - limit} more" if len(names) > limit else ""
     return printable(", ".join(names[:limit])) + rest
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from featlog.cli.patterns import search_progress
-from featlog.cli.printing import complain, exit_if_incomplete, note
+from featlog.cli.printing import complain, exit_if_incomplete, note, progress_bar
 from featlog.extractor.errors import FeatlogError
 from featlog.search.objectives import SIZES, UNITS
 
@@ -104,7 +103,7 @@ def take_notes(found: "Extraction", suite: "Suite") -> None:
 
 @contextmanager
 def progress_of(task: str) -> Iterator[Callable[[int, int], None]]:
-    with search_progress() as progress:
+    with progress_bar() as progress:
         yield partial(progress, task)
 
 

@@ -1,15 +1,13 @@
 """`featlog mine` and `generate`: features that write themselves."""
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from featlog.cli import options
-from featlog.cli.printing import complain, note, warn_about
+from featlog.cli.printing import complain, note, progress_bar, warn_about
 from featlog.cli.reading import Code, reads_code
 from featlog.datalog import RuleSet
 from featlog.datalog.errors import plural
@@ -102,7 +100,7 @@ def mine(
     command = ["mine", *code.paths, *own, *code.compiler_words()]
 
     with code.opened() as extractor:
-        with search_progress() as progress:
+        with progress_bar() as progress:
             text, mined, notes = fit_patterns(
                 extractor, chosen, settings, prefix, command, progress
             )
@@ -173,7 +171,7 @@ def generate(
 
     with code.opened() as extractor:
         facts = vocabulary.read(extractor)
-        with search_progress() as progress:
+        with progress_bar() as progress:
             generated = generation.generate(facts, settings, progress)
         for omission in omissions(generated, settings):
             note(omission)
@@ -195,34 +193,3 @@ def files_of(rules: RuleSet) -> set[Path]:
 
 def repeated(option: str, values: Sequence[object] | None) -> list[str]:
     return [word for value in values or () for word in (option, str(value))]
-
-
-@contextmanager
-def search_progress() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar on a terminal, which is gone when the search ends."""
-    if not sys.stderr.isatty():
-        yield lambda task, done, total: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    bar = progress.Progress(
-        "{task.description}",
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    )
-    row = bar.add_task("")
-
-    def show(task: str, done: int, total: int) -> None:
-        bar.update(row, description=task, completed=done, total=total)
-        bar.start()  # Not sooner: until the search begins, the bar for compiling may be showing.
-
-    try:
-        yield show
-    finally:
-        if bar.live.is_started:
-            bar.stop()

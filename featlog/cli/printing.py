@@ -1,7 +1,7 @@
 """Data goes to standard output, and everything else to standard error."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,6 @@ from featlog.datalog.errors import plural
 
 if TYPE_CHECKING:
     from featlog.extractor.features.table import FeatureTable
-    from featlog.extractor.options import Progress
 
 SOME_INPUT_FAILED = 1
 WRONG_CALL = 2
@@ -42,15 +41,16 @@ def exit_if_incomplete(problem_count: int) -> None:
 
 
 @contextmanager
-def compiling_progress() -> "Iterator[Progress | None]":
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """On a terminal. It is gone whenever its task is done, so that no output lands beside it."""
     if not sys.stderr.isatty():
-        yield None
+        yield lambda task, done, total: None
         return
     from rich import progress
     from rich.console import Console
 
     bar = progress.Progress(
-        "Compiling",
+        "{task.description}",
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
@@ -58,11 +58,10 @@ def compiling_progress() -> "Iterator[Progress | None]":
         transient=True,
         redirect_stdout=False,
     )
-    task = bar.add_task("")
+    row = bar.add_task("")
 
-    def show(done: int, total: int) -> None:
-        """The bar is gone whenever nothing is compiling, so that output never lands beside it."""
-        bar.update(task, completed=done, total=total)
+    def show(task: str, done: int, total: int) -> None:
+        bar.update(row, description=task, completed=done, total=total)
         if done < total:
             bar.start()
         elif bar.live.is_started:
@@ -71,7 +70,7 @@ def compiling_progress() -> "Iterator[Progress | None]":
     try:
         yield show
     finally:
-        show(0, 0)
+        show("", 0, 0)
 
 
 def print_records(rows: Sequence[Sequence[object]]) -> None:

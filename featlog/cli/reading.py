@@ -5,13 +5,13 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
 import typer
 
 from featlog.cli import options
-from featlog.cli.printing import compiling_progress, complain, exit_if_incomplete, note
+from featlog.cli.printing import complain, exit_if_incomplete, note, progress_bar
 from featlog.datalog import Limits
 from featlog.datalog.evaluation import DEFAULT_LIMITS
 from featlog.extractor.options import DEFAULT_STAGE, FILE_SECONDS, Options
@@ -30,8 +30,10 @@ class Code:
         """Whatever went wrong with the code is told once the command is done."""
         from featlog.extractor import Extractor
 
-        with compiling_progress() as bar:
-            extractor = Extractor(self.paths, replace(self.options, progress=bar))
+        with progress_bar() as bar:
+            extractor = Extractor(
+                self.paths, replace(self.options, progress=partial(bar, "Compiling"))
+            )
             for message in (*extractor.project.notes, *extractor.warnings):
                 note(message)
             told = len(extractor.warnings)

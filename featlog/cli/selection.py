@@ -9,8 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 from featlog.cli import options
-from featlog.cli.patterns import RuleOutput, files_of, repeated, search_progress
-from featlog.cli.printing import SOME_INPUT_FAILED, complain, note, print_records, warn_about
+from featlog.cli.patterns import RuleOutput, files_of, repeated
+from featlog.cli.printing import (
+    SOME_INPUT_FAILED,
+    complain,
+    note,
+    print_records,
+    progress_bar,
+    warn_about,
+)
 from featlog.cli.reading import Code, reads_code
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
@@ -240,7 +247,7 @@ def _with_targets(
     if (wanted == wanted[0]).all():
         raise FeatlogError(f"every {table.level} has the same outcome, so no feature can matter")
     unit, groups = _held_out_groups(table, extractor, rows)
-    with search_progress() as progress:
+    with progress_bar() as progress:
         chosen = select_features(
             matrix, wanted, np.array(groups), keep, lambda *done: progress("Rounds", *done)
         )

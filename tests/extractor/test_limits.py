@@ -12,8 +12,8 @@ import pytest
 from watched_gcc import CALLS, WatchedGcc, calling, calls_of
 
 from featlog.extractor.features import assembly, spill, values
-from featlog.extractor.frontends import reading as front_ends
-from featlog.extractor.frontends import workers
+from featlog.extractor.frontends.gimple_dump import GimpleDump
+from featlog.extractor.running import workers
 from featlog.extractor.running.deadline import Overdue
 
 HANG = "case $source in *bad.c) sleep 600 & echo $! > sleeper; wait;; esac"
@@ -52,7 +52,7 @@ def test_a_file_that_hangs_gcc_is_stopped_and_named(cli, project, jobs):
 
 
 def test_the_limit_also_stops_featlogs_own_reading(cli, project, monkeypatch):
-    monkeypatch.setattr(front_ends, "read_gimple", lambda job: time.sleep(600))
+    monkeypatch.setattr(GimpleDump, "read", lambda *_: time.sleep(600))
     result = cli("extract", "p/bad.c", *project[1:], "--file-time-limit", 0.1)
     assert "p/bad.c: was stopped at the limit of 0.1 s" in result.err
     assert cli("extract", *project, "--file-time-limit", 0).status == 2

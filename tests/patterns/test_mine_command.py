@@ -193,7 +193,7 @@ def test_relations_that_are_no_graph(own_rules, graph, message):
         (["--min-support", "5"], "no pattern of `bb_edge` occurs in 5 of 4 functions"),
         (["--max-edges", "0"], "--max-edges must be at least 1"),
         (["--prefix", "a b"], "--prefix takes a letter"),
-        (["--draw", "a.gif"], "must end in .png or .svg or .pdf"),
+        (["--draw", "a.gif"], "use one of .png, .svg, .pdf"),
         (["-o", "missing/a.dl"], "the folder missing does not exist"),
         (["-o", "own.dl"], "it is an input of this command"),
     ],

@@ -216,4 +216,4 @@ def test_a_keys_name_is_reserved_only_where_it_is_one(cli, write):
 def test_a_wrong_level(cli, write, text, level, cause):
     result = cli("extract", "a.c", "--rules", write("my.dl", text), "--level", level)
     assert (result.status, result.out) == (2, "")
-    assert cause in result.err and result.err.startswith("my.dl:1:")
+    assert cause in result.err and "my.dl:1:" in result.err

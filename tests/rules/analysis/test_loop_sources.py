@@ -70,7 +70,7 @@ def test_each_inlined_copy_leads_to_the_loop_in_the_header(cli, write):
 
 
 def test_loops_from_one_macro_are_told_apart(cli, write):
-    macro = "while (more()) mark(1); do { while (more()) mark(3); mark(2); } while (more());"
+    macro = "while (more()) mark(1); do { mark(2); while (more()) mark(3); } while (more());"
     code = f"{PRELUDE}#define ALL {macro}\nvoid f(void) {{\nALL\n}}\n"
     assert sorted(verdicts(cli, write, code, "early")) == [(k, "right") for k in (1, 2, 3)]
 

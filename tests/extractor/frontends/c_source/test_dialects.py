@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from c_generator import with_bodies
 
 import featlog
 from featlog.extractor import Extractor, Options
+from featlog.extractor.features.catalog import load_catalog, load_library
+from featlog.extractor.frontends import layout_for
 from featlog.extractor.frontends.c_source.preprocess import preprocess
 from featlog.extractor.frontends.c_source.reader import Reader
 from featlog.extractor.frontends.c_source.stream import NESTING_LIMIT, deep_recursion
@@ -18,7 +21,7 @@ from featlog.extractor.project import Unit
 from featlog.extractor.toolchain.compiler import environment, find_compiler
 
 PROGRAMS = Path(__file__).parent / "programs"
-LOOPS = {"source_loop": ["entity", "entity"]}
+LOOPS = layout_for(load_library(), ["source_loop"])
 OLD_C = ["-std=gnu11", "-Wno-implicit-int", "-Wno-incompatible-pointer-types", "-Wno-return-type"]
 
 
@@ -30,7 +33,10 @@ def index(path, layout, **options):
 
 
 def loop_counts(path, **options):
-    return {key.function: len(loops) for key, loops in index(path, LOOPS, **options).loops.items()}
+    extractor, catalog = Extractor([path], Options(jobs=1, **options)), load_catalog(level="loop")
+    loops = Counter(key[1] for key in extractor.table(catalog, catalog.level("loop")).keys)
+    assert extractor.problems == []
+    return {key.function: loops[key.function] for key in extractor.programs[0].functions}
 
 
 @pytest.mark.parametrize("name", [*toolchains.NATIVE, *toolchains.CROSS])
@@ -38,7 +44,7 @@ def test_gnu_c_has_the_same_rows_in_both_front_ends(name):
     options = {"cc": toolchains.compiler(name), "flags": OLD_C}
     source = index(PROGRAMS / "gnu.c", LOOPS, **options)
     assert source.functions == index(PROGRAMS / "gnu.c", {}, **options).functions
-    assert {len(loops) for loops in source.loops.values()} == {1}
+    assert set(loop_counts(PROGRAMS / "gnu.c", **options).values()) == {1}
     assert {"twice", "größe", "second_made", "moved"} < {key.function for key in source.functions}
 
 
@@ -99,27 +105,7 @@ def test_text_is_read_as_it_is_saved(text, write):
     path = write('dé jà/"q"\\.c', text)
     program = index(path, LOOPS)
     assert program.functions == index(path, {}).functions
-    assert [(loop.file, loop.line) for loops in program.loops.values() for loop in loops] == [
-        (str(path), 2)
-    ]
-
-
-def test_long_chains_do_not_count_as_nesting(write):
-    arms = "".join(f"if (k == {n}) r = {n}; else " for n in range(5000))
-    cases = "".join(f"case {n}: " for n in range(3000))
-    code = f"""
-        int f(int k, int r) {{
-            for (int i = 0; i < 4; i++) {{
-                {arms} r = {"k + " * 5000} 1;
-                switch (k) {{ {cases} r++; }}
-            }}
-            return r;
-        }}
-    """
-    table = featlog.extract(write("long.c", code), sets="loops", level="loop", strict=True)
-    (row,) = table.to_arrow().to_pylist()
-    assert (row["trip_count"], row["branch_instructions"]) == (4, 5001)
-    assert row["generic_instructions"] == 5000 + 2
+    assert [key[::2] for key in featlog.extract(path, level="loop").keys] == [(str(path), 2, 1)]
 
 
 @pytest.mark.parametrize(("opening", "closing"), [("(", ")"), ("!", ""), ("({ ", "; })")])

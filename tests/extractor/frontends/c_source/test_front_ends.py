@@ -3,8 +3,8 @@
 import pytest
 
 import featlog
-from featlog.extractor.frontends import reading as front_ends
 from featlog.extractor.frontends.c_source.stream import NESTING_LIMIT
+from featlog.extractor.frontends.gimple_dump import GimpleDump
 from featlog.extractor.frontends.gimple_dump import unit as gimple_unit
 
 NEST = """\
@@ -98,7 +98,7 @@ def test_a_function_without_a_dump_keeps_its_source_cells(cli, write):
 
 
 def test_a_dump_that_is_not_understood_leaves_the_source_cells(cli, write, monkeypatch):
-    monkeypatch.setattr(front_ends, "read_gimple", lambda job: int("a surprise"))
+    monkeypatch.setattr(GimpleDump, "read", lambda *_: int("a surprise"))
     result = cli("extract", write("nest.c", NEST), "--rules", write("both.dl", BOTH))
     assert result.status == 1
     assert cells(result, "blocks", "loops") == [("", "2"), ("", "0"), ("", "2")]
