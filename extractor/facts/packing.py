@@ -15,7 +15,6 @@ from . import arrow
 from .columns import Column, Facts, SymbolColumn
 from .results import FunctionKey, UnitResult
 
-_OPTIONS = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)
 _OWNERS, _HEADER = "#owners", b"featlog"
 
 
@@ -31,28 +30,31 @@ def pack(result: UnitResult) -> bytes:
     metadata = {_HEADER: json.dumps(_header(result))}
     batch = pa.RecordBatch.from_arrays(lists, [name for name, _ in named], metadata=metadata)
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, batch.schema, options=_OPTIONS) as writer:
+    # Compressed as a whole: most columns are too short to shrink alone.
+    with (
+        pa.output_stream(sink, "zstd") as stream,
+        pa.ipc.new_stream(stream, batch.schema) as writer,
+    ):
         writer.write_batch(batch)
     return bytes(sink.getvalue())
 
 
 def unpack(packed: bytes, wanted: Container[str]) -> UnitResult:
     """The result, with only the `wanted` relations."""
-    schema = pa.ipc.open_stream(packed).schema
-    fields = [0, *(k for k, name in enumerate(schema.names) if name.split()[0] in wanted)]
-    options = pa.ipc.IpcReadOptions(included_fields=fields, use_threads=False)
-    batch = pa.ipc.open_stream(packed, options=options).read_next_batch()
-    owners, *arrays = (column.values for column in batch.columns)
+    batch = pa.ipc.open_stream(pa.input_stream(pa.py_buffer(packed), "zstd")).read_next_batch()
     columns: dict[str, list[Column]] = defaultdict(list)
-    for name, array in zip(batch.schema.names[1:], arrays, strict=True):
-        relation, part = name.split()
+    for k, name in enumerate(batch.schema.names):
+        relation, _, part = name.partition(" ")
+        if relation not in wanted:
+            continue
+        array = batch.column(k).values
         if part == "numbers":
             columns[relation].append(arrow.to_numpy(array))
         else:
             codes = np.asarray(columns[relation].pop())
             columns[relation].append(SymbolColumn(codes, array.to_pylist(), part == "files"))
-    facts = Facts(dict(columns), arrow.to_numpy(owners))
-    return _result(json.loads(schema.metadata[_HEADER]), facts)
+    facts = Facts(dict(columns), arrow.to_numpy(batch.column(_OWNERS).values))
+    return _result(json.loads(batch.schema.metadata[_HEADER]), facts)
 
 
 def _parts(column: Column) -> list[tuple[str, pa.Array]]:
