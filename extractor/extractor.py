@@ -43,7 +43,7 @@ class Extractor(Sources):
         """For inputs that may be `Code`, which is in temporary files while the context lasts."""
         if all(isinstance(each, Code) for each in inputs):
             options = replace(options, cache=False)  # An entry goes by its path.
-        with project_of(inputs, options.flags, languages_by_suffix()) as project:
+        with project_of(inputs, options.flags, languages_by_suffix(), options.language) as project:
             yield cls(project, options)
 
     def table(self, catalog: Catalog, level: Level) -> FeatureTable:

@@ -30,6 +30,7 @@ class Options:
     file_time_limit: float = FILE_SECONDS
     scheduler: str | None = None
     progress: Progress | None = None
+    language: str | Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         if not (seconds := self.file_time_limit) > 0:

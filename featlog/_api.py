@@ -1,6 +1,6 @@
 """The public functions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
@@ -50,11 +50,12 @@ def extract(
     cache: bool = True,
     file_time_limit: float = FILE_SECONDS,
     scheduler: str | None = None,
+    language: str | Sequence[str] | None = None,
 ) -> FeatureTable:
-    """Computes the features of C code.
+    """Computes the features of C, C++ or Fortran code.
 
     Args:
-        paths: C files, folders, compilation databases or `Code`. Each is one program.
+        paths: Source files, folders, compilation databases or `Code`. Each is one program.
         sets: Shipped feature sets. With neither `sets` nor `rules`, `milepost`.
         rules: Rule files with features of your own.
         level: What a row stands for: "function", "file", "program", "loop", "natural_loop", "call",
@@ -71,6 +72,8 @@ def extract(
         cache: Whether to use and keep facts in the user's cache folder.
         file_time_limit: The seconds that compiling and reading one file may take.
         scheduler: The address of a Dask scheduler, whose workers then compile the files.
+        language: Which to read: "c", "c++", "fortran", a list of them, or "all". By default, a
+            path that holds C gives only its C, and any other gives all.
 
     Raises:
         FeatlogError: For a wrong call or rule file, or if no file compiles.
@@ -80,7 +83,7 @@ def extract(
         rows = catalog.level(level)
         with opened(
             each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
-            cache=cache, file_time_limit=file_time_limit, scheduler=scheduler,
+            cache=cache, file_time_limit=file_time_limit, scheduler=scheduler, language=language,
         ) as extractor:  # fmt: skip
             table = extractor.table(catalog, rows)
     tell(extractor, catalog.rules.warnings, strict or compiled_nothing(extractor))
@@ -100,6 +103,7 @@ def relations(
     limits: Limits | None = None,
     strict: bool = False,
     cache: bool = True,
+    language: str | Sequence[str] | None = None,
 ) -> dict[str, pa.Table]:
     """The sorted tuples of facts, analyses, features or relations of `rules`, by their names.
 
@@ -113,7 +117,7 @@ def relations(
             raise FeatlogError("name at least one relation; `featlog list relations` shows them")
         with opened(
             each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
-            cache=cache,
+            cache=cache, language=language,
         ) as extractor:  # fmt: skip
             tables = extractor.relations(rule_set, wanted)
     tell(extractor, rule_set.warnings, strict or compiled_nothing(extractor))
@@ -135,6 +139,7 @@ def graph(
     limits: Limits | None = None,
     strict: bool = False,
     cache: bool = True,
+    language: str | Sequence[str] | None = None,
 ) -> Graph:
     """A graph of all the code, with its nodes' attributes and source lines.
 
@@ -150,7 +155,7 @@ def graph(
         plan = plan_graph(name, each_name(attributes), each_path(rules))
         with opened(
             each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
-            cache=cache,
+            cache=cache, language=language,
         ) as extractor:  # fmt: skip
             whole = extractor.graph(plan)
     tell(extractor, plan.rules.warnings, strict or compiled_nothing(extractor))

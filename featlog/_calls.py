@@ -52,6 +52,8 @@ def opened(
         for note in extractor.project.notes:
             _log.info(note)
         yield extractor
+        for note in extractor.notes:
+            _log.info(note)
 
 
 def compiled_nothing(extractor: Extractor) -> bool:

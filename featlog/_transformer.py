@@ -29,10 +29,10 @@ _MINING = MiningSettings()
 
 
 class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Turns each sample, a path or a string of C, into one row of program-level features.
+    """Turns each sample, a path or a string of code, into one row of program-level features.
 
     Args:
-        input: Whether a string in X is a "path" (a C file, a folder or a compilation database) or
+        input: Whether a string in X is a "path" (a file, a folder or a compilation database) or
             "code". A `pathlib.Path` or a `featlog.Code` is taken for what it is.
         sets: Shipped feature sets. With none of `sets`, `rules` and `mine`, `milepost`.
         rules: Rule files with features of your own, or with the graph to mine.
@@ -47,6 +47,8 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         mined_rules_: The text of the rule file that `fit` mined, or None.
         fingerprint_: The rules, compiler and stage of `fit`. `transform` refuses any other.
     """
+
+    language: str | Sequence[str] | None = None  # One that an earlier release stored has none.
 
     def __init__(
         self,
@@ -72,6 +74,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         limits: Limits | None = None,
         strict: bool = True,
         cache: bool = True,
+        language: str | Sequence[str] | None = None,
     ) -> None:
         self.input = input
         self.sets = sets
@@ -94,6 +97,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.limits = limits
         self.strict = strict
         self.cache = cache
+        self.language = language
 
     def fit(self, X: Iterable[Input], y: object = None) -> Self:
         """Fixes the columns and the fingerprint. Only mining compiles anything."""
@@ -160,7 +164,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _opened(self, samples: Sequence[Input]) -> AbstractContextManager[Extractor]:
         options = {name: getattr(self, name) for name in ("cc", "stage", "jobs", "limits", "cache")}
-        return opened(samples, self.flags, **options)
+        return opened(samples, self.flags, language=self.language, **options)
 
     def _mining_settings(self) -> MiningSettings:
         options = {field.name: getattr(self, field.name) for field in fields(MiningSettings)}

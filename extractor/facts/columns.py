@@ -71,6 +71,7 @@ class FactWriter:
         self._wanted = wanted
         self._values: dict[str, list[Any]] = {}  # row after row
         self._arities: dict[str, int] = {}
+        self._adopted: dict[str, list[Column]] = {}
         self._owners = [0]
         self._owner = 0
         self.shared: dict[str, int] = {}
@@ -88,6 +89,11 @@ class FactWriter:
         """For the largest relations: to extend this list by a row is much quicker than `add`."""
         self._arities[relation] = arity
         return self._values.setdefault(relation, [])
+
+    def adopt(self, columns: dict[str, list[Column]], owners: NDArray[Any]) -> None:
+        """Takes whole columns from the first front end, with the owner of each of its entities."""
+        self._adopted = {name: row for name, row in columns.items() if self.wants(name)}
+        self._owners = owners.tolist()
 
     def enter_function(self, function: int) -> None:
         self._owner = self._owners[function] = function
@@ -111,7 +117,17 @@ class FactWriter:
             for relation, arity in self._arities.items()
             if self._values[relation] and self.wants(relation)
         }
+        for relation, first in self._adopted.items():
+            rest = columns.get(relation)
+            columns[relation] = list(map(_joined, first, rest)) if rest else first
         return Facts(columns, np.array(self._owners, np.int32))
+
+
+def _joined(first: Column, second: Column) -> Column:
+    if isinstance(first, SymbolColumn) and isinstance(second, SymbolColumn):
+        codes = np.concatenate([first.codes, second.codes + len(first.symbols)])
+        return SymbolColumn(codes, first.symbols + second.symbols, first.names_files)
+    return np.concatenate([np.asarray(first), np.asarray(second)])
 
 
 def _column(values: list[Any]) -> Column:

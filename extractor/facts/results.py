@@ -37,7 +37,7 @@ class UnitResult:
     shared: dict[str, int] = field(default_factory=dict)
     """Types, globals and callees, under names that another compilation of the unit gives too."""
     included: list[str] = field(default_factory=list)
-    """The real paths of the other `.c` files that it includes."""
+    """The real paths of the other source files that it includes."""
     problems: list[Problem] = field(default_factory=list)
     paths: dict[str, str] = field(default_factory=dict)
     """The real path behind each file name."""

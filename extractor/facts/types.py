@@ -1,10 +1,13 @@
 """States types, each once in a unit, whichever front end meets them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from ..toolchain.dwarf import Entry
 from .columns import FactWriter
+
+_UNKNOWN = -1
 
 
 @dataclass(slots=True, eq=False)
@@ -34,6 +37,14 @@ class TypeFacts:
         self._pending: list[Type] = []
         self._names: dict[int | None, str] = {None: ""}
 
+    def adopt(self, untagged: Iterable[tuple[Any, ...]]) -> None:
+        """Takes the types that an earlier front end has stated and identified by itself."""
+        self._names |= {entity: name for name, entity in self._out.shared.items()}
+        for entity, kind, name, width, unsigned, element, length in untagged:
+            width, length = (None if n == _UNKNOWN else n for n in (width, length))
+            self._by_parts[kind, name, width, bool(unsigned), element or None, length] = entity
+            self._names.setdefault(entity, f"{kind} {name}")
+
     def entity(self, of: Type, members: Members) -> int:
         """States a type and, without recursion through members, all those that it is made of."""
         result = self.stated.get(of) or self._state(of, members)
@@ -56,7 +67,8 @@ class TypeFacts:
             return self.stated.setdefault(of, self._by_parts[parts])
         entity = self.stated[of] = self._by_parts[parts] = out.shared_entity()
         fields = (of.entry is None, *(name for name, _ in members(of))) if is_tagged else ()
-        name = (of.kind, of.name, of.width, of.unsigned, of.length, *fields, self._names[element])
+        width, length = (_UNKNOWN if n is None else n for n in (of.width, of.length))
+        name = (of.kind, of.name, width, int(of.unsigned), length, *fields, self._names[element])
         self._names[entity] = " ".join(map(str, name))
         out.identify(entity, self._names[entity])
         out.add("type_kind", entity, of.kind)

@@ -1,16 +1,20 @@
 """The front ends, and which of them a unit needs for the facts that some rules read."""
 
 from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from featlog.datalog import RuleSet
 
 from ..facts.columns import Layout
 from ..facts.schema import declaration_of
-from .base import FrontEnd
+from ..toolchain.compiler import Compiler
+from .base import FrontEnd, UnavailableError
 from .c_source import CSource
 from .gimple_dump import GimpleDump
+from .gimple_plugin import GimplePlugin
 
 FRONT_ENDS: list[FrontEnd] = [
+    GimplePlugin(),
     GimpleDump(),
     CSource(),
 ]
@@ -29,15 +33,36 @@ def layout_for(rules: RuleSet, outputs: Iterable[str]) -> Layout:
         declared = layout[relation.name] = declaration_of(rules, relation)
         if not (relation.in_library or any(each.states(declared.file) for each in FRONT_ENDS)):
             raise relation.location.error(
-                f"`{relation.name}` is an `.input`, but the facts here come from the C code",
+                f"`{relation.name}` is an `.input`, but the facts here come from the code",
                 f"write its tuples in the rule file, as `{relation.name}(...).`",
             )
     return layout
 
 
-def front_ends_for(language: str, layout: Layout) -> tuple[FrontEnd, ...]:
-    """As few as state all of the layout that any can, and at least one."""
+class Choice(NamedTuple):
+    front_ends: tuple[FrontEnd, ...]
+    """Empty if none can read the language here."""
+    lack: UnavailableError | None
+    """Why the best one can't."""
+
+
+def front_ends_for(language: str, layout: Layout, compiler: Compiler) -> Choice:
     able = [front_end for front_end in FRONT_ENDS if language in front_end.languages]
+    lack = None
+    while able:
+        chosen = _fewest(able, layout)
+        try:
+            for front_end in chosen:
+                front_end.prepare(compiler, language)
+            return Choice(chosen, lack)
+        except UnavailableError as error:
+            able.remove(front_end)
+            lack = lack or error
+    return Choice((), lack)
+
+
+def _fewest(able: Sequence[FrontEnd], layout: Layout) -> tuple[FrontEnd, ...]:
+    """As few as state all of the layout that any can, and at least one."""
     files = dict.fromkeys(declared.file for declared in layout.values())
     chosen: list[FrontEnd] = []
     for stating in sorted(([each for each in able if each.states(f)] for f in files), key=len):

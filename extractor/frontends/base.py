@@ -17,13 +17,23 @@ from ..facts.types import TypeFacts
 from ..project import PathNames
 from ..project.names import real_path
 from ..toolchain.build import Build
-from ..toolchain.invocation import source_words
+from ..toolchain.compiler import Compiler
+from ..toolchain.invocation import unit_words
 from ..toolchain.spelling import true_path
+from ..toolchain.stages import Stage
 
 REPORT_HINT = "this is a gap in featlog; please report it with your GCC's version"
 
 _SCHEMA = RULES_DIR.resolve() / "schema"
 _STATED_BY_LINKING = "core/programs.dl"
+
+
+class UnavailableError(Exception):
+    """A front end lacks something on this machine. The arguments are what, and how to get it."""
+
+
+class UnreadableError(Exception):
+    """A front end failed on valid code. The argument is the `Problem` to report."""
 
 
 class FrontEnd(ABC):
@@ -41,6 +51,13 @@ class FrontEnd(ABC):
 
         Raises `CompileError` if the unit is not valid code.
         """
+
+    def prepare(self, compiler: Compiler, language: str) -> None:  # noqa: B027
+        """Called before any unit is read. After `UnavailableError`, the next one is tried."""
+
+    def notes(self, stage: Stage) -> list[str]:
+        """Where its facts fall short."""
+        return []
 
     def identity(self) -> str:
         """Changes whenever the same input could give other facts, so that the cache is not used."""
@@ -67,6 +84,16 @@ class Keep(NamedTuple):
     """Kept too, so that the values do not depend on which are wanted."""
     are_unused: bool = True
 
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.wanted, *self.others]))
+
+    @property
+    def flags(self) -> list[str]:
+        """Equal functions each keep a body, and an unused one depends on no other that is kept."""
+        alone = ["-fno-ipa-cp-clone", "-fno-ipa-reference-addressable"]
+        return ["-fno-ipa-icf", *alone * self.are_unused]
+
 
 @dataclass(frozen=True)
 class Job(Build):
@@ -83,7 +110,7 @@ class Job(Build):
     def preprocessor_runs(self) -> list[list[str]]:
         """The flags and the source, as each of the front ends has them preprocessed."""
         runs = (front_end.preprocessor_flags(self) for front_end in self.front_ends)
-        return [[*run, "-w", *source_words(self.unit.source)] for run in runs if run is not None]
+        return [[*run, "-w", *unit_words(self.unit)] for run in runs if run is not None]
 
 
 class UnitFacts:
@@ -127,9 +154,9 @@ class UnitFacts:
 
 @cache
 def code_digest(folder: Path) -> str:
-    """Of the Python in a folder, which two installs of one version can differ in."""
+    """Of the code in a folder, which two installs of one version can differ in."""
     state = hashlib.sha256()
-    for path in sorted(folder.rglob("*.py")):
+    for path in sorted(each for each in folder.rglob("*") if each.suffix in (".py", ".cc", ".h")):
         state.update(path.read_bytes())
     return state.hexdigest()
 

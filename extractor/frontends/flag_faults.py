@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..project.flags import build_flags
 from ..project.options import option_words, parse_options
 from ..toolchain.compiler import CompileError
-from ..toolchain.invocation import QUIET, scratch_folder, source_words
+from ..toolchain.invocation import QUIET, scratch_folder, unit_words
 from .base import Job
 
 
@@ -40,7 +40,7 @@ def blame_flags(job: Job) -> str | None:
 
 def _compiles(job: Job, flags: Sequence[str]) -> bool:
     with scratch_folder() as folder:  # Some flags make files beside the output.
-        words = [*flags, *QUIET, "-S", "-o", str(folder / "unit.s"), *source_words(job.unit.source)]
+        words = [*flags, *QUIET, "-S", "-o", str(folder / "unit.s"), *unit_words(job.unit)]
         try:
             job.compiler.run(words, job.unit.directory)
         except CompileError:

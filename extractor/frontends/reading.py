@@ -9,10 +9,11 @@ from dataclasses import replace
 from ..errors import Problem
 from ..facts.results import UnitResult
 from ..project import compile_problem
+from ..project.languages import is_source
 from ..project.names import printable
 from ..toolchain.compiler import CompileError
 from ..toolchain.inputs import inputs_of
-from .base import REPORT_HINT, FrontEnd, Job, UnitFacts
+from .base import REPORT_HINT, FrontEnd, Job, UnavailableError, UnitFacts, UnreadableError
 from .flag_faults import blame_flags
 
 
@@ -23,6 +24,10 @@ def extract_unit(job: Job) -> UnitResult:
             return _read(job, job.front_ends)
         except CompileError as error:
             problem = _failure(job, error)
+        except UnreadableError as error:
+            problem, survivors = error.args[0], job.front_ends
+        except UnavailableError as error:  # This machine is not the one that chose the front ends.
+            problem = Problem(job.names.display(job.unit.source), *error.args)
         except (OSError, MemoryError) as error:
             problem = _shortage(job, error)
         except Exception as error:  # One file's surprise must not cost the others their rows.
@@ -49,7 +54,7 @@ def _read(job: Job, front_ends: Sequence[FrontEnd]) -> UnitResult:
         if key not in result.unreadable:
             facts.out.add("function", entity)
     result.facts, result.shared = facts.out.pack(), facts.out.shared
-    sources = [job.unit.directory / file for file in files or () if file.endswith(".c")]
+    sources = [job.unit.directory / file for file in files or () if is_source(file)]
     result.included = sorted({*map(os.path.realpath, sources)})
     if (
         job.traces_inputs

@@ -1,4 +1,4 @@
-"""Finds the C files that a user means, and the flags that they need."""
+"""Finds the source files that a user means, and the flags that they need."""
 
 from featlog.extractor.project.discovery import discover
 from featlog.extractor.project.flags import ignored_flags, stage_flags, target_flags

@@ -1,4 +1,4 @@
-"""C code that is in a string, and not in a file."""
+"""Code that is in a string, and not in a file."""
 
 import os
 import tempfile
@@ -10,24 +10,27 @@ from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project.discovery import discover
+from featlog.extractor.project.languages import FORTRAN, C, chosen_languages
 from featlog.extractor.project.model import Program, Project
 from featlog.extractor.project.names import printable, real_path
 
 
 @dataclass(frozen=True)
 class Code:
-    """The text of a C file. It can stand wherever a path can, and is a program of its own.
+    """The text of a source file. It can stand wherever a path can, and is a program of its own.
 
     `name` is its name in tables and messages: by default `<code>`, or `<code 0>`, `<code 1>` and
-    so on by its place among several inputs.
+    so on by its place among several inputs. `language` is "c", "c++" or "fortran". Without it, the
+    name's suffix tells, or else the one language that the call names, or else it is C.
     """
 
     text: str | bytes
     name: str | None = None
+    language: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str | bytes):
-            raise FeatlogError(f"C code must be a str or bytes, not {type(self.text).__name__}")
+            raise FeatlogError(f"code must be a str or bytes, not {type(self.text).__name__}")
         if self.name is not None and not (isinstance(self.name, str) and Path(self.name).name):
             raise FeatlogError(f"the name of some code must be a file name, not {self.name!r}")
 
@@ -37,24 +40,29 @@ Input = str | os.PathLike[str] | Code
 
 @contextmanager
 def project_of(
-    inputs: Sequence[Input], flags: Sequence[str], readable: Mapping[str, str]
+    inputs: Sequence[Input],
+    flags: Sequence[str],
+    readable: Mapping[str, str],
+    language: str | Sequence[str] | None = None,
 ) -> Iterator[Project]:
     """Like `discover`. Code is in temporary files for as long as the context lasts."""
     names = _code_names(inputs)
     paths = [_checked_path(each) for each in inputs if not isinstance(each, Code)]
     if not names:
-        yield discover(paths, flags, readable)
+        yield discover(paths, flags, readable, language)
         return
     with tempfile.TemporaryDirectory(prefix="featlog-") as folder:
         files: dict[Path, str] = {}
         for place, each in enumerate(inputs):
             if isinstance(each, Code):
-                path = real_path(Path(folder, str(place), "code.c"))
+                path = real_path(
+                    Path(folder, str(place), f"code{_suffix(each, readable, language)}")
+                )
                 path.parent.mkdir()
                 path.write_bytes(_encoded(each.text, names[place]))
                 files[path] = names[place]
                 paths.insert(place, path)
-        project = discover(paths, flags, readable)
+        project = discover(paths, flags, readable, language)
         programs = tuple(_renamed(program, files) for program in project.programs)
         for name, count in Counter(program.name for program in programs).items():
             if count > 1:
@@ -84,12 +92,23 @@ def _code_names(inputs: Sequence[Input]) -> dict[int, str]:
     }
 
 
+def _suffix(code: Code, readable: Mapping[str, str], language: str | Sequence[str] | None) -> str:
+    own, asked = (chosen_languages(each, readable.values()) for each in (code.language, language))
+    if len(own) > 1:
+        raise FeatlogError(f"some code is in one language, not in {code.language!r}")
+    suffix = Path(code.name or "").suffix
+    if suffix in readable and (not own or readable[suffix] in own):
+        return suffix
+    (chosen,) = own or (asked if len(asked) == 1 else [C])
+    return ".f90" if chosen == FORTRAN else next(s for s in readable if readable[s] == chosen)
+
+
 def _checked_path(path: str | os.PathLike[str]) -> str | os.PathLike[str]:
     if not isinstance(path, str | os.PathLike):
         raise FeatlogError(f"an input must be a path or a featlog.Code, not {type(path).__name__}")
     if isinstance(path, str) and {"\n", "{", ";"} & set(path) and not os.path.exists(path):
         raise FeatlogError(
-            f"{path[:40]!r} is no path, and looks like C; wrap it in featlog.Code, "
+            f"{path[:40]!r} is no path, and looks like code; wrap it in featlog.Code, "
             'or give FeatureExtractor input="code"'
         )
     return path
@@ -107,5 +126,6 @@ def _renamed(program: Program, files: dict[Path, str]) -> Program:
     if unit.source not in files:
         return program
     # As for code on GCC's standard input, `#include "x.h"` looks in the current folder.
-    unit = replace(unit, flags=("-iquote", ".", *unit.flags))
+    if unit.language != FORTRAN:
+        unit = replace(unit, flags=("-iquote", ".", *unit.flags))
     return Program(files[unit.source], unit.directory, (unit,))

@@ -14,7 +14,10 @@ from featlog.extractor.project.words import expand_response_files, split_command
 
 _OPERATORS = word_set("&& || ; | &")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_COMPILER = re.compile(r"(.*-)?(g?cc|clang|[cg]\+\+|clang\+\+|c89|c99|ic[cx])(-?[\d.]+)?(-\w+)?")
+_COMPILER = re.compile(
+    r"(.*-)?(g?cc|clang|[cg]\+\+|clang\+\+|c89|c99|icp?[cx]|gfortran|f77|f95|flang|ifort|ifx)"
+    r"(-?[\d.]+)?(-\w+)?"
+)
 _SHELLS = word_set("sh bash dash zsh ksh")
 # Whatever follows these is the compiler's, even if no compiler is named.
 _CACHES = word_set("ccache sccache distcc icecc buildcache gomacc")
@@ -43,7 +46,8 @@ class Command:
         if selected != "none":
             return languages.language_of_option(selected)
         language = languages.language_of_file(source)
-        return "C++" if language == languages.C and "++" in program_of(self.compiler) else language
+        is_cxx = language == languages.C and "++" in program_of(self.compiler)
+        return languages.CXX if is_cxx else language
 
     def spelling_of(self, source: Path) -> str:
         """The word that names `source`, if there is one."""

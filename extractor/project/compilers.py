@@ -13,6 +13,8 @@ from featlog.extractor.project.model import Unit
 from featlog.extractor.project.names import PathNames, a_few, printable
 
 _NAME = re.compile(r"(?:(?P<target>.+)-)?(?P<kind>g?cc|g\+\+|c89|c99|clang(?:\+\+)?)(?P<rest>.*)")
+_DRIVERS = re.compile(r"(?<!clan)g\+\+|gfortran")
+_USUAL = ("", "cc", "gcc", "c++", "f77", "f95")
 _CLANG_TARGET = re.compile(r"--?target[ =](.+)")
 
 
@@ -40,9 +42,9 @@ def other_compilers(units: Iterable[Unit], names: PathNames, path: str, target: 
 
 def _advice(program: str, clang_target: str, ours: str, our_target: str) -> str | None:
     """None for featlog's own compiler, and for a name that only stands for the machine's usual."""
-    program = re.sub(r"(?<!clan)g\+\+", "gcc", program)
+    program = _DRIVERS.sub("gcc", program)
     found = shutil.which(program)
-    if program in ("", "cc", "gcc") or (found and os.path.samefile(found, ours)):
+    if program in _USUAL or (found and _is_same_gcc(found, ours)):
         return None
     name = _NAME.fullmatch(program_of(program))
     if name is None:
@@ -58,3 +60,9 @@ def _advice(program: str, clang_target: str, ours: str, our_target: str) -> str 
     if name["target"] and name[0] == program_of(ours):
         return None
     return f"it is not on this machine: install it, and give `--cc {shlex.quote(name[0])}`"
+
+
+def _is_same_gcc(program: str, ours: str) -> bool:
+    """Also under another driver: /usr/bin/c++ leads to the g++ beside the gcc."""
+    theirs, own = (_DRIVERS.sub("gcc", os.path.realpath(each)) for each in (program, ours))
+    return theirs == own or os.path.samefile(program, ours)

@@ -43,8 +43,8 @@ def flag_pattern(globs: str) -> FlagPattern:
 _OUTPUT = """
     -o -c -S -E -x -M* -P -C -CC -d* -save-temps* -aux-info -time -time=* -pipe -no-integrated-cpp
     --output-pch* -- -fsyntax-only -fdump-* -fstack-usage -fcallgraph-info -fopt-info*
-    -fsave-optimization-record -fdirectives-only -fpch-* -fdeps-* -fmodule* -fcompare-debug*
-    -fverbose-asm -frecord-gcc-switches -fself-test -fada-spec-parent
+    -fsave-optimization-record -fdirectives-only -fpch-* -fdeps-* -fmodules* -fmodule-[hlmov]* -fc-prototypes* -fcompare-debug*
+    -fmodule-implicit-inline -J -fverbose-asm -frecord-gcc-switches -fself-test -fada-spec-parent
 """
 _MESSAGES = """
     -W* -pedantic* -v -H -Q -Q[ny] -### -print-* -pass-exit-codes -version -quiet --help* --version*
@@ -106,6 +106,26 @@ _ABI = """
     -ffixed-* -fcall-used-* -fcall-saved-* -ftrampolines -ftrampoline-impl -fcf-protection=none
 """
 _SETS_MEANING = flag_pattern(_DIALECT + _SEMANTICS + _ABI)
+_CXX = """
+    -fabi-compat-version -faccess-control -faligned-new -fchar8_t -fcheck-new -fconcepts*
+    -fconstexpr-* -fcontract* -fcoroutines -felide-constructors -fenforce-eh-specs
+    -fext-numeric-literals -fextern-tls-init -fgnu-keywords -fimmediate-escalation
+    -fimplement-inlines -fimplicit-constexpr -fimplicit-inline-templates -fimplicit-templates
+    -fnew-inheriting-ctors -fnew-ttp-matching -fnonansi-builtins -fnothrow-opt -foperator-names
+    -frange-for-ext-temps -freflection -frtti -fsized-deallocation -fstrict-enums
+    -fstrong-eval-order -ftemplate-depth* -fthreadsafe-statics -fuse-cxa-* -fvisibility-* -fweak
+    -flifetime-dse -fdelete-dead-exceptions
+"""
+_FORTRAN = """
+    -falign-commons -fall-intrinsics -fallow-* -fautomatic -fbackslash
+    -fcoarray -fconvert -fcray-pointer -fd-lines-as-* -fdec* -fdefault-* -fdollar-ok
+    -fexternal-blas -ff2c -ffree-* -fimplicit-none -finit-* -finteger-4-integer-8
+    -fintrinsic-modules-path -fmax-array-constructor -fmax-identifier-length -fmax-stack-var-size
+    -fmax-subrecord-length -fmodule-private -fpad-source -fpre-include -fprotect-parens
+    -frange-check -freal-* -frealloc-lhs -frecord-marker -frecursive -frepack-arrays
+    -fsecond-underscore -fsign-zero -funderscoring -funsigned
+"""
+_SETS_OTHER_LANGUAGES = flag_pattern(_CXX + _FORTRAN)
 
 # Build systems add these by the dozen, and nobody expects them to change a feature.
 _LAYOUT_ONLY = flag_pattern("""
@@ -212,4 +232,4 @@ def _is_kept(option: Option, keep_optimisation: bool) -> bool:
         return (option.value or "").partition("=")[0] != "_FORTIFY_SOURCE"
     if not name.startswith(("-O", "-f", "--param")):
         return True
-    return _SETS_MEANING.match(str(option))
+    return _SETS_MEANING.match(str(option)) or _SETS_OTHER_LANGUAGES.match(name)

@@ -6,7 +6,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from featlog.extractor.project.languages import C, language_of_file
+from featlog.extractor.project.languages import language_of_file
 from featlog.extractor.project.names import real_path
 
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
@@ -22,7 +22,7 @@ class Listing:
     links: list[Path] = field(default_factory=list)
     """The links that were followed."""
     dangling: list[Path] = field(default_factory=list)
-    """Links to nothing, other than those named like a C file."""
+    """Links to nothing, other than those named like a source."""
     failures: list[tuple[Path, str]] = field(default_factory=list)
 
 
@@ -55,7 +55,7 @@ def list_folder(root: Path, readable: Mapping[str, str]) -> Listing:
                 continue
             for entry in _entries(path, listing, readable):
                 (links if entry.is_symlink() else direct).append(Path(entry.path))
-        elif not _add_file(path, language, listing):
+        elif not _add_file(path, language, listing, readable):
             continue
         seen.add((real, language))
         if is_link:
@@ -94,12 +94,14 @@ def _is_wanted(entry: os.DirEntry[str], suffixes: Container[str]) -> bool:
     return is_code or entry.is_symlink() or entry.is_dir()
 
 
-def _add_file(path: Path, language: str | None, listing: Listing) -> bool:
+def _add_file(
+    path: Path, language: str | None, listing: Listing, readable: Mapping[str, str]
+) -> bool:
     cause = why_unusable(path)
     if cause is None and language:
         listing.files.append(path)
         return True
-    if cause and language == C:
+    if cause and language in readable.values():
         listing.failures.append((path, cause))
     elif not os.path.exists(path) and not path.name.startswith("."):
         listing.dangling.append(path)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from featlog.extractor.errors import Problem
 from featlog.extractor.project.folders import is_skipped
+from featlog.extractor.project.languages import C
 from featlog.extractor.project.model import Unit
 from featlog.extractor.project.names import PathNames, a_few, printable, real_path
 from featlog.extractor.project.words import wide_encoding
@@ -17,13 +18,32 @@ _MOST_FOLDERS_SEARCHED = 2000  # a hint must not cost a walk through a whole hom
 
 _DIAGNOSTIC = re.compile(
     r"(?P<place>.+?)(?P<position>(?::\d+){0,2}): (?P<kind>warning|note|error|fatal error"
-    r"|internal compiler error|sorry, unimplemented): (?P<text>.*)"
+    r"|internal compiler error|sorry, unimplemented): (?P<text>.*)",
+    re.IGNORECASE,
 )
+_REMARKS = ("warning", "note")
 _MISSING_FILE = re.compile(r"(.+): No such file or directory")
 _CPP_HEADER = re.compile(r"[a-z_]+|.*\.(hpp|hh|hxx)")
 _DATABASE = "pass the project's compile_commands.json"
-_CPP_HINT = "this looks like C++, and featlog reads C only"
+_CPP_HINT = "this looks like C++: name the file .cc, or give a header with `--language c++`"
 _HINTS = (
+    (
+        r"^Cannot open module file|^Module file .* has not been generated",
+        "name the module's source, or its folder, as a PATH too, and see that it compiles; for a "
+        "compiled module, add its folder with `-- -IFOLDER`",
+    ),
+    (
+        r"^Cannot read module file|is not a GNU Fortran module file",
+        "another compiler made this module: choose it with --cc, or name the module's source too",
+    ),
+    (
+        r"^(Type|Rank) mismatch (in|between) ",
+        "newer GCCs refuse what older ones allowed: try `-- -std=legacy`",
+    ),
+    (
+        r"only available (with|from|in)|in namespace 'std' does not name|not a member of 'std'",
+        f"the code may need a later standard, such as `-- -std=c++20`; or {_DATABASE}",
+    ),
     (
         r"^#error",
         f"the code refuses this configuration: define what it asks for with `-- -DNAME`, or "
@@ -75,7 +95,7 @@ def first_error(unit: Unit, stderr: str, names: PathNames) -> tuple[str, str]:
     """GCC's first error, under the table's name for its file, and its text alone."""
     lines = [line for line in stderr.split("\n") if line.strip()]
     diagnostics = filter(None, map(_DIAGNOSTIC.fullmatch, lines))
-    error = next((each for each in diagnostics if each["kind"] not in ("warning", "note")), None)
+    error = next((each for each in diagnostics if each["kind"].lower() not in _REMARKS), None)
     if error is None:
         text = lines[-1] if lines else "GCC failed without a message"
         return printable(text), text
@@ -100,7 +120,8 @@ def compile_problem(unit: Unit, stderr: str, names: PathNames, root: Path) -> Pr
         hint = _missing_header_hint(missing[1], unit, names, root)
     else:
         plain = re.sub("[\u2018\u2019]", "'", text)
-        hint = next((hint for cause, hint in _HINTS if re.search(cause, plain)), _GENERAL_HINT)
+        fitting = (hint for cause, hint in _HINTS if re.search(cause, plain))
+        hint = next((h for h in fitting if unit.language == C or h != _CPP_HINT), _GENERAL_HINT)
     if unit.withheld:
         hint += (
             f". It may need flags of its entry that featlog leaves out: {a_few(unit.withheld, 6)}"
@@ -137,7 +158,7 @@ def _missing_header_hint(header: str, unit: Unit, names: PathNames, root: Path) 
                     f"the build makes this header from {names.display(template)}: configure the "
                     f"project, then add its folder with `-- -IFOLDER` or {_DATABASE}"
                 )
-    if _CPP_HEADER.fullmatch(header):
+    if unit.language == C and _CPP_HEADER.fullmatch(header):
         return _CPP_HINT
     return (
         "add the header's folder with `-- -IFOLDER`, install the library that has it, or pass a "

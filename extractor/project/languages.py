@@ -1,18 +1,31 @@
-"""Tells C from the other languages that GCC compiles."""
+"""Tells the languages that GCC compiles apart, and which of them the user has asked for."""
 
+import os
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-C = "C"
-HEADER = "C header"
-PREPROCESSED = "preprocessed C"
+from featlog.extractor.errors import FeatlogError, suggest
 
+C, CXX, FORTRAN = "C", "C++", "Fortran"
+HEADER, CXX_HEADER = "C header", "C++ header"
+PREPROCESSED, CXX_PREPROCESSED = "preprocessed C", "preprocessed C++"
+ONLY_WHEN_NAMED = {HEADER: C, PREPROCESSED: C, CXX_HEADER: CXX, CXX_PREPROCESSED: CXX}
+"""The kinds of file that a folder's listing passes over, each with its language."""
+ALL = "all"
+
+_OTHER_NAMES = {"cpp": "c++", "cxx": "c++"}
+_FIXED_FORM = (".f", ".for", ".ftn", ".fpp", ".f77")
 _SUFFIXES = {
     C: ".c",
     HEADER: ".h",
     PREPROCESSED: ".i",
-    "C++": ".cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX .ii .cppm .ixx .hh .hpp .hxx .h++ .tcc",
+    CXX: ".cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX",
+    CXX_HEADER: ".hh .hpp .hxx .h++ .tcc .H",
+    CXX_PREPROCESSED: ".ii",
+    "C++ module": ".cppm .ixx",
     "Objective-C": ".m .mi .mm .M .mii",
-    "Fortran": ".f .for .ftn .fpp .f77 .f90 .f95 .f03 .f08 .F .FOR .FTN .FPP .F77 .F90 .F95 .F03"
+    FORTRAN: ".f .for .ftn .fpp .f77 .f90 .f95 .f03 .f08 .F .FOR .FTN .FPP .F77 .F90 .F95 .F03"
     " .F08",
     "assembly": ".s .S .sx .asm",
     "CUDA": ".cu",
@@ -22,17 +35,17 @@ _BY_OPTION = {
     "c": C,
     "c-header": HEADER,
     "cpp-output": PREPROCESSED,
-    "c++": "C++",
-    "c++-header": "C++",
-    "c++-cpp-output": "C++",
+    "c++": CXX,
+    "c++-header": CXX_HEADER,
+    "c++-cpp-output": CXX_PREPROCESSED,
     "objective-c": "Objective-C",
     "objective-c++": "Objective-C",
     "assembler": "assembly",
     "assembler-with-cpp": "assembly",
-    "f77": "Fortran",
-    "f77-cpp-input": "Fortran",
-    "f95": "Fortran",
-    "f95-cpp-input": "Fortran",
+    "f77": FORTRAN,
+    "f77-cpp-input": FORTRAN,
+    "f95": FORTRAN,
+    "f95-cpp-input": FORTRAN,
     "cuda": "CUDA",
 }
 
@@ -44,3 +57,34 @@ def language_of_file(path: Path) -> str | None:
 def language_of_option(value: str) -> str:
     """The language that `-x VALUE` selects."""
     return _BY_OPTION.get(value, value)
+
+
+def suffixes_of(language: str) -> list[str]:
+    return _SUFFIXES[language].split()
+
+
+def is_source(name: str) -> bool:
+    """Whether a file of that name is compiled by itself."""
+    return _BY_SUFFIX.get(os.path.splitext(name)[1]) in (C, CXX, FORTRAN)
+
+
+def fortran_option(source: Path) -> str:
+    """The value of `-x` that says what the suffix does: the form, and whether to preprocess."""
+    suffix = source.suffix
+    form = "f77" if suffix.lower() in _FIXED_FORM else "f95"
+    return form + "-cpp-input" * (suffix.isupper() or suffix == ".fpp")
+
+
+def chosen_languages(choice: str | Sequence[str] | None, known: Iterable[str]) -> frozenset[str]:
+    """Those that `--language` names; none if it is not given."""
+    if choice is None:
+        return frozenset()
+    by_word = {language.lower(): [language] for language in known}
+    by_word[ALL] = [language for (language,) in by_word.values()]
+    words = re.findall(r"[^\s,;]+", choice if isinstance(choice, str) else ",".join(choice))
+    chosen: set[str] = set()
+    for word in words or [""]:
+        if (name := _OTHER_NAMES.get(word.lower(), word.lower())) not in by_word:
+            raise FeatlogError(f"unknown language `{word}`; {suggest(name, list(by_word))}")
+        chosen.update(by_word[name])
+    return frozenset(chosen)

@@ -4,8 +4,27 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from featlog.extractor.errors import Problem
-from featlog.extractor.project.languages import C
+from featlog.extractor.project.languages import CXX, FORTRAN, C, fortran_option, language_of_option
 from featlog.extractor.project.names import PathNames
+from featlog.extractor.project.options import parse_options
+
+
+@dataclass(frozen=True)
+class Prerequisites:
+    """What a Fortran unit needs besides its source. GCC can't list that before the modules exist."""
+
+    providers: "tuple[Unit, ...]" = ()
+    """The units of its modules, and of theirs, in the order to compile them in."""
+    included: tuple[str, ...] = ()
+    """The files that it or a provider may include."""
+    other_modules: tuple[str, ...] = ()
+    """Where GCC may find the modules that no unit provides."""
+    is_complete: bool = True
+    """False if a macro names an included file."""
+
+    def all_files(self) -> list[str] | None:
+        sources = (str(provider.source) for provider in self.providers)
+        return [*sources, *self.included] if self.is_complete else None
 
 
 @dataclass(frozen=True)
@@ -25,6 +44,16 @@ class Unit:
     withheld: tuple[str, ...] = ()
     """The flags of a database that can't be passed on."""
     language: str = C
+    prerequisites: Prerequisites = Prerequisites()
+
+    @property
+    def language_option(self) -> str:
+        """The value of GCC's `-x`."""
+        if self.language != FORTRAN:
+            return "c++" if self.language == CXX else "c"
+        given = [option.value or "" for option in parse_options(self.flags) if option.name == "-x"]
+        own = [value for value in given if language_of_option(value) == FORTRAN]
+        return own[-1] if own else fortran_option(self.source)
 
 
 @dataclass(frozen=True)

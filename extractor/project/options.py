@@ -19,14 +19,14 @@ def word_set(words: str) -> frozenset[str]:
 
 # The value follows in the same word or in the next one.
 _JOINED_OR_SEPARATE = word_set("""
-    -A -B -D -F -G -I -L -T -U -l -o -x -MF -MJ -MQ -MT -idirafter -imacros -imultilib -include
+    -A -B -D -F -G -I -J -L -T -U -l -o -x -MF -MJ -MQ -MT -idirafter -imacros -imultilib -include
     -iprefix -iquote -isysroot -isystem -iwithprefix -iwithprefixbefore
 """)
 _LONGEST_FIRST = tuple(sorted(_JOINED_OR_SEPARATE, key=len, reverse=True))
 # The value is the next word, or follows `=`. Clang's are here so that theirs is not left behind.
 _SEPARATE = word_set("""
     --embed-dir --param --sysroot -Tbss -Tdata -Ttext -Xassembler -Xlinker -Xpreprocessor -aux-info
-    -dumpbase -dumpbase-ext -dumpdir -e -imultiarch -specs -u -wrapper -z
+    -dumpbase -dumpbase-ext -dumpdir -e -fintrinsic-modules-path -imultiarch -specs -u -wrapper -z
     --config --serialize-diagnostics --target -Xanalyzer -Xclang -arch -cxx-isystem -framework
     -gcc-toolchain -iframework -include-pch -index-store-path -index-unit-output-path
     -install_name -isystem-after -ivfsoverlay -mllvm -mthread-model -resource-dir -rpath -target
@@ -102,7 +102,8 @@ _LONG = {*_LONG_WITH_VALUE, *_LONG_ALONE, *_ONE_DASH_OR_TWO, *_ONLY_LONG}
 _LONG_PREFIXES = {"--machine-": "-m", "--warn-": "-W", "--print-": "-print-", "--": "-f"}
 
 PATH_OPTIONS = word_set("""
-    -B -F -I --embed-dir --sysroot -idirafter -iprefix -iquote -isysroot -isystem
+    -B -F -I -J --embed-dir --sysroot -fintrinsic-modules-path -idirafter -iprefix -iquote -isysroot
+    -isystem
 """)
 # These try the current folder and then a search path.
 SEARCHED_PATH_OPTIONS = word_set("-fplugin -imacros -include -specs")

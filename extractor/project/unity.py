@@ -1,4 +1,4 @@
-"""Finds the `.c` files that a build compiles by including them in others, as a unity build does."""
+"""Finds the sources that a build compiles by including them in others, as a unity build does."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from featlog.extractor.project.database import Entry
 from featlog.extractor.project.folders import why_unusable
 from featlog.extractor.project.header_names import header_names
+from featlog.extractor.project.languages import is_source
 from featlog.extractor.project.names import real_path
 from featlog.extractor.project.options import parse_options
 
@@ -33,4 +34,4 @@ def _included_sources(path: Path) -> list[str]:
         text = b"" if why_unusable(path) else path.read_bytes()
     except OSError:  # Compiling it will name the cause.
         return []
-    return [name for name in header_names(text).names if name.endswith(".c")]
+    return [name for name in header_names(text).names if is_source(name)]

@@ -17,7 +17,10 @@ from ..toolchain.compiler import CompileError
 from ..toolchain.inputs import Inputs
 from ..toolchain.snapshot import Snapshot
 
-_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "SOURCE_DATE_EPOCH")
+_VARIABLES = (
+    "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX",
+    "SOURCE_DATE_EPOCH",
+)  # fmt: skip
 # Nothing tells what these read.
 _RUN_UNKNOWN_CODE = ("-fplugin", "-wrapper")
 _EXTRACTOR = Path(__file__).parents[1]
@@ -72,7 +75,8 @@ class FactCache:
             job.compiler.build,
             repr(job.stage),
             job.keep,
-            [str(unit.source), str(unit.directory), flags],
+            [str(unit.source), str(unit.directory), unit.language_option, flags],
+            repr(unit.prerequisites),
             self._snapshot.digest_of(str(unit.source)).hex(),
             [os.environ.get(name) for name in _VARIABLES],
         ]

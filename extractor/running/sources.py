@@ -1,8 +1,10 @@
 """The code of a run: has the front ends read each unit, and evaluates rules on the facts."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from featlog.datalog import Database, Limits, RuleSet, evaluate
@@ -14,7 +16,7 @@ from ..facts.programs import CompiledUnit, ProgramIndex
 from ..facts.results import FunctionKey, UnitResult
 from ..facts.schema import keyed_for
 from ..frontends import front_ends_for, languages_by_suffix, layout_for, unstated
-from ..frontends.base import Job
+from ..frontends.base import FrontEnd, Job
 from ..options import Options, PathLike
 from ..project import Program, Project, Unit, discover, ignored_flags
 from ..project.compilers import other_compilers
@@ -32,7 +34,7 @@ class Sources:
     def __init__(self, code: Sequence[PathLike] | Project, options: Options | None = None) -> None:
         self.options = options = options or Options()
         if not isinstance(code, Project):
-            code = discover(code, options.flags, languages_by_suffix())
+            code = discover(code, options.flags, languages_by_suffix(), options.language)
         self.project = code
         self.compiler = find_compiler(options.cc)
         self.stage = find_stage(options.stage, self.compiler)
@@ -41,6 +43,8 @@ class Sources:
         self.problems: list[Problem] = []
         """Those of the latest reading of the code."""
         self.warnings = list(self._setup_warnings(options.flags))
+        self.notes: list[str] = []
+        """Advice, on which no value depends."""
         self._progress = options.progress or (lambda done, total: None)
 
     def evaluate(
@@ -63,25 +67,19 @@ class Sources:
         The `spare` facts are given too, but no front end runs for their sake.
         """
         project, wanted = self.project, {**layout, **(spare or {})}
-        languages = {unit.language for program in project.programs for unit in program.units}
-        front_ends = {language: front_ends_for(language, layout) for language in sorted(languages)}
-        for language, chosen in front_ends.items():
-            if lacking := unstated(layout, [front_end.name for front_end in chosen]):
-                names = a_few([f"`{name}`" for name in lacking])
-                self._warn(
-                    [f"no front end states {names} for {language}; what needs that is empty"]
-                )
+        self.problems = list(project.problems)
+        front_ends = self._choose_front_ends(layout)
 
         def job_of(program: Program, unit: Unit) -> Job:
             build = unit, self.compiler, self.stage
             return Job(*build, program.root, project.names, wanted, front_ends[unit.language])
 
         self.programs = [ProgramIndex(program.name) for program in project.programs]
-        self.problems = list(project.problems)
         self._recorded = set(self.problems)
         self._done = 0
         programs = list(enumerate(project.programs))
         jobs = [(n, job_of(each, unit)) for n, each in programs for unit in each.units]
+        jobs = [(n, job) for n, job in jobs if job.front_ends]
         discarded = [Discarded(self.stage) for _ in programs]
         included: list[set[str]] = [set() for _ in programs]
 
@@ -102,11 +100,35 @@ class Sources:
                 (n, job_of(program, unit))
                 for n, program in programs
                 for unit in program.spares
-                if os.path.realpath(unit.source) not in included[n]
+                if os.path.realpath(unit.source) not in included[n] and front_ends[unit.language]
             ]
             yield from compile_from(start)
             yield from self._compile_discarded(runner, jobs, discarded)
         self._warn(runner.notes)
+
+    def _choose_front_ends(self, layout: Layout) -> dict[str, tuple[FrontEnd, ...]]:
+        files: dict[str, list[Path]] = defaultdict(list)
+        for unit in (unit for p in self.project.programs for unit in (*p.units, *p.spares)):
+            files[unit.language].append(unit.source)
+        front_ends, lacking = {}, defaultdict(list)
+        for language, sources in sorted(files.items()):
+            chosen, lack = front_ends_for(language, layout, self.compiler)
+            front_ends[language] = chosen
+            cause, remedy = lack.args if lack else ("", "")
+            if not chosen:
+                names = a_few([*map(self.project.names.display, dict.fromkeys(sources))])
+                self.problems.append(Problem(names, f"{language} can't be read: {cause}", remedy))
+                continue
+            note = f"{cause}, so {language} is read in a slower way; {remedy}"
+            self.notes += [note] if remedy and note not in self.notes else []
+            self._warn(note for each in chosen for note in each.notes(self.stage))
+            if relations := unstated(layout, [front_end.name for front_end in chosen]):
+                lacking[a_few([f"`{name}`" for name in relations])].append(language)
+        self._warn(
+            f"no front end states {names} for {' or '.join(languages)}; what needs that is empty"
+            for names, languages in lacking.items()
+        )
+        return front_ends
 
     def _warn(self, notes: Iterable[str]) -> None:
         self.warnings += [note for note in notes if note not in self.warnings]
@@ -162,8 +184,3 @@ class Sources:
         if ignored := ignored_flags(flags, keep_optimisation=self.stage.uses_own_flags):
             advice = "" if self.stage.uses_own_flags else "; `--stage optimized` shows their effect"
             yield f"stage `{self.stage.name}` ignores {' '.join(ignored)}{advice}"
-        if not self.stage.in_ssa:
-            yield (
-                f"before SSA form GCC does not declare its temporaries, so at stage "
-                f"`{self.stage.name}` features that depend on types may count too few"
-            )

@@ -25,19 +25,18 @@ class Authorship:
         self._unit = unit
         self._defines_public_function = defines_public_function
         source = unit.source.resolve()
-        self._system = [folder for folder in system_folders if not source.is_relative_to(folder)]
+        self.system_folders = [each for each in system_folders if not source.is_relative_to(each)]
+        named = [o.value for o in parse_options(unit.flags) if o.name == "-I" and o.value]
+        folders = {(unit.directory / folder).resolve() for folder in named}
+        self.flagged_folders = folders.difference(self.system_folders)
         self._answers: dict[str, bool] = {}
 
     def is_users(self, file: str) -> bool:
         """`file` is spelled as GCC spells it."""
         if file not in self._answers:
             path = (self._unit.directory / true_path(file)).resolve()
-            self._answers[file] = not any(map(path.is_relative_to, self._system)) or (
-                self._is_found_by_flag(path) and self._defines_public_function(file)
+            self._answers[file] = not any(map(path.is_relative_to, self.system_folders)) or (
+                any(map(path.is_relative_to, self.flagged_folders))
+                and self._defines_public_function(file)
             )
         return self._answers[file]
-
-    def _is_found_by_flag(self, path: Path) -> bool:
-        named = [o.value for o in parse_options(self._unit.flags) if o.name == "-I" and o.value]
-        folders = {(self._unit.directory / folder).resolve() for folder in named}
-        return any(map(path.is_relative_to, folders.difference(self._system)))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..project import Unit, stage_flags, target_flags
+from ..project.languages import FORTRAN
 from .compiler import Compiler, Environment, environment
 from .invocation import NO_FORTIFYING
 from .stages import Stage
@@ -26,6 +27,8 @@ class Build:
         if self.stage.uses_own_flags:
             return []
         macros = self.environment().macros
+        if self.unit.language == FORTRAN:  # Its `!$` lines go too, so the macros can't stay.
+            return [[flag, "-frecursive"] for macro, flag in _OUTLINING.items() if macro in macros]
         implied = ["-D_REENTRANT"] * ("_REENTRANT" in macros)
         in_place = [
             [flag, f"-D{macro}={macros[macro]}", *implied]
@@ -40,4 +43,4 @@ class Build:
 
     def environment(self) -> Environment:
         flags = tuple(target_flags(self.own_flags()))
-        return environment(self.compiler, flags, self.unit.directory)
+        return environment(self.compiler, flags, self.unit.directory, self.unit.language)

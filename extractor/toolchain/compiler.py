@@ -13,6 +13,7 @@ from pathlib import Path
 from featlog.datalog.system import supervised
 
 from ..errors import FeatlogError
+from ..project.languages import CXX, C
 from .invocation import source_words
 
 OLDEST_TESTED_GCC = 11
@@ -22,7 +23,7 @@ _SEARCH_LIST = re.compile(r"#include <\.\.\.> search starts here:\n(.*)End of se
 _SEARCHED = re.compile(
     r'^ignoring \w+ directory "(.*)"$|search starts here:\n((?: .*\n)*)', re.MULTILINE
 )
-_COMPILER_PROPER = re.compile(r"^ (\S*/cc1) ", re.MULTILINE)
+_COMPILER_PROPER = re.compile(r"^ (\S*/cc1(?:plus)?) ", re.MULTILINE)
 _SPECS = re.compile(r"^Reading specs from (.*)$", re.MULTILINE)
 _MISHAP = re.compile(
     r"signal terminated program|out of memory|memory exhausted|Cannot allocate memory"
@@ -42,7 +43,7 @@ class CompileError(Exception):
     @property
     def is_refusal(self) -> bool:
         """Whether that is GCC's verdict on its input, and not a crash or a lack of resources."""
-        return "error" in str(self) and not _MISHAP.search(str(self))
+        return "error" in str(self).lower() and not _MISHAP.search(str(self))
 
 
 @dataclass(frozen=True)
@@ -97,13 +98,11 @@ def find_compiler(name: str | os.PathLike[str]) -> Compiler:
     if "__clang__" in macros:
         version = macros.get("__clang_version__", "").strip('" ')
         raise FeatlogError(
-            f"`{name}` is clang {version}, not GCC, and featlog reads GCC's dumps. {_INSTALL_HINT}"
+            f"`{name}` is clang {version}, not GCC, and featlog takes its facts from GCC. {_INSTALL_HINT}"
         )
     target = _TARGET.search(report)
     if "__GNUC__" not in macros or target is None:
         raise FeatlogError(f"`{name}` is not GCC. {_INSTALL_HINT}")
-    if re.search(r"[gc]\+\+(-[\d.]+)?$", os.path.basename(path)):
-        raise FeatlogError(f"`{name}` is a C++ compiler, and featlog reads C. Name gcc with --cc.")
     parts = ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
     version = ".".join(macros[part] for part in parts)
     return Compiler(path, version, target[1].strip(), _build(path, report))
@@ -120,8 +119,12 @@ def _build(path: str, report: str, directory: Path = Path()) -> str:
 
 
 @lru_cache(maxsize=1024)
-def environment(compiler: Compiler, flags: tuple[str, ...], directory: Path) -> Environment:
-    report = _describe(compiler.path, [*compiler.leading_flags, *flags], directory)
+def environment(
+    compiler: Compiler, flags: tuple[str, ...], directory: Path, language: str = C
+) -> Environment:
+    """Fortran's preprocessor has the folders of C's."""
+    option = "c++" if language == CXX else "c"
+    report = _describe(compiler.path, [*compiler.leading_flags, *flags], directory, option)
     search_list = _SEARCH_LIST.search(report)
     folders = search_list[1].splitlines() if search_list else []
     return Environment(
@@ -136,9 +139,9 @@ def _folders_in(missing: str, listed: str) -> list[str]:
     return [missing] if missing else [line[1:] for line in listed.splitlines()]
 
 
-def _describe(path: str, flags: Sequence[str], directory: Path | None) -> str:
+def _describe(path: str, flags: Sequence[str], directory: Path | None, option: str = "c") -> str:
     # CPATH's folders would be listed with the system's, but they act as -I does.
-    arguments = [*flags, "-E", "-dM", "-v", *source_words(os.devnull)]
+    arguments = [*flags, "-E", "-dM", "-v", *source_words(os.devnull, option)]
     return "".join(_run(path, arguments, directory, ["CPATH"]))
 
 

@@ -29,7 +29,7 @@ class Inputs:
     forced: tuple[str, ...] = ()
     """The headers that flags ask for, by the names that GCC looks up."""
     named: tuple[str, ...] = ()
-    """Further files that facts lie in, according to `#line`. They may not exist."""
+    """Further files that count if they exist: those that `#line` names, and compiled modules."""
 
 
 def listing_flags(rule: Pipe) -> list[str]:
@@ -58,7 +58,8 @@ def inputs_of(
     flags = stage_flags(unit.flags, keep_optimisation=False)
     options = parse_options(flags)
     folders = option_words(option for option in options if option.name in _FOLDER_OPTIONS)
-    searched = environment(compiler, (*target_flags(flags), *folders), unit.directory).search_path
+    words = (*target_flags(flags), *folders)
+    searched = environment(compiler, words, unit.directory, unit.language).search_path
     embedded = [option.value for option in options if option.name == "--embed-dir" and option.value]
 
     def absolute(paths: Sequence[str]) -> dict[str, None]:
@@ -69,7 +70,11 @@ def inputs_of(
         tuple(read),
         tuple(absolute([".", *searched, *embedded, *cpath()])),
         tuple(o.value for o in options if o.name in _HEADER_OPTIONS and o.value),
-        tuple(path for path in absolute(named) if path not in read),
+        tuple(
+            path
+            for path in absolute([*named, *unit.prerequisites.other_modules])
+            if path not in read
+        ),
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..project import Unit
 from ..project.flags import is_preprocessed
 
 PLAIN_MESSAGES = ("-fdiagnostics-color=never", "-fno-diagnostics-show-caret")
@@ -23,8 +24,12 @@ SOURCE_FLAGS = ("-O1", "-D__NO_CTYPE=1", NO_FORTIFYING)
 APPENDIX = "featlog_appendix.c"
 
 
-def source_words(source: Path | str) -> list[str]:
-    return ["-x", "c", str(source)]
+def source_words(source: Path | str, language_option: str = "c") -> list[str]:
+    return ["-x", language_option, str(source)]
+
+
+def unit_words(unit: Unit) -> list[str]:
+    return source_words(unit.source, unit.language_option)
 
 
 def line_marker(file: Path | str) -> str:

@@ -34,10 +34,14 @@ class Pipe:
             self._reader.join()
 
     @property
-    def text(self) -> str:
+    def content(self) -> bytes:
         if not self._is_whole:
             raise MemoryError("GCC's output does not fit in memory")
-        return self._content.decode(errors="surrogateescape")
+        return self._content
+
+    @property
+    def text(self) -> str:
+        return self.content.decode(errors="surrogateescape")
 
     def _read(self, descriptor: int) -> None:
         with open(descriptor, "rb", buffering=0) as stream:

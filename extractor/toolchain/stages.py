@@ -10,7 +10,7 @@ from .compiler import CompileError, Compiler
 from .invocation import NO_OUTPUT, source_words
 
 # With -flto, GCC stops before its back end, which more than halves its time.
-_NO_BACK_END = ("-flto", "-fno-fat-lto-objects")
+NO_BACK_END = ("-flto", "-fno-fat-lto-objects")
 # At -O0 GCC keeps unused functions, and the inliner, which runs after the dump, may refuse one.
 _NO_INLINER = "-fdisable-tree-einline"
 # Passes that GCC 4.4 did not have, and that change the shape of the CFG.
@@ -34,9 +34,9 @@ class Stage:
 
 def find_stage(name: str, compiler: Compiler) -> Stage:
     if name == "early":
-        return Stage(name, "release_ssa", ("-O1", *_NO_BACK_END), is_local=True)
+        return Stage(name, "release_ssa", ("-O1", *NO_BACK_END), is_local=True)
     if name == "source":
-        return Stage(name, "fixup_cfg2", ("-O0", *_NO_BACK_END, _NO_INLINER), is_local=True)
+        return Stage(name, "fixup_cfg2", ("-O0", *NO_BACK_END, _NO_INLINER), is_local=True)
     passes = _tree_passes(compiler)
     if name == "milepost":
         disabled = [f"-fdisable-tree-{newer}" for newer in _NEWER_THAN_MILEPOST if newer in passes]

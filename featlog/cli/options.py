@@ -7,7 +7,7 @@ import typer
 
 Paths = Annotated[
     list[str],
-    typer.Argument(metavar="PATH", help="C files, folders or compile_commands.json files."),
+    typer.Argument(metavar="PATH", help="Source files, folders or compile_commands.json files."),
 ]
 Sets = Annotated[
     list[str] | None,
@@ -20,6 +20,14 @@ Stage = Annotated[
     str, typer.Option(metavar="NAME", help="source, early, milepost, or one of GCC's tree passes.")
 ]
 Compiler = Annotated[str, typer.Option("--cc", metavar="GCC", help="The GCC to run.")]
+Language = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--language",
+        metavar="LIST",
+        help="c, c++, fortran, or all [only the C of a PATH that holds any].",
+    ),
+]
 Jobs = Annotated[
     int | None,
     typer.Option("--jobs", "-j", metavar="N", help="Files to compile at once [all cores]."),

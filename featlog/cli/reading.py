@@ -41,7 +41,7 @@ class Code:
                 yield extractor
             finally:
                 sys.stdout.flush()
-                for message in extractor.warnings[told:]:
+                for message in (*extractor.notes, *extractor.warnings[told:]):
                     note(message)
                 for problem in extractor.problems:
                     complain(str(problem))
@@ -49,14 +49,16 @@ class Code:
 
     def compiler_words(self) -> list[str]:
         """The end of a command that reads it again."""
-        flags = self.options.flags
-        return ["--stage", self.options.stage, *(["--", *flags] if flags else [])]
+        flags, language = self.options.flags, self.options.language
+        chosen = ["--language", ",".join(language)] if language else []
+        return ["--stage", self.options.stage, *chosen, *(["--", *flags] if flags else [])]
 
 
 def _code(
     context: typer.Context,
     paths: options.Paths,
     stage: options.Stage = DEFAULT_STAGE,
+    language: options.Language = None,
     engine: options.Engine = "duckdb",
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
@@ -68,7 +70,8 @@ def _code(
 ) -> Code:
     limits = Limits(time_limit, memory_limit)
     running = not no_cache, file_time_limit, scheduler
-    return Code(paths, Options(context.obj, cc, stage, jobs, engine, limits, *running))
+    reading = context.obj, cc, stage, jobs, engine, limits
+    return Code(paths, Options(*reading, *running, language=language or None))
 
 
 def reads_code(command: Callable[..., None]) -> Callable[..., None]:

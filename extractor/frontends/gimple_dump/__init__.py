@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from ...project.languages import C
 from ...toolchain.invocation import DEBUG_FLAGS, NO_PRECOMPILED_HEADER
+from ...toolchain.stages import Stage
 from ..base import FrontEnd, Job, UnitFacts
 
 
@@ -17,6 +18,13 @@ class GimpleDump(FrontEnd):
         from .unit import UnitReader  # A run on cached facts need not load it.
 
         UnitReader(facts, self.name).read()
+
+    def notes(self, stage: Stage) -> list[str]:
+        note = (
+            f"before SSA form GCC does not declare its temporaries, so at stage `{stage.name}` "
+            "features that depend on types may count too few"
+        )
+        return [] if stage.in_ssa else [note]
 
     def preprocessor_flags(self, job: Job) -> list[str]:
         return [*job.compile_flags(), *job.stage.flags]

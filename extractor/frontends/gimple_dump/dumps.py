@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from ...toolchain.invocation import (
     with_appendix,
 )
 from ...toolchain.pipes import Pipe
+from ...toolchain.precompiled import preferring_plain_headers
 from ...toolchain.spelling import on_one_line, unescaped
 from .reader import DumpedFunction, find_functions
 
@@ -32,7 +33,6 @@ _WARNING = re.compile(
     r"In function .(.*).:\n(?:(?!.*In function).*\n)*?"
     r"(.*):(\d+):\d+: \w+: .*(?:ISO C style function definitions|old-style function definition)"
 )
-_MISSING_HEADER = re.compile(r"fatal error: .*: No such file or directory")
 _NO_LTO = re.compile(r"LTO support has not been enabled|supported only with linker plugin")
 
 
@@ -71,18 +71,12 @@ class Compilation:
 
 def dump_unit(compilation: Compilation) -> Dumps:
     try:
-        return _dump(compilation, NO_PRECOMPILED_HEADER)
+        dumps, is_listed = preferring_plain_headers(partial(_dump, compilation))
     except CompileError as error:
-        if _NO_LTO.search(str(error)):
-            return _dump(compilation, (*NO_PRECOMPILED_HEADER, "-fno-lto", "-ffat-lto-objects"))
-        if not _MISSING_HEADER.search(str(error)):
+        if not _NO_LTO.search(str(error)):
             raise
-        first_error = error
-    try:  # The header may exist only in its precompiled form.
-        dumps = _dump(compilation, ())
-    except CompileError:
-        raise first_error from None
-    return Dumps(dumps.body, dumps.debug, dumps.definitions, None)
+        return _dump(compilation, (*NO_PRECOMPILED_HEADER, "-fno-lto", "-ffat-lto-objects"))
+    return dumps if is_listed else replace(dumps, files_read=None)
 
 
 def dump_despite_errors(compilation: Compilation) -> list[DumpedFunction]:

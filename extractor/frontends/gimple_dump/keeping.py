@@ -1,10 +1,6 @@
-"""Compiles the functions that the user's build discards, by taking their addresses.
-
-That changes what GCC inlines, so no function that the build holds gets its values from here.
-"""
+"""Makes GCC dump the functions that the user's build discards, by taking their addresses."""
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -15,13 +11,10 @@ from ...toolchain.dwarf import DebugInfo
 from ...toolchain.invocation import APPENDIX
 from ...toolchain.spelling import unescaped
 from ..base import Keep
+from ..keeping import compile_kept
 from .dumps import Compilation, Dumps, dump_despite_errors, dump_unit
 from .reader import DumpedFunction
 
-# Two equal functions must each keep their body.
-_FOR_ALL = ("-fno-ipa-icf",)
-# These passes would make one unused function depend on which others there are.
-_FOR_UNUSED = ("-fno-ipa-cp-clone", "-fno-ipa-reference-addressable")
 _LINES_PER_NAME = 2
 
 _CALLEE, _ADDRESS = (re.compile(rf"{mark}([\w$.]+)D_\d") for mark in ("gimple_call <", "&"))
@@ -34,20 +27,12 @@ _TARGET = re.compile(r"\btarget \(.*?\)")
 
 def dump_kept(compilation: Compilation, keep: Keep) -> tuple[Dumps, dict[str, CompileError]]:
     """Also gives the functions that had to be left out, each with GCC's complaint."""
-    flags = [*compilation.flags, *_FOR_ALL, *_FOR_UNUSED * keep.are_unused]
-    compilation = replace(compilation, flags=flags)
-    names = list(dict.fromkeys([*keep.wanted, *keep.others]))
-    culprits = _Culprits(_keeping(compilation, names))
-    refused: dict[str, CompileError] = {}
-    while not refused.keys() >= set(keep.wanted):
-        try:
-            return dump_unit(_keeping(compilation, names)), refused
-        except CompileError as error:
-            if not (error.is_refusal or "internal compiler error" in str(error)):
-                raise
-            refused |= culprits.among(names, error)
-            names = [name for name in names if name not in refused]
-    return Dumps("", DebugInfo(""), [], None), refused
+    compilation = replace(compilation, flags=[*compilation.flags, *keep.flags])
+    culprits = _Culprits(_keeping(compilation, keep.names))
+    dumps, refused = compile_kept(
+        keep, lambda names: dump_unit(_keeping(compilation, names)), culprits.among
+    )
+    return dumps or Dumps("", DebugInfo(""), [], None), refused
 
 
 def context_of(functions: Sequence[DumpedFunction], names: Iterable[str]) -> set[str]:
@@ -83,7 +68,7 @@ class _Culprits:
         self._compilation = compilation
 
     def among(self, names: Sequence[str], error: CompileError) -> dict[str, CompileError]:
-        """At least one of the names that made a compilation fail."""
+        """Some of the names that made a compilation fail."""
         said = unescaped(str(error))
         if found := _IN_APPENDIX.search(said):
             place = min((int(found[1]) - 1) // _LINES_PER_NAME, len(names) - 1)
@@ -93,7 +78,7 @@ class _Culprits:
             blamed = self._leading_to(blamed | self._mismatched_alike(blamed, callees))
         elif blamed.isdisjoint(names):
             blamed = self._leading_to(blamed)
-        return dict.fromkeys(blamed.intersection(names), error) or self._by_halving(names, error)
+        return dict.fromkeys(blamed.intersection(names), error)
 
     def _mismatched_alike(self, blamed: Collection[str], callees: Collection[str]) -> set[str]:
         """Callers with the blamed one's target, of an `always_inline` with one of the callees'."""
@@ -116,19 +101,6 @@ class _Culprits:
             found |= more
             pending += more
         return found
-
-    def _by_halving(self, names: Sequence[str], error: CompileError) -> dict[str, CompileError]:
-        errors = {len(names): error}
-
-        def fails(count: int) -> bool:
-            try:
-                dump_unit(_keeping(self._compilation, names[:count]))
-            except CompileError as failure:
-                errors[count] = failure
-            return count in errors
-
-        count = bisect_left(range(len(names)), True, key=fails)
-        return dict.fromkeys(names[count - 1 : count] if count else names, errors[count])
 
     @cached_property
     def _functions(self) -> Mapping[str, DumpedFunction]:

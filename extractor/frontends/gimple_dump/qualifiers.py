@@ -1,29 +1,31 @@
-"""Finds `volatile` in types, which a raw dump does not mark on the statements that use them."""
+"""Finds `volatile` and `restrict` in types, which a raw dump does not mark on the statements that use them."""
 
 import re
 
 from ...toolchain.dwarf import DebugInfo, Entry
 
 _BOUNDS_AND_MEMBERS = re.compile(r"\[[^]]*\]|\{.*\}", re.DOTALL)
-_WRAPPERS = {"typedef", "const_type", "restrict_type", "atomic_type", "array_type"}
+_WRAPPERS = {"typedef", "const_type", "volatile_type", "restrict_type", "atomic_type", "array_type"}
 
 
-def spells_volatile(type_text: str) -> bool:
-    """Whether a type, or an array's element, is volatile. What a pointer points to is not asked."""
-    if "volatile" not in type_text:
+def spells(qualifier: str, type_text: str) -> bool:
+    """Whether a type, or an array's element, has it. What a pointer points to is not asked."""
+    if qualifier not in type_text:
         return False
     text = _BOUNDS_AND_MEMBERS.sub(" ", type_text).rstrip()
     # GCC prints no qualifiers of a pointer to a function, only those of its result and parameters.
-    return not text.endswith(")") and "volatile" in text.rpartition("*")[2].split()
+    return not text.endswith(")") and qualifier in text.rpartition("*")[2].split()
 
 
 def points_to_volatile(type_text: str) -> bool:
-    return spells_volatile(type_text.rpartition("*")[0])
+    return spells("volatile", type_text.rpartition("*")[0])
 
 
-def declares_volatile(debug: DebugInfo, declaration: Entry) -> bool:
+def declares(qualifier: str, debug: DebugInfo, declaration: Entry) -> bool:
     """The same for a variable or member of the debug dump."""
     entry = debug.target(declaration)
     while entry is not None and entry.tag in _WRAPPERS:
+        if entry.tag == f"{qualifier}_type":
+            return True
         entry = debug.target(entry)
-    return entry is not None and entry.tag == "volatile_type"
+    return False

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 
 from ...toolchain.dwarf import DebugInfo, Entry
 from ..base import UnitFacts
-from .qualifiers import declares_volatile, spells_volatile
+from .operands import STRING
+from .qualifiers import declares, spells
 from .syntax import Declaration, Operand, Place
 from .types import Type, Types
 
+_ATTRIBUTE = re.compile(r"(?:\(\(|, )(always_inline|noinline|hot|cold|pure|const)(?=[,)])")
 _NUMBERED = re.compile(r"(.+)\.\d+")
 
 
@@ -67,10 +69,14 @@ class Symbols:
             self._facts.functions_by_name.setdefault(name, symbol.entity)
             out.identify(symbol.entity, "function", name)
         self.state_type("return_type", symbol.entity, result)
+        linkage = entry and entry.get("linkage_name")
+        out.add("linkage_name", symbol.entity, linkage.lstrip("*") if linkage else name)
         if entry is not None:
             self.state_place("function_location", symbol.entity, entry.place)
             if not entry.get("external"):
                 out.add("static_function", symbol.entity)
+            if entry.get("noreturn"):
+                out.add("function_attribute", symbol.entity, "noreturn")
             if entry.get("prototyped"):
                 tags = [child.tag for child in entry.children]
                 if "unspecified_parameters" in tags:
@@ -78,6 +84,11 @@ class Symbols:
                 parameters = [child for child in entry.children if child.tag == "formal_parameter"]
                 symbol.parameter_types = [self.types.of(child) for child in parameters]
         return symbol
+
+    def state_attributes(self, function: Symbol, heading: str) -> None:
+        """`heading` is the line of attributes above its dump."""
+        for name in dict.fromkeys(_ATTRIBUTE.findall(re.sub(STRING, "", heading))):
+            self.out.add("function_attribute", function.entity, name)
 
     def callee(self, operand: Operand, place: Place | None) -> Symbol:
         if known := self._by_uid.get(operand.number) or self._by_name.get(operand.name):
@@ -94,7 +105,7 @@ class Symbols:
         symbol = self._by_uid.get(declaration.uid) or self._variable(
             declaration.uid, declaration.name, declaration.storage, of, at
         )
-        symbol.is_volatile = spells_volatile(declaration.type_text)
+        symbol.is_volatile = spells("volatile", declaration.type_text)
         return symbol
 
     def undeclared(self, operand: Operand, place: Place | None) -> Symbol:
@@ -112,7 +123,9 @@ class Symbols:
             return self.callee(operand, place)
         storage = "extern" if entry.get("external") else "static"
         symbol = self._variable(operand.number, name, storage, self.types.of(entry), entry.place)
-        symbol.is_volatile = declares_volatile(debug, entry)
+        symbol.is_volatile = declares("volatile", debug, entry)
+        if declares("restrict", debug, entry):
+            self.out.add("restrict_variable", symbol.entity)
         return symbol
 
     def named_in_set(self, uid: int) -> int:

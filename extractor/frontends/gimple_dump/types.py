@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ...facts.types import Type as Type
 from ...toolchain.dwarf import DebugInfo, Entry
-from .qualifiers import declares_volatile
+from .qualifiers import declares
 from .syntax import Operand, Place
 
 INTEGRAL = ("integer", "boolean", "enum")
@@ -100,7 +100,7 @@ class Types:
 
     def is_volatile_member(self, aggregate: Type | None, name: str) -> bool:
         return any(
-            member.get("name") == name and declares_volatile(self._debug, member)
+            member.get("name") == name and declares("volatile", self._debug, member)
             for owner in self._meant_by(aggregate)
             for member in (owner.entry.children if owner.entry else ())
         )

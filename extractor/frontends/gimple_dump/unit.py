@@ -6,12 +6,12 @@ from functools import cache, partial
 
 from ...errors import Problem
 from ...facts.results import FunctionKey
-from ...project.hints import first_error
 from ...toolchain.authorship import Authorship
 from ...toolchain.compiler import CompileError
 from ...toolchain.dwarf import Entry
 from ...toolchain.probes import function_result
 from ..base import REPORT_HINT, UnitFacts
+from ..keeping import note_refused
 from .body import BodyWriter
 from .dumps import Compilation, Dumps, dump_unit
 from .keeping import context_of, dump_kept
@@ -88,9 +88,7 @@ class UnitReader:
         if job.keep is None:
             return dump_unit(compilation)
         dumps, refused = dump_kept(compilation, job.keep)
-        for name in job.keep.wanted:
-            if name in refused:
-                facts.result.refused[name] = first_error(unit, str(refused[name]), job.names)[0]
+        note_refused(facts, refused)
         return replace(dumps, definitions=[])
 
     def _needed(self, dumps: Dumps, own: Sequence[_Own]) -> set[str]:
@@ -110,6 +108,7 @@ class UnitReader:
             place = entry.place if entry else None
             returns = symbols.types.parse(dumped.return_type_text, place and place._replace(line=0))
             symbol = symbols.function(dumped.uid, dumped.name, entry, returns)
+            symbols.state_attributes(symbol, dumped.attributes)
             if entry and place and authorship.is_users(place.file):
                 key = FunctionKey(symbols.file_name(place.file), entry.get("name"), place.line)
                 own.append((dumped, symbol, entry, key))

@@ -9,7 +9,7 @@ from ...facts.columns import FactWriter
 from ...toolchain.dwarf import Entry
 from .homonyms import Evidence, assign_homonyms
 from .operands import STRING
-from .qualifiers import points_to_volatile, spells_volatile
+from .qualifiers import points_to_volatile, spells
 from .symbols import Symbol, Symbols
 from .syntax import Declaration, Function, Operand, Place, Statement
 from .types import Type
@@ -92,7 +92,9 @@ class Values:
             else:
                 name = declaration.name or f"D.{declaration.uid}"
                 symbol = self._local(name, _storage(declaration), of)
-                symbol.is_volatile = spells_volatile(declaration.type_text)
+                symbol.is_volatile = spells("volatile", declaration.type_text)
+                if spells("restrict", declaration.type_text):
+                    self._out.add("restrict_variable", symbol.entity)
                 if self._is_first_of_its_name(declaration):
                     self._symbols.state_place("variable_location", symbol.entity, place)
             self._variables[declaration.uid] = symbol
@@ -164,7 +166,7 @@ class Values:
         if not operand.kind.endswith("mem_ref"):
             return False
         if operand.type_text:
-            return spells_volatile(operand.type_text)
+            return spells("volatile", operand.type_text)
         pointer = operand.parts[0]
         owner = self._owners.get(pointer) or self._declarations.get(pointer.number)
         nameless = self._function.ssa_type_texts.get(pointer.text)

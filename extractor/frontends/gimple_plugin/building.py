@@ -1,0 +1,141 @@
+"""Builds the plugin for a compiler, once, however many runs want it at the same time."""
+
+import atexit
+import fcntl
+import hashlib
+import os
+import shutil
+import tempfile
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from ...facts.store import users_store
+from ...project.languages import CXX, FORTRAN, C
+from ...toolchain.compiler import CompileError, Compiler
+from ...toolchain.invocation import NO_OUTPUT, source_words
+from ..base import UnavailableError, code_digest
+
+NAME = "featlog"
+SWITCH = "FEATLOG_NO_PLUGIN"
+
+_SOURCE = Path(__file__).with_name("source")
+_IDENTIFYING_HEADERS = ("plugin-version.h", "configargs.h", "auto-host.h")
+# The compiler proper of each further language, and how Debian's package of it starts.
+_PROGRAMS = {CXX: ("cc1plus", "g++"), FORTRAN: ("f951", "gfortran")}
+
+
+def check_installed(compiler: Compiler, language: str) -> None:
+    if os.environ.get(SWITCH):
+        raise UnavailableError(f"{SWITCH} is set", "unset it" if language != C else "")
+    if language in _PROGRAMS:
+        program, package = _PROGRAMS[language]
+        if not shutil.which(compiler.output([f"-print-prog-name={program}"]).strip()):
+            wanted = [f"{package}-{compiler.major}", _headers_package(compiler)]
+            raise UnavailableError(f"{compiler.path} has no {language} compiler", _install(*wanted))
+    plugin_for(compiler)
+
+
+def plugin_for(compiler: Compiler) -> Path:
+    """Raises `UnavailableError`."""
+    found = _outcome(replace(compiler, leading_flags=()))
+    if isinstance(found, UnavailableError):
+        raise found
+    return found
+
+
+@lru_cache(maxsize=8)
+def _outcome(compiler: Compiler) -> Path | UnavailableError:
+    try:
+        headers = _headers(compiler)
+        state = hashlib.sha256(code_digest(_SOURCE).encode())
+        for name in _IDENTIFYING_HEADERS:
+            state.update((headers / name).read_bytes())
+        try:
+            return _built_in(_shelf() / state.hexdigest()[:24], compiler, headers)
+        except OSError:  # An unwritable cache costs only time.
+            folder = tempfile.mkdtemp(prefix="featlog-")
+            atexit.register(shutil.rmtree, folder, ignore_errors=True)
+            return _built_in(Path(folder), compiler, headers)
+    except UnavailableError as error:
+        return error
+    except (OSError, CompileError) as error:
+        return UnavailableError(f"GCC's plugin can't be built: {error}", _reinstall(compiler))
+
+
+def _shelf() -> Path:
+    if named := os.environ.get("FEATLOG_PLUGIN_DIR"):
+        return Path(named).absolute()
+    cache = users_store().folder
+    cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return cache / "plugins"
+
+
+def _headers(compiler: Compiler) -> Path:
+    headers = Path(compiler.output(["-print-file-name=plugin"]).strip(), "include")
+    if not (headers.is_absolute() and (headers / "plugin-version.h").is_file()):
+        hint = _install(_headers_package(compiler), "g++")
+        raise UnavailableError(f"{compiler.path} has no plugin headers", hint)
+    if f'basever[] = "{compiler.version}"' not in (headers / "plugin-version.h").read_text():
+        cause = f"the plugin headers in {headers} are not those of GCC {compiler.version}"
+        raise UnavailableError(cause, _reinstall(compiler))
+    return headers
+
+
+def _built_in(folder: Path, compiler: Compiler, headers: Path) -> Path:
+    plugin = folder / f"{NAME}.so"
+    if plugin.exists() and not _load_error(compiler, plugin):
+        return plugin
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if _load_error(compiler, plugin):  # Unless another run has built it meanwhile.
+            _build(compiler, headers, plugin)
+            if error := _load_error(compiler, plugin):
+                cause = f"GCC refuses a plugin that was built with its headers: {error}"
+                raise UnavailableError(cause, _reinstall(compiler))
+    return plugin
+
+
+def _build(compiler: Compiler, headers: Path, plugin: Path) -> None:
+    # The plugin runs on this machine, whatever the compiler's target. Conda has only the second.
+    beside = Path(compiler.path).with_name(Path(compiler.path).name.replace("gcc", "g++"))
+    host = shutil.which("g++") or ("g++" in beside.name and shutil.which(beside))
+    if not host:
+        raise UnavailableError("there is no g++ to build a plugin with", _install("g++"))
+    partial = plugin.with_suffix(".partial")
+    words = ["-shared", "-fPIC", "-fno-rtti", "-O1", "-s", "-w", "-pipe", "-isystem", str(headers)]
+    words += ["-idirafter", str(beside.parent.parent / "include")]  # GCC's headers need gmp.h.
+    try:
+        Compiler(str(host), "", "").run([*words, str(_SOURCE / "plugin.cc"), "-o", str(partial)])
+    except CompileError as error:
+        cause = f"the plugin does not compile with the headers in {headers}: {_first_error(error)}"
+        raise UnavailableError(cause, _reinstall(compiler)) from None
+    partial.replace(plugin)
+
+
+def _load_error(compiler: Compiler, plugin: Path) -> str:
+    try:
+        compiler.run([f"-fplugin={plugin}", *NO_OUTPUT, *source_words(os.devnull)])
+    except CompileError as error:
+        return _first_error(error)
+    return ""
+
+
+def _first_error(error: CompileError) -> str:
+    lines = str(error).strip().splitlines() or ["no message"]
+    return next((line for line in lines if "error" in line), lines[-1])
+
+
+def _headers_package(compiler: Compiler) -> str:
+    is_cross = not compiler.target.startswith(os.uname().machine)
+    return f"gcc-{compiler.major}-plugin-dev" + f"-{compiler.target}" * is_cross
+
+
+def _install(*packages: str) -> str:
+    return f"on Debian or Ubuntu: apt install {' '.join(packages)}"
+
+
+def _reinstall(compiler: Compiler) -> str:
+    hint = _install("--reinstall", _headers_package(compiler))
+    return f"install the plugin headers of this very compiler; {hint}"

@@ -1,0 +1,82 @@
+// Makes GCC compile functions that it would discard, and finds those that it then refuses.
+#pragma once
+
+#include "definitions.h"
+
+namespace featlog {
+
+void take_address(tree function, int number) {
+  tree name = get_identifier(("featlog_" + std::to_string(number)).c_str());
+  tree holder = build_decl(UNKNOWN_LOCATION, VAR_DECL, name, ptr_type_node);
+  SET_DECL_ASSEMBLER_NAME(holder, name);
+  TREE_STATIC(holder) = TREE_PUBLIC(holder) = TREE_ADDRESSABLE(function) = 1;
+  DECL_INITIAL(holder) = fold_convert(ptr_type_node, build_fold_addr_expr(function));
+  varpool_node::finalize_decl(holder);
+}
+
+void keep_requested() {
+  for (const auto &entry : definitions) {
+    if (!request.kept.count(entry.second.name)) continue;
+    tree function = entry.second.body;
+    DECL_EXTERNAL(function) = 0;  // An inline function is then this unit's to compile.
+    if (!is_cxx() && decl_function_context(function))  // A nested one has no constant address.
+      cgraph_node::get(function)->force_output = true;
+    else
+      take_address(function, entry.first);
+  }
+}
+
+// By uid, as they were before inlining.
+std::multimap<int, int> mentioned_by;
+
+void note_mentions() {
+  if (request.kept.empty() || !mentioned_by.empty()) return;
+  symtab_node *node;
+  FOR_EACH_SYMBOL(node) {
+    int user = DECL_UID(node->decl);
+    ipa_ref *reference;
+    for (int k = 0; node->iterate_reference(k, reference); k++)
+      mentioned_by.emplace(DECL_UID(reference->referred->decl), user);
+    if (cgraph_node *caller = dyn_cast<cgraph_node *>(node))
+      for (cgraph_edge *call = caller->callees; call; call = call->next_callee)
+        mentioned_by.emplace(DECL_UID(call->callee->decl), user);
+  }
+}
+
+// For each function in which GCC found an error, how many errors came before.
+std::map<int, int> failures;
+
+// Called before each pass, and at the end.
+void note_errors() {
+  static int errors_seen, last_function;
+  int errors = errorcount + sorrycount;
+  if (errors > errors_seen) failures.emplace(last_function, errors_seen);
+  errors_seen = errors;
+  last_function = current_function_decl ? DECL_UID(DECL_ORIGIN(current_function_decl)) : 0;
+  if (current_function_decl && definition_of(current_function_decl))
+    last_function = DECL_UID(current_function_decl);
+}
+
+// A kept function that fails is to blame. For any other, those are that lead to it.
+void state_refused() {
+  if (failures.empty()) return;
+  note_mentions();
+  std::map<int, std::string> kept;
+  for (const auto &entry : definitions)
+    if (request.kept.count(entry.second.name))
+      kept[DECL_UID(entry.second.body)] = entry.second.name;
+  std::set<int> seen;
+  for (const auto &failure : failures) {
+    for (std::vector<int> pending = {failure.first}; !pending.empty();) {
+      int uid = pending.back();
+      pending.pop_back();
+      if (!seen.insert(uid).second) continue;
+      if (kept.count(uid)) state("#refused", {kept[uid], failure.second});
+      if (kept.count(uid) && uid == failure.first) continue;
+      auto users = mentioned_by.equal_range(uid);
+      for (auto user = users.first; user != users.second; ++user) pending.push_back(user->second);
+    }
+  }
+}
+
+}  // namespace featlog

@@ -1,0 +1,130 @@
+// A GCC plugin that states the facts of featlog's schema after one pass, and then stops GCC.
+// Its one argument, `request`, names the file that request.h reads.
+
+#include "body.h"
+#include "classes.h"
+#include "keeping.h"
+
+int plugin_is_GPL_compatible;
+
+namespace featlog {
+
+opt_pass *stage, *first_pass_too_late;
+bool is_before_ipa;
+// The function that the stage's pass is running on. Its facts are taken before the next pass.
+tree function_at_stage;
+
+void state_body() {
+  Definition *definition = definition_of(function_at_stage);
+  bool is_wanted = definition && definition->body == function_at_stage && !definition->is_stated;
+  if (is_wanted && function_at_stage == current_function_decl && !seen_error()) {
+    Entity entity = function_entity(function_at_stage);
+    owners[entity.number] = entity;
+    Body(cfun, entity).state_all();
+    finish_structs();
+    definition->is_stated = true;
+  }
+  function_at_stage = NULL_TREE;
+}
+
+void write_facts() {
+  note_errors();
+  state_refused();
+  state_definitions();
+  state_opaque_variables();
+  write_tables();
+}
+
+void stop() {
+  write_facts();
+  lang_hooks.finish();  // This lists the files that were read.
+  fflush(nullptr);
+  _exit(seen_error() ? FATAL_EXIT_CODE : SUCCESS_EXIT_CODE);
+}
+
+void (*parse_source)();
+
+// No event comes between parsing and discarding, so the front end's hook is wrapped.
+void parse_and_survey() {
+  parse_source();
+  if (seen_error()) return;
+  find_definitions();
+  state_users_classes();
+  keep_requested();
+}
+
+void on_ipa_start(void *, void *) {
+  note_used_definitions();
+  note_mentions();
+  if (is_before_ipa) stop();
+}
+
+void on_gate(void *, void *) {
+  if (!request.kept.empty()) note_errors();
+  if (function_at_stage) state_body();
+  if (current_pass == first_pass_too_late) stop();
+}
+
+void on_pass(void *pass, void *) {
+  if (pass == stage) function_at_stage = current_function_decl;
+}
+
+void on_type(void *type, void *) { note_parsed_type(static_cast<tree>(type)); }
+
+void on_marking(void *, void *) {
+  for (tree each : held) gt_ggc_m_9tree_node(each);
+}
+
+void on_finish(void *, void *) { write_facts(); }
+
+// It never runs. Asking whether it should is the event that follows a list's last pass.
+struct Sentinel : gimple_opt_pass {
+  Sentinel() : gimple_opt_pass({GIMPLE_PASS, "*featlog", OPTGROUP_NONE, TV_NONE, 0, 0, 0, 0, 0}, g) {}
+  bool gate(function *) override { return false; }
+};
+
+bool holds_stage(opt_pass *pass) {
+  for (opt_pass *inner = pass->sub; inner; inner = inner->next)
+    if (holds_stage(inner)) return true;
+  return pass == stage;
+}
+
+// After the interprocedural passes, each function goes through the back end before the next starts,
+// and its callers use what is learnt there. So GCC runs to its end for a stage among those.
+void find_end_of_stage() {
+  for (opt_pass *pass = g->get_passes()->all_lowering_passes; pass; pass = pass->next)
+    is_before_ipa |= holds_stage(pass);
+  for (opt_pass *pass = g->get_passes()->all_small_ipa_passes; pass; pass = pass->next)
+    if (holds_stage(pass)) first_pass_too_late = pass->next;
+}
+
+void start(const char *name) {
+  stage = g->get_passes()->get_pass_by_name(("tree-" + request.pass).c_str());
+  if (!stage) fatal_error(UNKNOWN_LOCATION, "GCC has no pass %s", request.pass.c_str());
+  find_end_of_stage();
+  register_pass_info place = {new Sentinel, stage->name, stage->static_pass_number,
+                              PASS_POS_INSERT_AFTER};
+  register_callback(name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &place);
+  register_callback(name, PLUGIN_FINISH_TYPE, on_type, nullptr);
+  register_callback(name, PLUGIN_GGC_MARKING, on_marking, nullptr);
+  register_callback(name, PLUGIN_ALL_IPA_PASSES_START, on_ipa_start, nullptr);
+  register_callback(name, PLUGIN_OVERRIDE_GATE, on_gate, nullptr);
+  register_callback(name, PLUGIN_PASS_EXECUTION, on_pass, nullptr);
+  register_callback(name, PLUGIN_FINISH, on_finish, nullptr);
+  parse_source = lang_hooks.parse_file;
+  lang_hooks.parse_file = parse_and_survey;
+}
+
+}  // namespace featlog
+
+int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
+  // GCC's own check also compares configure lines, which conda rewrites on installation.
+  if (strcmp(version->basever, gcc_version.basever) ||
+      strcmp(version->datestamp, gcc_version.datestamp))
+    return 1;
+  if (plugin->argc) {  // Without a request, featlog only sees whether the plugin loads.
+    featlog::read_request(plugin->argv[0].value);
+    featlog::start(plugin->base_name);
+  }
+  return 0;
+}

@@ -1,0 +1,44 @@
+// What featlog asks of this compilation: a file of `key=value` entries, each ended by a zero byte.
+#pragma once
+
+#include "gcc.h"
+
+namespace featlog {
+
+struct Request {
+  std::string pass, output;
+  std::vector<std::string> system_folders, flagged_folders;
+  std::set<std::string> kept;
+  bool wants_statement_text = false;
+} request;
+
+void read_request(const char *path) {
+  FILE *file = fopen(path, "rb");
+  if (!file) fatal_error(UNKNOWN_LOCATION, "the plugin of featlog cannot read %s: %m", path);
+  std::string entry;
+  for (int byte; (byte = getc(file)) != EOF;) {
+    if (byte) {
+      entry += byte;
+      continue;
+    }
+    size_t equals = entry.find('=');
+    std::string key = entry.substr(0, equals), value = entry.substr(equals + 1);
+    if (key == "pass") request.pass = value;
+    if (key == "output") request.output = value;
+    if (key == "system") request.system_folders.push_back(value + "/");
+    if (key == "flagged") request.flagged_folders.push_back(value + "/");
+    if (key == "keep") request.kept.insert(value);
+    if (key == "statement_text") request.wants_statement_text = true;
+    entry.clear();
+  }
+  fclose(file);
+}
+
+bool starts_with(const std::string &text, const std::string &start) {
+  return text.compare(0, start.size(), start) == 0;
+}
+
+bool is_cxx() { return lang_GNU_CXX(); }
+bool is_fortran() { return lang_GNU_Fortran(); }
+
+}  // namespace featlog

@@ -1,0 +1,53 @@
+"""Gives a Fortran unit a folder of its own, with the modules that it uses.
+
+gfortran writes modules into its working folder, and looks there first. So nothing is written into
+the user's tree, and no stale module in that tree is read.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+from ..project import Unit
+from ..project.languages import FORTRAN
+from .compiler import CompileError, Compiler
+from .invocation import QUIET, scratch_folder, unit_words
+
+_Files = dict[str, bytes]
+
+
+@contextmanager
+def working_folder(
+    compiler: Compiler, unit: Unit, flags_of: Callable[[Unit], Sequence[str]]
+) -> Iterator[Path]:
+    """Where GCC is to run. For any other language, that is the unit's own folder."""
+    if unit.language != FORTRAN:
+        yield unit.directory
+        return
+    made = _made_in_run(compiler.lookup)
+    with scratch_folder() as folder:
+        for provider in unit.prerequisites.providers:
+            if provider not in made:
+                made[provider] = _modules_of(compiler, provider, flags_of(provider), folder)
+            for name, content in made[provider].items():
+                (folder / name).write_bytes(content)
+        yield folder
+
+
+@lru_cache(maxsize=2)
+def _made_in_run(run: bytes) -> dict[Unit, _Files]:
+    return {}
+
+
+def _modules_of(compiler: Compiler, unit: Unit, flags: Sequence[str], earlier: Path) -> _Files:
+    with scratch_folder() as folder:
+        for module in earlier.iterdir():
+            (folder / module.name).symlink_to(module)
+        try:
+            compiler.run([*flags, "-fsyntax-only", *QUIET, *unit_words(unit)], folder)
+        except CompileError as error:
+            # The `use` may be switched off. If it is not, GCC will name the missing module.
+            if not error.is_refusal:
+                raise
+        return {file.name: file.read_bytes() for file in folder.iterdir() if not file.is_symlink()}
