@@ -3,6 +3,8 @@
     python benchmarks/agreement.py                      the default corpus
     python benchmarks/agreement.py --csmith 200         random programs alone
     python benchmarks/agreement.py lua --cc newest --stage optimized --flags=-O2
+    python benchmarks/agreement.py --both-ways          the plugin against the dumps, in every column
+    python benchmarks/agreement.py --database build/compile_commands.json     C++ or Fortran
 
 The status is 1 on any mismatch, any function that only one side has, or any problem.
 """
@@ -13,8 +15,9 @@ import shlex
 import sys
 import tempfile
 from pathlib import Path
+from types import ModuleType
 
-from shared import corpus, oracle_compare, toolchains
+from shared import both_ways, corpus, oracle_compare, oracle_languages, toolchains
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -28,6 +31,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--flags", type=shlex.split, default=[], help="more compiler flags")
     parser.add_argument("--csmith", type=int, default=0, metavar="N", help="use seeds 1 to N")
     parser.add_argument("--path", type=Path, action="append", default=[], help="a C file or folder")
+    parser.add_argument("--database", type=Path, action="append", default=[], help="C++ or Fortran")
+    parser.add_argument("--both-ways", action="store_true", help="compare with the dumps instead")
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     return parser.parse_args()
 
@@ -35,16 +40,18 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     options = parse_arguments()
 
-    def check(title: str, path: Path, *flags: str) -> bool:
-        comparison = oracle_compare.compare(
+    def check(title: str, path: Path, *flags: str, judge: ModuleType = oracle_compare) -> bool:
+        comparison = (both_ways if options.both_ways else judge).compare(
             path, options.cc, options.stage, [*flags, *options.flags], options.jobs
         )
         print(f"{title}: {comparison.report()}", flush=True)
         return bool(comparison.agrees)
 
-    packages = options.packages or (() if options.csmith or options.path else corpus.DEFAULT)
+    has_code = options.csmith or options.path or options.database
+    packages = options.packages or (() if has_code else corpus.DEFAULT)
     results = [check(name, corpus.fetch(name)) for name in packages]
     results += [check(str(path), path) for path in options.path]
+    results += [check(str(path), path, judge=oracle_languages) for path in options.database]
     if options.csmith:
         # Kept after the run, so that a mismatch can be looked into.
         folder = corpus.CORPUS / f"csmith-{options.csmith}"

@@ -77,3 +77,10 @@ def unstated(layout: Layout, readers: Collection[str]) -> Sequence[str]:
     files = {declared.file for declared in layout.values()}
     lacking = {file for file in files if not any(each.states(file) for each in named)}
     return [name for name, declared in layout.items() if declared.file in lacking]
+
+
+def providers_of(relations: Iterable[str], layout: Layout) -> list[str]:
+    """What messages call the first front end that states each relation."""
+    files = dict.fromkeys(layout[name].file for name in relations)
+    firsts = (next((each for each in FRONT_ENDS if each.states(f)), None) for f in files)
+    return list(dict.fromkeys(each.title or each.name for each in firsts if each))

@@ -40,6 +40,8 @@ class FrontEnd(ABC):
     """States facts about a unit. An instance is sent to workers, so it holds no state."""
 
     name: ClassVar[str]
+    title: ClassVar[str] = ""
+    """What messages call it, if not by its name."""
     languages: ClassVar[Mapping[str, Sequence[str]]]
     """The name of each, with the suffixes of its files."""
     schema: ClassVar[Sequence[str | Path]]

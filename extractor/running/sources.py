@@ -15,7 +15,7 @@ from ..facts.linking import LinkedProgram, link
 from ..facts.programs import CompiledUnit, ProgramIndex
 from ..facts.results import FunctionKey, UnitResult
 from ..facts.schema import keyed_for
-from ..frontends import front_ends_for, languages_by_suffix, layout_for, unstated
+from ..frontends import front_ends_for, languages_by_suffix, layout_for, providers_of, unstated
 from ..frontends.base import FrontEnd, Job
 from ..options import Options, PathLike
 from ..project import Program, Project, Unit, discover, ignored_flags
@@ -123,10 +123,12 @@ class Sources:
             self.notes += [note] if remedy and note not in self.notes else []
             self._warn(note for each in chosen for note in each.notes(self.stage))
             if relations := unstated(layout, [front_end.name for front_end in chosen]):
-                lacking[a_few([f"`{name}`" for name in relations])].append(language)
+                lacking[tuple(relations)].append(language)
         self._warn(
-            f"no front end states {names} for {' or '.join(languages)}; what needs that is empty"
-            for names, languages in lacking.items()
+            f"no front end states {a_few([f'`{name}`' for name in relations])} for "
+            f"{' or '.join(languages)}; the cells that need "
+            f"{' or '.join(providers_of(relations, layout)) or 'that'} are empty"
+            for relations, languages in lacking.items()
         )
         return front_ends
 

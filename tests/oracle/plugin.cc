@@ -1,8 +1,10 @@
 // Computes the MILEPOST features from GCC's own structures, right after one pass.
 //
 // Arguments: pass=NAME, as in -fdump-tree-NAME, and output=FILE. FILE gets tab-separated lines:
-//   defined  NAME FILE LINE IN_SYSTEM_HEADER             for each file-scope definition parsed
-//   measured NAME FILE LINE IN_SYSTEM_HEADER VALUE...    for each function that reaches the pass
+//   defined  NAME FILE LINE ORIGIN             for each file-scope definition of C that is parsed
+//   measured NAME FILE LINE ORIGIN VALUE...    for each function that reaches the pass
+// NAME is the symbol in C++. ORIGIN is `user`, `system` (a header's) or `generated`.
+// Each further argument keep=FILE:LINE gives the C++ functions there the attribute `used`.
 // The values are ft1 to ft56 in the paper's numbering, then cTuning's ft57 to ft65.
 
 // GCC's headers poison names that the standard ones use, and depend on their own order.
@@ -18,6 +20,7 @@
 #include "tree-pass.h"
 #include "ssa.h"
 #include "gimple-iterator.h"
+#include "langhooks.h"
 #include "context.h"
 #include "pass_manager.h"
 #include "diagnostic-core.h"
@@ -28,6 +31,7 @@ namespace {
 
 const int LAST_FEATURE = 65;
 FILE *output;
+std::set<std::string> places_to_keep;
 
 bool is_variable(tree t) {
   return VAR_P(t) || TREE_CODE(t) == PARM_DECL || TREE_CODE(t) == RESULT_DECL;
@@ -41,7 +45,7 @@ bool is_global(tree variable) {
 tree variable_of(tree t) {
   if (TREE_CODE(t) != SSA_NAME) return is_variable(t) ? t : NULL_TREE;
   tree declared = SSA_NAME_VAR(t);
-  return declared && DECL_NAME(declared) ? declared : t;
+  return declared && (DECL_NAME(declared) || TREE_CODE(declared) == PARM_DECL) ? declared : t;
 }
 
 bool is_instruction(gimple *statement) {
@@ -68,9 +72,11 @@ void for_each_part(tree t, Visit visit) {
     case COMPONENT_REF:
     case IMAGPART_EXPR:
     case MEM_REF:
+    case OBJ_TYPE_REF:
     case REALPART_EXPR:
     case VIEW_CONVERT_EXPR:
       return parts({0});
+    case ARRAY_RANGE_REF:
     case ARRAY_REF:
     case WITH_SIZE_EXPR:
       return parts({0, 1});
@@ -224,7 +230,8 @@ class Features {
       ft[19]++;
     } else {
       ft[40]++;
-      count_operand(gimple_call_fn(call));
+      tree callee = gimple_call_fn(call);  // A virtual call's is the pointer from the table.
+      count_operand(TREE_CODE(callee) == OBJ_TYPE_REF ? OBJ_TYPE_REF_EXPR(callee) : callee);
     }
     ft[43] += passes_pointer;
     ft[44] += gimple_call_num_args(call) > 4;
@@ -289,8 +296,10 @@ class Features {
 
 void write_key(const char *kind, tree declaration) {
   expanded_location place = expand_location(DECL_SOURCE_LOCATION(declaration));
-  fprintf(output, "%s\t%s\t%s\t%d\t%d", kind, IDENTIFIER_POINTER(DECL_NAME(declaration)),
-          place.file ? place.file : "", place.line, place.sysp);
+  tree name = lang_GNU_CXX() ? DECL_ASSEMBLER_NAME(declaration) : DECL_NAME(declaration);
+  bool is_generated = DECL_ARTIFICIAL(declaration) && !DECL_LAMBDA_FUNCTION_P(declaration);
+  fprintf(output, "%s\t%s\t%s\t%d\t%s", kind, IDENTIFIER_POINTER(name), place.file ? place.file : "",
+          place.line, place.sysp ? "system" : is_generated ? "generated" : "user");
 }
 
 const pass_data ORACLE_PASS = {GIMPLE_PASS, "*oracle", OPTGROUP_NONE, TV_NONE, PROP_cfg, 0, 0, 0, 0};
@@ -309,7 +318,12 @@ struct OraclePass : gimple_opt_pass {
 
 void on_definition(void *event, void *) {
   tree declaration = static_cast<tree>(event);
-  if (!declaration || decl_function_context(declaration)) return;
+  if (declaration && lang_GNU_CXX() && DECL_SOURCE_FILE(declaration)) {
+    std::string file = lrealpath(DECL_SOURCE_FILE(declaration));
+    if (places_to_keep.count(file + ":" + std::to_string(DECL_SOURCE_LINE(declaration))))
+      DECL_PRESERVE_P(declaration) = TREE_USED(declaration) = 1;
+  }
+  if (!declaration || lang_GNU_CXX() || decl_function_context(declaration)) return;
   write_key("defined", declaration);
   fputc('\n', output);
 }
@@ -332,6 +346,9 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   if (!previous) fatal_error(UNKNOWN_LOCATION, "oracle: no pass %s", name.c_str());
   output = fopen(argument(plugin, "output"), "w");
   if (!output) fatal_error(UNKNOWN_LOCATION, "oracle: cannot write the output: %m");
+
+  for (int i = 0; i < plugin->argc; i++)
+    if (!strcmp(plugin->argv[i].key, "keep")) places_to_keep.insert(plugin->argv[i].value);
 
   // By now an instance's number is that of its dump, not the 3 of "fre3".
   register_pass_info position = {new OraclePass, previous->name, previous->static_pass_number,

@@ -1,38 +1,39 @@
-"""Compares the tables that the plugin and the dumps give for the same C."""
+"""Compares the tables that the plugin and the dumps give for the same C, in every shipped column."""
 
 import os
 import warnings
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import oracle
+import oracle_compare
+import toolchains
 
 import featlog
 from featlog.extractor.features.catalog import set_names
 
-EXAMPLES_SHOWN = 2
 
-
-def through_dumps():
-    return mock.patch.dict(os.environ, FEATLOG_NO_PLUGIN="1")
-
-
-def compare(path, **options):
-    """How many functions there are, and a line for each column or other part that differs."""
+def compare(path, cc="gcc-12", stage="early", flags=(), jobs=1):
+    """The dumps take the oracle's place in the comparison."""
+    options = {"cc": toolchains.compiler(cc), "stage": stage, "flags": flags, "jobs": jobs}
     with warnings.catch_warnings(action="ignore", category=featlog.FeatlogWarning):
         plugin = featlog.extract(path, sets=set_names(), **options)
-        with through_dumps():
+        with mock.patch.dict(os.environ, FEATLOG_NO_PLUGIN="1"):
             dumps = featlog.extract(path, sets=set_names(), **options)
     plugin.check_compatible(dumps)
-    if plugin.keys != dumps.keys:
-        return len(plugin), [f"rows: {sorted(set(plugin.keys) ^ set(dumps.keys))[:5]}"]
-    ours, theirs, keys = plugin.to_numpy(), dumps.to_numpy(), plugin.keys
-    differs = ~np.isclose(ours, theirs, rtol=1e-12, atol=0, equal_nan=True)
-    lines = []
-    for column in np.flatnonzero(differs.any(axis=0)):
-        rows = np.flatnonzero(differs[:, column])
-        examples = [
-            f"{keys[row][0]} {keys[row][1]}: {ours[row, column]:g} against {theirs[row, column]:g}"
-            for row in rows[:EXAMPLES_SHOWN]
-        ]
-        lines.append(f"{plugin.columns[column]} in {len(rows)}: {'; '.join(examples)}")
-    return len(plugin), lines
+    ours, theirs = map(_rows, (plugin, dumps))
+    comparison = oracle_compare.Comparison(problems=list(map(str, plugin.problems)))
+    comparison.only_featlog = sorted(ours.keys() - theirs.keys())
+    comparison.only_oracle = sorted(theirs.keys() - ours.keys())
+    columns = plugin.columns
+    for function in sorted(ours.keys() & theirs.keys()):
+        truths = dict(zip(columns, theirs[function], strict=True))
+        comparison.add(function, columns, columns, ours[function], truths)
+    return comparison
+
+
+def _rows(table):
+    """An empty cell equals only another."""
+    functions = (oracle.Function(Path(file), name, line) for file, name, line in table.keys)
+    return dict(zip(functions, np.nan_to_num(table.to_numpy(), nan=-np.inf).tolist(), strict=True))

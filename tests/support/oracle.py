@@ -66,13 +66,14 @@ def measure(source, flags=(), cc="gcc-12", stage="early", directory=None, keep=(
         output = Path(scratch, "features.tsv")
         if keep:
             source = _wrap((directory / source).resolve(), keep, Path(scratch))
-        plugin = (
-            f"-fplugin={build_plugin(cc)}",
-            f"-fplugin-arg-oracle-pass={gcc_pass}",
-            f"-fplugin-arg-oracle-output={output}",
-        )
+        plugin = plugin_words(cc, gcc_pass, output)
         _run([cc, *flags, *stage_flags, *COMMON_FLAGS, *plugin, source], directory)
         return _read(output, directory)
+
+
+def plugin_words(cc, gcc_pass, output):
+    arguments = (f"pass={gcc_pass}", f"output={output}")
+    return [f"-fplugin={build_plugin(cc)}", *(f"-fplugin-arg-oracle-{each}" for each in arguments)]
 
 
 @functools.cache
@@ -117,9 +118,9 @@ def _read(output, directory):
     measurement = Measurement({}, set())
     resolve = functools.cache(lambda file: (directory / file).resolve())
     for record in output.read_text().splitlines():
-        kind, name, file, line, in_system_header, *values = record.split("\t")
+        kind, name, file, line, origin, *values = record.split("\t")
         is_clone = "." in name
-        if is_clone or in_system_header == "1":
+        if is_clone or origin == "system":
             continue
         function = Function(resolve(file), name, int(line))
         if kind == "defined":

@@ -67,6 +67,14 @@ class Comparison:
         faults = (self.mismatches, self.only_featlog, self.only_oracle, self.problems)
         return self.functions > 0 and not any(faults)
 
+    def add(self, function, columns, numbers, row, truths):
+        self.functions += 1
+        for column, number, value in zip(columns, numbers, row, strict=True):
+            self.values += 1
+            truth = truths[number]
+            if not math.isclose(value, truth, rel_tol=1e-8 if number in APPROXIMATE else 1e-12):
+                self.mismatches[column].append(Mismatch(function, value, truth))
+
     def report(self):
         wrong = sum(map(len, self.mismatches.values()))
         lines = [f"{self.functions:,} functions, {self.values:,} values, {wrong:,} mismatches"]
@@ -106,14 +114,9 @@ def compare(path, cc="gcc-12", stage="early", flags=(), jobs=1):
     comparison.only_featlog = sorted(with_values - expected.keys())
     comparison.only_oracle = sorted(expected.keys() - rows.keys())
     comparison.in_neither = sorted(defined - rows.keys() - expected.keys())
-    numbers = _oracle_numbers(table.columns)
+    numbers = oracle_numbers(table.columns)
     for function in sorted(rows.keys() & expected.keys()):
-        comparison.functions += 1
-        for column, number, value in zip(table.columns, numbers, rows[function], strict=True):
-            comparison.values += 1
-            truth = expected[function][number]
-            if not math.isclose(value, truth, rel_tol=1e-8 if number in APPROXIMATE else 1e-12):
-                comparison.mismatches[column].append(Mismatch(function, value, truth))
+        comparison.add(function, table.columns, numbers, rows[function], expected[function])
     return comparison
 
 
@@ -191,7 +194,7 @@ def _choose_owners(functions_by_unit):
     return owners
 
 
-def _oracle_numbers(columns):
+def oracle_numbers(columns):
     """The oracle's number for each column: `ft22_...` is the paper's, a bare `ft22` cTuning's."""
     numbers = []
     for column in columns:

@@ -14,6 +14,7 @@ from ..base import FrontEnd, Job, UnitFacts, code_digest
 
 class CSource(FrontEnd):
     name = "c_source"
+    title = "the C parser"
     languages: ClassVar = {C: [".c"]}
     schema = ("core/types.dl", "core/functions.dl", "source")
 

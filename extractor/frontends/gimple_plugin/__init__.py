@@ -12,6 +12,7 @@ from .building import check_installed
 
 class GimplePlugin(FrontEnd):
     name = "gimple_plugin"
+    title = "the GCC plugin"
     languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, FORTRAN)}
     schema = ("core", "gimple", "plugin")
 

@@ -47,7 +47,7 @@ int rank_among_clones(tree function) {
 
 bool has_body(cgraph_node *node) {
   return !node->alias && !node->thunk && DECL_SAVED_TREE(node->decl) &&
-         (node->definition || (!is_cxx() && decl_function_context(node->decl)));
+         (node->definition || is_nested(node->decl));
 }
 
 bool is_generated(tree function) {

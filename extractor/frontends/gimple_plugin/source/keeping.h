@@ -19,7 +19,7 @@ void keep_requested() {
     if (!request.kept.count(entry.second.name)) continue;
     tree function = entry.second.body;
     DECL_EXTERNAL(function) = 0;  // An inline function is then this unit's to compile.
-    if (!is_cxx() && decl_function_context(function))  // A nested one has no constant address.
+    if (is_nested(function))  // It has no constant address.
       cgraph_node::get(function)->force_output = true;
     else
       take_address(function, entry.first);

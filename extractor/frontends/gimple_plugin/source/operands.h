@@ -131,7 +131,6 @@ class Operands {
     add(TREE_CODE(operand));
     for (Entity part : parts) add(part.number);
     if (TREE_CODE(operand) == COMPONENT_REF) add(DECL_UID(TREE_OPERAND(operand, 1)));
-    if (is_indirection(operand)) add(MR_DEPENDENCE_CLIQUE(operand)), add(MR_DEPENDENCE_BASE(operand));
     if (TREE_CODE(operand) == INTEGER_CST && INTEGRAL_TYPE_P(type))
       add(-int64_t(TYPE_PRECISION(type)));
     else if (TREE_CODE(operand) != REAL_CST)

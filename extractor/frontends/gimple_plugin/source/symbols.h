@@ -35,6 +35,7 @@ void state_cxx_function(Entity entity, tree function) {
   flag(DECL_CXX_DESTRUCTOR_P(function), "destructor");
   flag(DECL_LAMBDA_FUNCTION_P(function), "lambda");
   flag(DECL_STATIC_FUNCTION_P(function), "static");
+  function = original_of(function);  // One of a destructor's clones is never virtual.
   flag(DECL_VIRTUAL_P(function), "virtual");
   flag(DECL_PURE_VIRTUAL_P(function), "pure_virtual");
   flag(DECL_FINAL_P(function), "final");
@@ -48,7 +49,7 @@ void state_function(Entity entity, tree function, const std::string &name) {
   if (stdarg_p(TREE_TYPE(function))) state("variadic_function", {entity});
   state_attributes(entity, function);
   if (is_cxx()) state_cxx_function(entity, function);
-  if (!is_cxx() && !DECL_EXTERNAL(function) && decl_function_context(function)) return;
+  if (is_nested(function)) return;
   identify(entity, "function " + name);
   state("#callable", {name, entity});
 }

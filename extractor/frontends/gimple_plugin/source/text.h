@@ -17,7 +17,14 @@ bool is_identifier(const std::string &name) {
   return !name.empty();
 }
 
+// Of GNU C and Fortran. A member of a local class is not one.
+bool is_nested(tree function) {
+  return !is_cxx() && !DECL_EXTERNAL(function) && decl_function_context(function);
+}
+
+// The symbol of a nested function ends in a number that depends on when it is asked for.
 std::string linkage_name(tree declaration) {
+  if (TREE_CODE(declaration) == FUNCTION_DECL && is_nested(declaration)) return name_of(declaration);
   const char *name = IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(declaration));
   return name + (name[0] == '*');
 }
@@ -35,8 +42,7 @@ std::string cxx_name(tree function) {
 // `module::host::procedure`. A procedure of another file's module is known only by its linkage name.
 std::string fortran_name(tree function) {
   tree context = DECL_CONTEXT(function);
-  if (context && TREE_CODE(context) == FUNCTION_DECL && !DECL_EXTERNAL(function))
-    return fortran_name(context) + "::" + name_of(function);
+  if (is_nested(function)) return fortran_name(decl_function_context(function)) + "::" + name_of(function);
   std::string linkage = linkage_name(function);
   size_t mark = linkage.find("_MOD_");
   if (starts_with(linkage, "__") && mark != std::string::npos)
