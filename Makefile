@@ -12,7 +12,10 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test test-lowest lint docs bench agreement system-packages
 
 demo: .venv/demo.stamp
-	@command -v gcc >/dev/null || { $(APT_INSTALL) gcc libc6-dev; }
+	@command -v gcc >/dev/null && command -v g++ >/dev/null || { $(APT_INSTALL) gcc g++ libc6-dev; }
+	@test -f "$$(gcc -print-file-name=plugin)/include/gcc-plugin.h" \
+		|| { $(APT_INSTALL) "gcc-$$(gcc -dumpversion | cut -d. -f1)-plugin-dev"; } \
+		|| echo "Without GCC's plugin headers, featlog reads C alone."
 	@mkdir -p build
 	$(BIN)/featlog extract examples -o build/features.parquet
 	$(BIN)/featlog extract examples

@@ -3,7 +3,7 @@
     python benchmarks/agreement.py                      the default corpus
     python benchmarks/agreement.py --csmith 200         random programs alone
     python benchmarks/agreement.py lua --cc newest --stage optimized --flags=-O2
-    python benchmarks/agreement.py --both-ways          the plugin against the dumps, in every column
+    python benchmarks/agreement.py --both-ways          the plugin against the dumps
     python benchmarks/agreement.py --database build/compile_commands.json     C++ or Fortran
 
 The status is 1 on any mismatch, any function that only one side has, or any problem.

@@ -1,4 +1,4 @@
-"""Feature vectors from C code, defined in Datalog."""
+"""Feature vectors from C, C++ and Fortran, defined in Datalog."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

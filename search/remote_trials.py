@@ -16,7 +16,8 @@ from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project.names import real_path
 from featlog.extractor.running.cluster.mirror import Mirror, moved, moved_unit
 from featlog.extractor.toolchain.compiler import CompileError, Compiler
-from featlog.extractor.toolchain.inputs import inputs_of, output_and_files
+from featlog.extractor.toolchain.inputs import files_needed, inputs_of
+from featlog.extractor.toolchain.invocation import source_words
 from featlog.extractor.toolchain.snapshot import Snapshot
 
 from .measuring.bench import Bench, Lab
@@ -42,12 +43,10 @@ def shipment_of(bench: Bench, lab: Lab, snapshot: Snapshot) -> Shipment | None:
     workload, mirror = bench.workload, Mirror()
     try:
         for unit in () if workload.build else workload.units:
-            words = [*DEFAULT_BUILDS[lab.objective], *own_flags(unit), "-M", spelled_source(unit)]
-            inputs = inputs_of(
-                lab.compiler, unit, output_and_files(lab.compiler, words, unit.directory)[1]
-            )
-            mirror.add_folders(inputs.folders)
-            mirror.add_files([*inputs.files, *snapshot.rivals(inputs)])
+            source = source_words(spelled_source(unit), unit.language_option)
+            words = [*DEFAULT_BUILDS[lab.objective], *own_flags(unit), *source]
+            inputs = inputs_of(lab.compiler, unit, files_needed(lab.compiler, unit, [words]))
+            mirror.add_inputs(inputs, snapshot)
         for path in _other_paths(workload):
             mirror.add_tree(str(path))
     except (OSError, CompileError):

@@ -21,7 +21,7 @@ from .workload import OwnBuild, Run, Workload, joined_units, run_words
 FORMAT_VERSION = 1
 
 _TEXT = ("name", "family", "folder", "build", "stdin")
-_TEXTS = ("sources", "flags", "link", "binary", "run", "timed_run", "inputs")
+_TEXTS = ("sources", "flags", "link", "binary", "run", "timed_run", "inputs", "language")
 _OTHERS: Mapping[str, tuple[type, str]] = {
     "each_file": (bool, "true or false"),
     "status": (int, "a whole number"),
@@ -44,13 +44,17 @@ def is_suite(path: str) -> bool:
 
 
 def load_suite(
-    paths: Sequence[str], flags: Sequence[str] = (), run: Run | None = None, each_file: bool = False
+    paths: Sequence[str],
+    flags: Sequence[str] = (),
+    run: Run | None = None,
+    each_file: bool = False,
+    language: str | Sequence[str] | None = None,
 ) -> Suite:
     """A suite file gives its own programs. Any other path is one program, which `run` runs."""
     suite = Suite()
     plain = [path for path in paths if not is_suite(path)]
     if plain or not paths:
-        project = discover(plain, flags)
+        project = discover(plain, flags, language=language)
         suite.problems += project.problems
         suite.notes += project.notes
         suite.names = project.names
@@ -61,7 +65,9 @@ def load_suite(
     for path in dict.fromkeys(filter(is_suite, paths)):
         for number, entry in enumerate(_read_entries(Path(path)), 1):
             try:
-                _add_entry(suite, Path(path), _checked(entry), flags, each_file)
+                _add_entry(
+                    suite, Path(path), {"language": language} | _checked(entry), flags, each_file
+                )
             except FeatlogError as error:
                 name = f" (`{entry['name']}`)" if "name" in entry else ""
                 raise FeatlogError(f"{path}: program {number}{name}: {error}") from None
@@ -72,13 +78,17 @@ def load_suite(
 
 
 def load_program(
-    paths: Sequence[str], flags: Sequence[str], run: Run | None, name: str | None
+    paths: Sequence[str],
+    flags: Sequence[str],
+    run: Run | None,
+    name: str | None,
+    language: Sequence[str] | None = None,
 ) -> tuple[Workload, Suite]:
     """The one program that all the paths make up, or one of a suite's."""
-    suite = load_suite(paths, flags, run)
+    suite = load_suite(paths, flags, run, language=language)
     found = {workload.name: workload for workload in suite.workloads}
     if not found:
-        raise FeatlogError("\n".join(map(str, suite.problems)) or "there is no C file to work on")
+        raise FeatlogError("\n".join(map(str, suite.problems)) or "there is no source to work on")
     if name is not None:
         if name not in found:
             raise FeatlogError(f"no program is called `{name}`; {suggest(name, list(found))}")
@@ -162,7 +172,9 @@ def _add_entry(
         raise FeatlogError(f"the folder {folder} does not exist")
     flags = [*_words(entry, "flags"), *more_flags]
     with contextlib.chdir(folder):
-        project = discover(_matches(_listed(entry, "sources") or ["."]), flags)
+        project = discover(
+            _matches(_listed(entry, "sources") or ["."]), flags, None, entry["language"]
+        )
     suite.problems += project.problems
     binaries = tuple(map(Path, _listed(entry, "binary")))
     for binary in binaries:

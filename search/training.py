@@ -5,12 +5,14 @@ import statistics
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from featlog.extractor.errors import FeatlogError, Problem
 from featlog.extractor.features.fingerprint import corrected_between, oldest
+from featlog.extractor.project.languages import ALL
 from featlog.extractor.project.names import a_few
 
 from .effects import of_objective
@@ -44,6 +46,8 @@ class Trainer:
     """Which trials and which shipped model, where that is open."""
     _suites: dict[tuple[str, Path], None] = field(default_factory=dict, init=False)
     """Each with the log that names it."""
+    _languages: dict[str, str] = field(default_factory=dict, init=False)
+    """Those of each program that is not all C."""
     _logs: dict[str, Path] = field(default_factory=dict, init=False)
     """The log of each program that has no suite."""
 
@@ -93,12 +97,24 @@ class Trainer:
 
     def workloads(self, names: Sequence[str]) -> list[Workload]:
         """Finds programs by name: among the paths, in their suites, or else as paths themselves."""
+        found = self._find([name for name in names if name not in self._languages], None)
+        for name, whole in self._find([n for n in names if n in self._languages], ALL).items():
+            logged = self._languages.get(name, "").split(",")
+            if units := tuple(unit for unit in whole.units if unit.language in logged):
+                found[name] = replace(whole, units=units)
+        if lost := [name for name in names if name not in found]:
+            hint = "run from the same folder as `collect`, or name them with --programs"
+            self.extraction.problems.append(Problem(a_few(lost), "can't find the sources", hint))
+        return [found[name] for name in names if name in found]
+
+    def _find(self, names: Sequence[str], language: str | None) -> dict[str, Workload]:
         found: dict[str, Workload] = {}
+        load = partial(load_suite, flags=self.flags, language=language)
 
         def look_in(paths: Iterable[str], each_file: bool = False) -> None:
             for path in dict.fromkeys(paths):
                 if any(name not in found for name in names):
-                    for workload in load_suite([path], self.flags, None, each_file).workloads:
+                    for workload in load([path], each_file=each_file).workloads:
                         found.setdefault(workload.name, workload)
 
         suites = (self._located(*pair, Path.is_file) for pair in self._suites)
@@ -109,12 +125,9 @@ class Trainer:
         for name in names:
             log = None if name in found else self._logs.get(name)
             if log and (path := self._located(name, log, Path.exists)):
-                for workload in load_suite([str(path)], self.flags).workloads:
+                for workload in load([str(path)]).workloads:
                     found[name] = replace(workload, name=name)
-        if lost := [name for name in names if name not in found]:
-            hint = "run from the same folder as `collect`, or name them with --programs"
-            self.extraction.problems.append(Problem(a_few(lost), "can't find the sources", hint))
-        return [found[name] for name in names if name in found]
+        return found
 
     def _located(self, name: str, log: Path, fits: Callable[[Path], bool]) -> Path | None:
         """What a log names, even if it was written with absolute paths and has moved since."""
@@ -134,6 +147,7 @@ class Trainer:
                 )
             own = [each for each in log.trials if self.space in (None, each.space)]
             self._suites |= {(each.suite, path): None for each in own if each.suite}
+            self._languages |= {each.program: each.language for each in own if each.language}
             self._logs |= {each.program: path for each in own if not each.suite}
             trials += own
             if log.trials and not trials:

@@ -40,6 +40,8 @@ class Trial:
     """Programs of one family are held out together."""
     suite: str | None = None
     """The file that describes the program. A log names it from its own folder."""
+    language: str | None = None
+    """Those of the program, with commas between them, unless it is all C."""
     default_build: str | None = None
     """A digest, which tells the trials of one version of a program from those of another."""
 
@@ -47,7 +49,7 @@ class Trial:
         for name in ("program", "space", "objective", "compiler", "target"):
             if not isinstance(getattr(self, name), str):
                 raise ValueError(f"`{name}` must be text")
-        for name in ("family", "suite", "default_build"):
+        for name in ("family", "suite", "language", "default_build"):
             if not isinstance(getattr(self, name), str | None):
                 raise ValueError(f"`{name}` must be text")
         words = self.configuration

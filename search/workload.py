@@ -45,6 +45,10 @@ class Workload:
     run: Run | None = None
     suite: Path | None = None
 
+    @property
+    def languages(self) -> list[str]:
+        return sorted({unit.language for unit in self.units})
+
     def each_file(self, names: PathNames) -> Iterator["Workload"]:
         """Its files, each alone. One file can be compiled, but not run."""
         for source, units in by_source(self.units).items():

@@ -15,6 +15,8 @@ os.environ |= {"LOKY_MAX_CPU_COUNT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_
 # No test touches the user's cache, not even in a fixture that outlives it.
 SESSION_CACHE = tempfile.TemporaryDirectory(prefix="featlog-cache-")
 os.environ["FEATLOG_CACHE_DIR"] = SESSION_CACHE.name
+# Building GCC's plugin for each test would take seconds.
+os.environ["FEATLOG_PLUGIN_DIR"] = str(Path(__file__).parents[1] / "build" / "plugins")
 
 
 def pytest_unconfigure():
@@ -27,6 +29,19 @@ def cache_folder(monkeypatch):
     folder = Path(SESSION_CACHE.name, os.urandom(8).hex())
     monkeypatch.setenv("FEATLOG_CACHE_DIR", str(folder))
     return folder
+
+
+@pytest.fixture
+def dumps(monkeypatch):
+    """C is read as on a machine without GCC's plugin headers."""
+    monkeypatch.setenv("FEATLOG_NO_PLUGIN", "1")
+
+
+@pytest.fixture(params=["plugin", "dumps"])
+def both_ways(request):
+    if request.param == "dumps":
+        request.getfixturevalue("dumps")
+    return request.param
 
 
 def pytest_collection_finish():

@@ -5,7 +5,8 @@ set -eu
 cd "$(dirname "$0")/.."
 
 PACKAGES="
-    gcc g++ libc6-dev gcc-11 gcc-11-plugin-dev gcc-12-plugin-dev libgmp-dev
+    gcc g++ gfortran libc6-dev gcc-11 g++-11 gfortran-11
+    gcc-11-plugin-dev gcc-12-plugin-dev libgmp-dev
     gcc-mipsel-linux-gnu libc6-dev-mipsel-cross gcc-12-plugin-dev-mipsel-linux-gnu
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-12-plugin-dev-aarch64-linux-gnu
     csmith libcsmith-dev libstb-dev clang llvm git swi-prolog-nox qemu-user valgrind
@@ -44,6 +45,7 @@ install_debian_packages() {
 has_newest_gcc() {
     [ -x "$NEWEST_GCC/bin/x86_64-conda-linux-gnu-gcc" ] &&
         [ -x "$NEWEST_GCC/bin/x86_64-conda-linux-gnu-g++" ] &&
+        [ -x "$NEWEST_GCC/bin/x86_64-conda-linux-gnu-gfortran" ] &&
         [ -f "$NEWEST_GCC/include/gmp.h" ]
 }
 
@@ -55,7 +57,7 @@ install_newest_gcc() {
         rm -rf "$NEWEST_GCC"
         mkdir -p build
         "$installer" create -q -y -p "$NEWEST_GCC" -c conda-forge \
-            gcc_impl_linux-64 gxx_impl_linux-64 gmp
+            gcc_impl_linux-64 gxx_impl_linux-64 gfortran_impl_linux-64 gmp
         return 0
     done
     fail "the newest GCC comes from conda-forge: put micromamba, mamba or conda on PATH"

@@ -1,6 +1,6 @@
 """Compiles the functions that the user's build discards, leaving out those that GCC refuses.
 
-Keeping them changes what GCC inlines, so no function that the build holds gets its values from here.
+Keeping them changes what GCC inlines, so no function that is in the build gets its values here.
 """
 
 from bisect import bisect_left

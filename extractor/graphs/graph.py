@@ -14,8 +14,9 @@ from featlog.datalog import DatalogError
 from featlog.datalog.errors import plural
 from featlog.datalog.export import write_file
 
-from ..errors import FeatlogError, suggest
+from ..errors import FeatlogError
 from ..features.fingerprint import Fingerprint
+from ..inspection.names import functions_called, no_such_function
 from ..project.names import printable
 from . import formats
 
@@ -151,10 +152,10 @@ class Graph:
 
     def _only(self, function: str) -> "Graph":
         names = [name for _, name, _ in self._functions]
-        numbers = [number for number, name in enumerate(names) if name == function]
+        meant = functions_called(function, names)
+        numbers = [number for number, name in enumerate(names) if name in meant]
         if not numbers:
-            hint = f"; {suggest(function, list(dict.fromkeys(names)))}" if names else ""
-            raise FeatlogError(f"there is no function `{function}`{hint}")
+            raise no_such_function(function, dict.fromkeys(names))
         nodes, edges = (np.isin(owners, numbers) for owners in (self._owners, self._edge_owners()))
         return self._part(numbers, np.flatnonzero(nodes), np.flatnonzero(edges))
 

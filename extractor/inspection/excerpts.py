@@ -1,4 +1,4 @@
-"""Reads the C text behind a row or a node."""
+"""Reads the source text behind a row or a node."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from featlog.datalog.syntax.files import decode
 
+from ..project.languages import FORTRAN, language_of_file
 from ..project.names import printable
 from ..running.sources import Sources
 
@@ -15,6 +16,8 @@ _BRACE_OR_TEXT = re.compile(
     r"""[{}]|/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|^[ \t]*#(?:\\\n|[^\n])*""",
     re.DOTALL | re.MULTILINE,
 )
+_GOES_ON = re.compile(r"\s*(?:[,){]|catch\b)")  # After `x{0}` among initialisers, or a `try`.
+_FORTRAN_END = re.compile(r"[\d\s]*end\s*(?:(?:function|subroutine|program|procedure)\b.*)?", re.I)
 _UNDECODED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 
 
@@ -34,14 +37,19 @@ def line_reader(sources: Sources) -> Callable[[str], list[str]]:
     return lines_of
 
 
-def definition(lines: Sequence[str]) -> list[str]:
-    """Cuts the lines from a function's name to the next function's at the closing brace.
+def definition(lines: Sequence[str], file: str) -> list[str]:
+    """Cuts the lines from a function's name to the next function's where it ends.
 
     A function that a macro defines has no brace, and keeps its first line.
     """
+    if language_of_file(Path(file)) == FORTRAN:
+        ends = (
+            k for k, line in enumerate(lines, 1) if _FORTRAN_END.fullmatch(line.partition("!")[0])
+        )
+        return list(lines[: max(ends, default=len(lines))])
     text, depth = "\n".join(lines), 0
     for found in _BRACE_OR_TEXT.finditer(text):
         depth += {"{": 1, "}": -1}.get(found[0], 0)
-        if found[0] == "}" and depth <= 0:
+        if found[0] == "}" and depth <= 0 and not _GOES_ON.match(text, found.end()):
             return list(lines[: text.count("\n", 0, found.end()) + 1])
     return list(lines if depth else lines[:1])

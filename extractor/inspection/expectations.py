@@ -1,4 +1,4 @@
-"""Checks the `// expect: name=value` comments in C files against the features' values."""
+"""Checks the `// expect: name=value` comments in source files against the features' values."""
 
 import math
 import re
@@ -16,10 +16,15 @@ from ..features.assembly import make_table
 from ..features.catalog import Catalog, Feature, features_by_column
 from ..features.levels import FUNCTION, OUTER_LEVELS, PROGRAM, Level
 from ..features.table import FeatureTable
+from ..project.languages import FORTRAN, language_of_file
 from ..running.sources import Sources
 
 _TOKEN = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[{};]""")
-_MARKER = re.compile(r"(?://+|/\*+)\s*expect\s*:(.*?)(?:\*/)?$", re.DOTALL)
+_FORTRAN_TOKEN = re.compile(r"""!.*|^[cC*]\s+expect\s*:.*|"[^"\n]*"|'[^'\n]*'""", re.MULTILINE)
+_OPENS_NO_FUNCTION = re.compile(r"\b(?:namespace|class|struct|union|extern)\b[^;{}()=]*\Z")
+_LONGEST_HEADING = 400
+_COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
+_MARKER = re.compile(r"(?://+|/\*+|!+|[cC*])\s*expect\s*:(.*?)(?:\*/)?$", re.DOTALL)
 _PAIR = re.compile(r"([\w.]+)\s*=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?:[\s,]+|$)")
 
 
@@ -80,9 +85,14 @@ def _read_all(files: set[str]) -> tuple[Outcome, list[Expectation]]:
 def _read(file: str, outcome: Outcome) -> Iterator[Expectation]:
     path = Path(file)
     text = decode(path.read_bytes()) if path.is_file() else ""
-    depth, line, position = 0, 1, 0
-    for token in _TOKEN.finditer(text) if "expect" in text else ():
-        depth = max(0, depth + (token[0] == "{") - (token[0] == "}"))
+    is_fortran = language_of_file(path) == FORTRAN
+    depth, line, position = int(is_fortran), 1, 0  # Of braces in a function; Fortran has none.
+    for token in (_FORTRAN_TOKEN if is_fortran else _TOKEN).finditer(text * ("expect" in text)):
+        if token[0] == "{":
+            start = max(0, token.start() - _LONGEST_HEADING)
+            heading = _COMMENT.sub("", text[start : token.start()]) if not depth else ""
+            depth += not _OPENS_NO_FUNCTION.search(heading)
+        depth = max(0, depth - (token[0] == "}"))
         if marker := _MARKER.match(token[0]):
             line += text.count("\n", position, token.start())
             position = token.start()
@@ -129,7 +139,8 @@ class _Lookup:
             rows = [(row, key) for row, key in rows if key[2] == expectation.line]
         elif self._level == FUNCTION:
             before = [(row, key) for row, key in rows if key[2] <= expectation.line]
-            rows = before[-1:] if expectation.in_function else rows[len(before) :][:1]
+            nearest = before[-1:] if expectation.in_function else rows[len(before) :][:1]
+            rows = [(row, key) for row, key in rows if key[2] in [k[2] for _, k in nearest]]
         values = self._data[expectation.column]
         return [(key[1 if len(key) > 1 else 0], values[row].as_py()) for row, key in rows]
 

@@ -1,4 +1,4 @@
-"""Shows the rule, the tuples and the C source lines behind a feature's value."""
+"""Shows the rule, the tuples and the source lines behind a feature's value."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from featlog.datalog import Database, RuleSet
 from featlog.datalog.provenance import explain, why_not
 from featlog.datalog.tables import rows_of
 
-from ..errors import FeatlogError, suggest
+from ..errors import FeatlogError
 from ..facts.columns import Batch, Layout
 from ..facts.linking import LinkedProgram, link
 from ..facts.programs import CompiledUnit
@@ -22,6 +22,7 @@ from ..running.sources import Sources
 from .derivations import TreePrinter, indented
 from .excerpts import line_reader
 from .labels import Labels, label_facts
+from .names import functions_called, no_such_function
 
 MOST_SUBJECTS = 10
 
@@ -70,17 +71,18 @@ def _subjects(
     needed, spare = layout_for(rules, feature.relations), layout_for(rules, label_facts(rules))
     units, layout = list(sources.compile(needed, spare)), {**needed, **spare}
     names = sorted({found.function for program in sources.programs for found in program.functions})
-    if function and function not in names and not sources.problems:
-        raise FeatlogError(f"there is no function `{function}`; {suggest(function, names)}")
+    meant = functions_called(function, names) if function else set(names)
+    if function and not meant and not sources.problems:
+        raise no_such_function(function, names)
 
     for number, program in enumerate(sources.programs):
         own = [unit for unit in units if unit.program == number]
         is_apart = is_local(rules, level, feature.relations)
-        linked = _link_apart(own, layout, function) if is_apart else link([program], own, layout)
+        linked = _link_apart(own, layout, meant) if is_apart else link([program], own, layout)
         functions = {
             key: linked.functions[key]
             for key in sorted(linked.functions, key=FunctionKey.source_order)
-            if function in (None, key.function) and not unstated(needed, program.readers[key])
+            if key.function in meant and not unstated(needed, program.readers[key])
         }
         if owners := owners_in(program, level, functions):
             results = sources.evaluate(rules, linked.facts, feature.relations)
@@ -111,14 +113,12 @@ def _titles(
         yield f"{within}{owner.function} ({file}:{line})", line
 
 
-def _link_apart(
-    units: Sequence[CompiledUnit], layout: Layout, function: str | None
-) -> LinkedProgram:
+def _link_apart(units: Sequence[CompiledUnit], layout: Layout, meant: set[str]) -> LinkedProgram:
     """Each unit keeps its own copy of a header's functions, as it does when a table is made."""
     batch = Batch(layout)
     keys: dict[FunctionKey, int] = {}
     for unit in units:
-        wanted = [key for key in unit.claimed if function in (None, key.function)]
+        wanted = [key for key in unit.claimed if key.function in meant]
         if wanted and unit.result.facts:
             keys |= {key: batch.next_offset + unit.result.functions[key] for key in wanted}
             batch.add(unit.result.facts)

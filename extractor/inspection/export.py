@@ -1,4 +1,4 @@
-"""Writes the facts of C code for other tools: Soufflé, or a Prolog system."""
+"""Writes the facts of some code for other tools: Soufflé, or a Prolog system."""
 
 import json
 import re

@@ -77,7 +77,9 @@ def discover(
 
 
 def unit_of_file(path: Path, flags: Sequence[str]) -> Unit:
-    """The unit of one file, which is read as C whatever its name."""
+    """The unit of one file, which is read as C unless its name is of another language."""
+    if (language := language_of_file(path)) in (CXX, FORTRAN):
+        raise FeatlogError(f"{printable(path)} is {language}, and only C can be transformed")
     here = Path.cwd()
     own = option_words(_user_options(flags, here))
     return Unit(source_path(path), here, (*language_flags(language_of_file(path)), *own), str(path))

@@ -43,8 +43,9 @@ def flag_pattern(globs: str) -> FlagPattern:
 _OUTPUT = """
     -o -c -S -E -x -M* -P -C -CC -d* -save-temps* -aux-info -time -time=* -pipe -no-integrated-cpp
     --output-pch* -- -fsyntax-only -fdump-* -fstack-usage -fcallgraph-info -fopt-info*
-    -fsave-optimization-record -fdirectives-only -fpch-* -fdeps-* -fmodules* -fmodule-[hlmov]* -fc-prototypes* -fcompare-debug*
-    -fmodule-implicit-inline -J -fverbose-asm -frecord-gcc-switches -fself-test -fada-spec-parent
+    -fsave-optimization-record -fdirectives-only -fpch-* -fdeps-* -fmodules* -fmodule-[hlmov]* -J
+    -fmodule-implicit-inline -fcompare-debug* -fverbose-asm -frecord-gcc-switches -fself-test
+    -fada-spec-parent -fc-prototypes*
 """
 _MESSAGES = """
     -W* -pedantic* -v -H -Q -Q[ny] -### -print-* -pass-exit-codes -version -quiet --help* --version*

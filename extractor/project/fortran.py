@@ -30,9 +30,11 @@ _END = r"[ \t]*(?=;|$)"
 _MODULE = re.compile(rf"{_START}module[ \t]*([a-z][\w$]*){_END}", _FLAGS)
 _SUBMODULE = re.compile(rf"{_START}submodule[ \t]*\(([^)\n]*)\)[ \t]*([\w$]+)", _FLAGS)
 _USE = re.compile(
-    rf"{_START}use[ \t]*(?:,[ \t]*non_intrinsic[ \t]*)?(?:::[ \t]*)?([a-z][\w$]*)(?:[ \t]*,|{_END})",
+    rf"{_START}use[ \t]*(?:,[ \t]*non_intrinsic[ \t]*)?(?:::[ \t]*)?"
+    rf"([a-z][\w$]*)(?:[ \t]*,|{_END})",
     _FLAGS,
 )
+_SYSTEM_FOLDERS = (Path("/usr/local/include"), Path("/usr/include"))
 _FIXED_COLUMNS = 72
 _LINE_LENGTH = "-ffixed-line-length-"
 
@@ -144,6 +146,7 @@ def _outline(unit: Unit) -> _Outline:
 
 def _texts(source: Path, folders: Sequence[Path], outline: _Outline) -> Iterator[str]:
     """Of a source and of all that it includes, which `outline` is told of."""
+    searched = [*folders, *_SYSTEM_FOLDERS]
     pending, seen = [source], {os.path.realpath(source)}
     while pending:
         path = pending.pop()
@@ -153,7 +156,7 @@ def _texts(source: Path, folders: Sequence[Path], outline: _Outline) -> Iterator
             headers = header_names(content)
             outline.is_complete &= not headers.macros
             for name in (*headers.names, *(found[2] for found in _INCLUDE.finditer(text))):
-                for place in filter(os.path.isfile, (f / name for f in (path.parent, *folders))):
+                for place in filter(os.path.isfile, (f / name for f in (path.parent, *searched))):
                     if os.path.realpath(place) not in seen:
                         seen.add(os.path.realpath(place))
                         outline.included.append(str(place))

@@ -11,7 +11,7 @@ from featlog.extractor.project.options import parse_options
 
 @dataclass(frozen=True)
 class Prerequisites:
-    """What a Fortran unit needs besides its source. GCC can't list that before the modules exist."""
+    """What a Fortran unit needs besides its source. GCC can't list that without the modules."""
 
     providers: "tuple[Unit, ...]" = ()
     """The units of its modules, and of theirs, in the order to compile them in."""

@@ -98,7 +98,7 @@ def find_compiler(name: str | os.PathLike[str]) -> Compiler:
     if "__clang__" in macros:
         version = macros.get("__clang_version__", "").strip('" ')
         raise FeatlogError(
-            f"`{name}` is clang {version}, not GCC, and featlog takes its facts from GCC. {_INSTALL_HINT}"
+            f"`{name}` is clang {version}, not GCC, which featlog needs. {_INSTALL_HINT}"
         )
     target = _TARGET.search(report)
     if "__GNUC__" not in macros or target is None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..project import Unit, stage_flags, target_flags
+from ..project.languages import FORTRAN
 from ..project.options import option_words, parse_options
 from .compiler import Compiler, environment
 from .invocation import scratch_folder
@@ -50,6 +51,14 @@ def output_and_files(
     with scratch_folder() as folder, Pipe(folder, "rule") as rule:
         output = compiler.output([*arguments, *listing_flags(rule)], directory)
     return output, listed_files(rule)
+
+
+def files_needed(compiler: Compiler, unit: Unit, runs: Sequence[Sequence[str]]) -> list[str]:
+    """What GCC would read if it were run with each list of words. Nothing is compiled."""
+    if unit.language == FORTRAN:
+        return unit.prerequisites.all_files() or []
+    listings = (output_and_files(compiler, [*words, "-M"], unit.directory) for words in runs)
+    return [file for _, files in listings for file in files]
 
 
 def inputs_of(

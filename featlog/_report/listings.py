@@ -31,7 +31,7 @@ def listings_of(table: FeatureTable, extractor: Extractor) -> list[Listing]:
     for file, name, line in keys:
         following = bisect_right(starts[file], line)
         end = starts[file][following] - 1 if following < len(starts[file]) else None
-        lines = definition(lines_of(file)[line - 1 : end])
+        lines = definition(lines_of(file)[line - 1 : end], file)
         shown = [_shortened(text.expandtabs(4).rstrip()) for text in lines[:MOST_LINES]]
         listings.append(Listing(file, name, line, len(lines), "\n".join(shown)))
     return listings

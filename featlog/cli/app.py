@@ -66,7 +66,7 @@ def _featlog(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Feature vectors from C code, defined in Datalog."""
+    """Feature vectors from C, C++ and Fortran, defined in Datalog."""
 
 
 def run(arguments: Sequence[str]) -> int:

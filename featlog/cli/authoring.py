@@ -65,7 +65,7 @@ def explain(
     depth: Annotated[int, typer.Option(metavar="N", help="Levels of rules to follow.")] = 2,
     tuples: Annotated[int, typer.Option(metavar="N", help="Most to list for an aggregate.")] = 10,
 ) -> None:
-    """Show the rule, the tuples and the C source lines behind a value."""
+    """Show the rule, the tuples and the source lines behind a value."""
     catalog = load_everything(rules or ())
     warn_about(catalog.rules)
     with code.opened() as extractor:
@@ -78,7 +78,7 @@ def test(
     code: Code,
     rules: options.RuleFiles = None,
 ) -> None:
-    """Check the `// expect: name=value` comments in C files."""
+    """Check the `// expect: name=value` comments in source files."""
     catalog = load_everything(rules or ())
     warn_about(catalog.rules)
     with code.opened() as extractor:
@@ -104,7 +104,7 @@ def facts(
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
 ) -> None:
-    """Write the facts of C code for Soufflé or Prolog."""
+    """Write the facts of the code for Soufflé or Prolog."""
     from featlog.extractor.inspection.export import check_folder
 
     check_folder(output, form)

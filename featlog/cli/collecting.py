@@ -45,6 +45,7 @@ def collect(
     stdin: measuring.Stdin = None,
     emulator: measuring.Emulator = None,
     timeout: measuring.Timeout = DEFAULT_TIMEOUT,
+    language: options.Language = None,
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
@@ -71,7 +72,8 @@ def collect(
     if each_file and (objective not in SIZES or run or stdin):
         raise FeatlogError("--each-file compiles each file alone, so it measures size and no run")
     with measuring.extracting(cc, jobs, not no_cache) as found:
-        suite = load_suite(paths, context.obj, measuring.run_of(run, stdin, objective), each_file)
+        way_to_run = measuring.run_of(run, stdin, objective)
+        suite = load_suite(paths, context.obj, way_to_run, each_file, language or None)
         measuring.take_notes(found, suite)
         launcher, notes = measuring.emulator_words(emulator), found.notes
         with (

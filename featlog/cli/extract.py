@@ -25,7 +25,7 @@ def extract(
         typer.Option("--output", "-o", metavar="FILE", help=".csv, .parquet, .npz or .jsonl"),
     ] = None,
 ) -> None:
-    """Compute a table of features from C code.
+    """Compute a table of features from C, C++ or Fortran.
 
     Compiler flags follow `--`, as in: featlog extract src -o features.parquet -- -Iinclude
     """

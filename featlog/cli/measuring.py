@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Programs = Annotated[
     list[str],
     typer.Argument(
-        metavar="PATH", help="C files, folders, compile_commands.json files, or a suite's .toml."
+        metavar="PATH", help="Sources, folders, compile_commands.json files, or a suite's .toml."
     ),
 ]
 Objective = Annotated[

@@ -35,6 +35,7 @@ def predict(
     ] = False,
     program: _ProgramName = None,
     as_json: measuring.AsJson = False,
+    language: options.Language = None,
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
@@ -46,7 +47,7 @@ def predict(
 
     learnt = model_for(check_objective(objective), model)
     with measuring.extracting(cc, jobs, not no_cache) as found:
-        workload, suite = load_program(paths, context.obj, None, program)
+        workload, suite = load_program(paths, context.obj, None, program, language or None)
         measuring.take_notes(found, suite)
         advisor = Advisor(learnt, workload, found)
         with measuring.progress_of("Compiling") as found.progress:
@@ -126,6 +127,7 @@ def tune(
     emulator: measuring.Emulator = None,
     timeout: measuring.Timeout = DEFAULT_TIMEOUT,
     as_json: measuring.AsJson = False,
+    language: options.Language = None,
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
@@ -152,7 +154,7 @@ def tune(
     ):
         choice = choose(strategy, objective, space, model, unsafe, seed, found.notes)
         way_to_run = measuring.run_of(run, stdin, objective)
-        workload, suite = load_program(paths, context.obj, way_to_run, program)
+        workload, suite = load_program(paths, context.obj, way_to_run, program, language or None)
         measuring.take_notes(found, suite)
         try:
             bench = Bench(workload, lab)

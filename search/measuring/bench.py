@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from featlog.extractor.errors import FeatlogError
+from featlog.extractor.project.languages import C
 from featlog.extractor.running.workers import available_cores
 from featlog.extractor.toolchain.compiler import Compiler
 
@@ -140,6 +141,7 @@ class Bench:
             compiler=lab.version,
             target=lab.compiler.target,
             family=workload.family,
+            language=None if workload.languages == [C] else ",".join(workload.languages),
             suite=str(workload.suite) if workload.suite else None,
             default_build=self.default_build,
         )
@@ -234,6 +236,8 @@ def _builder(workload: Workload, lab: Lab) -> Builder:
     tools = workload, lab.compiler, lab.sandbox, lab.cores
     if lab.space == "flags":
         return Builder(*tools)
+    if others := [language for language in workload.languages if language != C]:
+        raise UnusableProgramError(f"only flags can be tuned for {' or '.join(others)}")
     if workload.build:
         raise UnusableProgramError(
             f"the space `{lab.space}` compiles each file itself, so it takes no `build` command; "

@@ -13,13 +13,16 @@ from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project import Unit
-from featlog.extractor.toolchain.compiler import Compiler, compiler_variables
+from featlog.extractor.project.languages import CXX, FORTRAN
+from featlog.extractor.toolchain.compiler import CompileError, Compiler, compiler_variables
+from featlog.extractor.toolchain.modules import working_folder
 
 from ..workload import OwnBuild, Workload, by_source
 from .sandbox import Finished, Sandbox, TrialError
 from .size import binary_tool
 from .unit_flags import gcc_words, has_debug_flags, own_flags
 
+_LIBRARIES = {CXX: "-lstdc++", FORTRAN: "-lgfortran"}
 _PLACE_OR_QUOTE = re.compile(r"""\\.|['"]|\{(flags|cc)\}""")
 _ERROR = re.compile(r"error\b|undefined reference|multiple definition|sorry|\*\*\*", re.IGNORECASE)
 # Leftovers of the user's last build would look up to date, and keep their old flags.
@@ -72,7 +75,9 @@ class Builder:
             return build.files
         program = build.files[0].with_name("program")
         unit = self._workload.units[0]
-        inputs = [*map(str, build.files), *self._workload.link, "-lm"]
+        inputs = [*map(str, build.files), *self._workload.link]
+        inputs += [_LIBRARIES[each] for each in self._workload.languages if each in _LIBRARIES]
+        inputs.append("-lm")
         if len(by_source(self._workload.units)) < len(self._workload.units):
             # Two builds of a file may be for a static and a shared library.
             inputs.append("-Wl,--allow-multiple-definition")
@@ -83,7 +88,11 @@ class Builder:
 
     def _compile(self, unit: Unit, flags: Sequence[str], output: Path, seconds: float) -> str:
         words = [self._compiler.path, *flags, *gcc_words(unit, output)]
-        return self._run(words, unit.directory, seconds).messages
+        try:
+            with working_folder(self._compiler, unit, own_flags) as folder:
+                return self._run(words, folder, seconds).messages
+        except CompileError as error:
+            raise TrialError(f"build failed: {str(error).strip().splitlines()[-1]}") from None
 
     def _essence(self, file: Path, seconds: float) -> bytes:
         """Debug information records the flags and the folder, so equal code would differ in it."""

@@ -34,7 +34,8 @@ def gcc_words(unit: Unit, output: Path, source: str | None = None) -> list[str]:
     if any(map(_NAMES_A_PROFILE.match, flags)):  # A profile is named after the object.
         notes = f"-fprofile-note={output.with_suffix('.gcno')}"
         flags = [_FIXED_SEED, *flags, "-dumpdir", "", "-dumpbase", _own_object_stem(unit), notes]
-    return [*flags, "-pipe", "-c", *source_words(source or spelled_source(unit)), "-o", str(output)]
+    words = source_words(source or spelled_source(unit), unit.language_option)
+    return [*flags, "-pipe", "-c", *words, "-o", str(output)]
 
 
 def clang_flags(unit: Unit) -> list[str]:

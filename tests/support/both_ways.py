@@ -1,4 +1,4 @@
-"""Compares the tables that the plugin and the dumps give for the same C, in every shipped column."""
+"""Compares the tables that the plugin and the dumps give for the same C, in all shipped sets."""
 
 import os
 import warnings

@@ -27,7 +27,11 @@ class WatchedGcc:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.path.write_text(f"""#!/bin/sh
 for word; do
-    case $word in -fdump-tree-* | -c) dumps=yes;; -*) ;; *.c) : "${{source:=$word}}";; esac
+    case $word in
+        -fdump-tree-* | -fplugin-arg-* | -c) dumps=yes;;
+        -*) ;;
+        *.c | *.cc | *.f90) : "${{source:=$word}}";;
+    esac
 done
 [ "$dumps" ] || exec {shutil.which(gcc)} "$@"
 echo "$source" >> {self._log}

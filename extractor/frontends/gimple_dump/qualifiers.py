@@ -1,4 +1,4 @@
-"""Finds `volatile` and `restrict` in types, which a raw dump does not mark on the statements that use them."""
+"""Finds `volatile` and `restrict` in types, since a raw dump marks neither on statements."""
 
 import re
 

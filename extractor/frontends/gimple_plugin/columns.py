@@ -1,6 +1,6 @@
 """Reads the plugin's tables, each column in one step.
 
-The output is a run of blocks, each after its length as 8 bytes. A table starts with a block that has
+The output is a run of blocks, each after its length as 8 bytes. A table starts with a block of
 its name and a letter for each column. Then comes a block for each column: 32-bit entities (`e`),
 64-bit integers (`n`), doubles (`f`), or 32-bit codes of symbols (`s`) or paths (`p`). Codes are
 followed by a block of their texts, each ended by a zero byte. An empty block ends the output.

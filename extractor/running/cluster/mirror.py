@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from ...project import Unit
 from ...project.options import PATH_OPTIONS, SEARCHED_PATH_OPTIONS, option_words, parse_options
+from ...toolchain.inputs import Inputs
+from ...toolchain.snapshot import Snapshot
 
 
 class _File(NamedTuple):
@@ -32,6 +34,11 @@ class Mirror:
                 self.files[real] = _File(
                     Path(real).read_bytes(), status.st_mode, status.st_mtime_ns
                 )
+
+    def add_inputs(self, inputs: Inputs, snapshot: Snapshot) -> None:
+        self.add_folders(inputs.folders)
+        present = filter(os.path.isfile, inputs.named)
+        self.add_files([*inputs.files, *present, *snapshot.rivals(inputs)])
 
     def add_tree(self, top: str) -> None:
         """A file, or a folder with all that is in it but Git's own."""
@@ -84,4 +91,11 @@ def moved_unit(unit: Unit, root: Path) -> Unit:
     )
     source, directory = (Path(moved(path, root)) for path in (unit.source, unit.directory))
     spelling = moved(unit.spelling, root)
-    return replace(unit, source=source, directory=directory, flags=tuple(flags), spelling=spelling)
+    needs = replace(
+        unit.prerequisites,
+        providers=tuple(moved_unit(each, root) for each in unit.prerequisites.providers),
+        included=tuple(moved(path, root) for path in unit.prerequisites.included),
+        other_modules=tuple(moved(path, root) for path in unit.prerequisites.other_modules),
+    )
+    unit = replace(unit, source=source, directory=directory, prerequisites=needs)
+    return replace(unit, flags=tuple(flags), spelling=spelling)

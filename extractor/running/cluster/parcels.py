@@ -11,14 +11,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ...facts.columns import Column, Facts, SymbolColumn
 from ...facts.results import UnitResult
 from ...frontends.base import Job
 from ...frontends.reading import extract_unit
 from ...project import PathNames
+from ...project.languages import FORTRAN
 from ...project.names import real_path
 from ...project.options import parse_options
 from ...toolchain.compiler import CompileError, Compiler
-from ...toolchain.inputs import Inputs, cpath, inputs_of, output_and_files
+from ...toolchain.inputs import Inputs, cpath, files_needed, inputs_of
 from ...toolchain.snapshot import Snapshot
 from .mirror import Mirror, moved, moved_unit
 
@@ -46,12 +48,11 @@ class Parcel:
 
 
 def survey(job: Job) -> Survey | None:
-    unit, files = job.unit, list[str]()
+    unit = job.unit
     if any(option.name in _LOADS_CODE for option in parse_options(unit.flags)):
         return None
     try:
-        for words in job.preprocessor_runs():
-            files += output_and_files(job.compiler, [*words, "-M"], unit.directory)[1]
+        files = files_needed(job.compiler, unit, job.preprocessor_runs())
         found = job.environment()
         inputs = inputs_of(job.compiler, unit, files)
     except CompileError:
@@ -62,8 +63,7 @@ def survey(job: Job) -> Survey | None:
 def make_parcel(job: Job, surveyed: Survey, snapshot: Snapshot) -> Parcel | None:
     mirror, inputs = Mirror(), surveyed.inputs
     try:
-        mirror.add_folders(inputs.folders)
-        mirror.add_files([*inputs.files, *snapshot.rivals(inputs)])
+        mirror.add_inputs(inputs, snapshot)
     except OSError:
         return None
     return Parcel(job, surveyed, mirror, frozenset(map(os.path.realpath, inputs.files)))
@@ -91,10 +91,22 @@ def unwrap(parcel: Parcel, compiler: Compiler) -> UnitResult | None:
         return None
     return replace(
         result,
+        facts=result.facts and _without_root(result.facts, root),
         paths={name: path.removeprefix(str(root)) for name, path in result.paths.items()},
         included=[path.removeprefix(str(root)) for path in result.included],
         inputs=replace(parcel.survey.inputs, named=tuple(named)),
     )
+
+
+def _without_root(facts: Facts, root: Path) -> Facts:
+    """Fortran's messages at run time name the source, whatever the flags say."""
+
+    def column(old: Column) -> Column:
+        if not isinstance(old, SymbolColumn):
+            return old
+        return replace(old, symbols=[text.replace(str(root), "") for text in old.symbols])
+
+    return replace(facts, columns={k: list(map(column, row)) for k, row in facts.columns.items()})
 
 
 def _moved(parcel: Parcel, compiler: Compiler, root: Path) -> Job:
@@ -105,6 +117,8 @@ def _moved(parcel: Parcel, compiler: Compiler, root: Path) -> Job:
     ]
     if _PREDEFINITIONS in map(os.path.basename, surveyed.inputs.files):
         leading += ["-include", _PREDEFINITIONS]
+    if job.unit.language == FORTRAN:  # It would lose its intrinsic modules, which GCC brings.
+        leading = []
     flags = (*job.unit.flags, *(f"-I{folder}" for folder in surveyed.extra_path))
     # `#line` can name a path outside the mirror, so the old spellings still apply.
     spellings = (*job.names.spellings, (job.names.current_folder, Path()))
