@@ -16,6 +16,7 @@ from pathlib import Path
 import psutil
 
 FEATLOG = Path(sys.executable).with_name("featlog")
+PLUGINS = Path(__file__).resolve().parents[1] / "build" / "plugins"
 GIGABYTE = 10**9
 SAMPLE_SECONDS = 0.1
 PR_SET_CHILD_SUBREAPER = 36
@@ -82,9 +83,10 @@ def run_quietly(command: Sequence[str | Path], directory: Path, **environment: s
 
 
 def extract(arguments: Sequence[str | Path], scratch: Path, output: str = "x.parquet") -> None:
-    """The cache is in `scratch`, so a new folder makes a first run."""
+    """The cache is in `scratch`, so a new folder makes a first run, but for GCC's plugin."""
     command = [FEATLOG, "extract", *arguments, "-o", output]
-    run_quietly(command, scratch, FEATLOG_CACHE_DIR=str(scratch / "cache"))
+    cache = str(scratch / "cache")
+    run_quietly(command, scratch, FEATLOG_CACHE_DIR=cache, FEATLOG_PLUGIN_DIR=str(PLUGINS))
 
 
 def median(runs: list[Usage]) -> Usage:

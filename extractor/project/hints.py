@@ -116,7 +116,7 @@ def compile_problem(unit: Unit, stderr: str, names: PathNames, root: Path) -> Pr
         hint = "GCC itself crashed: try another version with --cc, or another --stage"
     elif conversion := _conversion_hint(unit, report, names):
         hint = conversion
-    elif (missing := _MISSING_FILE.fullmatch(text)) and not text.startswith("cannot "):
+    elif (missing := _MISSING_FILE.fullmatch(text)) and text[:7].lower() != "cannot ":
         hint = _missing_header_hint(missing[1], unit, names, root)
     else:
         plain = re.sub("[\u2018\u2019]", "'", text)

@@ -194,7 +194,7 @@ def test_a_disk_that_takes_no_more_loses_nothing(cli, write, kib):
     [("head -n 14", "dump was cut short"), ("sed s/gimple_call/novelty/", "not understood")],
 )
 def test_an_incomplete_result_names_its_cause_and_is_not_kept(
-    cli, write, cache_folder, edit, cause
+    dumps, cli, write, cache_folder, edit, cause
 ):
     write("odd-gcc", editing_gcc(edit)).chmod(0o755)
     result = cli("extract", write("a.c", calling("a", 9)), "--cc", "./odd-gcc")
@@ -202,7 +202,7 @@ def test_an_incomplete_result_names_its_cause_and_is_not_kept(
     assert not cache_folder.exists()
 
 
-def test_a_probe_that_is_killed_is_no_answer(cli, write, cache_folder):
+def test_a_probe_that_is_killed_is_no_answer(dumps, cli, write, cache_folder):
     script = '#!/bin/sh\ncase "$*" in *appendix*) kill -9 $$;; esac\nexec gcc "$@"\n'
     write("weak-gcc", script).chmod(0o755)
     result = cli("extract", write("a.c", "void f() { __builtin_trap(); }"), "--cc", "./weak-gcc")
@@ -277,7 +277,9 @@ def test_a_damaged_entry_is_made_again(extract, gcc, warm, cache_folder, damage)
 
 
 def test_a_full_disk_costs_only_a_note(extract, cache_folder, monkeypatch):
-    def write_some(path, data):
+    def write_some(path, data, write_all=Path.write_bytes):
+        if not path.is_relative_to(cache_folder):
+            return write_all(path, data)
         path.write_text("the start")
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
 import toolchains
 from dask_cluster import LoopbackCluster
 from watched_gcc import CALLS, WatchedGcc, calling
@@ -13,7 +14,7 @@ from watched_gcc import CALLS, WatchedGcc, calling
 from featlog.extractor import Extractor, Options
 from featlog.extractor.facts.packing import pack
 from featlog.extractor.features.catalog import load_library
-from featlog.extractor.frontends import FRONT_ENDS, layout_for
+from featlog.extractor.frontends import front_ends_for, layout_for
 from featlog.extractor.frontends.base import Job
 from featlog.extractor.frontends.reading import extract_unit
 from featlog.extractor.running.cluster import connection, parcels, remote
@@ -68,11 +69,14 @@ def parcel_of(path, flags):
     project, [program] = sources.project, sources.project.programs
     place = (program.units[0], sources.compiler, sources.stage, program.root, project.names)
     layout = layout_for(load_library(), ["block", "source_loop"])
-    job = Job(*place, layout, tuple(FRONT_ENDS), states_all=True, traces_inputs=True)
+    front_ends, _ = front_ends_for(program.units[0].language, layout, sources.compiler)
+    job = Job(*place, layout, front_ends, states_all=True, traces_inputs=True)
     return parcels.make_parcel(job, parcels.survey(job), Snapshot())
 
 
-def test_a_parcel_gives_every_fact_without_the_original_files(write, tmp_path, monkeypatch):
+def test_a_parcel_gives_every_fact_without_the_original_files(
+    both_ways, write, tmp_path, monkeypatch
+):
     (tmp_path / "home").mkdir()
     monkeypatch.chdir("home")
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
@@ -80,6 +84,25 @@ def test_a_parcel_gives_every_fact_without_the_original_files(write, tmp_path, m
     expected = extract_unit(parcel.job)
     names = {"once", "name", "lower", "generated"}
     assert {key.function for key in expected.functions} == names
+    (tmp_path / "home").rename(tmp_path / "gone")
+    assert pack(parcels.unwrap(parcel, parcel.job.compiler)) == pack(expected)
+
+
+@pytest.mark.parametrize("first", ["a.cc", "a.F90"])
+def test_so_does_one_of_another_language(first, write, tmp_path, monkeypatch):
+    (tmp_path / "home").mkdir()
+    monkeypatch.chdir("home")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    code = {
+        "a.cc": "#include <string>\nstd::string f() { return __FILE__; }\n",
+        "a.F90": "subroutine f\n use m\n use omp_lib\n print *, n\nend\n",
+    }
+    write(f"p/{first}", code[first])
+    write("p/m.f90", "module m\n include 'n.inc'\nend\n")
+    write("include/n.inc", "integer, parameter :: n = 1\n")
+    parcel = parcel_of("p", ["-Iinclude"])
+    expected = extract_unit(parcel.job)
+    assert len(expected.functions) == 1
     (tmp_path / "home").rename(tmp_path / "gone")
     assert pack(parcels.unwrap(parcel, parcel.job.compiler)) == pack(expected)
 

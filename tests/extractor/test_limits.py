@@ -51,7 +51,7 @@ def test_a_file_that_hangs_gcc_is_stopped_and_named(cli, project, jobs):
     wait_until(lambda: has_ended(Path("sleeper").read_text()))
 
 
-def test_the_limit_also_stops_featlogs_own_reading(cli, project, monkeypatch):
+def test_the_limit_also_stops_featlogs_own_reading(dumps, cli, project, monkeypatch):
     monkeypatch.setattr(GimpleDump, "read", lambda *_: time.sleep(600))
     result = cli("extract", "p/bad.c", *project[1:], "--file-time-limit", 0.1)
     assert "p/bad.c: was stopped at the limit of 0.1 s" in result.err

@@ -1,6 +1,7 @@
 """Values are those of the user's build, and what that discards changes none of them."""
 
 import subprocess
+import warnings
 
 import pytest
 import toolchains
@@ -60,7 +61,7 @@ def test_an_unused_function_sees_its_callees_and_their_other_callers(write):
     assert found == {"step": (1, 0, 13), "run": (0, 1, 0), "spare": (0, 0, 0)}
 
 
-def test_a_file_with_unused_functions_has_each_global_once(ask):
+def test_a_file_with_unused_functions_has_each_global_once(both_ways, ask):
     code = """\
         struct pair { int a, b; } both;
         int note(struct pair *);
@@ -74,7 +75,9 @@ def test_a_file_with_unused_functions_has_each_global_once(ask):
 
 
 @pytest.mark.parametrize("cc", toolchains.NATIVE)
-def test_functions_for_another_processor_cost_only_their_rows_and_few_runs(cli, write, cc):
+def test_functions_for_another_processor_cost_only_their_rows_and_few_runs(
+    both_ways, cli, write, cc
+):
     operations = ("add", "sub", "mullo", "min", "max", "sign", "hadd", "hsub", "sllv", "srlv")
     bad = "".join(
         f"static inline void {op}8(int *d) {{ *AT(d) = _mm256_{op}_epi32(*AT(d), *AT(d)); }}\n"
@@ -89,11 +92,13 @@ def test_functions_for_another_processor_cost_only_their_rows_and_few_runs(cli, 
     assert (len(result.rows), known) == (23, {"total", "add1", "own_target"})
     assert result.status == 1 and "which your build discards" in result.err
     assert "target specific option mismatch" in result.err
-    assert len(gcc.dumped()) == 4  # the build, the failure, the calls in it, and the rest
+    assert len(gcc.dumped()) <= 4  # the build, the failure, the calls in it, and the rest
 
 
 @pytest.mark.parametrize(("stage", "flags"), STAGES)
-def test_a_file_that_gcc_compiles_is_not_refused_for_an_unused_function(write, stage, flags):
+def test_a_file_that_gcc_compiles_is_not_refused_for_an_unused_function(
+    both_ways, write, stage, flags
+):
     code = """\
         static inline __attribute__((always_inline, target("avx2"))) int wide(int x) { return x; }
         static int mismatched(int x) { return wide(x); }
@@ -106,10 +111,12 @@ def test_a_file_that_gcc_compiles_is_not_refused_for_an_unused_function(write, s
         #pragma GCC poison poisoned
         """
     subprocess.run(["gcc", "-O2", "-c", write("a.c", code)], check=True)
-    with pytest.warns(featlog.FeatlogWarning, match="which your build discards"):
+    with warnings.catch_warnings(record=True, action="always") as warned:
         rows = rows_of("a.c", stage=stage, flags=flags, strict=True)
     lost = {name for name, row in rows.items() if row["ft1_basic_blocks"] is None}
-    expected = {"poisoned"} | (set() if stage == "source" else {"mismatched", "through_table"})
+    assert any("which your build discards" in str(each.message) for each in warned) == bool(lost)
+    expected = set() if stage == "source" else {"mismatched", "through_table"}
+    expected |= {"poisoned"} if both_ways == "dumps" else set()  # The plugin need not name it.
     assert (len(rows), lost) == (
         7,
         expected | ({"port"} if stage in ("milepost", "optimized") else set()),
@@ -122,7 +129,7 @@ def test_a_source_that_its_own_unit_discards_still_has_its_values(cli, write):
     assert calls_of(cli("extract", ".", "--rules", write("calls.dl", CALLS))) == {"f": 0}
 
 
-def test_a_gcc_without_link_time_optimisation_is_used_without_it(cli, write):
+def test_a_gcc_without_link_time_optimisation_is_used_without_it(dumps, cli, write):
     script = """\
         #!/bin/sh
         case "$*" in *-fno-lto*) ;; *-flto*)

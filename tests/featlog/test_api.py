@@ -77,7 +77,7 @@ def test_code_stands_wherever_a_path_can(write):
     [
         (featlog.Code("\nint f(void) { return x; }"), "^<code>: .*<code>:2:22: error"),
         ([featlog.Code(BRANCH, "a.c"), featlog.Code("", "./a.c")], "2 inputs are called a.c"),
-        (BRANCH, "looks like C; wrap it in featlog.Code"),
+        (BRANCH, "looks like code; wrap it in featlog.Code"),
         ([None], "must be a path or a featlog.Code, not NoneType"),
     ],
 )

@@ -33,11 +33,10 @@ def test_with_no_good_file_the_table_is_empty(cli, write):
     [
         (["absent.c"], "absent.c"),
         (["empty"], "the folder is empty"),
-        (["a.cpp"], "C++"),
-        (["a.f90"], "Fortran"),
+        (["a.m"], "Objective-C"),
+        (["a.cpp", "--language", "c"], "C++"),
         (["a.c", "--cc", "no-such-gcc"], "no GCC"),
         (["a.c", "--cc", "clang"], "is clang"),
-        (["a.c", "--cc", "g++"], "C++ compiler"),
         (["a.c", "--cc", "true"], "not GCC"),
         (["a.c", "--cc", "false"], "not a working GCC"),
         (["a.c", "-o", "absent/x.csv"], "absent"),
@@ -53,7 +52,7 @@ def test_with_no_good_file_the_table_is_empty(cli, write):
     ],
 )
 def test_a_wrong_call(cli, write, arguments, cause):
-    for name in ("a.c", "a.cpp", "a.f90"):
+    for name in ("a.c", "a.cpp", "a.m"):
         write(name, ONE)
     Path("empty").mkdir()
     result = cli("extract", *arguments)
@@ -87,7 +86,7 @@ def test_a_pass_that_does_not_run_leaves_empty_cells(cli, write):
         "/<mult_expr/i;; novelty",
     ],
 )
-def test_a_dump_line_that_is_not_understood_is_reported(cli, write, edit):
+def test_a_dump_line_that_is_not_understood_is_reported(dumps, cli, write, edit):
     write("odd-gcc", editing_gcc(f"sed '{edit}'")).chmod(0o755)
     write("a.c", ONE + "int square(int x) { return x * x; }\n")
     result = cli("extract", "a.c", "--cc", "./odd-gcc")

@@ -106,4 +106,4 @@ def test_each_bar_counts_the_values_in_its_range(values):
     ],
 )
 def test_a_listing_ends_with_its_function(kept, rest):
-    assert definition([*kept, *rest]) == kept
+    assert definition([*kept, *rest], "a.c") == kept

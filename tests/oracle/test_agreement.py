@@ -36,18 +36,18 @@ def test_the_programs_give_every_feature_an_example_and_a_counter_example():
 
 
 @pytest.mark.parametrize(("cc", "stage"), RUNS)
-def test_programs(cc, stage):
+def test_programs(cc, stage, both_ways):
     comparison = assert_agreement(PROGRAMS, cc=cc, stage=stage, flags=STAGE_FLAGS[stage])
     if stage == "early":
         assert comparison.in_neither == []
 
 
 @pytest.mark.parametrize("cc", toolchains.CROSS)
-def test_programs_for_other_targets(cc):
+def test_programs_for_other_targets(cc, both_ways):
     assert_agreement(PROGRAMS, cc=cc)
 
 
-def test_programs_vectorised():
+def test_programs_vectorised(both_ways):
     assert_agreement(PROGRAMS, stage="optimized", flags=["-O3", "-ffast-math", "-mavx2"])
 
 

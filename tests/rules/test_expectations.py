@@ -1,4 +1,4 @@
-"""Runs the `// expect:` comments of the C files here, and holds the engines to each other."""
+"""Runs the `// expect:` comments of the sources here, and holds the engines to each other."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -16,13 +16,14 @@ from featlog.extractor.features.catalog import (
 )
 
 HERE = Path(__file__).parent
+FOLDERS = ("milepost", "semantic", "loops", "classes")
 # The GCC plugin in tests/oracle checks every feature of these.
 SETS_WITH_AN_ORACLE = {"milepost", "ctuning"}
 
 
 def test_expectations_hold_and_give_each_feature_an_example_and_a_counter_example():
     catalog = load_everything()
-    sources = Extractor([HERE / "milepost", HERE / "semantic", HERE / "loops"], Options(jobs=1))
+    sources = Extractor([HERE / name for name in FOLDERS], Options(jobs=1))
     outcome = sources.check(catalog)
     assert (outcome.failures, sources.problems) == ([], [])
 
@@ -45,7 +46,7 @@ def test_the_engines_agree(name, write):
     paths = [
         real,
         toolchains.ROOT / "examples",
-        HERE / ("loops" if name == "loops" else "semantic"),
+        HERE / (name if name in ("loops", "classes") else "semantic"),
     ]
     duckdb, prolog = (
         featlog.extract(paths, sets=name, engine=engine, flags="-I/usr/include/stb", jobs=1)

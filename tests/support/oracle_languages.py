@@ -60,7 +60,7 @@ def compare(database, cc="gcc-12", stage="early", flags=(), jobs=1):
         comparison.problems.append("two rows have one key")
     rows = dict(zip(table.keys, table.to_numpy().tolist(), strict=True))
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as pool:
-        builds = _Builds(_units_of(database), cc, flags, Path(folder), pool)
+        builds = _Builds(units_of(database), cc, flags, Path(folder), pool)
         _check_symbols(comparison, builds, {name for row in rows for name in symbols[row]})
         expected, unclaimed = _expected(builds, stage, {row: symbols[row] for row in rows})
     comparison.only_oracle = unclaimed
@@ -88,7 +88,7 @@ def _symbols_of_rows(database, options):
     return symbols
 
 
-def _units_of(database):
+def units_of(database):
     units = {}
     for entry in json.loads(Path(database).read_text()):
         directory, words = Path(entry["directory"]), entry.get("arguments")
@@ -141,14 +141,17 @@ class _Builds:
 
 
 def _demangled(names):
-    done = subprocess.run(["c++filt"], input="\n".join(names), capture_output=True, text=True)
+    """Clones get one name even where c++filt is too old for their symbols."""
+    text = re.sub("([CD])1E", r"\g<1>2E", "\n".join(names))
+    done = subprocess.run(["c++filt"], input=text, capture_output=True, text=True)
     return set(done.stdout.splitlines())
 
 
 def _check_symbols(comparison, builds, symbols_with_rows):
     def users_symbols(unit):
         with tempfile.NamedTemporaryFile(suffix=".o") as built:
-            measured = builds.measure(unit, "cfg", ["-O0", "-c", "-o", built.name])
+            no_aliases = ["-fabi-compat-version=0"] * (not _is_fortran(unit.file))
+            measured = builds.measure(unit, "cfg", ["-O0", *no_aliases, "-c", "-o", built.name])
             listing = subprocess.check_output(["nm", "--defined-only", built.name], text=True)
         # A nested procedure's symbol ends in a number.
         found = _demangled(re.findall(r" [TtW] (\S+?)(?:\.\d+)?$", listing, re.MULTILINE))

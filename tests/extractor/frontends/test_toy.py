@@ -64,7 +64,9 @@ def cells(result, *columns):
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_shipped_features_work_and_those_that_need_more_are_empty(cli, jobs):
-    result = cli("extract", "p", "--set", "milepost", "--set", "semantic", "-j", jobs)
+    result = cli(
+        "extract", "p", "--language", "all", "--set", "milepost", "--set", "semantic", "-j", jobs
+    )
     assert cells(
         result, "ft1_basic_blocks", "ft16_edges", "natural_loops", "ft25_instructions"
     ) == [
@@ -78,7 +80,7 @@ def test_shipped_features_work_and_those_that_need_more_are_empty(cli, jobs):
 
 def test_a_roll_up_leaves_out_what_is_not_stated():
     with pytest.warns(featlog.FeatlogWarning, match="for Toy"):
-        rows = featlog.extract("p", level="file").to_arrow().to_pydict()
+        rows = featlog.extract("p", level="file", language=["c", "toy"]).to_arrow().to_pydict()
     assert (rows["ft16_edges.sum"], rows["ft25_instructions.sum"]) == ([6, 2], [None, 2])
 
 
@@ -88,7 +90,7 @@ def test_it_may_have_relations_of_its_own(cli, write):
         @[feature] .decl is_red(f: Function, n: number)
         is_red(f, 1) :- colour(f, "red").
         """
-    result = cli("extract", "p", "--rules", write("red.dl", rules))
+    result = cli("extract", "p", "--language", "all", "--rules", write("red.dl", rules))
     assert cells(result, "is_red") == [("straight", "1"), ("spin", "0"), ("f", "")]
     assert "no front end states `colour` for C" in result.err
 
@@ -106,6 +108,6 @@ def test_its_facts_are_cached_until_the_file_changes(cli, write):
 
 def test_a_file_that_it_refuses_costs_only_its_own_rows(cli, write):
     write("p/a.toy", "nonsense\n")
-    result = cli("extract", "p")
+    result = cli("extract", "p", "--language", "all")
     assert (result.status, cells(result)) == (1, [("f",)])
     assert "p/a.toy:1:1: error: no edge" in result.err

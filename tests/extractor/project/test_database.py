@@ -160,7 +160,7 @@ def test_the_command_decides_the_language(load, write, file, command, is_c):
     write(file)
     project = load(entry("gcc -c a.c"), entry(command, file))
     assert len(project.programs[0].units) == 1 + is_c
-    note = f"db.json: featlog reads C only, and skipped 1 C++ file ({file})"
+    note = f"db.json: skipped 1 C++ file ({file}); `--language all` reads every language"
     assert project.notes == (() if is_c else (note,))
 
 

@@ -98,12 +98,9 @@ def test_an_unreadable_folder_is_reported(write, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("x.cpp", "is C++; featlog reads C only"),
-        ("x.C", "is C++; featlog reads C only"),
-        ("x.f90", "is Fortran; featlog reads C only"),
-        ("x.m", "is Objective-C; featlog reads C only"),
-        ("x.S", "is assembly; featlog reads C only"),
-        ("Makefile", "is not a C file"),
+        ("x.m", "is Objective-C; featlog reads C, C++ and Fortran"),
+        ("x.S", "is assembly; featlog reads C, C++ and Fortran"),
+        ("Makefile", "is not a C, C++ or Fortran file"),
     ],
 )
 def test_a_named_file_in_another_language_is_a_problem(write, name, message):
@@ -118,8 +115,8 @@ def test_other_languages_beside_c_get_one_note(write):
     project = discover(["p"])
     assert project.problems == ()
     assert project.notes == (
-        "p: featlog reads C only, and skipped 3 C++ files, 1 Fortran file "
-        "(p/b.cc, p/c.cpp, p/d.cxx and 1 more)",
+        "p: skipped 3 C++ files, 1 Fortran file (p/b.cc, p/c.cpp, p/d.cxx and 1 more); "
+        "`--language all` reads every language",
     )
 
 
@@ -128,7 +125,7 @@ def test_other_languages_beside_c_get_one_note(write):
     [
         ([], "the folder is empty"),
         (["p/a.h"], r"only 1 C header file \(p/a.h\)"),
-        (["p/a.cpp"], r"only 1 C\+\+ file \(p/a.cpp\); featlog reads C only"),
+        (["p/a.cu"], r"only 1 CUDA file \(p/a.cu\); featlog reads C, "),
         (["p/.git/a.c"], "hidden folders"),
     ],
 )

@@ -71,7 +71,8 @@ std::map<int, Promises> promises;
 
 struct Definition {
   tree body = NULL_TREE;
-  std::string name;
+  std::string name, file;  // gfortran frees the names of its files before the last event.
+  int line = 0;
   std::vector<tree> clones;
   Entity entity;
   bool is_used = false, is_stated = false;
@@ -106,7 +107,8 @@ void find_definitions() {
   }
   FOR_EACH_FUNCTION(node) {
     if (Definition *definition = definition_of(node->decl)) {
-      definition->clones.push_back(node->decl);
+      if (node->definition || node->decl == definition->body)
+        definition->clones.push_back(node->decl);
       held.push_back(node->decl);
     }
   }
@@ -115,6 +117,8 @@ void find_definitions() {
     Definition &definition = entry.second;
     definition.entity = new_entity();
     definition.name = function_name(definition.body);
+    definition.file = DECL_SOURCE_FILE(definition.body);
+    definition.line = DECL_SOURCE_LINE(definition.body);
     // Demangling drops what tells apart two local classes of one name.
     int count = ++uses_of_name[definition.name];
     if (count > 1 && is_cxx()) definition.name += " #" + std::to_string(count);
@@ -130,12 +134,12 @@ void note_used_definitions() {
 
 void state_definitions() {
   for (const auto &entry : definitions) {
-    const Definition &definition = entry.second;
-    expanded_location place = expand_location(DECL_SOURCE_LOCATION(definition.body));
-    if (definition.is_stated)
-      state("#function", {Path{place.file}, definition.name, place.line, definition.entity});
+    const Definition &each = entry.second;
+    Path file = {each.file.c_str()};
+    if (each.is_stated)
+      state("#function", {file, each.name, each.line, each.entity});
     else
-      state("#discarded", {Path{place.file}, definition.name, place.line, !definition.is_used});
+      state("#discarded", {file, each.name, each.line, !each.is_used});
   }
 }
 

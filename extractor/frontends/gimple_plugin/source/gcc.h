@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cxxabi.h>
 #include <unordered_map>
+#include <utility>
 #define INCLUDE_MAP
 #define INCLUDE_MEMORY
 #define INCLUDE_SET

@@ -48,14 +48,19 @@ std::map<int, int> failures;
 
 // Called before each pass, and at the end.
 void note_errors() {
-  static int errors_seen, last_function;
-  int errors = errorcount + sorrycount;
+  static int errors_seen, errors_hidden, last_function;
+  static bool was_inlining;
+  int errors = errorcount + sorrycount + errors_hidden;
   if (errors > errors_seen) failures.emplace(last_function, errors_seen);
   errors_seen = errors;
-  last_function = current_function_decl ? DECL_UID(DECL_ORIGIN(current_function_decl)) : 0;
-  if (current_function_decl && definition_of(current_function_decl))
-    last_function = DECL_UID(current_function_decl);
+  // After one error GCC would inline no more, and a header may have hundreds that it can't inline.
+  if (was_inlining) errors_hidden += std::exchange(errorcount, 0);
+  was_inlining = current_pass && !strcmp(current_pass->name, "einline");
+  tree function = current_function_decl;
+  last_function = !function ? 0 : DECL_UID(definition_of(function) ? function : DECL_ORIGIN(function));
 }
+
+bool has_failed() { return seen_error() || !failures.empty(); }
 
 // A kept function that fails is to blame. For any other, those are that lead to it.
 void state_refused() {

@@ -17,7 +17,7 @@ tree function_at_stage;
 void state_body() {
   Definition *definition = definition_of(function_at_stage);
   bool is_wanted = definition && definition->body == function_at_stage && !definition->is_stated;
-  if (is_wanted && function_at_stage == current_function_decl && !seen_error()) {
+  if (is_wanted && function_at_stage == current_function_decl && !has_failed()) {
     Entity entity = function_entity(function_at_stage);
     owners[entity.number] = entity;
     Body(cfun, entity).state_all();
@@ -28,7 +28,7 @@ void state_body() {
 }
 
 void write_facts() {
-  note_errors();
+  if (!request.kept.empty()) note_errors();
   state_refused();
   state_definitions();
   state_opaque_variables();
@@ -39,7 +39,7 @@ void stop() {
   write_facts();
   lang_hooks.finish();  // This lists the files that were read.
   fflush(nullptr);
-  _exit(seen_error() ? FATAL_EXIT_CODE : SUCCESS_EXIT_CODE);
+  _exit(has_failed() ? FATAL_EXIT_CODE : SUCCESS_EXIT_CODE);
 }
 
 void (*parse_source)();
@@ -62,7 +62,7 @@ void on_ipa_start(void *, void *) {
 void on_gate(void *, void *) {
   if (!request.kept.empty()) note_errors();
   if (function_at_stage) state_body();
-  if (current_pass == first_pass_too_late) stop();
+  if (current_pass == first_pass_too_late || (has_failed() && current_pass->type == IPA_PASS)) stop();
 }
 
 void on_pass(void *pass, void *) {
@@ -75,7 +75,10 @@ void on_marking(void *, void *) {
   for (tree each : held) gt_ggc_m_9tree_node(each);
 }
 
-void on_finish(void *, void *) { write_facts(); }
+void on_finish(void *, void *) {
+  write_facts();
+  if (has_failed()) _exit(FATAL_EXIT_CODE);
+}
 
 // It never runs. Asking whether it should is the event that follows a list's last pass.
 struct Sentinel : gimple_opt_pass {

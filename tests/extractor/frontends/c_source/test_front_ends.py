@@ -86,7 +86,7 @@ def test_an_unparsed_function_costs_only_its_own_source_cells(cli, write):
     assert cells(files, "file", "loops.sum") == [("a.c", "1"), ("b.c", "")]
 
 
-def test_a_function_without_a_dump_keeps_its_source_cells(cli, write):
+def test_a_function_without_a_dump_keeps_its_source_cells(dumps, cli, write):
     code = "int outer(int n) { int unused(void) { while (n--); return n; } return 0; }\n"
     result = cli("extract", write("a.c", code), "--rules", write("both.dl", BOTH))
     assert result.status == 1
@@ -97,7 +97,7 @@ def test_a_function_without_a_dump_keeps_its_source_cells(cli, write):
     ]
 
 
-def test_a_dump_that_is_not_understood_leaves_the_source_cells(cli, write, monkeypatch):
+def test_a_dump_that_is_not_understood_leaves_the_source_cells(dumps, cli, write, monkeypatch):
     monkeypatch.setattr(GimpleDump, "read", lambda *_: int("a surprise"))
     result = cli("extract", write("nest.c", NEST), "--rules", write("both.dl", BOTH))
     assert result.status == 1

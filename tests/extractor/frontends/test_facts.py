@@ -5,7 +5,7 @@ import toolchains
 
 
 @pytest.fixture(params=toolchains.NATIVE)
-def facts(request, ask):
+def facts(request, ask, both_ways):
     cc = toolchains.compiler(request.param)
     return lambda code, body, *options: ask(code, body, "--cc", cc, *options)
 
@@ -135,3 +135,43 @@ def test_volatile_accesses(facts, stage):
         """
     body = "load(_i), !volatile_access(_i), statement_location(_i, _, line, _)"
     assert facts(code, body, "--stage", stage) == [("15",), ("16",), ("17",)]
+
+
+def test_attributes_are_those_that_were_declared(facts):
+    code = """\
+        _Noreturn void stop(void);
+        __attribute__((noinline, cold, section(".pure, hot)"))) void rare(void) { stop(); }
+        __attribute__((pure, hot)) int reads(int *restrict p, int *restrict *q) { return *p + **q; }
+        __attribute__((const)) int square(int x) { return x * x; }
+        static inline __attribute__((always_inline)) int next(int x) { return x + 1; }
+        int *restrict shared;
+        int inferred(int x) { return next(x) + *shared; }
+        """
+    assert facts(code, "function_attribute(f, a)") == [
+        ("next", "always_inline"),
+        ("rare", "cold"),
+        ("rare", "noinline"),
+        ("reads", "hot"),
+        ("reads", "pure"),
+        ("square", "const"),
+        ("stop", "noreturn"),
+    ]
+    assert facts(code, "restrict_variable(v)") == [("p",), ("shared",)]
+
+
+def test_only_the_plugin_knows_what_is_inline(cli, write, both_ways):
+    rule = """\
+        .include "featlog.dl"
+        @[feature] .decl is_inline(f: Function, n: number)
+        is_inline(f, 1) :- inline_function(f).
+        """
+    code = write("a.c", "static inline void f(void) {}\nvoid g(void) {}")
+    result = cli("extract", code, "--rules", write("inline.dl", rule))
+    cells = [row["is_inline"] for row in result.rows]
+    assert cells == (["1", "0"] if both_ways == "plugin" else ["", ""])
+    assert ("need the GCC plugin are empty" in result.err) == (both_ways == "dumps")
+
+
+def test_linkage_names(facts):
+    code = 'int f(void) __asm__("other"); int f(void) { return 0; } int g(void) { return 1; }'
+    assert facts(code, "function(f), linkage_name(f, name)") == [("f", "other"), ("g", "g")]

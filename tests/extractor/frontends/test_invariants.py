@@ -12,23 +12,31 @@ from featlog.extractor.features.catalog import load_library
 from featlog.extractor.frontends import layout_for
 
 PROGRAMS = toolchains.ROOT / "tests" / "oracle" / "programs"
+LANGUAGES = PROGRAMS.with_name("languages")
 INVARIANTS = Path(__file__).with_name("invariants.dl")
 
 
 @pytest.mark.parametrize("stage", ["early", "source"])
 @pytest.mark.parametrize("cc", toolchains.NATIVE)
-def test_invariants_hold(cli, cc, stage):
+def test_invariants_hold(cli, cc, stage, both_ways):
     options = ("--cc", toolchains.compiler(cc), "--stage", stage, "-j", 1)
-    result = cli("query", PROGRAMS, "broken(what, f)", "--rules", INVARIANTS, *options)
+    paths = [PROGRAMS, *[LANGUAGES] * (both_ways == "plugin")]
+    result = cli("query", *paths, "broken(what, f)", "--rules", INVARIANTS, *options)
     assert (result.status, result.out) == (0, "what,f\n")
 
 
-def test_every_fact_of_the_schema_is_stated_and_none_twice():
+def test_every_fact_of_the_schema_is_stated_and_none_twice(both_ways, write):
     rules = load_library()
     layout = layout_for(rules, [key for key, found in rules.relations.items() if found.is_input])
+    paths = [PROGRAMS, write("restrict.c", "int get(int *restrict p) { return *p; }")]
     stated = set()
+    if both_ways == "plugin":
+        paths.append(LANGUAGES)
+    else:
+        lacking = ("objects.dl", "exceptions.dl", "plugin/declarations.dl")
+        stated = {name for name, each in layout.items() if str(each.file).endswith(lacking)}
     for options in ({}, {"stage": "optimized", "flags": ["-O2"]}):
-        sources = Extractor([PROGRAMS], Options(jobs=1, **options))
+        sources = Extractor(paths, Options(jobs=1, **options))
         units = list(sources.compile(layout))
         for name, table in link(sources.programs, units, layout).facts.items():
             assert len(set(rows_of(table))) == table.num_rows, name
@@ -61,13 +69,14 @@ def test_each_invariant_fires_on_damaged_facts():
 
 
 @pytest.mark.parametrize("cc", toolchains.NATIVE)
-def test_columns_hold_only_the_values_that_the_schema_lists(cc):
+def test_columns_hold_only_the_values_that_the_schema_lists(cc, both_ways):
     rules = load_library()
     listing = [each for each in rules.relations.values() if "values" in each.annotations]
     keys = [each.key for each in listing] + ["known_opcode", "known_operand_kind"]
     for stage in ("source", "optimized"):
         options = Options(["-O3"] * (stage != "source"), toolchains.compiler(cc), stage, jobs=1)
-        tables = Extractor([PROGRAMS], options).relations(rules, keys)
+        paths = [PROGRAMS, *[LANGUAGES] * (both_ways == "plugin")]
+        tables = Extractor(paths, options).relations(rules, keys)
         for relation in listing:
             for column, listed in relation.annotations["values"].items():
                 allowed = tables[listed][0].to_pylist() if isinstance(listed, str) else listed

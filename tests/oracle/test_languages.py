@@ -1,0 +1,51 @@
+"""C++ and Fortran against the oracle and `nm`, and the plugin against the dumps."""
+
+import json
+from pathlib import Path
+
+import both_ways
+import corpus
+import oracle_compare
+import oracle_languages
+import pytest
+import toolchains
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize(
+    ("cc", "stage"),
+    [*((cc, "early") for cc in toolchains.NATIVE), ("gcc-12", "source"), ("newest", "milepost")],
+)
+def test_rows_and_values(cc, stage, tmp_path):
+    folder = HERE / "languages"
+    entries = [
+        {"directory": str(folder), "file": file.name, "arguments": ["cc", "-c", file.name]}
+        for file in folder.iterdir()
+        if file.suffix != ".hpp"
+    ]
+    (database := tmp_path / "compile_commands.json").write_text(json.dumps(entries))
+    comparison = oracle_languages.compare(database, cc, stage)
+    assert comparison.agrees, comparison.report()
+    assert comparison.functions >= 20
+    assert comparison.symbols >= 20
+
+
+def test_both_ways_agree_on_real_code(tmp_path):
+    wanted = ("lz4frame.c", "lvm.c", "brotli_bit_stream.c")
+    units = [u for p in ("lz4", "lua", "brotli") for u in corpus.units(p) if u.file.name in wanted]
+    corpus.write_database(units, database := tmp_path / "compile_commands.json")
+    comparison = both_ways.compare(database)
+    assert comparison.agrees, comparison.report()
+
+
+def test_both_ways_agree_on_random_programs(tmp_path):
+    oracle_compare.write_csmith_programs(tmp_path, 2)
+    comparison = both_ways.compare(tmp_path, flags=oracle_compare.CSMITH_FLAGS)
+    assert comparison.agrees, comparison.report()
+
+
+def test_only_the_frames_of_nested_functions_differ_in_the_awkward_programs():
+    comparison = both_ways.compare(HERE / "programs")
+    assert not (comparison.only_featlog or comparison.only_oracle or comparison.problems)
+    assert set(comparison.mismatches) == {"stack_bytes"}
