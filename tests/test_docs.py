@@ -33,7 +33,8 @@ def as_pattern(shown):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/tutorial.md", "docs/extracting.md", "docs/pipelines.md"]
+    "page",
+    ["README.md", *(f"docs/{x}.md" for x in ("tutorial", "extracting", "pipelines", "languages"))],
 )
 def test_examples_run(page, write):
     shutil.copytree(ROOT / "examples", "examples")

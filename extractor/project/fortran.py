@@ -83,6 +83,10 @@ class _Modules:
             for name in outline.provided:
                 self._providers[name].append(unit)
         self._needs = cache(self._direct_needs)
+        self._alone = {
+            unit: replace(unit, prerequisites=Prerequisites(tuple(sorted(outline.used))))
+            for unit, outline in self._outlines.items()
+        }
 
     def behind(self, unit: Unit) -> Prerequisites:
         *providers, _ = ordered = self._in_order(unit)
@@ -95,7 +99,8 @@ class _Modules:
             for suffix in (".mod", ".smod")
         )
         return Prerequisites(
-            tuple(providers),
+            self._alone[unit].prerequisites.modules,
+            tuple(self._alone[provider] for provider in providers),
             tuple(dict.fromkeys(path for outline in outlines for path in outline.included)),
             tuple(dict.fromkeys(others)),
             all(outline.is_complete for outline in outlines),

@@ -13,8 +13,10 @@ from featlog.extractor.project.options import parse_options
 class Prerequisites:
     """What a Fortran unit needs besides its source. GCC can't list that without the modules."""
 
+    modules: tuple[str, ...] = ()
+    """Those that it uses. A compiled module holds all that it needs of others."""
     providers: "tuple[Unit, ...]" = ()
-    """The units of its modules, and of theirs, in the order to compile them in."""
+    """The units of its modules, and of theirs, in order. They have only their `modules`."""
     included: tuple[str, ...] = ()
     """The files that it or a provider may include."""
     other_modules: tuple[str, ...] = ()

@@ -25,13 +25,12 @@ def working_folder(
     if unit.language != FORTRAN:
         yield unit.directory
         return
-    made = _made_in_run(compiler.lookup)
-    with scratch_folder() as folder:
-        for provider in unit.prerequisites.providers:
-            if provider not in made:
-                made[provider] = _modules_of(compiler, provider, flags_of(provider), folder)
-            for name, content in made[provider].items():
-                (folder / name).write_bytes(content)
+    made, available = _made_in_run(compiler.lookup), _Files()
+    for provider in unit.prerequisites.providers:
+        if provider not in made:
+            made[provider] = _modules_of(compiler, provider, flags_of(provider), available)
+        available |= made[provider]
+    with _folder_for(unit, available) as folder:
         yield folder
 
 
@@ -40,14 +39,22 @@ def _made_in_run(run: bytes) -> dict[Unit, _Files]:
     return {}
 
 
-def _modules_of(compiler: Compiler, unit: Unit, flags: Sequence[str], earlier: Path) -> _Files:
+@contextmanager
+def _folder_for(unit: Unit, available: _Files) -> Iterator[Path]:
     with scratch_folder() as folder:
-        for module in earlier.iterdir():
-            (folder / module.name).symlink_to(module)
+        for module in unit.prerequisites.modules:
+            for name in available.keys() & {f"{module}.mod", f"{module}.smod"}:
+                (folder / name).write_bytes(available[name])
+        yield folder
+
+
+def _modules_of(compiler: Compiler, unit: Unit, flags: Sequence[str], available: _Files) -> _Files:
+    with _folder_for(unit, available) as folder:
         try:
             compiler.run([*flags, "-fsyntax-only", *QUIET, *unit_words(unit)], folder)
         except CompileError as error:
             # The `use` may be switched off. If it is not, GCC will name the missing module.
             if not error.is_refusal:
                 raise
-        return {file.name: file.read_bytes() for file in folder.iterdir() if not file.is_symlink()}
+        files = ((file.name, file.read_bytes()) for file in folder.iterdir())
+        return {name: content for name, content in files if content != available.get(name)}

@@ -298,11 +298,15 @@ void write_key(const char *kind, tree declaration) {
   expanded_location place = expand_location(DECL_SOURCE_LOCATION(declaration));
   tree name = lang_GNU_CXX() ? DECL_ASSEMBLER_NAME(declaration) : DECL_NAME(declaration);
   bool is_generated = DECL_ARTIFICIAL(declaration) && !DECL_LAMBDA_FUNCTION_P(declaration);
-  fprintf(output, "%s\t%s\t%s\t%d\t%s", kind, IDENTIFIER_POINTER(name), place.file ? place.file : "",
-          place.line, place.sysp ? "system" : is_generated ? "generated" : "user");
+  fprintf(output, "%s\t%s\t%s\t%d\t%s", kind, IDENTIFIER_POINTER(name),
+          place.file ? place.file : "", place.line,
+          place.sysp     ? "system"
+          : is_generated ? "generated"
+                         : "user");
 }
 
-const pass_data ORACLE_PASS = {GIMPLE_PASS, "*oracle", OPTGROUP_NONE, TV_NONE, PROP_cfg, 0, 0, 0, 0};
+const pass_data ORACLE_PASS = {GIMPLE_PASS, "*oracle", OPTGROUP_NONE, TV_NONE, PROP_cfg, 0, 0,
+                               0,           0};
 
 struct OraclePass : gimple_opt_pass {
   OraclePass() : gimple_opt_pass(ORACLE_PASS, g) {}

@@ -21,7 +21,8 @@ const char *kind_of_instruction(gimple *statement) {
 
 class Body {
  public:
-  Body(function *fun, Entity owner) : fun(fun), owner(owner), graph(fun, owner), operands(fun, owner) {}
+  Body(function *fun, Entity owner)
+      : fun(fun), owner(owner), graph(fun, owner), operands(fun, owner) {}
 
   void state_all() {
     int position = 0;
@@ -55,7 +56,8 @@ class Body {
     state("phi_result", {entity, operands(gimple_phi_result(phi))});
     for (unsigned k = 0; k < gimple_phi_num_args(phi); k++)
       if (tree value = gimple_phi_arg_def(phi, k))
-        state("phi_argument", {entity, graph.block(gimple_phi_arg_edge(phi, k)->src), operands(value)});
+        state("phi_argument",
+              {entity, graph.block(gimple_phi_arg_edge(phi, k)->src), operands(value)});
   }
 
   void state_statement(gimple *statement, basic_block block, int position) {
@@ -114,7 +116,8 @@ class Body {
       state("internal_call", {entity, internal_fn_name(gimple_call_internal_fn(call))});
     else
       state_callee(call, entity);
-    if (gimple_call_return_slot_opt_p(call)) state("call_flag", {entity, "return slot optimization"});
+    if (gimple_call_return_slot_opt_p(call))
+      state("call_flag", {entity, "return slot optimization"});
     if (gimple_call_tail_p(call)) state("call_flag", {entity, "tail call"});
     if (gimple_call_must_tail_p(call)) state("call_flag", {entity, "must tail call"});
     if (!pt_solution_empty_p(gimple_call_use_set(call)))

@@ -61,9 +61,10 @@ void note_parsed_type(tree type) {
 // A class belongs to the hierarchy even if no function of this unit mentions it.
 void state_users_classes() {
   varpool_node *node;
-  if (is_cxx()) FOR_EACH_VARIABLE(node) {
-    if (DECL_VIRTUAL_P(node->decl)) note_parsed_type(DECL_CONTEXT(node->decl));
-  }
+  if (is_cxx())
+    FOR_EACH_VARIABLE(node) {
+      if (DECL_VIRTUAL_P(node->decl)) note_parsed_type(DECL_CONTEXT(node->decl));
+    }
   for (tree type : parsed_classes)
     if (TYPE_MAIN_DECL(type) && is_users(TYPE_MAIN_DECL(type)) && !uses_template_parms(type))
       type_entity(type);

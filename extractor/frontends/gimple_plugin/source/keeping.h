@@ -19,7 +19,7 @@ void keep_requested() {
     if (!request.kept.count(entry.second.name)) continue;
     tree function = entry.second.body;
     DECL_EXTERNAL(function) = 0;  // An inline function is then this unit's to compile.
-    if (is_nested(function))  // It has no constant address.
+    if (is_nested(function))      // It has no constant address.
       cgraph_node::get(function)->force_output = true;
     else
       take_address(function, entry.first);
@@ -57,7 +57,8 @@ void note_errors() {
   if (was_inlining) errors_hidden += std::exchange(errorcount, 0);
   was_inlining = current_pass && !strcmp(current_pass->name, "einline");
   tree function = current_function_decl;
-  last_function = !function ? 0 : DECL_UID(definition_of(function) ? function : DECL_ORIGIN(function));
+  last_function =
+      !function ? 0 : DECL_UID(definition_of(function) ? function : DECL_ORIGIN(function));
 }
 
 bool has_failed() { return seen_error() || !failures.empty(); }

@@ -21,12 +21,10 @@ std::vector<tree> parts_of(tree operand) {
       for (unsigned k = 0; k < CONSTRUCTOR_NELTS(operand); k++)
         parts.push_back(CONSTRUCTOR_ELT(operand, k)->value);
       break;
-    case TARGET_MEM_REF:
-      add(0), add(2), add(4);
-      break;
-    case ARRAY_REF: case ARRAY_RANGE_REF: case WITH_SIZE_EXPR:
-      add(0), add(1);
-      break;
+    case TARGET_MEM_REF: add(0), add(2), add(4); break;
+    case ARRAY_REF:
+    case ARRAY_RANGE_REF:
+    case WITH_SIZE_EXPR: add(0), add(1); break;
     default:
       if (EXPR_P(operand) && TREE_OPERAND_LENGTH(operand)) add(0);
       if (COMPARISON_CLASS_P(operand)) add(1);
@@ -72,7 +70,8 @@ class Operands {
     Entity &entity = variables[declaration];
     if (entity) return entity;
     std::string name = variable_name(declaration);
-    bool is_parameter = TREE_CODE(declaration) == PARM_DECL && declaration != fun->static_chain_decl;
+    bool is_parameter =
+        TREE_CODE(declaration) == PARM_DECL && declaration != fun->static_chain_decl;
     const char *storage = is_parameter ? "parameter" : is_identifier(name) ? "local" : "temporary";
     entity = new_local(storage, name, TREE_TYPE(declaration));
     tree home = decl_function_context(DECL_ORIGIN(declaration));
@@ -97,8 +96,8 @@ class Operands {
     std::vector<unsigned> members;
     unsigned uid;
     bitmap_iterator at;
-    if (set.vars && !set.anything) EXECUTE_IF_SET_IN_BITMAP(set.vars, 0, uid, at)
-      members.push_back(uid);
+    if (set.vars && !set.anything)
+      EXECUTE_IF_SET_IN_BITMAP(set.vars, 0, uid, at) members.push_back(uid);
     std::string form;
     for (const char *flag : flags) form += flag;
     for (unsigned member : members) form += ' ' + std::to_string(member);
@@ -218,11 +217,13 @@ class Operands {
       for (tree each = DECL_ARGUMENTS(fun->decl); each; each = DECL_CHAIN(each)) add(each);
       unsigned k;
       tree local;
-      FOR_EACH_LOCAL_DECL(fun, k, local) if (VAR_P(local)) add(local);
+      FOR_EACH_LOCAL_DECL(fun, k, local)
+        if (VAR_P(local)) add(local);
     }
     std::set<uint32_t> members;
     auto locals = by_alias_uid.equal_range(uid);
-    for (auto at = locals.first; at != locals.second; ++at) members.insert(variable(at->second).number);
+    for (auto at = locals.first; at != locals.second; ++at)
+      members.insert(variable(at->second).number);
     if (members.empty()) members.insert(variable_in_set(uid).number);
     for (uint32_t member : members) state("memory_set_variable", {set, Entity{member}});
   }

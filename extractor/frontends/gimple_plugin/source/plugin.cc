@@ -62,7 +62,8 @@ void on_ipa_start(void *, void *) {
 void on_gate(void *, void *) {
   if (!request.kept.empty()) note_errors();
   if (function_at_stage) state_body();
-  if (current_pass == first_pass_too_late || (has_failed() && current_pass->type == IPA_PASS)) stop();
+  if (current_pass == first_pass_too_late || (has_failed() && current_pass->type == IPA_PASS))
+    stop();
 }
 
 void on_pass(void *pass, void *) {
@@ -82,7 +83,8 @@ void on_finish(void *, void *) {
 
 // It never runs. Asking whether it should is the event that follows a list's last pass.
 struct Sentinel : gimple_opt_pass {
-  Sentinel() : gimple_opt_pass({GIMPLE_PASS, "*featlog", OPTGROUP_NONE, TV_NONE, 0, 0, 0, 0, 0}, g) {}
+  Sentinel()
+      : gimple_opt_pass({GIMPLE_PASS, "*featlog", OPTGROUP_NONE, TV_NONE, 0, 0, 0, 0, 0}, g) {}
   bool gate(function *) override { return false; }
 };
 

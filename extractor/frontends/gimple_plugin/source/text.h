@@ -24,7 +24,8 @@ bool is_nested(tree function) {
 
 // The symbol of a nested function ends in a number that depends on when it is asked for.
 std::string linkage_name(tree declaration) {
-  if (TREE_CODE(declaration) == FUNCTION_DECL && is_nested(declaration)) return name_of(declaration);
+  if (TREE_CODE(declaration) == FUNCTION_DECL && is_nested(declaration))
+    return name_of(declaration);
   const char *name = IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(declaration));
   return name + (name[0] == '*');
 }
@@ -39,10 +40,12 @@ std::string cxx_name(tree function) {
   return name;
 }
 
-// `module::host::procedure`. A procedure of another file's module is known only by its linkage name.
+// `module::host::procedure`. A procedure of another file's module is known only by its linkage
+// name.
 std::string fortran_name(tree function) {
   tree context = DECL_CONTEXT(function);
-  if (is_nested(function)) return fortran_name(decl_function_context(function)) + "::" + name_of(function);
+  if (is_nested(function))
+    return fortran_name(decl_function_context(function)) + "::" + name_of(function);
   std::string linkage = linkage_name(function);
   size_t mark = linkage.find("_MOD_");
   if (starts_with(linkage, "__") && mark != std::string::npos)

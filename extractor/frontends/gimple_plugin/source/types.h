@@ -20,12 +20,15 @@ const char *kind_of_type(tree type) {
     case FIXED_POINT_TYPE: return "fixed";
     case COMPLEX_TYPE: return "complex";
     case VECTOR_TYPE: return "vector";
-    case POINTER_TYPE: case REFERENCE_TYPE: return "pointer";
+    case POINTER_TYPE:
+    case REFERENCE_TYPE: return "pointer";
     case OFFSET_TYPE: return "member_pointer";
     case NULLPTR_TYPE: return "nullptr";
     case ARRAY_TYPE: return "array";
-    case UNION_TYPE: case QUAL_UNION_TYPE: return "union";
-    case FUNCTION_TYPE: case METHOD_TYPE: return "function";
+    case UNION_TYPE:
+    case QUAL_UNION_TYPE: return "union";
+    case FUNCTION_TYPE:
+    case METHOD_TYPE: return "function";
     case VOID_TYPE: return "void";
     default: return INTEGRAL_TYPE_P(type) ? "integer" : "struct";
   }
