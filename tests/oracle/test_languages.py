@@ -45,6 +45,18 @@ def test_both_ways_agree_on_random_programs(tmp_path):
     assert comparison.agrees, comparison.report()
 
 
+def test_both_ways_agree_where_preparing_for_link_time_removes_a_block(write):
+    code = """\
+        __attribute__((noipa)) void check(char *p) {
+            int i;
+            for (i = 0; i < 4; i++) if (p[i] != "word"[i]) __builtin_trap();
+            for (; i < 16; i++) if (p[i]) __builtin_trap();
+        }
+        """
+    comparison = both_ways.compare(write("a.c", code))
+    assert comparison.agrees, comparison.report()
+
+
 def test_only_the_frames_of_nested_functions_differ_in_the_awkward_programs():
     comparison = both_ways.compare(HERE / "programs")
     assert not (comparison.only_featlog or comparison.only_oracle or comparison.problems)

@@ -1,6 +1,7 @@
 """Guesses from its tokens what a top-level declaration declares, erring towards too much."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -60,7 +61,7 @@ def _declarators(tokens: list[str], dialect: Dialect) -> tuple[list[str], set[st
             has_type |= kind in _BASIC_TYPES
             depth += token == "("
             specifiers.add(kind)
-        elif not has_type and _follows_a_type(tokens, at):
+        elif not has_type and _follows_a_type(tokens, at, types):
             has_type = True
         else:
             names.append(token)
@@ -73,12 +74,14 @@ def _declarators(tokens: list[str], dialect: Dialect) -> tuple[list[str], set[st
     return names, specifiers
 
 
-def _follows_a_type(tokens: list[str], at: int) -> bool:
+def _follows_a_type(tokens: list[str], at: int, keywords: Container[str]) -> bool:
     """Whether the name before `at` is a typedef's, and not declared with an implicit int."""
     if tokens[at] != "(":
         return tokens[at] not in (";", ",", "=", "[", ")")
     if tokens[at + 1] in ("*", "(") or tokens[at + 1].startswith("__attribute"):
         return True
+    if tokens[at + 1] in keywords:  # It starts a parameter, as in `f(void (*g)())`.
+        return False
     return tokens[at + 2] in ("(", "[") or tokens[_after_group(tokens, at)] in ("(", "[", "=")
 
 

@@ -79,7 +79,6 @@ def _compile(facts: UnitFacts, kept: Sequence[str]) -> _Output:
 
 def _run(facts: UnitFacts, kept: Sequence[str], more_flags: Sequence[str]) -> _Output:
     job, unit = facts.job, facts.job.unit
-    # Preparing for link time would erase names and classes, and the plugin stops GCC by itself.
     flags = [*job.compile_flags(), *(flag for flag in job.stage.flags if flag not in NO_BACK_END)]
     words = [*flags, *more_flags, *QUIET, *NO_OUTPUT, *unit_words(unit)]
     if job.keep:  # All that fail are then found at once.
@@ -113,6 +112,9 @@ def _request(facts: UnitFacts) -> Iterator[tuple[str, object]]:
     yield "pass", job.stage.gcc_pass
     yield from (("system", folder) for folder in authorship.system_folders)
     yield from (("flagged", folder) for folder in authorship.flagged_folders)
+    # The dumps of C are made so, which changes a rare function. Of C++, it would erase the classes.
+    if job.unit.language == C and NO_BACK_END[0] in job.stage.flags:
+        yield "link_time", ""
     if facts.out.wants("statement_text"):
         yield "statement_text", ""
 

@@ -106,6 +106,7 @@ void find_end_of_stage() {
 void start(const char *name) {
   stage = g->get_passes()->get_pass_by_name(("tree-" + request.pass).c_str());
   if (!stage) fatal_error(UNKNOWN_LOCATION, "GCC has no pass %s", request.pass.c_str());
+  if (request.is_for_link_time) flag_lto = "", flag_generate_lto = 1;
   find_end_of_stage();
   register_pass_info place = {new Sentinel, stage->name, stage->static_pass_number,
                               PASS_POS_INSERT_AFTER};

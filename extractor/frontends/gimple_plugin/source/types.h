@@ -124,6 +124,12 @@ std::vector<tree> unfinished_structs;
 Entity type_entity(tree type) {
   static std::unordered_map<unsigned, Entity> known;
   type = TYPE_MAIN_VARIANT(type);
+  // For link time, GCC makes pointers lead to emptied copies of structs and enums.
+  bool may_be_copy =
+      RECORD_OR_UNION_TYPE_P(type) ? !COMPLETE_TYPE_P(type) : TREE_CODE(type) == ENUMERAL_TYPE;
+  tree whole = TYPE_CANONICAL(type);
+  if (request.is_for_link_time && may_be_copy && whole && TREE_CODE(whole) == TREE_CODE(type))
+    type = TYPE_MAIN_VARIANT(whole);
   if (Entity entity = known[TYPE_UID(type)]) return entity;
   Shape shape;
   shape.kind = kind_of_type(type);

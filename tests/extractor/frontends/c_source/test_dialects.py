@@ -119,3 +119,8 @@ def test_nesting_is_refused_only_past_the_limit(opening, closing, write):
     (problem,) = sources.problems
     assert problem.path == "deep.c:2"
     assert f"`deeper` are empty: it nests more than {NESTING_LIMIT} levels" in problem.message
+
+
+@pytest.mark.parametrize("parameter", ["void (*g)()", "int (g)()", "int [3], int g()"])
+def test_an_implicit_int_before_a_parameter_in_brackets(parameter, ask):
+    assert ask(f"f({parameter}) {{ for (;;) g(); }}", "source_loop(_, f)") == [("f",)]
