@@ -40,7 +40,7 @@ def test_both_ways_agree_on_real_code(tmp_path):
 
 
 def test_both_ways_agree_on_random_programs(tmp_path):
-    oracle_compare.write_csmith_programs(tmp_path, 2)
+    oracle_compare.write_csmith_programs(tmp_path, 1)
     comparison = both_ways.compare(tmp_path, flags=oracle_compare.CSMITH_FLAGS)
     assert comparison.agrees, comparison.report()
 

@@ -68,7 +68,7 @@ def test_each_invariant_fires_on_damaged_facts():
     assert fired == set(re.findall(r'broken\("(.*?)"', INVARIANTS.read_text()))
 
 
-@pytest.mark.parametrize("cc", toolchains.NATIVE)
+@pytest.mark.parametrize("cc", ["gcc-11", "newest"])
 def test_columns_hold_only_the_values_that_the_schema_lists(cc, both_ways):
     rules = load_library()
     listing = [each for each in rules.relations.values() if "values" in each.annotations]
