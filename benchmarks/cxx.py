@@ -1,6 +1,6 @@
 """Measure a cold `featlog extract` on C++ against `g++ -O2 -c`, each on one core.
 
-python benchmarks/cxx.py COMPILE_COMMANDS.json... [--set NAME]
+python benchmarks/cxx.py COMPILE_COMMANDS.json... [--set NAME] [--repeat N]
 """
 
 import argparse
@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from shared import oracle_languages
-from usage import GIGABYTE, adopt_orphans, extract, measure, run_quietly
+from usage import GIGABYTE, Usage, adopt_orphans, extract, measure, median, run_quietly
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
@@ -20,10 +20,18 @@ def compile_all(database: Path) -> None:
         run_quietly(["g++", *unit.flags, "-O2", "-c", unit.file, "-o", os.devnull], unit.directory)
 
 
+def measure_both(database: Path, feature_set: str) -> tuple[Usage, Usage]:
+    words = [database, "--set", feature_set, "--language", "c++", "-j", "1"]
+    with tempfile.TemporaryDirectory() as scratch:
+        ours = measure(partial(extract, words, Path(scratch)))
+    return measure(partial(compile_all, database)), ours
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("databases", nargs="+", type=lambda name: Path(name).resolve())
     parser.add_argument("--set", default="milepost")
+    parser.add_argument("--repeat", type=int, default=3, help="take medians of so many runs")
     options = parser.parse_args()
     adopt_orphans()
     with tempfile.TemporaryDirectory() as scratch:
@@ -31,10 +39,8 @@ def main() -> None:
     print(f"{'g++ s':>8}{'featlog s':>11}{'ratio':>7}{'g++ GB':>8}{'featlog GB':>12}")
     totals = [0.0, 0.0]
     for database in options.databases:
-        plain = measure(partial(compile_all, database))
-        with tempfile.TemporaryDirectory() as scratch:
-            words = [database, "--set", options.set, "--language", "c++", "-j", "1"]
-            ours = measure(partial(extract, words, Path(scratch)))
+        runs = [measure_both(database, options.set) for _ in range(options.repeat)]
+        plain, ours = (median(list(each)) for each in zip(*runs, strict=True))
         totals = [totals[0] + plain.cpu_seconds, totals[1] + ours.cpu_seconds]
         print(
             f"{plain.cpu_seconds:8.1f}{ours.cpu_seconds:11.1f}"

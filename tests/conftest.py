@@ -87,10 +87,10 @@ def cli(capsys):
 
 @pytest.fixture
 def ask(cli, write):
-    """The answers to a query about some C code, as sorted tuples of text."""
+    """The answers to a query about some code, as sorted tuples of text."""
 
-    def answers(code, body, *options):
-        result = cli("query", write("asked.c", code), body, *options)
+    def answers(code, body, *options, name="asked.c"):
+        result = cli("query", write(name, code), body, *options)
         assert result.status == 0, result.err
         return sorted(tuple(row.values()) for row in result.rows)
 

@@ -50,11 +50,11 @@ def front_ends_for(language: str, layout: Layout, compiler: Compiler) -> Choice:
     able = [front_end for front_end in FRONT_ENDS if language in front_end.languages]
     lack = None
     while able:
-        chosen = _fewest(able, layout)
+        ready = []
         try:
-            for front_end in chosen:
-                front_end.prepare(compiler, language)
-            return Choice(chosen, lack)
+            for front_end in _fewest(able, layout):
+                ready.append(front_end.prepare(compiler, language))
+            return Choice(tuple(ready), lack)
         except UnavailableError as error:
             able.remove(front_end)
             lack = lack or error

@@ -37,7 +37,7 @@ class UnreadableError(Exception):
 
 
 class FrontEnd(ABC):
-    """States facts about a unit. An instance is sent to workers, so it holds no state."""
+    """States facts about a unit. An instance is sent to workers, so it holds only settings."""
 
     name: ClassVar[str]
     title: ClassVar[str] = ""
@@ -54,8 +54,9 @@ class FrontEnd(ABC):
         Raises `CompileError` if the unit is not valid code.
         """
 
-    def prepare(self, compiler: Compiler, language: str) -> None:  # noqa: B027
-        """Called before any unit is read. After `UnavailableError`, the next one is tried."""
+    def prepare(self, compiler: Compiler, language: str) -> "FrontEnd":
+        """Gives the instance that is to read. After `UnavailableError`, the next one is tried."""
+        return self
 
     def notes(self, stage: Stage) -> list[str]:
         """Where its facts fall short."""

@@ -23,6 +23,7 @@ _FACTS_BY_TYPE = {
     "Operand": ("operand_text",),
     "Variable": ("variable_name",),
     "Type": ("type_kind", "type_name", "type_element", "type_width"),
+    "ExceptionRegion": ("exception_region",),
     "Node": _NODE_FACTS,
     "Loop": _NODE_FACTS,
     "SourceVariable": ("source_variable",),
@@ -57,6 +58,8 @@ class Labels:
             return f"{function}:{_BLOCK_NAMES.get(found[0], f'bb{found[0]}')}"
         if found := self._about("statement_text", entity):
             return str(found[0])
+        if found := self._about("exception_region", entity):
+            return f"{found[1]} region"
         if self._about("type_kind", entity):
             return self._type_label(entity)
         if found := self._about("node_kind", entity):

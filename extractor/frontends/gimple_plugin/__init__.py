@@ -1,28 +1,36 @@
 """The front end that has a GCC plugin state the facts. It reads C, C++ and Fortran."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar
 
 from ...project.languages import CXX, FORTRAN, C, suffixes_of
 from ...toolchain.compiler import Compiler
 from ...toolchain.invocation import NO_PRECOMPILED_HEADER
 from ..base import FrontEnd, Job, UnitFacts
-from .building import check_installed
+from .building import check_installed, plugin_for
 
 
+@dataclass(frozen=True)
 class GimplePlugin(FrontEnd):
     name = "gimple_plugin"
     title = "the GCC plugin"
     languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, FORTRAN)}
     schema = ("core", "gimple", "plugin")
 
-    def prepare(self, compiler: Compiler, language: str) -> None:
+    built: Path | None = None
+    """The plugin on the machine that sends the work. A cluster's worker may need its own."""
+
+    def prepare(self, compiler: Compiler, language: str) -> "GimplePlugin":
         check_installed(compiler, language)
+        return GimplePlugin(plugin_for(compiler))
 
     def read(self, facts: UnitFacts) -> None:
         from .unit import read_unit  # A run on cached facts need not load it.
 
-        read_unit(facts)
+        built = self.built
+        read_unit(facts, built if built and built.exists() else plugin_for(facts.job.compiler))
 
     def preprocessor_flags(self, job: Job) -> list[str] | None:
         if job.unit.language == FORTRAN:

@@ -7,7 +7,7 @@ import os
 import shutil
 import tempfile
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ...facts.store import users_store
@@ -33,7 +33,6 @@ def check_installed(compiler: Compiler, language: str) -> None:
         if not shutil.which(compiler.output([f"-print-prog-name={program}"]).strip()):
             wanted = [f"{package}-{compiler.major}", _headers_package(compiler)]
             raise UnavailableError(f"{compiler.path} has no {language} compiler", _install(*wanted))
-    plugin_for(compiler)
 
 
 def plugin_for(compiler: Compiler) -> Path:
@@ -49,14 +48,13 @@ def _outcome(compiler: Compiler) -> Path | UnavailableError:
     try:
         headers = _headers(compiler)
         state = hashlib.sha256(code_digest(_SOURCE).encode())
-        for name in _IDENTIFYING_HEADERS:
-            state.update((headers / name).read_bytes())
+        for header in _IDENTIFYING_HEADERS:
+            state.update((headers / header).read_bytes())
+        name = state.hexdigest()[:24]
         try:
-            return _built_in(_shelf() / state.hexdigest()[:24], compiler, headers)
+            return _built_in(_shelf() / name, compiler, headers)
         except OSError:  # An unwritable cache costs only time.
-            folder = tempfile.mkdtemp(prefix="featlog-")
-            atexit.register(shutil.rmtree, folder, ignore_errors=True)
-            return _built_in(Path(folder), compiler, headers)
+            return _built_in(_temporary_shelf() / name, compiler, headers)
     except UnavailableError as error:
         return error
     except (OSError, CompileError) as error:
@@ -69,6 +67,13 @@ def _shelf() -> Path:
     cache = users_store().folder
     cache.mkdir(mode=0o700, parents=True, exist_ok=True)
     return cache / "plugins"
+
+
+@cache
+def _temporary_shelf() -> Path:
+    folder = tempfile.mkdtemp(prefix="featlog-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
 
 
 def _headers(compiler: Compiler) -> Path:

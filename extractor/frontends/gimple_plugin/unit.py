@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from ...toolchain.precompiled import preferring_plain_headers
 from ...toolchain.stages import NO_BACK_END
 from ..base import REPORT_HINT, Job, UnitFacts, UnreadableError
 from ..keeping import compile_kept, note_refused
-from .building import NAME, SWITCH, plugin_for
+from .building import NAME, SWITCH
 from .columns import Tables, read_tables, take_rows
 
 _ERROR_LINE = re.compile(r"^.*: (?:error|sorry, unimplemented): .*", re.MULTILINE | re.IGNORECASE)
@@ -44,12 +45,12 @@ class _RefusedError(CompileError):
     culprits: dict[str, CompileError]
 
 
-def read_unit(facts: UnitFacts) -> None:
+def read_unit(facts: UnitFacts, plugin: Path) -> None:
     job = facts.job
     if job.keep is None:
-        output = _compile(facts, ())
+        output = _compile(facts, plugin, ())
     else:
-        kept, refused = compile_kept(job.keep, partial(_compile, facts), _culprits)
+        kept, refused = compile_kept(job.keep, partial(_compile, facts, plugin), _culprits)
         note_refused(facts, refused)
         output = kept or _Output({"#owner": [np.zeros(1, np.uint32)]}, None)
     facts.note_files(output.files_read)
@@ -70,14 +71,14 @@ def _adopt(facts: UnitFacts, tables: Tables) -> None:
     facts.out.adopt(tables, np.asarray(owners))
 
 
-def _compile(facts: UnitFacts, kept: Sequence[str]) -> _Output:
+def _compile(facts: UnitFacts, plugin: Path, kept: Sequence[str]) -> _Output:
     if facts.job.unit.language == FORTRAN:
-        return _run(facts, kept, ())
-    output, is_listed = preferring_plain_headers(partial(_run, facts, kept))
+        return _run(facts, plugin, kept, ())
+    output, is_listed = preferring_plain_headers(partial(_run, facts, plugin, kept))
     return output if is_listed else replace(output, files_read=None)
 
 
-def _run(facts: UnitFacts, kept: Sequence[str], more_flags: Sequence[str]) -> _Output:
+def _run(facts: UnitFacts, plugin: Path, kept: Sequence[str], more_flags: Sequence[str]) -> _Output:
     job, unit = facts.job, facts.job.unit
     flags = [*job.compile_flags(), *(flag for flag in job.stage.flags if flag not in NO_BACK_END)]
     words = [*flags, *more_flags, *QUIET, *NO_OUTPUT, *unit_words(unit)]
@@ -92,8 +93,7 @@ def _run(facts: UnitFacts, kept: Sequence[str], more_flags: Sequence[str]) -> _O
                 entries = [("output", output.path), *_request(facts), *(("keep", k) for k in kept)]
                 request = folder / "request"
                 request.write_bytes(os.fsencode("".join(f"{k}={v}\0" for k, v in entries)))
-                added = [f"-fplugin={plugin_for(job.compiler)}"]
-                added += [f"-fplugin-arg-{NAME}-request={request}"]
+                added = [f"-fplugin={plugin}", f"-fplugin-arg-{NAME}-request={request}"]
                 added += listing_flags(rule) if unit.language != FORTRAN else []
                 job.compiler.run([*words, *added], place)
         except CompileError as error:

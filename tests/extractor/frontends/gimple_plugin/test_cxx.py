@@ -1,5 +1,7 @@
 """The rows and facts of C++, each worked out from the source."""
 
+from functools import partial
+
 import pytest
 import toolchains
 
@@ -8,13 +10,8 @@ from featlog.extractor.inspection.names import functions_called
 
 
 @pytest.fixture
-def facts(cli, write):
-    def answers(code, body, *options):
-        result = cli("query", write("asked.cc", code), body, *options)
-        assert result.status == 0, result.err
-        return sorted(tuple(row.values()) for row in result.rows)
-
-    return answers
+def facts(ask):
+    return partial(ask, name="asked.cc")
 
 
 @pytest.mark.parametrize("cc", toolchains.NATIVE)
@@ -126,8 +123,8 @@ def test_exception_regions(facts):
     body = """region_handler(_r, n), handler_type(_r, n, t), handler_start(_r, n, _b),
         exception_block(_b)"""
     assert facts(code, body) == [("1", "int"), ("2", "char *")]
-    body = 'exception_region(_r, _, "try"), region_parent(_r, _p), exception_region(_p, _, kind)'
-    assert facts(code, body + ", region_landing(_r, _b), landing_pad(_b)") == [("cleanup",)]
+    body = 'exception_region(_r, _, "try"), region_parent(_r, parent)'
+    assert facts(code, body + ", region_landing(_r, _b), landing_pad(_b)") == [("cleanup region",)]
 
 
 def test_a_load_that_threw_is_not_available_in_its_handler(facts):
