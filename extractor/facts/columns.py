@@ -1,5 +1,6 @@
 """Facts: collected row by row for one unit, packed into arrays, and joined into batches."""
 
+import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
@@ -21,12 +22,15 @@ class Declaration(NamedTuple):
     kinds: Sequence[ColumnKind]
     file: Path
     """The real path of the schema's file, which tells which front ends state the relation."""
+    hashed: str | None = None
+    """The relation that it repeats, with a hash in place of each symbol."""
 
 
 Layout = Mapping[str, Declaration]
 """The relations that are wanted, by name."""
 
 DROPPED = -1
+HASH_PRIME = 46337
 _DTYPES = {"number": np.int64, "float": np.float64}
 
 
@@ -184,6 +188,12 @@ class Batch:
 
         symbols = arrow.strings(list(self._codes))
         tables = {}
+        if hashing := {n: d.hashed for n, d in self._layout.items() if d.hashed in self._chunks}:
+            encoded = (symbol.encode(errors="backslashreplace") for symbol in self._codes)
+            hashes = np.fromiter(map(zlib.crc32, encoded), np.int64) % HASH_PRIME
+            for relation, hashed in hashing.items():
+                entities, codes = map(np.concatenate, zip(*self._chunks[hashed], strict=True))
+                tables[relation] = arrow.table(map(arrow.numbers, (entities, hashes[codes])))
         for relation, chunks in self._chunks.items():
             columns = [arrow.numbers(np.concatenate(parts)) for parts in zip(*chunks, strict=True)]
             tables[relation] = arrow.table(

@@ -32,6 +32,12 @@ def stays_in_unit(rules: RuleSet, keys: Iterable[str]) -> bool:
     return all(rules.is_local(key, types) for key in keys)
 
 
+def stays_in_program(rules: RuleSet, keys: Iterable[str]) -> bool:
+    """The same for each program's facts, if no two programs have a file in common."""
+    types = [*entity_types(rules), "File", "Program"]
+    return all(rules.is_local(key, types) for key in keys)
+
+
 def library_relation(rules: RuleSet, name: str) -> Relation:
     """The library's own, even where a declaration of the user's hides it."""
     return rules.relations.get(SHADOWED + name) or rules.relations[name]
@@ -42,7 +48,8 @@ def declaration_of(rules: RuleSet, fact: Relation) -> Declaration:
         "entity" if holds_entities(rules, column) else _KINDS[column.primitive]
         for column in fact.columns
     ]
-    return Declaration(kinds, fact.location.path.resolve())
+    hashed = fact.annotations.get("hash", {}).get("of") if fact.in_library else None
+    return Declaration(kinds, fact.location.path.resolve(), str(hashed) if hashed else None)
 
 
 def keyed_for(rules: RuleSet, tables: Database) -> Database:

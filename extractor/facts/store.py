@@ -87,6 +87,12 @@ class Store:
             if is_spare:
                 Path(file.path).unlink(missing_ok=True)
 
+    def complaint(self, error: OSError) -> str:
+        return (
+            f"can't write the cache in {self.folder}: {error.strerror}; "
+            "set FEATLOG_CACHE_DIR, or pass --no-cache"
+        )
+
     def clear(self) -> list[StoredFile]:
         files = self.files()
         for file in files:

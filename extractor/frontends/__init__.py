@@ -6,17 +6,20 @@ from typing import NamedTuple
 from featlog.datalog import RuleSet
 
 from ..facts.columns import Layout
-from ..facts.schema import declaration_of
+from ..facts.schema import declaration_of, library_relation
 from ..toolchain.compiler import Compiler
 from .base import FrontEnd, UnavailableError
 from .c_source import CSource
 from .gimple_dump import GimpleDump
 from .gimple_plugin import GimplePlugin
+from .parse_tree import ParseTree, ParseTreeAlone
 
 FRONT_ENDS: list[FrontEnd] = [
     GimplePlugin(),
     GimpleDump(),
     CSource(),
+    ParseTree(),
+    ParseTreeAlone(),
 ]
 """Of several that would do, the first is used. They also read a unit in this order."""
 
@@ -31,6 +34,10 @@ def layout_for(rules: RuleSet, outputs: Iterable[str]) -> Layout:
     layout = {}
     for relation in (rules.relations[key] for key in sorted(rules.inputs_for(outputs))):
         declared = layout[relation.name] = declaration_of(rules, relation)
+        if declared.hashed:
+            layout[declared.hashed] = declaration_of(
+                rules, library_relation(rules, declared.hashed)
+            )
         if not (relation.in_library or any(each.states(declared.file) for each in FRONT_ENDS)):
             raise relation.location.error(
                 f"`{relation.name}` is an `.input`, but the facts here come from the code",
@@ -49,7 +56,7 @@ class Choice(NamedTuple):
 def front_ends_for(language: str, layout: Layout, compiler: Compiler) -> Choice:
     able = [front_end for front_end in FRONT_ENDS if language in front_end.languages]
     lack = None
-    while able:
+    while any(front_end.finds_rows for front_end in able):
         ready = []
         try:
             for front_end in _fewest(able, layout):
@@ -62,13 +69,15 @@ def front_ends_for(language: str, layout: Layout, compiler: Compiler) -> Choice:
 
 
 def _fewest(able: Sequence[FrontEnd], layout: Layout) -> tuple[FrontEnd, ...]:
-    """As few as state all of the layout that any can, and at least one."""
+    """As few as state all of the layout that any can, and at least one that finds the rows."""
     files = dict.fromkeys(declared.file for declared in layout.values())
     chosen: list[FrontEnd] = []
     for stating in sorted(([each for each in able if each.states(f)] for f in files), key=len):
         if not any(each in chosen for each in stating):
             chosen += stating[:1]
-    return tuple(each for each in able if each in chosen) or (able[0],)
+    if not any(each.finds_rows for each in chosen):
+        chosen.append(able[0])
+    return tuple(each for each in able if each in chosen)
 
 
 def unstated(layout: Layout, readers: Collection[str]) -> Sequence[str]:

@@ -46,6 +46,8 @@ class FrontEnd(ABC):
     """The name of each, with the suffixes of its files."""
     schema: ClassVar[Sequence[str | Path]]
     """The files and folders that declare what it states: absolute, or from `rules/schema`."""
+    finds_rows: ClassVar[bool] = True
+    """Whether it can be the first to read a unit, which checks the code and lists its functions."""
 
     @abstractmethod
     def read(self, facts: "UnitFacts") -> None:

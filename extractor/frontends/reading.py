@@ -19,9 +19,9 @@ from .flag_faults import blame_flags
 
 def extract_unit(job: Job) -> UnitResult:
     survivors: Sequence[FrontEnd] = ()
-    with _collector_paused():
+    with collector_paused():
         try:
-            return _read(job, job.front_ends)
+            return read_with(UnitFacts(job), job.front_ends)
         except CompileError as error:
             problem = _failure(job, error)
         except UnreadableError as error:
@@ -32,15 +32,16 @@ def extract_unit(job: Job) -> UnitResult:
             problem = _shortage(job, error)
         except Exception as error:  # One file's surprise must not cost the others their rows.
             problem, survivors = _surprise(job, error), job.front_ends
-        for survivor in survivors if len(survivors) > 1 else ():
+        for survivor in (each for each in survivors if len(survivors) > 1 and each.finds_rows):
             with suppress(Exception):  # The first failure is the one to report.
-                result = _read(job, [survivor])
+                result = read_with(UnitFacts(job), [survivor])
                 return replace(result, problems=[*result.problems, problem])
     return UnitResult(job.names.display(job.unit.source), problems=[problem])
 
 
-def _read(job: Job, front_ends: Sequence[FrontEnd]) -> UnitResult:
-    facts = UnitFacts(job)
+def read_with(facts: UnitFacts, front_ends: Sequence[FrontEnd]) -> UnitResult:
+    """Raises what the front ends do."""
+    job = facts.job
     for front_end in front_ends:
         front_end.read(facts)
         facts.readers.append(front_end.name)
@@ -89,7 +90,7 @@ def _surprise(job: Job, error: Exception) -> Problem:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """A unit's many small objects all live until its end, so looking for garbage is wasted time."""
     was_enabled = gc.isenabled()
     gc.disable()

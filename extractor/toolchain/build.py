@@ -6,7 +6,7 @@ from ..project import Unit, stage_flags, target_flags
 from ..project.languages import FORTRAN
 from .compiler import Compiler, Environment, environment
 from .invocation import NO_FORTIFYING
-from .stages import Stage
+from .stages import NO_BACK_END, Stage
 
 # With these, GCC would move a region out of the function that the user wrote it in.
 _OUTLINING = {"_OPENMP": "-fno-openmp", "_OPENACC": "-fno-openacc"}
@@ -40,6 +40,10 @@ class Build:
     def compile_flags(self) -> list[str]:
         """All that come before the stage's own."""
         return [*self.own_flags(), *(flag for group in self.evening_flags() for flag in group)]
+
+    def flags_with_back_end(self) -> list[str]:
+        """All flags, for a compilation that something else stops early."""
+        return [*self.compile_flags(), *(f for f in self.stage.flags if f not in NO_BACK_END)]
 
     def environment(self) -> Environment:
         flags = tuple(target_flags(self.own_flags()))

@@ -56,6 +56,8 @@ class Compiler:
     leading_flags: tuple[str, ...] = ()
     lookup: bytes = field(default_factory=lambda: os.urandom(8), repr=False)
     """Keeps a run from using what an earlier one in this process learnt of folders and links."""
+    memory_mb: int | None = None
+    """The most address space that one run may take."""
 
     @property
     def major(self) -> int:
@@ -63,11 +65,19 @@ class Compiler:
 
     def run(self, arguments: Sequence[str], directory: Path | None = None) -> str:
         """Runs GCC and gives all that it printed."""
-        return "".join(_run(self.path, [*self.leading_flags, *arguments], directory))
+        return "".join(self._run(arguments, directory))
 
     def output(self, arguments: Sequence[str], directory: Path | None = None) -> str:
         """Runs GCC and gives its standard output."""
-        return _run(self.path, [*self.leading_flags, *arguments], directory)[1]
+        return self._run(arguments, directory)[1]
+
+    def _run(self, arguments: Sequence[str], directory: Path | None) -> tuple[str, str]:
+        words = [*self.leading_flags, *arguments]
+        if self.memory_mb is None:
+            return _run(self.path, words, directory)
+        # A lower limit that is already in force stays.
+        limited = f'ulimit -v {self.memory_mb * 1024} 2>/dev/null; exec "$0" "$@"'
+        return _run("/bin/sh", ["-c", limited, self.path, *words], directory)
 
 
 @dataclass(frozen=True)

@@ -102,11 +102,17 @@ class Expressions:
             return _not_nan(f"({left} {functor} {right}) + 0::DOUBLE"), faults.NOT_A_NUMBER
         if functor == "^":  # Soufflé, too, computes integer powers in floating point.
             return f"TRY_CAST(trunc(pow({left}, {right})) AS {sql_type})", faults.OVERFLOW
+        if functor == "%" and _is_positive(call.arguments[1]):
+            return f"({left} % {right})", None
         if functor == "%":
             return f"({left}::HUGEINT % nullif({right}, 0))::{sql_type}", faults.DIVISION_BY_ZERO
         if functor == "/":
             functor, right = "//", f"nullif({right}, 0)"
         return f"TRY({left} {functor} {right})", faults.OVERFLOW
+
+
+def _is_positive(term: core.Term) -> bool:
+    return isinstance(term, core.Constant) and isinstance(term.value, int) and term.value > 0
 
 
 def _not_nan(sql: str) -> str:

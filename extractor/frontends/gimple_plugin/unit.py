@@ -72,7 +72,7 @@ def _adopt(facts: UnitFacts, tables: Tables) -> None:
 
 
 def _compile(facts: UnitFacts, plugin: Path, kept: Sequence[str]) -> _Output:
-    if facts.job.unit.language == FORTRAN:
+    if facts.job.unit.language == FORTRAN or facts.job.unit.may_use_precompiled:
         return _run(facts, plugin, kept, ())
     output, is_listed = preferring_plain_headers(partial(_run, facts, plugin, kept))
     return output if is_listed else replace(output, files_read=None)
@@ -80,8 +80,7 @@ def _compile(facts: UnitFacts, plugin: Path, kept: Sequence[str]) -> _Output:
 
 def _run(facts: UnitFacts, plugin: Path, kept: Sequence[str], more_flags: Sequence[str]) -> _Output:
     job, unit = facts.job, facts.job.unit
-    flags = [*job.compile_flags(), *(flag for flag in job.stage.flags if flag not in NO_BACK_END)]
-    words = [*flags, *more_flags, *QUIET, *NO_OUTPUT, *unit_words(unit)]
+    words = [*job.flags_with_back_end(), *more_flags, *QUIET, *NO_OUTPUT, *unit_words(unit)]
     if job.keep:  # All that fail are then found at once.
         words += [*job.keep.flags, "-fmax-errors=0"]
     with (

@@ -1,0 +1,42 @@
+"""The front end that states the syntax of C and C++ as it is written."""
+
+from functools import cache
+from importlib.metadata import version
+from typing import ClassVar
+
+from ...project.languages import CXX, C, suffixes_of
+from ..base import FrontEnd, UnitFacts
+
+
+class ParseTree(FrontEnd):
+    name = "parse_tree"
+    title = "tree-sitter"
+    languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX)}
+    schema: ClassVar[tuple[str, ...]] = ("parse_tree.dl",)
+    finds_rows = False
+
+    def read(self, facts: UnitFacts) -> None:
+        from .unit import add_trees  # A run on cached facts need not load it.
+
+        add_trees(facts, self.name)
+
+    def identity(self) -> str:
+        return super().identity() + _versions()
+
+
+class ParseTreeAlone(ParseTree):
+    """For a snippet that no compiler takes. It is never chosen for a file."""
+
+    name = "parse_tree_alone"
+    languages: ClassVar = {}
+    schema = ("parse_tree.dl", "core/functions.dl")
+
+    def read(self, facts: UnitFacts) -> None:
+        from .unit import add_functions_and_trees
+
+        add_functions_and_trees(facts)
+
+
+@cache
+def _versions() -> str:
+    return " ".join(map(version, ("tree-sitter", "tree-sitter-c", "tree-sitter-cpp")))

@@ -1,0 +1,226 @@
+"""The texts that a snippet is tried as: as it is, and with what it lacks made up."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from ...project.languages import CXX
+from ...project.names import a_few
+from ..grammars import declared_name, descendants, parse, text_of
+from .conditionals import one_arm
+from .declarations import ANYTHING, Style, declare
+from .inference import Inference
+from .library import Names
+from .members import HOLDER, detach
+from .scopes import Unknown
+from .terms import Kind, Term
+from .tidying import as_function, tidy, with_explicit_int
+from .tokens import Edits, Either
+
+_DEFINED = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
+_LITERAL = re.compile(r"\b0[xX]([\da-fA-F]{1,8})|\b(\d{1,9})|'(.)'")
+_ESCAPED_CHARACTERS = {7, 8, 9, 10, 11, 12, 13, 27, 34, 39, 92}
+_QUOTED = re.compile(r"'([^']*)'")
+_UNDECLARED = re.compile(r"'(\w+)' (?:undeclared|was not declared)")
+_UNKNOWN_TYPE = re.compile(
+    r"unknown type name '(\w+)|'(\w+)' (?:does not name a type|has not been declared)"
+    r"|specifier-qualifier-list before '(\w+)"
+)
+_NAME_KINDS = (
+    "identifier", "type_identifier", "namespace_identifier", "primitive_type", "true", "false",
+    "null",
+)  # fmt: skip
+_RENAMED = "{}_"
+_KEPT = "__attribute__((used)) "
+
+
+class Draft(NamedTuple):
+    declarations: str
+    code: str
+    """It has the snippet's lines."""
+    readable: str
+    """The text to take the syntax from."""
+    guesses: str
+    """What was made up; empty if nothing was."""
+
+
+class Drafts:
+    """Those of one snippet in one language. `learn` makes the next ones differ."""
+
+    def __init__(self, text: str, language: str, library: Names) -> None:
+        self._language, self._is_cxx = language, language == CXX
+        self._text = with_explicit_int(text, self._is_cxx)
+        self._macros = set(_DEFINED.findall(text))
+        self._library = library
+        self._known = Either(library.every, self._macros)
+        self._renamed: set[str] = set()
+        self._more_values: list[str] = []
+        self._more_types: list[str] = []
+
+    @cached_property
+    def _tree(self) -> Node:
+        return self._parse(self._text)
+
+    @cached_property
+    def survey(self) -> Inference:
+        return self._infer(self._tree)
+
+    @property
+    def lacks_nothing(self) -> bool:
+        return not (self.survey.unknown_names or self._tree.has_error) and bool(
+            self.survey.functions
+        )
+
+    @property
+    def may_lack_nothing(self) -> bool:
+        """The parser misreads directives and some valid code, so then only GCC can tell."""
+        is_sure = not (self._is_cxx or "#" in self._text or self._tree.has_error)
+        return self.lacks_nothing or not (is_sure or self._starts_with_unknown_type)
+
+    @property
+    def _starts_with_unknown_type(self) -> bool:
+        first = self._tree.named_children[:1]
+        if not first or first[0].type != "function_definition" or self._macros:
+            return False
+        head = text_of(first[0]).partition("{")[0]
+        return not self.survey.types.keys().isdisjoint(re.findall(r"(\w+)[\s*&]+\w", head))
+
+    @cached_property
+    def readable(self) -> str:
+        known = self._known
+        return tidy(as_function(one_arm(self._text, known), self._is_cxx), self._is_cxx, known)
+
+    def plain(self) -> Draft:
+        self._add_common_edits(edits := Edits(self._text), self._tree, self.survey)
+        # C lets a function be called undeclared, but then GCC makes the guess.
+        called = [
+            name
+            for name, each in self.survey.values.items()
+            if each.term.find().kind is Kind.FUNCTION
+        ]
+        is_guess = called and not (self._is_cxx or self._tree.has_error or "#if" in self._text)
+        return Draft(
+            self._preamble(), edits.edited(), self._text, _lacking(called) if is_guess else ""
+        )
+
+    def inferred(self, style: Style) -> Draft:
+        text = detach(self.readable, self._known) if self._is_cxx else self.readable
+        tree = self._parse(text)
+        found = self._infer(tree)
+        for name in self._more_values:
+            found.types.pop(name, None)
+            found.values.setdefault(name, Unknown(decides=True))
+        for name in self._more_types:
+            found.values.pop(name, None)
+            found.types.setdefault(name, Term())
+        edits = Edits(text)
+        for node, new in found.replacements:
+            edits.change(node.start_byte, node.end_byte, new)
+        for function in found.functions if self._is_cxx else ():
+            _mend_function(function, edits, may_be_overloaded=len(found.functions) == 1)
+        self._add_common_edits(edits, tree, found)
+        shown = [name for name in found.unknown_names if "featlog" not in name.lower()]
+        found.values = {self._apart(name): each for name, each in found.values.items()}
+        found.types = {self._apart(name): each for name, each in found.types.items()}
+        declarations = declare(found, style, self._is_cxx, _literals(text))
+        guesses = _lacking(shown) if shown else "was changed so that it compiles"
+        return Draft(self._preamble() + declarations, edits.edited(), self.readable, guesses)
+
+    def learn_clash(self, error: str) -> bool:
+        """Whether GCC's error names something that the snippet and the headers both declare."""
+        named = {word for quoted in _QUOTED.findall(error) for word in re.findall(r"\w+", quoted)}
+        clashing = (named & self.survey.globals.keys() & self._library.every) - self._renamed
+        self._renamed |= clashing
+        return bool(clashing)
+
+    def learn(self, error: str) -> bool:
+        """Whether GCC's error names something that the next draft can mend."""
+        for pattern, names in ((_UNDECLARED, self._more_values), (_UNKNOWN_TYPE, self._more_types)):
+            if (found := pattern.search(error)) and (
+                name := found[found.lastindex or 0]
+            ) not in names:
+                names.append(name)
+                return True
+        return self.learn_clash(error)
+
+    def _apart(self, name: str) -> str:
+        return _RENAMED.format(name) if name in self._library.every else name
+
+    def _parse(self, text: str) -> Node:
+        return parse(text.encode("latin-1"), self._language)
+
+    def _infer(self, tree: Node) -> Inference:
+        library = self._library
+        if doubted := [*self._more_values, *self._more_types]:
+            library = library._replace(every=library.every.difference(doubted))
+        with suppress(RecursionError):
+            return Inference(tree, library, self._macros, self._is_cxx)
+        return Inference(self._parse(""), self._library, self._macros, self._is_cxx)
+
+    def _preamble(self) -> str:
+        clashing = sorted(self._macros & self._library.every)
+        return "using namespace std;\n" * self._is_cxx + "".join(
+            f"#undef {m}\n" for m in clashing if m[0] != "_"
+        )
+
+    def _add_common_edits(self, edits: Edits, tree: Node, found: Inference) -> None:
+        """Keeps the snippet's names apart from the headers', and a lone function compiled."""
+        own = (
+            name
+            for name, is_function in found.globals.items()
+            if not (is_function and (self._is_cxx or name in found.prototypes))
+        )
+        taken = Either(self._library.every, self._library.tags)
+        renamed = {name for name in (*own, *found.values, *found.types) if name in taken}
+        renamed |= self._renamed
+        for node in _mentions(tree, renamed) if renamed else ():
+            new = re.sub(
+                r"(?<![\w.>:])\w+",
+                lambda x: _RENAMED.format(x[0]) if x[0] in renamed else x[0],
+                text_of(node),
+            )
+            edits.change(node.start_byte, node.end_byte, new)
+        for function in found.functions:
+            # It saves compiling again for a function that nothing calls.
+            if len(found.functions) == 1 and text_of(declared_name(function)) != "main":
+                edits.change(function.start_byte, function.start_byte, _KEPT)
+
+
+def _mentions(tree: Node, names: Collection[str]) -> Iterator[Node]:
+    for node in descendants(tree):
+        if node.type == "preproc_arg":
+            yield node
+        elif node.type in _NAME_KINDS and text_of(node) in names:
+            before = node.prev_sibling or (node.parent and node.parent.prev_sibling)
+            if not (before and before.type == "::"):
+                yield node
+
+
+def _mend_function(function: Node, edits: Edits, may_be_overloaded: bool) -> None:
+    """`main` must return an int, and a call of the function's own name may mean an overload."""
+    name, kind = text_of(declared_name(function)), function.child_by_field_name("type")
+    if name == "main" and kind:
+        edits.change(kind.start_byte, kind.end_byte, "int")
+    elif (
+        may_be_overloaded
+        and name.isidentifier()
+        and kind
+        and len(re.findall(rf"\b{name}\s*\(", text_of(function))) > 1
+    ):
+        owner = function.parent.parent if function.parent else None
+        if owner is None or HOLDER in text_of(owner)[: len(HOLDER) + 8]:
+            other = f" {'static ' * bool(owner)}{ANYTHING} {name}(...); "
+            edits.change(function.start_byte, function.start_byte, other)
+
+
+def _literals(text: str) -> set[int]:
+    found = _LITERAL.findall(text)
+    return {int(h, 16) if h else int(d) if d else ord(c) for h, d, c in found} | _ESCAPED_CHARACTERS
+
+
+def _lacking(names: Sequence[str]) -> str:
+    return f"does not declare: {a_few(names)}"

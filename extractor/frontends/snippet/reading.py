@@ -1,0 +1,246 @@
+"""Reads one snippet as well as it can be: as it is, with guesses, or as syntax alone."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ...facts.results import UnitResult
+from ...project import PathNames, Unit
+from ...project.hints import first_error
+from ...project.languages import CXX, C
+from ...project.names import a_few, real_path
+from ...toolchain.compiler import CompileError
+from ...toolchain.inputs import Inputs
+from ...toolchain.invocation import line_marker, scratch_folder
+from ..base import Job, Keep, UnavailableError, UnitFacts, UnreadableError
+from ..grammars import descendants, parse
+from ..reading import collector_paused, read_with
+from .declarations import Style
+from .directives import confine
+from .drafts import Draft, Drafts
+from .library import WHOLE_CXX_LIBRARY, Library
+from .model import EXACT, FAILED, FILE_NAME, INFERRED, SYNTAX, Reading, SnippetJob
+from .tokens import Tokens
+
+_MOST_ROUNDS = 5
+_PLAIN_QUOTES = dict.fromkeys((0x2018, 0x2019), "'")
+# They are searched for in the tokens, joined by spaces.
+_CXX_SIGNS = re.compile(
+    r"\w :: [\w~]|\b(?:cin > >|cout <<|cerr <<|template <|using namespace|nullptr|\w+_cast <)"
+    r"|(?:^|[;{}] )(?:class|namespace) \w+ [:{]|[=(,] new \w+ [\[(;<]|\btry \{|\bcatch \( "
+    r"|\boperator [^\w\s;,)]+ (?:[^\w\s] )?\(|\) (?:const|override|noexcept|final) [{a-z]"
+    r"|\bvirtual \w|\bauto (?:[&*]+ )?\w+ [=:]|[(,] const \w+ & \w|^[^{]*[(,] \w+ & \w+ [,)]"
+    r"|^[^{;?]*\) : \w+ [({]|\bstring \w+ [;,=()\[]|\b(?:vector|map|set|queue|stack) < [\w ,]+ [<>]"
+)
+_CXX_HEADER = re.compile(r"#\s*include\s*<(?:\w+|bits/stdc\+\+\.h)>")
+_STANDARD_NAME = re.compile(r"\bstd\s*::\s*(\w+)")
+_NO_FUNCTION = "defines no function"
+
+
+def read_snippet(job: SnippetJob) -> Reading:
+    with collector_paused(), scratch_folder() as folder:
+        try:
+            return _Reader(job, real_path(folder)).read()
+        except Exception as error:  # One snippet's surprise must not cost the others their rows.
+            cause = f"featlog failed on it: {type(error).__name__}: {error}"
+            return Reading(FAILED, cause, is_repeatable=False)
+
+
+class _InLanguage:
+    """A snippet with the headers of one language."""
+
+    def __init__(self, text: str, library: Library) -> None:
+        self.library = library
+        self.is_repeatable = True
+        self.text, headers, self.dropped = confine(text, library.has_header)
+        names, files, self.more_headers = library.names(), list[str](), ""
+        if not names.every.issuperset(_STANDARD_NAME.findall(text)) and library.has_header(
+            WHOLE_CXX_LIBRARY
+        ):
+            self.more_headers = f"#include <{WHOLE_CXX_LIBRARY}>\n"
+        if self.more_headers or not library.headers.issuperset(headers):
+            directives = Tokens(self.text, False).directives if headers else []
+            try:
+                names, files = library.names_after(self.more_headers + "\n".join(directives) + "\n")
+                is_usable = all(map(library.allows, files))
+            except CompileError:
+                is_usable = self.is_repeatable = False
+            if not is_usable:
+                names, files = library.names(), []
+                self.text, _, self.dropped = confine(text, library.headers.__contains__)
+        self.has_headers = bool(headers)
+        wanted = (*headers, *(name for name in self.dropped if not os.path.isabs(name)))
+        paths = tuple(str(library.build.unit.directory / file) for file in files)
+        self.inputs = Inputs(paths, library.include_folders, wanted) if wanted or paths else None
+        self.drafts = Drafts(self.text, library.language, names)
+
+
+class _Reader:
+    def __init__(self, job: SnippetJob, folder: Path) -> None:
+        self._job, self._readers, self._folder = job, job.readers, folder
+        self._text = job.text.decode("latin-1")
+        self._source = folder / FILE_NAME
+        self._names = PathNames(folder)
+        self._made: dict[str, _InLanguage] = {}
+        self._errors: dict[str, str] = {}
+        self._is_repeatable = not job.obstacle
+
+    def read(self) -> Reading:
+        likeliest, *others = self._languages()
+        reading = None if self._job.obstacle else self._compiled(likeliest, others)
+        reading = reading or self._syntax_alone(likeliest)
+        inputs = [each.inputs for each in self._made.values() if each.inputs]
+        parts = zip(*((each.files, each.folders, each.forced) for each in inputs), strict=True)
+        joined = Inputs(*(sum(part, ()) for part in parts)) if inputs else None
+        is_repeatable = self._is_repeatable and all(x.is_repeatable for x in self._made.values())
+        return replace(reading, inputs=joined, is_repeatable=is_repeatable)
+
+    def _in(self, language: str) -> _InLanguage:
+        if language not in self._made:
+            self._made[language] = _InLanguage(self._text, self._readers.libraries[language])
+        return self._made[language]
+
+    def _languages(self) -> list[str]:
+        if len(self._readers.libraries) == 1:
+            return list(self._readers.libraries)
+        tokens = Tokens(self._text, is_cxx=False).all
+        words = " ".join('""' if token.kind == "string" else token.text for token in tokens)
+        if _CXX_SIGNS.search(words) or _CXX_HEADER.search(self._text):
+            return [CXX, C]
+        if self._job.obstacle or self._in(C).drafts.lacks_nothing:
+            return [C, CXX]
+        # Such as `sort`, or a struct's name without its keyword.
+        in_c, in_cxx = (set(self._in(each).drafts.survey.unknown_names) for each in (C, CXX))
+        return [CXX, C] if in_c and not in_cxx else [C, CXX]
+
+    def _compiled(self, likeliest: str, others: list[str]) -> Reading | None:
+        for language in (likeliest, *others):
+            if self._readers.front_ends[language]:
+                for attempt in self._attempts(self._in(language)):
+                    if reading := attempt():
+                        return reading
+            elif language == likeliest:
+                return None
+        return None
+
+    def _attempts(self, snippet: _InLanguage) -> Iterator[Callable[[], Reading | None]]:
+        drafts, language = snippet.drafts, snippet.library.language
+        if drafts.may_lack_nothing:
+            yield partial(self._rounds, snippet, drafts.plain, drafts.learn_clash)
+        if snippet.has_headers:  # The standard ones may be in its way.
+            yield partial(self._compile, snippet, Draft("", snippet.text, snippet.text, ""), False)
+        if self._is_code(drafts.readable, language):
+            for style in (
+                (Style.OBJECTS, Style.NUMBERS, Style.ONLY_OBJECTS)
+                if language == CXX
+                else [Style.NUMBERS]
+            ):
+                yield partial(self._rounds, snippet, partial(drafts.inferred, style), drafts.learn)
+
+    def _rounds(
+        self, snippet: _InLanguage, draft: Callable[[], Draft], learn: Callable[[str], bool]
+    ) -> Reading | None:
+        for _ in range(_MOST_ROUNDS):
+            if reading := self._compile(snippet, draft()):
+                return reading
+            if not learn(self._errors[snippet.library.language]):
+                break
+        return None
+
+    def _compile(
+        self, snippet: _InLanguage, draft: Draft, with_headers: bool = True
+    ) -> Reading | None:
+        library, language = snippet.library, snippet.library.language
+        unit = library.unit(self._folder / "unit", with_headers)
+        self._source.write_text(draft.readable, "latin-1")
+        before = snippet.more_headers * with_headers + draft.declarations
+        marker = os.fsencode(line_marker(self._source))
+        unit.source.write_bytes(before.encode("latin-1") + marker + draft.code.encode("latin-1"))
+        try:
+            result = self._with_all_functions(self._job_for(library, unit), library)
+        except CompileError as error:
+            self._is_repeatable &= error.is_refusal
+            self._errors[language] = self._own_error(library, str(error).translate(_PLAIN_QUOTES))
+            return None
+        except (UnreadableError, UnavailableError) as error:
+            self._is_repeatable = False
+            self._errors[language] = str(getattr(error.args[0], "message", error.args[0]))
+            return None
+        if not any(key not in result.unreadable for key in result.functions):
+            self._errors[language] = "GCC makes no code of it"
+            return None
+        guesses = draft.guesses or (
+            f"can't include: {a_few(snippet.dropped)}" if snippet.dropped else ""
+        )
+        return Reading(INFERRED if guesses else EXACT, guesses, language, result)
+
+    def _with_all_functions(self, job: Job, library: Library) -> UnitResult:
+        """Other code was cut away, so a function that nothing calls is kept."""
+        result = self._read(job, library)
+        if lost := [key.function for key in result.discarded if key.file == FILE_NAME]:
+            present = [key.function for key in result.functions]
+            result = self._read(replace(job, keep=Keep((*present, *lost))), library)
+        own = {key: entity for key, entity in result.functions.items() if key.file == FILE_NAME}
+        return replace(result, file=FILE_NAME, functions=own, discarded={})
+
+    def _read(self, job: Job, library: Library) -> UnitResult:
+        result = read_with(facts := UnitFacts(job), job.front_ends)
+        read = (file for file in facts.files_read or () if Path(file).parent != self._folder)
+        if not all(map(library.allows, read)):
+            raise CompileError("error: it reads a file outside the include folders")
+        return result
+
+    def _job_for(self, library: Library, unit: Unit) -> Job:
+        readers, build = self._readers, library.build
+        return Job(
+            unit, build.compiler, build.stage, self._folder, self._names, readers.layout,
+            readers.front_ends[library.language], states_all=readers.states_all,
+        )  # fmt: skip
+
+    def _own_error(self, library: Library, messages: str) -> str:
+        """What GCC says of another file may quote it."""
+        report, text = first_error(library.unit(self._source), messages, self._names)
+        if place := re.match(rf"{FILE_NAME}:(\d+)", report):
+            return f"line {place[1]}: {text}"
+        is_elsewhere = re.match(r"(?!unit:).*:\d+:", report)
+        return "an error in a header" if is_elsewhere else text.removeprefix("error: ")
+
+    def _is_code(self, text: str, language: str) -> bool:
+        """Prose and other languages have no statements, or many errors among them."""
+        root = parse(text.encode("latin-1"), language)
+        nodes = list(descendants(root))
+        statements = sum(
+            node.type.endswith(("_statement", "declaration")) and not node.has_error
+            for node in nodes
+            if node.type != "parameter_declaration"
+        )
+        errors = sum(node.is_error for node in nodes)
+        is_wrapped = "snippet(void) { " in text and "snippet(void) { " not in self._text
+        if is_wrapped:
+            effects = any(
+                node.type.endswith("_expression") or node.type == "return_statement"
+                for node in nodes
+            )
+            return effects and ";" in self._text and statements > errors * 2
+        return any(node.type == "function_definition" for node in nodes) or statements > errors > 0
+
+    def _syntax_alone(self, language: str) -> Reading:
+        library = self._readers.libraries[language]
+        if self._job.obstacle:  # Not even the preprocessor is run.
+            text = Drafts(confine(self._text, bool).text, language, library.names()).readable
+        else:
+            text = self._in(language).drafts.readable
+        if not self._is_code(text, language):
+            is_valid = not parse(self._job.text, language).has_error
+            return Reading(FAILED, _NO_FUNCTION if is_valid else "is not C or C++", language)
+        self._source.write_text(text, "latin-1")
+        unit, front_ends = library.unit(self._source), (self._readers.without_compiler,)
+        job = replace(self._job_for(library, unit), front_ends=front_ends)
+        error = self._errors.get(language)
+        problem = self._job.obstacle or (
+            f"does not compile: {error}" if error else f"{language} can't be compiled here"
+        )
+        return Reading(SYNTAX, problem, language, read_with(UnitFacts(job), front_ends))

@@ -1,0 +1,194 @@
+"""A snippet as tokens with their brackets matched, and edits that keep its lines."""
+
+import re
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+
+def words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+TYPE_WORDS = words("void char short int long float double signed unsigned bool _Bool _Complex")
+TAG_WORDS = words("struct union enum")
+QUALIFIERS = words("""
+    const volatile static extern inline register typedef auto restrict __restrict __restrict__
+    __inline __inline__ __const __volatile__ _Noreturn _Thread_local __thread _Atomic __extension__
+""")
+CXX_QUALIFIERS = words("virtual explicit friend constexpr consteval mutable typename thread_local")
+_STATEMENT_WORDS = words("""
+    if else while for do switch case default break continue return goto sizeof asm __asm __asm__
+    typeof __typeof __typeof__ __attribute __attribute__ _Alignas _Alignof __alignof__ _Generic
+    _Static_assert _Pragma __real__ __imag__ __label__
+""")
+_CXX_WORDS = words("""
+    class new delete throw try catch this operator template namespace using public private
+    protected noexcept override final decltype alignas alignof static_assert typeid true false
+    nullptr static_cast dynamic_cast const_cast reinterpret_cast and or not xor
+""")
+_C_KEYWORDS = TYPE_WORDS | TAG_WORDS | QUALIFIERS | _STATEMENT_WORDS
+_CXX_KEYWORDS = _C_KEYWORDS | CXX_QUALIFIERS | _CXX_WORDS
+
+_TOKEN = re.compile(
+    r"""(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))
+    |(?P<directive>^[ \t]*\#(?:/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"|//.*|.)*+)
+    |(?P<string>(?:u8|[uUL])?(?:R"(?P<mark>\w{0,16})\((?s:.*?)(?:\)(?P=mark)"|\Z)
+        |"(?:[^"\\\n]|\\.)*+"?))
+    |(?P<number>(?:u8|[uUL])?'(?:[^'\\\n]|\\.)*+'?|\.?\d(?:[eEpP][-+]|'?[\w.])*+)
+    |(?P<word>[A-Za-z_$][\w$]*)
+    |(?P<punctuation>::|->|\.\.\.|&&|\|\||<<|\+\+|--|[-+*/%&|^<=!]=|\S)""",
+    re.MULTILINE | re.VERBOSE | re.ASCII,
+)
+_OPENERS = {")": "(", "]": "[", "}": "{"}
+_TEMPLATE_PUNCTUATION = frozenset(("::", "*", "&", ",", "...", "=", "-", "+"))
+_MOST_TEMPLATE_TOKENS = 200
+
+
+def keywords_of(is_cxx: bool) -> frozenset[str]:
+    return _CXX_KEYWORDS if is_cxx else _C_KEYWORDS
+
+
+class Token(NamedTuple):
+    text: str
+    kind: str
+    """ "name", "keyword", "string", "number" or "punctuation"; beyond the ends, empty."""
+    start: int
+    line: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def is_word(self) -> bool:
+        return self.kind in ("name", "keyword")
+
+
+class Either:
+    """The union of some sets, without copying them."""
+
+    def __init__(self, *parts: Container[str]) -> None:
+        self._parts = parts
+
+    def __contains__(self, name: object) -> bool:
+        return any(name in part for part in self._parts)
+
+
+class Edits:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._changes: list[tuple[int, int, str]] = []
+
+    def change(self, start: int, end: int, new: str) -> None:
+        self._changes.append((start, end, new))
+
+    def edited(self) -> str:
+        """Of changes that overlap, the one that starts first is made."""
+        parts, done = [], 0
+        for start, end, new in sorted(self._changes, key=lambda change: change[:2]):
+            if start >= done:
+                parts += [self.text[done:start], new, "\n" * self.text.count("\n", start, end)]
+                done = end
+        return "".join(parts) + self.text[done:]
+
+
+class Tokens(Edits):
+    """Comments and directives are no tokens."""
+
+    def __init__(self, text: str, is_cxx: bool) -> None:
+        super().__init__(text)
+        self.is_cxx = is_cxx
+        self.all: list[Token] = []
+        self.directives: list[str] = []
+        self.partners: dict[int, int] = {}
+        """Each bracket's other half."""
+        self.unclosed: list[int] = []
+        keywords, line, counted = keywords_of(is_cxx), 1, 0
+        for found in _TOKEN.finditer(text):
+            word, kind = found[0], found.lastgroup or ""
+            if kind in ("comment", "directive"):
+                self.directives += [word] * (kind == "directive")
+                continue
+            line, counted = line + text.count("\n", counted, found.start()), found.start()
+            if kind == "word":
+                kind = "keyword" if word in keywords else "name"
+            elif word in ("(", "[", "{"):
+                self.unclosed.append(len(self.all))
+            elif self.unclosed and self.all[self.unclosed[-1]].text == _OPENERS.get(word):
+                opener = self.partners[len(self.all)] = self.unclosed.pop()
+                self.partners[opener] = len(self.all)
+            self.all.append(Token(word, kind, found.start(), line))
+
+    def __len__(self) -> int:
+        return len(self.all)
+
+    def __getitem__(self, k: int) -> Token:
+        return self.all[k] if 0 <= k < len(self.all) else Token("", "", len(self.text), 0)
+
+    def replace(self, first: int, last: int, new: str = " ") -> None:
+        self.change(self[first].start, self[last].end, new)
+
+    def insert(self, before: int, new: str) -> None:
+        self.change(self[before].start, self[before].start, new)
+
+    def append(self, after: int, new: str) -> None:
+        self.change(self[after].end, self[after].end, new)
+
+    def words(self, first: int, last: int) -> list[str]:
+        return [token.text for token in self.all[first : last + 1]]
+
+    def level(self, first: int, end: int) -> Iterator[int]:
+        """The places before `end`. Of what is in brackets, only the opening one is given."""
+        while first < end:
+            yield first
+            first = max(first, self.partners.get(first, first)) + 1
+
+    def items(self, opener: int) -> Iterator[tuple[int, int]]:
+        """The first and last token of each part between the commas in some brackets."""
+        first, closer = opener + 1, self.partners[opener]
+        for k in (*self.level(first, closer), closer) if closer > first else ():
+            if k == closer or self[k].text == ",":
+                yield first, k - 1
+                first = k + 1
+
+    def call_end(self, name: int) -> int | None:
+        """The `)` of the brackets that follow a token, if any do."""
+        return self.partners.get(name + 1) if self[name + 1].text == "(" else None
+
+    def template_end(self, opener: int) -> int | None:
+        """The `>` for a `<`, if what is between them could be a template's arguments."""
+        depth, end = 0, min(len(self), opener + _MOST_TEMPLATE_TOKENS)
+        for k in self.level(opener, end) if self[opener].text == "<" else ():
+            token = self[k]
+            depth += {"<": 1, ">": -1}.get(token.text, 0)
+            if not depth:
+                return k
+            is_bracket = token.text in ("<", ">", "(", "[")
+            if token.kind == "punctuation" and not (
+                is_bracket or token.text in _TEMPLATE_PUNCTUATION
+            ):
+                break
+        return None
+
+    def bodies(self) -> Iterator[tuple[int, int]]:
+        """For each `{` outside all brackets that follows parameters: its head's start, and it."""
+        start = 0
+        has_parameters = is_old_style = False
+        for k in self.level(0, len(self)):
+            word, before = self[k].text, self[k - 1]
+            if word == "(" and k in self.partners and not has_parameters:
+                has_parameters = not before.text.startswith("__attribute")
+                are_names = all(a == b and self[a].kind == "name" for a, b in self.items(k))
+                is_old_style = are_names and self[self.partners[k] + 1].is_word and not self.is_cxx
+            elif word == "{" and self.is_cxx and has_parameters and _initialises(self, k):
+                continue
+            elif word in ("{", "}") or (word == ";" and not is_old_style):
+                if word == "{" and has_parameters and before.text != "=":
+                    yield start, k
+                start = max(k, self.partners.get(k, k)) + 1
+                has_parameters = is_old_style = False
+
+
+def _initialises(tokens: Tokens, brace: int) -> bool:
+    """As in `Point() : x{0} {}`."""
+    return tokens[brace - 1].kind == "name" and tokens[brace - 2].text in (":", ",")
