@@ -89,7 +89,8 @@ class Extractor(Sources):
         from .inspection.explanation import explain_feature
 
         feature = find_feature(catalog, column)
-        return explain_feature(self, catalog.rules, feature, function, line, depth, width)
+        slot = feature.slot_of(column)
+        return explain_feature(self, catalog.rules, feature, slot, function, line, depth, width)
 
     def check(self, catalog: Catalog) -> Outcome:
         """Checks the code's `// expect:` comments."""

@@ -14,27 +14,31 @@ from .errors import FeatlogError
 from .options import PathLike
 
 
-def check_output(path: PathLike, suffixes: Collection[str], inputs: Iterable[Path] = ()) -> None:
-    """Also refuses to destroy one of the `inputs`."""
+def check_output(
+    path: PathLike, suffixes: Collection[str] | None, inputs: Iterable[Path] = ()
+) -> None:
+    """Also refuses to destroy one of the `inputs`. Without `suffixes`, any name will do."""
     with _reported(path):
         if cause := _obstacle(path, suffixes, inputs):
             raise OSError(cause)
 
 
 @contextmanager
-def writing(path: PathLike, suffixes: Collection[str]) -> Iterator[BinaryIO]:
+def writing(path: PathLike, suffixes: Collection[str] | None) -> Iterator[BinaryIO]:
     """A failure leaves an old file whole."""
     check_output(path, suffixes)
     with _reported(path), replacing(Path(path)) as stream:
         yield stream
 
 
-def _obstacle(path: PathLike, suffixes: Collection[str], inputs: Iterable[Path]) -> str | None:
+def _obstacle(
+    path: PathLike, suffixes: Collection[str] | None, inputs: Iterable[Path]
+) -> str | None:
     if "\0" in os.fspath(path):
         return "a file name can't hold a null character"
     if os.path.isdir(path) or os.fspath(path).endswith(os.sep):
-        return f"it is a folder; name a file, such as features{next(iter(suffixes))}"
-    if (suffix := Path(path).suffix).lower() not in suffixes:
+        return f"it is a folder; name a file, such as features{next(iter(suffixes or ['']))}"
+    if suffixes and (suffix := Path(path).suffix).lower() not in suffixes:
         cause = f"unknown extension '{suffix}'" if suffix else "it has no extension"
         return f"{cause}; use one of {', '.join(suffixes)}"
     target = Path(os.path.realpath(path))

@@ -14,10 +14,12 @@ if TYPE_CHECKING:
         graph,
         relations,
     )
+    from featlog._embedding import Embedding
     from featlog._transformer import FeatureExtractor
 
 __all__ = [
     "Code",
+    "Embedding",
     "FeatlogError",
     "FeatlogWarning",
     "FeatureExtractor",
@@ -33,7 +35,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'featlog' has no attribute '{name}'")
-    module = "_transformer" if name == "FeatureExtractor" else "_api"
+    module = {"Embedding": "_embedding", "FeatureExtractor": "_transformer"}.get(name, "_api")
     return getattr(import_module(f"featlog.{module}"), name)
 
 

@@ -1,6 +1,7 @@
 """The public functions."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -11,16 +12,24 @@ from featlog._calls import (
     each_path,
     one_kind_of_error,
     opened,
+    options_of,
     tell,
+    tell_of_snippets,
 )
+from featlog._requests import Request, refuse_tables
 from featlog.datalog import Limits
 from featlog.extractor.errors import FeatlogError, FeatlogWarning
-from featlog.extractor.features.catalog import find_relation, load_catalog, load_everything
+from featlog.extractor.features.catalog import find_relation, load_everything
 from featlog.extractor.features.table import FeatureTable
 from featlog.extractor.graphs.graph import Graph, of_function
 from featlog.extractor.graphs.plan import plan_graph
 from featlog.extractor.options import DEFAULT_STAGE, FILE_SECONDS, PathLike
 from featlog.extractor.project.code import Code, Input
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from featlog._embedding import Embedding
 
 __all__ = [
     "Code",
@@ -35,7 +44,7 @@ __all__ = [
 
 
 def extract(
-    paths: Input | Iterable[Input],
+    paths: "Input | Iterable[Input] | pd.DataFrame | pa.Table",
     *,
     sets: str | Iterable[str] = (),
     rules: PathLike | Iterable[PathLike] = (),
@@ -51,6 +60,8 @@ def extract(
     file_time_limit: float = FILE_SECONDS,
     scheduler: str | None = None,
     language: str | Sequence[str] | None = None,
+    code_column: str | None = None,
+    embedding: "Embedding | PathLike | None" = None,
 ) -> FeatureTable:
     """Computes the features of C, C++ or Fortran code.
 
@@ -74,19 +85,30 @@ def extract(
         scheduler: The address of a Dask scheduler, whose workers then compile the files.
         language: Which to read: "c", "c++", "fortran", a list of them, or "all". By default, a
             path that holds C gives only its C, and any other gives all.
+        code_column: Makes `paths` tables of snippets, with their code in this column: Parquet, CSV
+            or JSON Lines files, DataFrames or Arrow tables. Each of their rows gives one row.
+        embedding: An `Embedding`, or its file. Its columns replace those that it reads.
 
     Raises:
         FeatlogError: For a wrong call or rule file, or if no file compiles.
     """
     with one_kind_of_error():
-        catalog = load_catalog(each_name(sets), each_path(rules), level)
-        rows = catalog.level(level)
-        with opened(
-            each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
-            cache=cache, file_time_limit=file_time_limit, scheduler=scheduler, language=language,
-        ) as extractor:  # fmt: skip
-            table = extractor.table(catalog, rows)
-    tell(extractor, catalog.rules.warnings, strict or compiled_nothing(extractor))
+        inputs, has_snippets = each_input(paths), code_column is not None
+        asked = each_name(sets), each_path(rules), level, embedding
+        request = Request.of(*asked, of_snippets=has_snippets)
+        running = {
+            "cc": cc, "stage": stage, "jobs": jobs, "engine": engine, "limits": limits,
+            "cache": cache, "file_time_limit": file_time_limit, "scheduler": scheduler,
+            "language": language,
+        }  # fmt: skip
+        if code_column is not None:
+            snippets, table = request.of_snippets(inputs, code_column, options_of(flags, **running))
+            tell_of_snippets(snippets, table, request.catalog.rules.warnings, strict)
+            return table
+        refuse_tables(inputs, "code_column")
+        with opened(inputs, flags, **running) as extractor:
+            table = request.of_code(extractor)
+    tell(extractor, request.catalog.rules.warnings, strict or compiled_nothing(extractor))
     return table
 
 
@@ -144,8 +166,8 @@ def graph(
     """A graph of all the code, with its nodes' attributes and source lines.
 
     Args:
-        name: "cfg", "dominators", "control", "data", "calls", "syntax", or any relation of two
-            columns, or of three with a label or a function.
+        name: "cfg", "dominators", "control", "data", "calls", "syntax", "program", or any
+            relation of two columns, or of three with a label or a function.
         attributes: Relations or features that give each node a value, in place of the defaults.
         function: Keep only the part that belongs to the functions of this name.
 

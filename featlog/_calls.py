@@ -7,13 +7,17 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from featlog.datalog import DatalogError
 from featlog.extractor import Extractor, Options
 from featlog.extractor.errors import FeatlogError, FeatlogWarning, UnbuiltFunction
 from featlog.extractor.options import PathLike
 from featlog.extractor.project.code import Code, Input
+
+if TYPE_CHECKING:
+    from featlog.extractor.features.table import FeatureTable
+    from featlog.extractor.snippet_extractor import SnippetExtractor
 
 _log = logging.getLogger("featlog")
 
@@ -26,8 +30,8 @@ def each_path(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     return list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
 
 
-def each_input(inputs: Input | Iterable[Input]) -> list[Any]:
-    is_one = isinstance(inputs, str | bytes | os.PathLike | Code)
+def each_input(inputs: Any) -> list[Any]:
+    is_one = isinstance(inputs, str | bytes | os.PathLike | Code) or hasattr(inputs, "columns")
     return list(inputs) if isinstance(inputs, Iterable) and not is_one else [inputs]
 
 
@@ -39,16 +43,19 @@ def one_kind_of_error() -> Iterator[None]:
         raise FeatlogError(str(error)) from error
 
 
+def options_of(flags: str | Iterable[str], **others: Any) -> Options:
+    try:
+        return Options(shlex.split(flags) if isinstance(flags, str) else list(flags), **others)
+    except ValueError as error:
+        raise FeatlogError(f"can't split the flags {flags!r}: {str(error).lower()}") from None
+
+
 @contextmanager
 def opened(
     inputs: Sequence[Input], flags: str | Iterable[str], **options: Any
 ) -> Iterator[Extractor]:
     """`options` are the other fields of `Options`."""
-    try:
-        words = shlex.split(flags) if isinstance(flags, str) else list(flags)
-    except ValueError as error:
-        raise FeatlogError(f"can't split the flags {flags!r}: {str(error).lower()}") from None
-    with Extractor.of(inputs, Options(words, **options)) as extractor:
+    with Extractor.of(inputs, options_of(flags, **options)) as extractor:
         for note in extractor.project.notes:
             _log.info(note)
         yield extractor
@@ -66,4 +73,19 @@ def tell(extractor: Extractor, messages: Iterable[str], strict: bool) -> None:
     if strict and not all(isinstance(each, UnbuiltFunction) for each in extractor.problems):
         raise FeatlogError("\n".join(problems))
     for message in (*messages, *extractor.warnings, *problems):
+        warnings.warn(message, FeatlogWarning, stacklevel=3)
+
+
+def tell_of_snippets(
+    extractor: "SnippetExtractor", table: "FeatureTable", messages: Iterable[str], strict: bool
+) -> None:
+    """One warning counts the rows without values, however many they are."""
+    from featlog.extractor.features.snippet_rows import summary_of
+
+    summary = summary_of(table)
+    if strict and table.problems:
+        raise FeatlogError("\n".join([*summary, f"the first is {table.problems[0]}"]))
+    for note in (*extractor.notes, summary[0]):
+        _log.info(note)
+    for message in (*messages, *extractor.warnings, *["\n".join(summary)] * (len(summary) > 1)):
         warnings.warn(message, FeatlogWarning, stacklevel=3)

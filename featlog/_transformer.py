@@ -10,18 +10,28 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from featlog._calls import each_name, each_path, one_kind_of_error, opened, tell
+from featlog._calls import (
+    each_name,
+    each_path,
+    one_kind_of_error,
+    opened,
+    options_of,
+    tell,
+    tell_of_snippets,
+)
 from featlog.datalog import Limits
 from featlog.extractor import Extractor
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.features.catalog import Catalog, load_catalog
-from featlog.extractor.features.fingerprint import Fingerprint
+from featlog.extractor.features.fingerprint import Fingerprint, Signature
 from featlog.extractor.features.levels import PROGRAM
 from featlog.extractor.options import DEFAULT_STAGE, PathLike
 from featlog.extractor.project.code import Code, Input, program_names
+from featlog.extractor.snippet_extractor import SnippetExtractor
 from featlog.patterns.fitting import mine_rules
 from featlog.patterns.settings import MiningSettings
 
@@ -32,13 +42,15 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns each sample, a path or a string of code, into one row of program-level features.
 
     Args:
-        input: Whether a string in X is a "path" (a file, a folder or a compilation database) or
-            "code". A `pathlib.Path` or a `featlog.Code` is taken for what it is.
+        input: Whether a string in X is a "path" (a file, a folder or a compilation database),
+            "code" that compiles, or a "snippet" that may lack its headers. Unless it is "snippet",
+            a `pathlib.Path` or a `featlog.Code` is taken for what it is.
         sets: Shipped feature sets. With none of `sets`, `rules` and `mine`, `milepost`.
         rules: Rule files with features of your own, or with the graph to mine.
         mine: A graph, such as "cfg". `fit` mines its frequent patterns, which become columns.
         strict: Whether a file that fails is an error. Otherwise there is a `FeatlogWarning`, and a
-            sample of which nothing compiles is a row of NaN.
+            sample of which nothing compiles is a row of NaN. A snippet that fails is always that.
+        sparse_output: Whether `transform` gives a SciPy CSR array, which suits `structure`.
 
     The arguments from `max_edges` to `max_rows` are the options of `featlog mine`, and the others
     are those of `featlog.extract`.
@@ -49,6 +61,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     language: str | Sequence[str] | None = None  # One that an earlier release stored has none.
+    sparse_output = False
 
     def __init__(
         self,
@@ -75,6 +88,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         strict: bool = True,
         cache: bool = True,
         language: str | Sequence[str] | None = None,
+        sparse_output: bool = False,
     ) -> None:
         self.input = input
         self.sets = sets
@@ -98,36 +112,51 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.strict = strict
         self.cache = cache
         self.language = language
+        self.sparse_output = sparse_output
 
     def fit(self, X: Iterable[Input], y: object = None) -> Self:
         """Fixes the columns and the fingerprint. Only mining compiles anything."""
         notes: list[str] = []
-        mined = None
-        with one_kind_of_error(), self._opened(self._samples(X)) as extractor:
+        mined, samples = None, self._samples(X)
+        if self.input == "snippet":
             if self.mine is not None:
-                settings, files = self._mining_settings(), each_path(self.rules)
-                mined = mine_rules(extractor, self.mine, settings, files, note=notes.append)
-            catalog = self._catalog(mined)
-        tell(extractor, [*catalog.rules.warnings, *notes], self.strict)
-        self._signature = extractor.signature(catalog, PROGRAM)
+                raise FeatlogError('mining needs code that compiles; use input="code"')
+            with one_kind_of_error():
+                self._signature = self._snippets([]).signature(self._catalog(None))
+        else:
+            with one_kind_of_error(), self._opened(samples) as extractor:
+                if self.mine is not None:
+                    settings, files = self._mining_settings(), each_path(self.rules)
+                    mined = mine_rules(extractor, self.mine, settings, files, note=notes.append)
+                catalog = self._catalog(mined)
+            tell(extractor, [*catalog.rules.warnings, *notes], self.strict)
+            self._signature = extractor.signature(catalog, PROGRAM)
         self.mined_rules_: str | None = mined
         self.fingerprint_: Fingerprint = self._signature.fingerprint
         return self
 
-    def transform(self, X: Iterable[Input]) -> NDArray[np.float64]:
+    def transform(self, X: Iterable[Input]) -> Any:
         """A matrix with a row for each sample, in order."""
         check_is_fitted(self)
         samples = self._samples(X)
-        with one_kind_of_error(), self._opened(samples) as extractor:
+        with one_kind_of_error():
             catalog = self._catalog(self.mined_rules_)
-            signature = extractor.signature(catalog, PROGRAM)
-            self._signature.check_same(signature, "fit", "transform")
-            self._signature.warn_of_corrections(signature, "fit", "transform")
-            table = extractor.table(catalog, PROGRAM)
+            if self.input == "snippet":
+                snippets = self._snippets(samples)
+                self._check(snippets.signature(catalog))
+                table = snippets.table(catalog)
+                tell_of_snippets(snippets, table, catalog.rules.warnings, strict=False)
+                return table.to_sparse() if self.sparse_output else table.to_numpy()
+            with self._opened(samples) as extractor:
+                self._check(extractor.signature(catalog, PROGRAM))
+                table = extractor.table(catalog, PROGRAM)
         tell(extractor, (), self.strict)
-        rows = dict(zip((name for (name,) in table.keys), table.to_numpy(), strict=True))
-        unknown = np.full(len(table.columns), np.nan)
-        return np.array([rows.get(name, unknown) for name in program_names(samples)])
+        places = {name: place for place, (name,) in enumerate(table.keys)}
+        rows = [places.get(name, len(table)) for name in program_names(samples)]
+        unknown = np.full((1, len(table.columns)), np.nan)
+        if self.sparse_output:
+            return sparse.vstack([table.to_sparse(), sparse.csr_array(unknown)], "csr")[rows]
+        return np.vstack([table.to_numpy(), unknown])[rows]
 
     def fit_transform(self, X: Iterable[Input], y: object = None) -> Any:
         """As `fit` and then `transform`, but X may be an iterator."""
@@ -145,15 +174,22 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.transformer_tags.preserves_dtype = []
         return tags
 
-    def _samples(self, X: Any) -> list[Input]:
-        if self.input not in ("path", "code"):
-            raise FeatlogError(f'input is "path" or "code", not {self.input!r}')
+    def _check(self, signature: Signature) -> None:
+        self._signature.check_same(signature, "fit", "transform")
+        self._signature.warn_of_corrections(signature, "fit", "transform")
+
+    def _samples(self, X: Any) -> list[Any]:
+        if self.input not in ("path", "code", "snippet"):
+            raise FeatlogError(f'input is "path", "code" or "snippet", not {self.input!r}')
         if isinstance(X, str | bytes) or not isinstance(X, Iterable):
             raise FeatlogError(f"X must be a sequence of samples, not one {type(X).__name__}")
         if len(shape := getattr(X, "shape", ())) > 1:  # as from a ColumnTransformer
             if shape[1:] != (1,):
                 raise FeatlogError(f"X must have one column, but its shape is {shape}")
             X = np.asarray(X)[:, 0]
+        if self.input == "snippet":
+            listed = X.to_pylist() if hasattr(X, "to_pylist") else X
+            return [each.text if isinstance(each, Code) else each for each in listed]
         samples: list[Input] = []
         for place, sample in enumerate(X):
             is_code = self.input == "code" and isinstance(sample, str | bytes)
@@ -163,8 +199,14 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return samples
 
     def _opened(self, samples: Sequence[Input]) -> AbstractContextManager[Extractor]:
-        options = {name: getattr(self, name) for name in ("cc", "stage", "jobs", "limits", "cache")}
-        return opened(samples, self.flags, language=self.language, **options)
+        return opened(samples, self.flags, **self._options())
+
+    def _snippets(self, samples: Sequence[object]) -> SnippetExtractor:
+        return SnippetExtractor(samples, options_of(self.flags, **self._options()))
+
+    def _options(self) -> dict[str, Any]:
+        names = ("cc", "stage", "jobs", "limits", "cache", "language")
+        return {name: getattr(self, name) for name in names}
 
     def _mining_settings(self) -> MiningSettings:
         options = {field.name: getattr(self, field.name) for field in fields(MiningSettings)}

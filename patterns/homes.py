@@ -18,6 +18,7 @@ HOMES = (
     Home("Block", "block({x}, f)"),
     Home("Statement", "statement({x}, home, _), block(home, f)"),
     Home("Node", "node_function({x}, f)"),
+    Home("ParseNode", "parse_function({x}, f)"),
     Home("Operand", "operand_home({x}, f)"),
     Home("Variable", "variable_function({x}, f)", is_certain=False),
     Home("SourceVariable", "declares(home, {x}, _), node_function(home, f)", is_certain=False),

@@ -1,5 +1,6 @@
 """Writes a rule file that gives only some of a table's columns."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -18,17 +19,21 @@ def selected_rules(
     """The file, and the new name of each feature that could not keep its own."""
     by_column = features_by_column(catalog)
     kept: dict[Feature, list[str]] = {}
-    for column in columns:
+    slots = [(column, by_column[column]) for column in columns if by_column[column].slots]
+    for column in (column for column in columns if not by_column[column].slots):
         feature = by_column[column]
         is_rollup = column != feature.name
         kept.setdefault(feature, []).extend(
             [column.rpartition(".")[2]] if is_rollup else feature.rollups
         )
     rules = catalog.rules
-    levels = {f.level.rows: f.level for f in kept if f.level.rows and not f.level.rows.in_library}
+    used = [feature.level for feature in (*kept, *dict(slots).values())]
+    levels = {level.rows: level for level in used if level.rows and not level.rows.in_library}
     wanted = {rows: f"@[level(name = {text.constant(x.name)})]" for rows, x in levels.items()}
     wanted |= {feature.relation: _annotation(feature, rollups) for feature, rollups in kept.items()}
-    excerpt = Excerpt(rules, catalog.paths, [relation.key for relation in wanted])
+    excerpt = Excerpt(
+        rules, catalog.paths, [each.key for each in (*wanted, *(f.relation for _, f in slots))]
+    )
     # Side by side with the shipped rules, a name that hides one of theirs would change them.
     encloses = any(key.startswith(SHADOWED) for key in (*rules.relations, *rules.types))
 
@@ -60,11 +65,27 @@ def selected_rules(
             f".decl {text.atom(name, typed)}",
             f"{text.atom(name, variables)} :- {text.atom(source, variables)}.",
         ]
+    for column, vector in slots:
+        prefix = f"selected.{OWN}." * (encloses and not vector.relation.in_library)
+        aliases += _one_slot(vector, column, prefix + vector.relation.name)
     own = excerpt.own(marks)
     if encloses and own:
         own = text.component("selected", text.component(OWN, own))
     lines = [*text.heading(command, notes), *excerpt.shipped(marks), *own, *aliases]
     return text.as_file(lines), renamed
+
+
+def _one_slot(vector: Feature, column: str, source: str) -> list[str]:
+    """A column of a vector becomes a feature of its own."""
+    (slot,), value = vector.slot_of(column), vector.relation.columns[-1]
+    name = re.sub(r"\W", "_", f"{vector.name}_{slot}")
+    return [
+        "",
+        *(text.comment(line, "///") for line in vector.relation.doc.splitlines()),
+        _annotation(vector, vector.rollups),
+        f".decl {name}(x: {vector.level.type}, n: {value.primitive})",
+        f"{name}(x, n) :- {text.atom(source, ['x', text.constant(slot), 'n'])}.",
+    ]
 
 
 def _annotation(feature: Feature, rollups: Sequence[str]) -> str:

@@ -21,7 +21,7 @@ from .excerpt import Excerpt, enclosed_name, enclosed_type, with_library
 from .homes import Home, entity_type, homes_of
 
 # Names and places say which code this is, not what it is like.
-_IDENTIFYING_COLUMNS = {"name", "text", "line", "file"}
+_IDENTIFYING_COLUMNS = {"name", "text", "hash", "line", "file"}
 _IDENTIFYING_TYPES = {"File", "Program"}
 _IDENTIFYING_RELATIONS = {"block_number", "known_opcode", "known_operand_kind"}
 _DEFAULT_FOLDERS = [(RULES_DIR / x).resolve() for x in ("schema/core", "schema/gimple", "dialects")]

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,8 +22,11 @@ from .fingerprint import Fingerprint, Signature
 from .levels import FILE, FUNCTION, PROGRAM, Level
 from .rollup import Rollup, roll_up
 from .spill import Held, Spill
-from .table import FeatureTable
+from .table import FeatureTable, with_vectors
 from .values import Integers, Owner, Values, compute_values, ranks
+
+if TYPE_CHECKING:
+    from .vectors import Vector
 
 VALUES_PER_ROLL_UP = 1_000_000
 
@@ -40,14 +43,18 @@ def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable
     if keyed and level.rows:
         counts = keyed.counts(owners) * _were_read(programs, owners, rules, level.relations)
 
-    columns = _Columns(catalog.features, int(counts.sum()))
+    columns = _Columns(catalog.features, level, int(counts.sum()))
     for values in evaluated:
         if values.level == level:
             positions = values.positions(owners, counts)
             for alike, read in _by_needs(programs, owners, rules, values.features):
                 known = (positions >= 0) & np.repeat(read, counts)
                 for feature in alike:
-                    columns.add(feature, feature.name, values.column(feature)[positions], known)
+                    if feature.slots:
+                        rows = np.flatnonzero(known)
+                        columns.add_vector(feature, values, positions[known], rows, known)
+                    else:
+                        columns.add(feature, feature.name, values.column(feature)[positions], known)
         else:
             _add_rollups(columns, values, programs, owners, rules, level)
 
@@ -55,7 +62,8 @@ def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable
     signature = signature_of(sources, catalog, level)
     data = pa.Table.from_arrays(list(named.values()), names=list(named))
     fingerprint, revisions = signature.fingerprint, signature.revisions
-    return FeatureTable(data, level.name, fingerprint, sources.problems, revisions, level.keys)
+    table = FeatureTable(data, level.name, fingerprint, sources.problems, revisions, level.keys)
+    return with_vectors(table, columns.wide_vectors())
 
 
 def signature_of(sources: Sources, catalog: Catalog, level: Level) -> Signature:
@@ -64,9 +72,10 @@ def signature_of(sources: Sources, catalog: Catalog, level: Level) -> Signature:
     levels = dict.fromkeys([level, *(feature.level for feature in features)])
     own_levels = [each.rows.key for each in levels if each.rows and not each.rows.in_library]
     keys = [*(feature.relation.key for feature in features), *own_levels]
+    wide_last = sorted(features, key=lambda feature: feature.is_sparse)
     return Signature(
         level.name,
-        tuple(name for feature in features for name in feature.columns_at(level)),
+        tuple(name for feature in wide_last for name in feature.columns_at(level)),
         fingerprint_of(sources, catalog.rules, keys),
         revisions_of(catalog.rules, features, sources.stage),
     )
@@ -81,8 +90,9 @@ def fingerprint_of(sources: Sources, rules: RuleSet, keys: Sequence[str]) -> Fin
 class _Columns:
     """Takes the columns one by one, and keeps few of them in memory."""
 
-    def __init__(self, features: Sequence[Feature], row_count: int) -> None:
-        self._row_count = row_count
+    def __init__(self, features: Sequence[Feature], level: Level, row_count: int) -> None:
+        self._level, self._row_count = level, row_count
+        self._wide: dict[Feature, Vector] = {}
         self._spill = Spill()
         self._held: dict[Feature, list[tuple[str, Held, _Mask]]] = {f: [] for f in features}
         self._waiting: list[tuple[Rollup, _Mask]] = []
@@ -98,6 +108,24 @@ class _Columns:
         self._values_waiting += len(values) * len(feature.rollups)
         if self._values_waiting >= VALUES_PER_ROLL_UP:
             self._roll_up()
+
+    def add_vector(
+        self, feature: Feature, values: Values, positions: Integers, rows: Integers, known: _Mask
+    ) -> None:
+        """Each of the `rows` gets the sum of the vectors at its `positions`."""
+        from .vectors import Vector, gathered
+
+        matrix = gathered(values.take_matrix(feature), positions, rows, self._row_count)
+        names = feature.columns_at(self._level)
+        if feature.is_sparse:
+            self._wide[feature] = Vector(names, feature.is_whole, (matrix,), known)
+            return
+        by_slot = matrix.astype(np.int64 if feature.is_whole else np.float64).tocsc()
+        for place, name in enumerate(names):
+            self.add(feature, name, by_slot[:, place : place + 1].toarray()[:, 0], known)
+
+    def wide_vectors(self) -> "list[Vector]":
+        return [self._wide[feature] for feature in self._held if feature.is_sparse]
 
     def finish(self) -> dict[str, pa.Array]:
         self._roll_up()
@@ -140,6 +168,9 @@ def _add_rollups(
         has_value[groups[read]] = True
         known = (positions >= 0) & np.repeat(read, counts)
         for feature in alike:
+            if feature.slots:
+                columns.add_vector(feature, values, positions[known], row_groups[known], has_value)
+                continue
             column = values.column(feature)[positions[known]]
             columns.add_rollups(feature, column, row_groups[known], has_value)
 

@@ -1,6 +1,7 @@
 """Finds the features that rule files declare, and checks their annotations."""
 
 import difflib
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,40 +10,16 @@ from featlog.datalog import Relation, RuleSet, load_rules
 from featlog.rules import RULES_DIR
 
 from ..errors import FeatlogError, suggest
-from ..facts.schema import extent_of
 from ..options import PathLike
+from .feature import MOST_DENSE_SLOTS, STATISTICS, read_feature, with_article
+from .feature import Feature as Feature
 from .levels import FUNCTION, OUTER_LEVELS, Level, declared_levels
 
 LIBRARY = RULES_DIR / "featlog.dl"
 DEFAULT_SET = "milepost"
-STATISTICS = ("sum", "mean", "variance", "min", "max")
 
 _SETS_DIR = RULES_DIR / "features"
 _ANNOTATIONS = ("feature", "level")
-
-
-@dataclass(frozen=True)
-class Feature:
-    relation: Relation
-    level: Level
-    default: int | float
-    rollups: tuple[str, ...]
-
-    @property
-    def name(self) -> str:
-        return self.relation.name
-
-    @property
-    def is_whole(self) -> bool:
-        return self.relation.columns[1].primitive != "float"
-
-    @property
-    def relations(self) -> list[str]:
-        """The keys of all that must be evaluated for its values."""
-        return [self.relation.key, *self.level.relations]
-
-    def columns_at(self, level: Level) -> list[str]:
-        return [self.name] if level == self.level else [f"{self.name}.{s}" for s in self.rollups]
 
 
 @dataclass(frozen=True)
@@ -78,6 +55,13 @@ class Catalog:
             _check_level(feature, level)
         return level
 
+    def refuse_wide_vectors(self, command: str) -> None:
+        for feature in (feature for feature in self.features if feature.is_sparse):
+            raise FeatlogError(
+                f"`{feature.name}` has {len(feature.slots):,} slots, and `featlog {command}` takes "
+                f"vectors of up to {MOST_DENSE_SLOTS}; see `featlog embed` and `featlog similar`"
+            )
+
 
 def set_names() -> list[str]:
     return sorted(path.stem for path in _SETS_DIR.glob("*.dl"))
@@ -104,17 +88,17 @@ def load_catalog(
     """
     if not sets and not rule_files and level in (None, *map(str, OUTER_LEVELS)):
         sets = [DEFAULT_SET]
-    catalog = _load(sets, rule_files)
+    catalog = _load(sets, rule_files, level)
     taken = {"featlog"}
     for feature in catalog.features:
         _check_name(feature, taken)
-        taken.add(feature.name)
+        taken.update(feature.own_columns)
     return catalog
 
 
-def load_everything(rule_files: Sequence[PathLike] = ()) -> Catalog:
+def load_everything(rule_files: Sequence[PathLike] = (), level: str | None = None) -> Catalog:
     """All shipped features and the user's own, to be looked up by name."""
-    return _load(set_names(), rule_files)
+    return _load(set_names(), rule_files, level)
 
 
 def visible_relations(rules: RuleSet) -> list[Relation]:
@@ -138,17 +122,26 @@ def features_by_column(catalog: Catalog) -> dict[str, Feature]:
     return {
         name: feature
         for feature in catalog.features
-        for name in (feature.name, *(f"{feature.name}.{rollup}" for rollup in feature.rollups))
+        for own in feature.own_columns
+        for name in (own, *(f"{own}.{rollup}" for rollup in feature.rollups))
     }
 
 
 def find_feature(catalog: Catalog, column: str) -> Feature:
     if column not in (features := features_by_column(catalog)):
-        raise FeatlogError(f"unknown feature `{column}`; {suggest(column, list(features))}")
+        raise FeatlogError(unknown_column(column, features))
     return features[column]
 
 
-def _load(sets: Sequence[str], rule_files: Sequence[PathLike]) -> Catalog:
+def unknown_column(column: str, features: Mapping[str, Feature]) -> str:
+    for feature in dict.fromkeys(features.values()):
+        if feature.slots and feature.name in (column, column.rpartition("_")[0]):
+            return f"`{feature.name}` is a vector; name one of its columns, {feature.span}"
+    names = [name for name, feature in features.items() if not feature.is_sparse]
+    return f"unknown feature `{column}`; {suggest(column, names)}"
+
+
+def _load(sets: Sequence[str], rule_files: Sequence[PathLike], level: str | None = None) -> Catalog:
     paths = [*map(set_path, dict.fromkeys(sets)), *map(Path, rule_files)]
     rules = load_library(paths)
     marked = [relation for relation in rules.relations.values() if _is_marked(relation)]
@@ -156,8 +149,19 @@ def _load(sets: Sequence[str], rule_files: Sequence[PathLike]) -> Catalog:
     chosen = [relation for path in paths for relation in _from(path, marked)]
     chosen += [relation for relation in marked if not relation.in_library]
     levels = declared_levels(rules)
-    features = tuple(_feature(rules, relation, levels) for relation in dict.fromkeys(chosen))
-    return Catalog(rules, features, tuple(paths), {level.name: level for level in levels})
+    features = [read_feature(rules, relation, levels) for relation in dict.fromkeys(chosen)]
+    return Catalog(rules, _for_level(features, level), tuple(paths), {x.name: x for x in levels})
+
+
+def _for_level(features: Sequence[Feature], level: str | None) -> tuple[Feature, ...]:
+    """Of the instances of one declaration, that of the level, or else that of a function."""
+    instances = defaultdict(list)
+    for feature in features:
+        instances[feature.name, feature.relation.location].append(feature)
+    return tuple(
+        max(alike, key=lambda each: (each.level.name == level, each.level == FUNCTION))
+        for alike in instances.values()
+    )
 
 
 def _is_marked(relation: Relation) -> bool:
@@ -178,9 +182,9 @@ def _from(path: Path, relations: Sequence[Relation]) -> list[Relation]:
 
 
 def _check_name(feature: Feature, taken: Collection[str]) -> None:
-    if feature.name in taken:
+    for column in (column for column in feature.own_columns if column in taken):
         raise feature.relation.location.error(
-            f"the table already has a column `{feature.name}`", "rename this feature"
+            f"the table already has a column `{column}`", "rename this feature"
         )
 
 
@@ -190,7 +194,8 @@ def _check_level(feature: Feature, level: Level) -> None:
         _check_name(feature, level.keys)
     elif own.height >= level.height:
         raise error(
-            f"`{feature.name}` describes {_a(own)}, so {_a(level)} has no value for it",
+            f"`{feature.name}` describes {with_article(own)}, so {with_article(level)} has no "
+            "value for it",
             f"use --level {own}",
         )
     elif not feature.rollups:
@@ -198,54 +203,3 @@ def _check_level(feature: Feature, level: Level) -> None:
             f"`{feature.name}` does not say how it climbs from {own} to {level}",
             f"write `@[feature(rollup = [sum])]`, choosing from {', '.join(STATISTICS)}",
         )
-
-
-def _a(thing: object) -> str:
-    return f"{'an' if str(thing)[:1].lower() in 'aeiou' else 'a'} {thing}"
-
-
-def _level_of(rules: RuleSet, relation: Relation, name: object, levels: Sequence[Level]) -> Level:
-    error, subject = relation.location.error, relation.columns[0]
-    if name is None:
-        defaults = {level.type: level for level in levels if level.is_default}
-        if subject.type not in defaults:
-            raise error(
-                f"a feature describes {_a(' or '.join(defaults))}, not {_a(subject.type)}",
-                "aggregate with count, sum, min, max or mean, or declare rows for it with "
-                "`@[level]` and name them in `@[feature(level = ...)]`",
-            )
-        return defaults[subject.type]
-    named = {level.name: level for level in levels}
-    if (level := named.get(str(name))) is None:
-        raise error(f"unknown level `{name}`", suggest(str(name), list(named)))
-    extent = level.rows.columns[0].extent if level.rows else extent_of(rules, level.type)
-    if subject.extent.isdisjoint(extent):
-        raise error(f"a row of `{level}` is {_a(level.type)}, not {_a(subject.type)}")
-    return level
-
-
-def _feature(rules: RuleSet, relation: Relation, levels: Sequence[Level]) -> Feature:
-    error, columns = relation.location.error, relation.columns
-    shape = f"declare it as `{relation.name}(f: Function, n: number)`"
-    if len(columns) != 2:
-        raise error("a feature has two columns: what it describes, and a number", shape)
-    options = dict(relation.annotations["feature"])
-    level = _level_of(rules, relation, options.pop("level", None), levels)
-    if columns[1].primitive == "symbol":
-        raise error("a feature's value is a number, not a symbol", shape)
-
-    default, rollups = options.pop("default", 0), options.pop("rollup", [])
-    for unknown in options:
-        raise error(f"unknown option `{unknown}`", suggest(unknown, ["default", "level", "rollup"]))
-    is_float = columns[1].primitive == "float"
-    if not isinstance(default, int | float) or not (is_float or _is_int64(default)):
-        raise error(f"the default `{default}` is not a {columns[1].primitive}")
-    rollups = [str(name) for name in (rollups if isinstance(rollups, list) else [rollups])]
-    for name in rollups:
-        if name not in STATISTICS:
-            raise error(f"unknown rollup `{name}`", suggest(name, STATISTICS))
-    return Feature(relation, level, default, tuple(dict.fromkeys(rollups)))
-
-
-def _is_int64(value: float) -> bool:
-    return -(2**63) <= value < 2**63 and value == int(value)

@@ -6,9 +6,10 @@ import warnings
 import zipfile
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +17,11 @@ import pyarrow as pa
 from ..errors import FeatlogError, FeatlogWarning
 from ..project.names import printable
 from .fingerprint import Fingerprint, Revisions, Signature, oldest
-from .table import FORMAT_VERSION, KEY_COLUMNS, FeatureTable
-from .writers import RECORD_KEY
+from .table import FORMAT_VERSION, KEY_COLUMNS, FeatureTable, with_vectors
+from .writers import MISSING_CELLS, RECORD_KEY, SPARSE_NPZ_VERSION, npz_name
+
+if TYPE_CHECKING:
+    from .vectors import Vector
 
 _DAMAGE = (
     ValueError, LookupError, TypeError, AttributeError, OverflowError, EOFError,
@@ -31,16 +35,20 @@ class _Record(NamedTuple):
     fingerprint: Fingerprint
     revisions: Revisions
     keys: tuple[str, ...]
+    widths: tuple[int, ...] = ()
+    """Those of the wide vectors, which are the last columns."""
+
+
+_Content = tuple[pa.Table, _Record, "Sequence[Vector]"]
 
 
 def read_file(path: str | os.PathLike[str]) -> FeatureTable:
     try:
         read = _reader_for(Path(path).suffix.lower())
         with open(path, "rb") as stream:
-            data, record = read(stream)
-        return FeatureTable(
-            data, record.level, record.fingerprint, (), record.revisions, record.keys
-        )
+            data, record, vectors = read(stream)
+        about = record.level, record.fingerprint, (), record.revisions, record.keys
+        return with_vectors(FeatureTable(data, *about), vectors)
     except FeatlogError as error:
         cause = str(error)
     except OSError as error:
@@ -50,7 +58,7 @@ def read_file(path: str | os.PathLike[str]) -> FeatureTable:
     raise FeatlogError(f"can't load {printable(path)}: {cause}")
 
 
-def _reader_for(extension: str) -> Callable[[BinaryIO], tuple[pa.Table, _Record]]:
+def _reader_for(extension: str) -> Callable[[BinaryIO], _Content]:
     readers = {
         ".parquet": _read_parquet,
         ".npz": _read_npz,
@@ -64,39 +72,86 @@ def _reader_for(extension: str) -> Callable[[BinaryIO], tuple[pa.Table, _Record]
     return readers[extension]
 
 
-def _checked(record: Any) -> _Record:
-    if (version := record["format_version"]) != FORMAT_VERSION:
-        raise FeatlogError(
-            f"its format version is {version!r}, and this featlog reads {FORMAT_VERSION}"
-        )
+def _checked(record: Any, expected: int = FORMAT_VERSION) -> _Record:
+    if (version := record["format_version"]) != expected:
+        raise FeatlogError(f"its format version is {version!r}, and this featlog reads {expected}")
     revisions = tuple((name, int(n)) for name, n in record.get("revisions", {}).items())
     keys = tuple(record.get("keys") or KEY_COLUMNS.get(record["level"], ()))
-    return _Record(record["level"], Fingerprint(**record["fingerprint"]), revisions, keys)
+    widths = tuple(map(int, record.get("vectors", ())))
+    return _Record(record["level"], Fingerprint(**record["fingerprint"]), revisions, keys, widths)
 
 
-def _read_parquet(stream: BinaryIO) -> tuple[pa.Table, _Record]:
+def _spans(record: _Record, column_count: int) -> list[range]:
+    """The columns of each wide vector."""
+    bounds = accumulate(record.widths, initial=column_count - sum(record.widths))
+    return [range(*pair) for pair in pairwise(bounds)]
+
+
+def _split(pieces: Iterable[pa.Table], record: _Record) -> _Content:
+    """Each piece is made sparse before the next is read."""
+    if not record.widths:
+        return pa.concat_tables(pieces), record, ()
+    from .vectors import Vector
+
+    dense, parts = [], []
+    for piece in pieces:
+        spans = _spans(record, piece.num_columns)
+        dense.append(piece.select(range(spans[0].start)))
+        parts.append([Vector.of_columns(piece.select(span)) for span in spans])
+    return pa.concat_tables(dense), record, [Vector.joined(x) for x in zip(*parts, strict=True)]
+
+
+def _read_parquet(stream: BinaryIO) -> _Content:
     import pyarrow.parquet
 
-    data = pyarrow.parquet.ParquetFile(stream).read(use_threads=False)
-    if (text := (data.schema.metadata or {}).get(RECORD_KEY.encode())) is None:
+    file = pyarrow.parquet.ParquetFile(stream)
+    if (text := (file.schema_arrow.metadata or {}).get(RECORD_KEY.encode())) is None:
         raise FeatlogError(_NO_RECORD)
-    return data, _checked(json.loads(text))
+    record = _checked(json.loads(text))
+    if not (record.widths and file.num_row_groups):
+        return _split([file.read(use_threads=False)], record)
+    groups = range(file.num_row_groups)
+    return _split((file.read_row_group(k, use_threads=False) for k in groups), record)
 
 
-def _read_npz(stream: BinaryIO) -> tuple[pa.Table, _Record]:
+def _read_npz(stream: BinaryIO) -> _Content:
     with np.load(stream, allow_pickle=False) as stored:
         if RECORD_KEY not in stored:
             raise FeatlogError(_NO_RECORD)
-        record = _checked(json.loads(stored[RECORD_KEY].item()))
-        columns = {name: pa.array(stored[name]) for name in record.keys}
-        features = stored["columns"].tolist(), stored["is_integer"], stored["features"].T
-        for name, is_integer, values in zip(*features, strict=True):
+        written = json.loads(stored[RECORD_KEY].item())
+        is_sparse = "vectors" in written
+        record = _checked(written, SPARSE_NPZ_VERSION if is_sparse else FORMAT_VERSION)
+        columns = {
+            name: pa.array(
+                stored[npz_name(name, is_sparse)], mask=stored.get(MISSING_CELLS.format(name))
+            )
+            for name in record.keys
+        }
+        names, are_whole = stored["columns"].tolist(), stored["is_integer"]
+        spans = _spans(record, len(names))
+        dense, vectors = _sparse_features(stored, spans) if is_sparse else (stored["features"], [])
+        count = len(names) - sum(record.widths)
+        for name, is_whole, values in zip(names[:count], are_whole[:count], dense.T, strict=True):
             column = pa.array(values, mask=np.isnan(values))
-            columns[name] = column.cast(pa.int64()) if is_integer else column
-    return pa.table(columns), record
+            columns[name] = column.cast(pa.int64()) if is_whole else column
+    return pa.table(columns), record, vectors
 
 
-def _read_json_lines(stream: BinaryIO) -> tuple[pa.Table, _Record]:
+def _sparse_features(stored: Any, spans: Sequence[range]) -> "tuple[Any, list[Vector]]":
+    from scipy import sparse
+
+    from .vectors import unmarked
+
+    parts = tuple(stored[name] for name in ("data", "indices", "indptr"))
+    matrix = sparse.csr_array(parts, shape=tuple(stored["shape"]))
+    matrix.check_format()
+    names, are_whole = stored["columns"].tolist(), stored["is_integer"]
+    cuts = (slice(span.start, span.stop) for span in spans)
+    vectors = [unmarked(matrix[:, cut], names[cut], bool(are_whole[cut.start])) for cut in cuts]
+    return matrix[:, : spans[0].start].toarray().astype(np.float64), vectors
+
+
+def _read_json_lines(stream: BinaryIO) -> _Content:
     columns: dict[str, list[Any]] = {}
     first = None
     by_revisions: dict[Revisions, tuple[int, Signature]] = {}
@@ -110,7 +165,7 @@ def _read_json_lines(stream: BinaryIO) -> tuple[pa.Table, _Record]:
             raise FeatlogError(f"line {number} is not JSON") from None
         if RECORD_KEY not in row:
             raise FeatlogError(_NO_RECORD if first is None else f"line {number} has no fingerprint")
-        level, fingerprint, revisions, keys = _checked(record := row.pop(RECORD_KEY))
+        level, fingerprint, revisions, keys, widths = _checked(record := row.pop(RECORD_KEY))
         if "rows" in record:
             numbered[int(record["rows"]), int(record["row"])] += 1
         # Such files are easily joined end to end, so each line is checked against the first.
@@ -127,7 +182,8 @@ def _read_json_lines(stream: BinaryIO) -> tuple[pa.Table, _Record]:
         first.warn_of_corrections(other, f"line 1 of {printable(stream.name)}", f"line {number}")
     arrays = {name: pa.array(values) for name, values in columns.items()}
     typed = {n: a.cast(pa.float64()) if a.type == pa.null() else a for n, a in arrays.items()}
-    return pa.table(typed), _Record(first.level, first.fingerprint, oldest(by_revisions), keys)
+    found = _Record(first.level, first.fingerprint, oldest(by_revisions), keys, widths)
+    return _split([pa.table(typed)], found)
 
 
 def _check_whole(numbered: Counter[tuple[int, int]], name: str) -> None:

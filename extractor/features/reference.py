@@ -48,14 +48,16 @@ def _features_page() -> Iterator[str]:
         yield from ("| Column | Meaning | Roll-up |", "|---|---|---|")
         for feature in load_catalog([name]).features:
             rollups = ", ".join(feature.rollups)
-            yield f"| `{feature.name}` | {_cell(feature.relation.doc)} | {rollups} |"
+            names = feature.span.split(" to ") if feature.is_sparse else feature.own_columns
+            shown = (" to " if feature.is_sparse else ", ").join(f"`{name}`" for name in names)
+            yield f"| {shown} | {_cell(feature.relation.doc)} | {rollups} |"
 
 
 def _relations_page() -> Iterator[str]:
     rules = load_library()
     yield from ("# Relations", "", _GENERATED, "")
     yield 'What `.include "featlog.dl"` gives a rule file. The relations marked as facts come'
-    yield "from the C code; rules derive the others, and only when a feature needs them."
+    yield "from the code; rules derive the others, and only when a feature needs them."
     yield from ("", "## Types", "", "| Type | Meaning |", "|---|---|")
     for name, info in rules.types.items():
         if info.doc:

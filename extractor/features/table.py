@@ -1,9 +1,10 @@
 """The feature table: key columns, and a column for each feature."""
 
 import json
+import math
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -15,13 +16,17 @@ from featlog.datalog.errors import plural
 from ..errors import FeatlogError, Problem
 from .fingerprint import Fingerprint as Fingerprint
 from .fingerprint import Revisions, Signature, oldest
-from .writers import RECORD_KEY, save_table
 
 if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
 
+    from .vectors import Vector
+
 FORMAT_VERSION = 1
+RECORD_KEY = "featlog"
+"""The name under which every format keeps the format version, level and fingerprint."""
+CELLS_PER_PIECE = 2**25
 
 KEY_COLUMNS: Mapping[str, tuple[str, ...]] = {
     "loop": ("file", "function", "line", "depth", "loop"),
@@ -40,6 +45,8 @@ class FeatureTable:
 
     _revisions: Revisions = ()
     _key_columns: tuple[str, ...] = ()
+    _vectors: "tuple[Vector, ...]" = ()
+    """The wide ones. Their columns follow those of `_data`."""
 
     def __init__(
         self,
@@ -63,6 +70,10 @@ class FeatureTable:
     @property
     def columns(self) -> list[str]:
         """The features' names, in the order of `to_numpy`'s columns."""
+        return [*self._dense_columns, *(name for each in self._vectors for name in each.names)]
+
+    @property
+    def _dense_columns(self) -> list[str]:
         return list(self._data.column_names[len(self.key_columns) :])
 
     @property
@@ -101,26 +112,51 @@ class FeatureTable:
 
     def to_numpy(self) -> "NDArray[np.float64]":
         """A new matrix of rows by features, without the keys. A null becomes NaN."""
-        matrix = np.empty((len(self), len(self.columns)))
-        for index, name in enumerate(self.columns):
-            start = 0
-            for chunk in filter(len, self._data[name].chunks):
-                _copy_values(chunk, matrix[start : start + len(chunk), index])
-                start += len(chunk)
+        matrix = np.zeros((len(self), len(self.columns)))
+        self._fill(matrix)
+        first = len(self._dense_columns)
+        for vector in self._vectors:
+            cells = vector.rows().tocoo()
+            matrix[cells.row, cells.col + first] = cells.data
+            matrix[~vector.known, first : (first := first + len(vector.names))] = np.nan
         return matrix
+
+    def to_sparse(self, unknown: float = math.nan) -> Any:
+        """The same matrix as a `scipy.sparse.csr_array`, with `unknown` for each null."""
+        from scipy import sparse
+
+        self._fill(dense := np.empty((len(self), len(self._dense_columns))))
+        dense[np.isnan(dense)] = unknown
+        parts = [sparse.csr_array(dense), *(vector.with_nan(unknown) for vector in self._vectors)]
+        return sparse.hstack(parts, "csr")
 
     def to_pandas(self) -> "pd.DataFrame":
         """Keys and features as columns. `attrs["featlog"]` holds the level and the fingerprint."""
-        frame: pd.DataFrame = self._data.to_pandas()
+        frame: pd.DataFrame = self.to_arrow().to_pandas()
         frame.attrs[RECORD_KEY] = self._record()
         return frame
 
     def to_arrow(self) -> pa.Table:
         """Keys and features. The schema's `featlog` metadata holds the level and fingerprint."""
-        return self._data
+        return self._piece(0, len(self)) if self._vectors else self._data
+
+    def _fill(self, matrix: "NDArray[np.float64]") -> None:
+        for index, name in enumerate(self._dense_columns):
+            start = 0
+            for chunk in filter(len, self._data[name].chunks):
+                _copy_values(chunk, matrix[start : start + len(chunk), index])
+                start += len(chunk)
+
+    def _piece(self, start: int, stop: int) -> pa.Table:
+        columns = self._data.slice(start, stop - start).columns
+        columns += [array for vector in self._vectors for array in vector.to_arrow(start, stop)]
+        names = [*self.key_columns, *self.columns]
+        return pa.Table.from_arrays(columns, names, metadata=self._data.schema.metadata)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a .csv, .parquet, .npz, .jsonl or .ndjson file, whole or not at all."""
+        from .writers import save_table
+
         save_table(self, path)
 
     @staticmethod
@@ -136,28 +172,40 @@ class FeatureTable:
         parts = list(tables)
         if not parts:
             raise FeatlogError("there is no table to concatenate")
-        first, *others = map(_signature, parts)
+        first, *others = map(signature_of_table, parts)
         for number, other in enumerate(others, 2):
             first.check_same(other, "table 1", f"table {number}")
         for number, other in enumerate(others, 2):
             if other.revisions != first.revisions:
                 first.warn_of_corrections(other, "table 1", f"table {number}")
                 break
-        # JSON Lines can't tell the type of a column that is all null.
-        data = pa.concat_tables([part._data for part in parts], promote_options="permissive")
+        if len({tuple(len(each.names) for each in part._vectors) for part in parts}) > 1:
+            parts = [replaced(part, part.to_arrow(), ()) for part in parts]
+        if len(keys := {part.key_columns for part in parts}) > 1:
+            shown = " against ".join(", ".join(each) for each in sorted(keys)[:2])
+            raise FeatlogError(f"the tables have different key columns: {shown}")
+        try:
+            # JSON Lines can't tell the type of a column that is all null.
+            data = pa.concat_tables([part._data for part in parts], promote_options="permissive")
+        except pa.ArrowException as error:
+            raise FeatlogError(f"the tables' key columns have different types: {error}") from None
         problems = [problem for part in parts for problem in part.problems]
         revisions = oldest(part._revisions for part in parts)
-        return FeatureTable(
+        table = FeatureTable(
             data, first.level, first.fingerprint, problems, revisions, parts[0].key_columns
         )
+        by_vector = zip(*(part._vectors for part in parts), strict=True)
+        return with_vectors(table, [alike[0].joined(alike) for alike in by_vector])
 
     def check_compatible(self, other: "FeatureTable") -> None:
         """Raises FeatlogError, with what differs, unless level, columns and fingerprint agree.
 
         A `FeatlogWarning` names the columns that featlog corrected between making the two.
         """
-        _signature(self).check_same(_signature(other), "this table", "the other")
-        _signature(self).warn_of_corrections(_signature(other), "this table", "the other")
+        signature_of_table(self).check_same(signature_of_table(other), "this table", "the other")
+        signature_of_table(self).warn_of_corrections(
+            signature_of_table(other), "this table", "the other"
+        )
 
     def _record(self) -> dict[str, object]:
         record: dict[str, object] = {
@@ -167,10 +215,46 @@ class FeatureTable:
         }
         if self.key_columns != KEY_COLUMNS.get(self._level):
             record["keys"] = list(self.key_columns)
+        if self._vectors:
+            record["vectors"] = [len(vector.names) for vector in self._vectors]
         return record | ({"revisions": dict(self._revisions)} if self._revisions else {})
 
 
-def _signature(table: FeatureTable) -> Signature:
+def with_vectors(table: FeatureTable, vectors: "Sequence[Vector]") -> FeatureTable:
+    """Gives a new table its wide vectors."""
+    if vectors:
+        table._vectors = tuple(vectors)
+        table._data = table._data.replace_schema_metadata({RECORD_KEY: json.dumps(table._record())})
+    return table
+
+
+def parts_of(table: FeatureTable) -> "tuple[pa.Table, tuple[Vector, ...]]":
+    """The keys with the dense columns, and the wide vectors."""
+    return table._data, table._vectors
+
+
+def replaced(
+    table: FeatureTable, data: pa.Table, vectors: "Sequence[Vector]", **changes: Any
+) -> FeatureTable:
+    """Like `table`, with other content. `changes` are arguments of `FeatureTable`."""
+    about = {
+        name: getattr(table, name) for name in ("level", "fingerprint", "problems", "key_columns")
+    }
+    about["revisions"] = table._revisions
+    return with_vectors(FeatureTable(data, **about | changes), vectors)
+
+
+def pieces_of(table: FeatureTable) -> Iterator[pa.Table]:
+    """All columns of some rows at a time, since a wide vector may not fit in memory when dense."""
+    if not (table._vectors and len(table)):
+        yield table.to_arrow()
+        return
+    step = max(1, CELLS_PER_PIECE // len(table.columns))
+    for start in range(0, len(table), step):
+        yield table._piece(start, min(start + step, len(table)))
+
+
+def signature_of_table(table: FeatureTable) -> Signature:
     return Signature(table.level, tuple(table.columns), table.fingerprint, table._revisions)
 
 

@@ -17,7 +17,7 @@ from ..facts.linking import link
 from ..facts.packing import pack, unpack
 from ..facts.programs import CompiledUnit, ProgramIndex
 from ..facts.results import FunctionKey
-from ..facts.schema import stays_in_unit
+from ..facts.schema import stays_in_program, stays_in_unit
 from ..frontends import layout_for
 from ..running.sources import Sources
 from .catalog import Feature
@@ -41,6 +41,7 @@ class Values:
         self._spill = spill
         self._runs: dict[Owner, tuple[int, int]] = {}
         self._chunks: dict[Feature | str, list[Held]] = defaultdict(list)
+        self._blocks: dict[Feature, list[Any]] = defaultdict(list)
         columns = level.rows.columns if level.rows else ()
         self._symbols = {c.name: dict[str, int]() for c in columns if c.primitive == "symbol"}
         self._count = 0
@@ -49,8 +50,11 @@ class Values:
         """Takes values from the `results` of an evaluation, whose subjects `owners` translates."""
         rows = find_rows(self.level, list(owners), results)
         for feature in self.features:
-            column = _column(feature, rows, list(owners.values()), results[feature.relation.key])
-            self._chunks[feature].append(self._spill.put(column))
+            found = _values_of(feature, rows, list(owners.values()), results[feature.relation.key])
+            if feature.slots:
+                self._blocks[feature].append(found)
+            else:
+                self._chunks[feature].append(self._spill.put(found))
         for name, column in rows.keys.items():
             if column.dtype == object:
                 codes = self._symbols[name]
@@ -82,6 +86,12 @@ class Values:
             values = np.array([*self._symbols[of], ""], object)[values]
         return values
 
+    def take_matrix(self, vector: Feature) -> Any:
+        """All values of a vector, as a sparse matrix. They can be taken once."""
+        from .vectors import stacked
+
+        return stacked(self._blocks.pop(vector, []), len(vector.slots))
+
 
 def ranks(counts: Integers) -> Integers:
     """0, 1, 2 and so on, starting again after each count."""
@@ -94,7 +104,7 @@ def owners_in(
 ) -> dict[Any, FunctionKey | str]:
     """Those of a level, by what stands for them in a database that has these functions."""
     if level.owner == FUNCTION:
-        return {entity: key for key, entity in functions.items()}
+        return {functions[key]: key for key in program.ordered_functions if key in functions}
     return {name: name for name in (program.files if level == FILE else [program.name])}
 
 
@@ -174,13 +184,25 @@ class _Programs(_Evaluation):
             self._units[unit.program].append((unit.number, held, unit.claimed))
 
     def evaluate(self) -> None:
-        for number in self._units:
-            program = self._sources.programs[number]
-            linked = link([program], list(self._units_of(number)), self.layout)
+        programs = self._sources.programs
+        is_joint = self._sources.has_disjoint_programs and stays_in_program(
+            self._rules, self._outputs
+        )
+        for numbers in (
+            [list(self._units)] if is_joint and self._units else [[n] for n in self._units]
+        ):
+            units = [unit for number in numbers for unit in self._units_of(number)]
+            linked = link([programs[number] for number in numbers], units, self.layout)
             results = self._sources.evaluate(self._rules, linked.facts, self._outputs)
             for values in self._values:
-                owners = owners_in(program, values.level, linked.functions)
-                values.add({subject: (number, key) for subject, key in owners.items()}, results)
+                owners = {
+                    subject: (number, key)
+                    for number in numbers
+                    for subject, key in owners_in(
+                        programs[number], values.level, linked.functions
+                    ).items()
+                }
+                values.add(owners, results)
 
     def _units_of(self, program: int) -> Iterator[CompiledUnit]:
         for number, held, claimed in self._units[program]:
@@ -192,28 +214,52 @@ def _dtype_of(feature: Feature) -> type[np.generic]:
     return np.int64 if feature.is_whole else np.float64
 
 
-def _column(
-    feature: Feature, rows: Rows, owners: Sequence[Owner], result: pa.Table
-) -> NDArray[Any]:
-    positions = places_in(rows.subjects, arrow.to_numpy(result.column(0)))
-    values = arrow.to_numpy(result.column(1))[positions >= 0]
-    positions = positions[positions >= 0]
+def _values_of(feature: Feature, rows: Rows, owners: Sequence[Owner], result: pa.Table) -> Any:
+    """An array or, for a vector, a sparse matrix."""
+    subjects, *slots, values = map(arrow.to_numpy, result.columns)
+    positions = places_in(rows.subjects, subjects)
+    is_row = positions >= 0
+    positions, values, width = positions[is_row], values[is_row], max(1, len(feature.slots))
+    places = _slot_places(feature, slots[0][is_row]) if slots else np.zeros_like(positions)
 
-    error = feature.relation.location.error
-    if len(crowded := np.flatnonzero(np.bincount(positions) > 1)):
-        shown = " and ".join(map(str, np.sort(values[positions == crowded[0]])[:2]))
-        key = owners[rows.owners[crowded[0]]][1]
+    error, cells = feature.relation.location.error, positions * width + places
+    ordered = np.sort(cells)
+    if len(crowded := ordered[1:][ordered[1:] == ordered[:-1]]):
+        shown = " and ".join(map(str, np.sort(values[cells == crowded[0]])[:2]))
+        row, place = divmod(int(crowded[0]), width)
+        key = owners[rows.owners[row]][1]
         subject = f"`{key}`"
         if isinstance(key, FunctionKey):
-            line = rows.keys["line"][crowded[0]] if rows.keys else key.line
+            line = rows.keys["line"][row] if rows.keys else key.line
             kind = f"the {feature.level} in" if rows.keys else "the function"
             subject = f"{kind} `{key.function}` ({key.file}:{line})"
         raise error(
-            f"`{feature.name}` has more than one value for {subject}, such as {shown}",
+            f"`{feature.own_columns[place]}` has more than one value for {subject}, "
+            f"such as {shown}",
             "reduce them to one with count, sum, min, max or mean",
         )
     if values.dtype == np.uint64 and (values >= 2**63).any():
         raise error(f"a value of `{feature.name}` is too large for a table", "declare it as float")
+    if feature.slots:
+        from .vectors import from_cells  # SciPy is slow to import.
+
+        shape = len(rows.subjects), width
+        return from_cells(positions, places, values.astype(_dtype_of(feature)), shape)
     column = np.full(len(rows.subjects), feature.default, _dtype_of(feature))
     column[positions] = values
     return column
+
+
+def _slot_places(vector: Feature, slots: NDArray[Any]) -> Integers:
+    if isinstance(vector.slots, range):
+        places = np.where((slots >= 0) & (slots < len(vector.slots)), slots.astype(np.int64), -1)
+        hint = (
+            f"its slots go from 0 to {len(vector.slots) - 1}; `%` of a negative number is negative"
+        )
+    else:
+        numbers = {slot: number for number, slot in enumerate(vector.slots)}
+        places = np.array([numbers.get(slot, -1) for slot in slots], np.int64)
+        hint = "add it to `slots`, or leave it out in the rule"
+    for slot in slots[places < 0][:1]:
+        raise vector.relation.location.error(f"`{vector.name}` has no slot `{slot}`", hint)
+    return places

@@ -6,23 +6,25 @@ import math
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 import pyarrow as pa
 
 from ..options import PathLike
 from ..output import writing
+from .table import RECORD_KEY as RECORD_KEY
+from .table import FeatureTable, parts_of, pieces_of, replaced
 
-if TYPE_CHECKING:
-    from .table import FeatureTable
+SPARSE_NPZ_VERSION = 2
+MISSING_CELLS = "featlog.missing.{}"
+"""The array that marks the empty cells of a key column."""
 
-RECORD_KEY = "featlog"
-"""The name under which every format keeps the format version, level and fingerprint."""
-
-_ROWS_AT_ONCE = 4096
+_SPARSE_ARRAYS = ("data", "indices", "indptr", "format", "shape", "_is_array")
+_CELLS_AT_ONCE = 2**20
 _ZIP_EPOCH = (1980, 1, 1, 0, 0, 0)
 # A leading apostrophe gets another one too, so that removing one always gives the text back.
 _FORMULA_START = re.compile(r"['\t\r\n]|\s*[-=+@]")
@@ -30,11 +32,11 @@ _FORMULA_START = re.compile(r"['\t\r\n]|\s*[-=+@]")
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
-def save_table(table: "FeatureTable", path: PathLike) -> None:
+def save_table(table: FeatureTable, path: PathLike) -> None:
     """In the format that the extension names."""
     with writing(path, SUFFIXES) as stream:
         if write := _ROW_WRITERS.get(Path(path).suffix.lower()):
-            write(table.to_arrow(), stream)
+            write(pieces_of(table), len(table), stream)
         else:
             _write_npz(table, stream)
 
@@ -42,12 +44,13 @@ def save_table(table: "FeatureTable", path: PathLike) -> None:
 def save_rows(data: pa.Table, path: PathLike) -> None:
     """Any table of numbers and text, without a record."""
     with writing(path, ROW_SUFFIXES) as stream:
-        _ROW_WRITERS[Path(path).suffix.lower()](data, stream)
+        _ROW_WRITERS[Path(path).suffix.lower()]([data], len(data), stream)
 
 
-def write_csv(data: pa.Table, text_stream: TextIO) -> None:
+def write_csv(pieces: Iterable[pa.Table], text_stream: TextIO) -> None:
     """Writes a header and the rows. A null is an empty cell."""
-    write_csv_rows(chain([data.column_names], _rows(data)), text_stream)
+    for number, data in enumerate(pieces):
+        write_csv_rows(chain([] if number else [data.column_names], _rows(data)), text_stream)
 
 
 class Flags(str):
@@ -60,14 +63,24 @@ def write_csv_rows(rows: Iterable[Iterable[object]], text_stream: TextIO) -> Non
 
 
 def _csv_cell(value: object) -> str:
-    if not isinstance(value, str):
+    if value is None or isinstance(value, int | float):
         return "" if value is None else repr(value)
+    value = _as_text(value)
     text = f"'{value}" if _FORMULA_START.match(value) and not isinstance(value, Flags) else value
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
+def _as_text(value: object) -> str:
+    """The columns that come with snippets may hold anything."""
+    if isinstance(value, list | dict):
+        return json.dumps(value, default=_as_text, ensure_ascii=False)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return value if isinstance(value, str) else "" if value is None else str(value)
+
+
 def _rows(data: pa.Table) -> Iterator[tuple[Any, ...]]:
-    for batch in data.to_batches(_ROWS_AT_ONCE):
+    for batch in data.to_batches(max(64, _CELLS_AT_ONCE // max(1, data.num_columns))):
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
@@ -75,41 +88,89 @@ def _record(data: pa.Table) -> str:
     return str((data.schema.metadata or {}).get(RECORD_KEY.encode(), b""), "utf-8")
 
 
-def _write_csv_bytes(data: pa.Table, stream: BinaryIO) -> None:
+def _write_csv_bytes(pieces: Iterable[pa.Table], count: int, stream: BinaryIO) -> None:
     text_stream = io.TextIOWrapper(stream, encoding="utf-8", newline="")
-    write_csv(data, text_stream)
+    write_csv(pieces, text_stream)
     text_stream.detach()
 
 
-def _write_json_lines(data: pa.Table, stream: BinaryIO) -> None:
-    names, record = data.column_names, json.loads(_record(data) or "{}")
-    encode = json.JSONEncoder(separators=(",", ":")).encode
-    for number, row in enumerate(_rows(data), 1):
-        # JSON has no infinity and no NaN.
-        values = [None if type(v) is float and not math.isfinite(v) else v for v in row]
-        line = dict(zip(names, values, strict=True))
-        if record:  # With the numbers, a file that is cut at a line end shows it.
-            line[RECORD_KEY] = record | {"row": number, "rows": len(data)}
-        stream.write(encode(line).encode() + b"\n")
+def _write_json_lines(pieces: Iterable[pa.Table], count: int, stream: BinaryIO) -> None:
+    encode, number = json.JSONEncoder(separators=(",", ":"), default=_as_text).encode, 0
+    for data in pieces:
+        names, record = data.column_names, json.loads(_record(data) or "{}")
+        for row in _rows(data):
+            # JSON has no infinity and no NaN.
+            values = [None if type(v) is float and not math.isfinite(v) else v for v in row]
+            line, number = dict(zip(names, values, strict=True)), number + 1
+            if record:  # With the numbers, a file that is cut at a line end shows it.
+                line[RECORD_KEY] = record | {"row": number, "rows": count}
+            stream.write(encode(line).encode() + b"\n")
 
 
-def _write_parquet(data: pa.Table, stream: BinaryIO) -> None:
+def _write_parquet(pieces: Iterable[pa.Table], count: int, stream: BinaryIO) -> None:
     import pyarrow.parquet
 
-    # Page boundaries follow chunk boundaries, which depend on how the work was split.
-    pyarrow.parquet.write_table(data.combine_chunks(), stream)
+    with ExitStack() as stack:
+        writer = None
+        for data in pieces:
+            is_wide = "vectors" in json.loads(_record(data) or "{}")
+            if writer is None:
+                writer = pyarrow.parquet.ParquetWriter(
+                    stream, data.schema, write_statistics=not is_wide
+                )
+                stack.enter_context(writer)
+            # Page boundaries follow chunk boundaries, which depend on how the work was split.
+            writer.write_table(data.combine_chunks())
+            del data
 
 
-def _write_npz(table: "FeatureTable", stream: BinaryIO) -> None:
-    data = table.to_arrow()
-    arrays = {"features": table.to_numpy(), "columns": np.array(table.columns, dtype=str)}
-    is_integer = [pa.types.is_integer(kind) for kind in data.schema.types]
-    keys = data.num_columns - len(table.columns)
-    arrays["is_integer"] = np.array(is_integer[keys:], dtype=bool)
-    for name, is_number in zip(data.column_names[:keys], is_integer, strict=False):
-        arrays[name] = np.array(data[name].to_pylist(), dtype=np.int64 if is_number else str)
-    arrays[RECORD_KEY] = np.array(_record(data))
+def npz_name(key: str, is_sparse: bool) -> str:
+    """That of a key column's array."""
+    return f"featlog.{key}" if is_sparse and key in _SPARSE_ARRAYS else key
+
+
+def _write_npz(table: FeatureTable, stream: BinaryIO) -> None:
+    data, vectors = parts_of(table)
+    record, keys = json.loads(_record(data)), len(table.key_columns)
+    is_integer = [pa.types.is_integer(kind) for kind in data.schema.types[keys:]]
+    if vectors:
+        arrays = _sparse_arrays(table)
+        is_integer += [vector.is_whole for vector in vectors for _ in vector.names]
+        record["format_version"] = SPARSE_NPZ_VERSION
+    else:
+        arrays = {"features": table.to_numpy()}
+    arrays |= {
+        "columns": np.array(table.columns, dtype=str),
+        "is_integer": np.array(is_integer, bool),
+    }
+    for name in table.key_columns:
+        arrays[npz_name(name, bool(vectors))] = _key_array(data[name])
+        if data[name].null_count:
+            arrays[MISSING_CELLS.format(name)] = np.asarray(data[name].is_null())
+    arrays[RECORD_KEY] = np.array(json.dumps(record))
     write_arrays(arrays, stream)
+
+
+def _sparse_arrays(table: FeatureTable) -> dict[str, Any]:
+    """As `scipy.sparse.load_npz` reads them. An unknown vector has a NaN in its first slot."""
+    from .vectors import marked_matrix
+
+    data, vectors = parts_of(table)
+    dense = replaced(table, data, ()).to_numpy()
+    matrix = marked_matrix(dense, vectors)
+    arrays = {name: getattr(matrix, name) for name in ("data", "indices", "indptr", "shape")}
+    return arrays | {"format": np.array(b"csr"), "_is_array": np.array(True)}
+
+
+def _key_array(column: pa.ChunkedArray) -> Any:
+    kind = column.type
+    if pa.types.is_floating(kind) or (pa.types.is_integer(kind) and column.null_count):
+        return np.array(column.to_pylist(), np.float64)
+    if pa.types.is_integer(kind):
+        return np.array(column.to_pylist(), np.uint64 if kind == pa.uint64() else np.int64)
+    if pa.types.is_boolean(kind) and not column.null_count:
+        return np.array(column.to_pylist(), bool)
+    return np.array(list(map(_as_text, column.to_pylist())), str)
 
 
 def write_arrays(arrays: Mapping[str, Any], stream: BinaryIO) -> None:
@@ -123,7 +184,7 @@ def write_arrays(arrays: Mapping[str, Any], stream: BinaryIO) -> None:
                 np.save(content, array, allow_pickle=False)
 
 
-_ROW_WRITERS: dict[str, Callable[[pa.Table, BinaryIO], None]] = {
+_ROW_WRITERS: dict[str, Callable[[Iterable[pa.Table], int, BinaryIO], None]] = {
     ".csv": _write_csv_bytes,
     ".parquet": _write_parquet,
     ".jsonl": _write_json_lines,

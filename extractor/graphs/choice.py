@@ -12,6 +12,7 @@ RELATION_OF_GRAPH = {
     "data": "def_use",
     "calls": "call_edge",
     "syntax": "syntax_edge",
+    "program": "program_edge",
 }
 
 

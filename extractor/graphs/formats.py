@@ -41,7 +41,8 @@ def dot(
         inside = "; ".join([f"label={_quoted(title)}", *map(str, members)])
         lines.append(f"subgraph cluster_{number} {{ {inside} }}")
     for edge in edges.to_pylist():
-        label = f" [label={_quoted(edge['label'])}]" if edge["label"] else ""
+        more = f", data_position={edge['position']}" if "position" in edge else ""
+        label = f" [label={_quoted(edge['label'])}{more}]" if edge["label"] else ""
         lines.append(f"{edge['from']} -> {edge['to']}{label}")
     return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 

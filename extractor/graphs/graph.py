@@ -67,7 +67,7 @@ class Graph:
 
     @property
     def edges(self) -> pa.Table:
-        """`from`, `to` and `label`."""
+        """`from`, `to` and `label`; in the `program` graph also `position`."""
         return self._edges
 
     @property
@@ -111,11 +111,13 @@ class Graph:
         matrix = np.empty((len(self._nodes), len(numeric)), np.float32)
         for index, name in enumerate(numeric):
             matrix[:, index] = self._nodes[name].to_numpy()
+        numbered = self._edges.column_names[len(EDGE_COLUMNS) :]
         texts = {name: name for name in ("kind", "function", "file")}
         texts |= {name: f"node_{name}" for name in extra if name not in numeric}
         return {
             "edge_index": self._ends.copy(),
             "edge_label": np.array(self._edges["label"].to_pylist(), str),
+            **{f"edge_{name}": np.array(self._edges[name].to_numpy()) for name in numbered},
             "x": matrix,
             "x_columns": np.array(numeric, str),
             "batch": self._owners.copy(),
@@ -171,7 +173,9 @@ class Graph:
         return Graph(
             self._name,
             self._nodes.take(kept),
-            pa.table([sources, targets, self._edges["label"].take(edges)], list(EDGE_COLUMNS)),
+            pa.table(
+                [sources, targets, *self._edges.take(edges).columns[2:]], self._edges.column_names
+            ),
             [self._functions[number] for number in functions],
             [numbers.get(owner, NO_FUNCTION) for owner in self._owners[kept].tolist()],
             self._fingerprint,

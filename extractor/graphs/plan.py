@@ -18,6 +18,7 @@ _VIEW_OF_TYPE = {
     "Block": "blocks",
     "Statement": "statements",
     "Node": "nodes",
+    "ParseNode": "parse_nodes",
     "Function": "functions",
     "Operand": "operands",
     "Variable": "variables",
@@ -32,6 +33,7 @@ _DEFAULT_ATTRIBUTES = {
     "data": ("load", "store", "call"),
     "calls": ("static_function", "program_recursive_function"),
     "syntax": ("constant_expression",),
+    "program": ("load", "store", "call"),
 }
 
 
@@ -41,7 +43,7 @@ class GraphPlan:
     rules: RuleSet
     edges: Relation
     roles: str
-    """What each column of `edges` is; see `roles_of`."""
+    """What each column of `edges` is; see `roles_of`. A named graph may add `p`, a position."""
     nodes: Relation | None
     """Gives a named graph its nodes that have no edge."""
     views: tuple[str, ...]
@@ -72,7 +74,7 @@ def plan_graph(name: str, attributes: Sequence[str], rule_files: Sequence[Path])
     if name in RELATION_OF_GRAPH and edges.in_library:
         edges, nodes = _view(rules, f"{name}.edge"), _view(rules, f"{name}.node")
         chosen = chosen or [library_relation(rules, each) for each in _DEFAULT_ATTRIBUTES[name]]
-    roles = roles_of(rules, edges)
+    roles = "abxp"[: len(edges.columns)] if nodes else roles_of(rules, edges)
     ends = [edges.columns[roles.index(role)] for role in "ab"]
     for attribute in chosen:
         _check_attribute(rules, attribute, ends)

@@ -52,7 +52,7 @@ def read_graph(sources: Sources, plan: GraphPlan) -> Graph:
     numbers = {linked.functions[key]: number for number, key in enumerate(functions)}
     entities = _Entities(plan, rows, Labels(linked.facts), numbers, line_reader(sources))
     edges = list(_edges(plan, rows, entities))
-    found = {end for source, target, _ in edges for end in (source, target)}
+    found = {end for source, target, *_ in edges for end in (source, target)}
     if plan.nodes:
         found |= {entities.node("entity", value) for (value,) in rows(plan.nodes)}
     nodes = sorted(found, key=lambda node: (node.function == NO_FUNCTION, node))
@@ -62,14 +62,15 @@ def read_graph(sources: Sources, plan: GraphPlan) -> Graph:
     for attribute in plan.attributes:
         values = _attribute(plan, attribute, rows(attribute), nodes, entities)
         node_table = node_table.append_column(attribute.name, values)
+    edge_columns = EDGE_COLUMNS | ({"position": pa.int64()} if "p" in plan.roles else {})
     return Graph(
         plan.name,
         node_table,
-        _table(sorted((places[a], places[b], label) for a, b, label in edges), EDGE_COLUMNS),
+        _table(sorted((places[a], places[b], *rest) for a, b, *rest in edges), edge_columns),
         [tuple(key) for key in functions],
         [node.function for node in nodes],
         fingerprint_of(sources, plan.rules, [relation.key for relation in defining]),
-        has_parallel_edges=plan.nodes is None and "x" in plan.roles,
+        has_parallel_edges="p" in plan.roles or (plan.nodes is None and "x" in plan.roles),
     )
 
 
@@ -128,7 +129,7 @@ def _in_order(rows: Sequence[Any]) -> dict[int, list[tuple[Any, ...]]]:
     return grouped
 
 
-def _edges(plan: GraphPlan, rows: _Rows, entities: _Entities) -> Iterator[tuple[_Node, _Node, str]]:
+def _edges(plan: GraphPlan, rows: _Rows, entities: _Entities) -> Iterator[tuple[Any, ...]]:
     sorts = list(map(plan.sort_of, plan.ends))
     for row in rows(plan.edges):
         cells = dict(zip(plan.roles, row, strict=True))
@@ -136,7 +137,7 @@ def _edges(plan: GraphPlan, rows: _Rows, entities: _Entities) -> Iterator[tuple[
         if "f" in cells:  # Each function has its own copy of a node.
             number = entities.numbers.get(cells["f"], NO_FUNCTION)
             source, target = source._replace(function=number), target._replace(function=number)
-        yield source, target, str(cells.get("x", ""))
+        yield source, target, str(cells.get("x", "")), cells.get("p", 0)
 
 
 def _attribute(

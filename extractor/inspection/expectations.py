@@ -11,9 +11,8 @@ from typing import Any
 
 from featlog.datalog.syntax.files import decode
 
-from ..errors import suggest
 from ..features.assembly import make_table
-from ..features.catalog import Catalog, Feature, features_by_column
+from ..features.catalog import Catalog, Feature, features_by_column, unknown_column
 from ..features.levels import FUNCTION, OUTER_LEVELS, PROGRAM, Level
 from ..features.table import FeatureTable
 from ..project.languages import FORTRAN, language_of_file
@@ -108,7 +107,7 @@ def _read(file: str, outcome: Outcome) -> Iterator[Expectation]:
 def _level(column: str, feature: Feature) -> Level:
     """A roll-up such as `peak.max` is checked one level above its feature."""
     above = (level for level in OUTER_LEVELS if level.height > feature.level.height)
-    return feature.level if column == feature.name else next(above, PROGRAM)
+    return feature.level if column in feature.own_columns else next(above, PROGRAM)
 
 
 def _tables(
@@ -154,7 +153,7 @@ def _check(
 ) -> str | None:
     column, owner = expectation.column, expectation.file
     if column not in features:
-        return f"unknown feature `{column}`; {suggest(column, list(features))}"
+        return unknown_column(column, features)
     level = _level(column, features[column])
     if level == PROGRAM:
         owner = next((p.name for p in sources.programs if owner in p.files), "")

@@ -41,16 +41,20 @@ def explain_feature(
     sources: Sources,
     rules: RuleSet,
     feature: Feature,
+    slot: tuple[int | str, ...],
     function: str | None,
     line: int | None,
     depth: int,
     width: int,
 ) -> Iterator[str]:
-    """Explains the value of each subject, or of those with the highest values if they are many."""
+    """Explains the value of each subject, or of those with the highest values if they are many.
+
+    `slot` holds that of a vector, and is empty for any other feature.
+    """
     if (function or line) and feature.level.owner != FUNCTION:
         option = "--function" if function else "--line"
         raise FeatlogError(f"`{feature.name}` describes a {feature.level}; leave out {option}")
-    shown = subjects = list(_subjects(sources, rules, feature, function, line))
+    shown = subjects = list(_subjects(sources, rules, feature, slot, function, line))
     if not (subjects or sources.problems):
         yield f"There is no {feature.level}{f' on line {line}' * bool(line)} to explain."
     if len(subjects) > MOST_SUBJECTS:
@@ -58,14 +62,19 @@ def explain_feature(
         shown = shown[:MOST_SUBJECTS]
     for number, subject in enumerate(shown):
         yield from [""] if number else []
-        yield from _explain_subject(sources, rules, feature, subject, depth, width)
+        yield from _explain_subject(sources, rules, feature, slot, subject, depth, width)
     if len(shown) < len(subjects):
         counts = f"the highest {len(shown)} of {len(subjects)}"
         yield f"\nThese are {counts}; choose with --function or --line."
 
 
 def _subjects(
-    sources: Sources, rules: RuleSet, feature: Feature, function: str | None, line: int | None
+    sources: Sources,
+    rules: RuleSet,
+    feature: Feature,
+    slot: tuple[int | str, ...],
+    function: str | None,
+    line: int | None,
 ) -> Iterator[_Subject]:
     level = feature.level
     needed, spare = layout_for(rules, feature.relations), layout_for(rules, label_facts(rules))
@@ -88,8 +97,9 @@ def _subjects(
             results = sources.evaluate(rules, linked.facts, feature.relations)
             rows = find_rows(level, list(owners), results)
             values: dict[Any, list[Any]] = {subject: [] for subject in rows.subjects.tolist()}
-            for subject, value in sorted(rows_of(results[feature.relation.key])):
-                values.get(subject, []).append(value)
+            for subject, *own_slot, value in sorted(rows_of(results[feature.relation.key])):
+                if tuple(own_slot) == slot:
+                    values.get(subject, []).append(value)
             for key, (title, at) in zip(
                 values, _titles(level, rows, [*owners.values()]), strict=True
             ):
@@ -126,18 +136,25 @@ def _link_apart(units: Sequence[CompiledUnit], layout: Layout, meant: set[str]) 
 
 
 def _explain_subject(
-    sources: Sources, rules: RuleSet, feature: Feature, subject: _Subject, depth: int, width: int
+    sources: Sources,
+    rules: RuleSet,
+    feature: Feature,
+    slot: tuple[int | str, ...],
+    subject: _Subject,
+    depth: int,
+    width: int,
 ) -> Iterator[str]:
     key, facts = feature.relation.key, keyed_for(rules, subject.facts)
     running: dict[str, Any] = {"engine": sources.options.engine, "limits": sources.limits}
     printer = TreePrinter(rules, Labels(subject.facts), line_reader(sources))
+    column = "_".join([feature.name, *map(str, slot)])
     if not subject.values:
-        yield f"{feature.name} = {feature.default} for {subject.title}"
+        yield f"{column} = {feature.default} for {subject.title}"
         yield from indented(["This is the default: no rule gives a value."])
-        for rule, miss in why_not(rules, facts, key, [subject.key], **running):
+        for rule, miss in why_not(rules, facts, key, [subject.key, *slot], **running):
             yield from indented([*printer.rule(rule.text, rule.at), *printer.miss(miss)])
     for value in subject.values:
-        yield f"{feature.name} = {value} for {subject.title}"
-        row = subject.key, value
+        yield f"{column} = {value} for {subject.title}"
+        row = subject.key, *slot, value
         if found := explain(rules, facts, key, row, depth=depth, width=width, **running):
             yield from indented(printer.reasons(found, set()))

@@ -26,6 +26,7 @@ _FACTS_BY_TYPE = {
     "ExceptionRegion": ("exception_region",),
     "Node": _NODE_FACTS,
     "Loop": _NODE_FACTS,
+    "ParseNode": ("parse_kind", "parse_text", "parse_location"),
     "SourceVariable": ("source_variable",),
 }
 _BLOCK_NAMES = {0: "ENTRY", 1: "EXIT"}
@@ -67,12 +68,19 @@ class Labels:
             text = "".join(str(detail[0]) for detail in details if detail)
             text = text or "".join(map(str, self._about("constant_value", entity)))
             return f"{found[0]} {text}".rstrip()
+        if found := self._about("parse_kind", entity):
+            return " ".join([*found, *self._about("parse_text", entity)])
         return f"#{entity}"
 
     def place(self, entity: int) -> SourceLine | None:
         """The line of a function, statement or node, or of the first statement of a block."""
         entity = self._first_statements.get(entity, entity)
-        for relation in ("statement_location", "node_location", "function_location"):
+        for relation in (
+            "statement_location",
+            "node_location",
+            "parse_location",
+            "function_location",
+        ):
             if found := self._about(relation, entity):
                 return found[0], found[1]
         return None

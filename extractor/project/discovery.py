@@ -49,7 +49,7 @@ def discover(
     except OSError:
         raise FeatlogError("the current folder no longer exists") from None
     given = _distinct_paths(paths)
-    options = _user_options(flags, here)
+    options = user_options(flags, here)
     readable = readable or {s: name for name in (C, CXX, FORTRAN) for s in suffixes_of(name)}
     chosen = chosen_languages(language, readable.values())
     listings = {path: list_folder(real_path(path), readable) for path in given if path.is_dir()}
@@ -81,7 +81,7 @@ def unit_of_file(path: Path, flags: Sequence[str]) -> Unit:
     if (language := language_of_file(path)) in (CXX, FORTRAN):
         raise FeatlogError(f"{printable(path)} is {language}, and only C can be transformed")
     here = Path.cwd()
-    own = option_words(_user_options(flags, here))
+    own = option_words(user_options(flags, here))
     return Unit(source_path(path), here, (*language_flags(language_of_file(path)), *own), str(path))
 
 
@@ -98,7 +98,7 @@ def _distinct_paths(paths: Sequence[str | os.PathLike[str]]) -> list[Path]:
     return list(distinct.values())
 
 
-def _user_options(flags: Sequence[str], here: Path) -> list[Option]:
+def user_options(flags: Sequence[str], here: Path) -> list[Option]:
     options = parse_options(expand_response_files(flags, here))
     check_response_files_found(options)
     for option in options:

@@ -47,6 +47,8 @@ class Unit:
     """The flags of a database that can't be passed on."""
     language: str = C
     prerequisites: Prerequisites = Prerequisites()
+    may_use_precompiled: bool = False
+    """Whether its first header is featlog's own, and was precompiled for the stage."""
 
     @property
     def language_option(self) -> str:

@@ -48,7 +48,7 @@ class FactCache:
         except (OSError, CompileError):  # Compiling the unit will name the cause.
             return None
         names = {name: job.names.display(Path(path)) for name, path in result.paths.items()}
-        return result if all(old == new for old, new in names.items()) else _renamed(result, names)
+        return result if all(old == new for old, new in names.items()) else renamed(result, names)
 
     def keep(self, job: Job, result: UnitResult) -> None:
         if result.inputs is None or any(f.startswith(_RUN_UNKNOWN_CODE) for f in job.unit.flags):
@@ -98,13 +98,10 @@ class FactCache:
         try:
             yield
         except OSError as error:
-            self.failure = (
-                f"can't write the cache in {self._store.folder}: {error.strerror}; "
-                "set FEATLOG_CACHE_DIR, or pass --no-cache"
-            )
+            self.failure = self._store.complaint(error)
 
 
-def _renamed(result: UnitResult, names: Mapping[str, str]) -> UnitResult:
+def renamed(result: UnitResult, names: Mapping[str, str]) -> UnitResult:
     """The result for a run that spells its paths differently, as from another folder."""
 
     def function(key: FunctionKey) -> FunctionKey:

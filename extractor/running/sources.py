@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +15,14 @@ from ..facts.linking import LinkedProgram, link
 from ..facts.programs import CompiledUnit, ProgramIndex
 from ..facts.results import FunctionKey, UnitResult
 from ..facts.schema import keyed_for
-from ..frontends import front_ends_for, languages_by_suffix, layout_for, providers_of, unstated
+from ..frontends import (
+    Choice,
+    front_ends_for,
+    languages_by_suffix,
+    layout_for,
+    providers_of,
+    unstated,
+)
 from ..frontends.base import FrontEnd, Job
 from ..options import Options, PathLike
 from ..project import Program, Project, Unit, discover, ignored_flags
@@ -31,6 +38,9 @@ if TYPE_CHECKING:
 
 
 class Sources:
+    has_disjoint_programs = False
+    """Whether the facts of two programs never name the same file."""
+
     def __init__(self, code: Sequence[PathLike] | Project, options: Options | None = None) -> None:
         self.options = options = options or Options()
         if not isinstance(code, Project):
@@ -110,15 +120,21 @@ class Sources:
         files: dict[str, list[Path]] = defaultdict(list)
         for unit in (unit for p in self.project.programs for unit in (*p.units, *p.spares)):
             files[unit.language].append(unit.source)
-        front_ends, lacking = {}, defaultdict(list)
-        for language, sources in sorted(files.items()):
-            chosen, lack = front_ends_for(language, layout, self.compiler)
-            front_ends[language] = chosen
-            cause, remedy = lack.args if lack else ("", "")
+        choices = {each: front_ends_for(each, layout, self.compiler) for each in sorted(files)}
+        for language, (chosen, lack) in choices.items():
             if not chosen:
-                names = a_few([*map(self.project.names.display, dict.fromkeys(sources))])
+                cause, remedy = lack.args if lack else ("", "")
+                names = a_few([*map(self.project.names.display, dict.fromkeys(files[language]))])
                 self.problems.append(Problem(names, f"{language} can't be read: {cause}", remedy))
+        self._note_shortfalls(choices, layout)
+        return {language: choice.front_ends for language, choice in choices.items()}
+
+    def _note_shortfalls(self, choices: Mapping[str, Choice], layout: Layout) -> None:
+        lacking = defaultdict(list)
+        for language, (chosen, lack) in choices.items():
+            if not chosen:
                 continue
+            cause, remedy = lack.args if lack else ("", "")
             note = f"{cause}, so {language} is read in a slower way; {remedy}"
             self.notes += [note] if remedy and note not in self.notes else []
             self._warn(note for each in chosen for note in each.notes(self.stage))
@@ -130,7 +146,6 @@ class Sources:
             f"{' or '.join(providers_of(relations, layout)) or 'that'} are empty"
             for relations, languages in lacking.items()
         )
-        return front_ends
 
     def _warn(self, notes: Iterable[str]) -> None:
         self.warnings += [note for note in notes if note not in self.warnings]

@@ -37,13 +37,17 @@ def available_cores() -> int:
 
 
 def in_order(
-    function: Callable[[Job], Result], jobs: Sequence[Job], threads: int, first: Sequence[int] = ()
+    function: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    threads: int,
+    first: Sequence[int] = (),
+    ahead: int | None = None,
 ) -> Iterator[Result]:
     """Like `map`, on threads. The jobs at the positions `first` start before their turn."""
     if threads == 1 or len(jobs) <= 1:
         yield from map(function, jobs)
         return
-    ahead = min(threads * _JOBS_AHEAD_PER_THREAD, threads + _MOST_JOBS_WAITING)
+    ahead = ahead or min(threads * _JOBS_AHEAD_PER_THREAD, threads + _MOST_JOBS_WAITING)
     pool = ThreadPoolExecutor(threads)
     try:
         started: dict[int, Future[Result]] = {k: pool.submit(function, jobs[k]) for k in first}

@@ -12,6 +12,7 @@ import jinja2
 from featlog.datalog.errors import plural
 from featlog.extractor import Extractor
 from featlog.extractor.features.catalog import Feature
+from featlog.extractor.features.levels import FUNCTION
 from featlog.extractor.features.table import FeatureTable
 
 from . import findings
@@ -26,8 +27,7 @@ def render_report(table: FeatureTable, features: Sequence[Feature], extractor: E
     """`table` has a row for each function."""
     matrix, listings = table.to_numpy(), listings_of(table, extractor)
     found = findings.Findings(matrix, listings)
-    docs = {f"{f.name}.{statistic}": f.relation.doc for f in features for statistic in f.rollups}
-    docs |= {feature.name: feature.relation.doc for feature in features}
+    docs = {column: each.relation.doc for each in features for column in each.columns_at(FUNCTION)}
     shown = sorted({*found.listed, *(point.row for point in found.points)})
     script, style = (_read(name) for name in ("page.js", "page.css"))
     environment = jinja2.Environment(

@@ -22,6 +22,8 @@ _COMMANDS = {
     "facts": "authoring.facts",
     "graph": "graph.graph",
     "report": "report.report",
+    "embed": "embedding.fit",
+    "similar": "embedding.similar",
     "datalog": "datalog.datalog",
     "mine": "patterns.mine",
     "generate": "patterns.generate",
@@ -34,6 +36,8 @@ _COMMANDS = {
     "evaluate": "evaluation.evaluate",
     "cache": "cache.cache",
 }
+_GROUPS = {"embed": "Learn a short dense vector from features."}
+"""Their commands are named after their functions."""
 
 
 @cache
@@ -49,7 +53,13 @@ def _app_for(word: str | None) -> typer.Typer:
     app.callback()(_featlog)
     for name in [word] if word in _COMMANDS else _COMMANDS:
         module, function = _COMMANDS[name].split(".")
-        app.command(name)(getattr(import_module(f"featlog.cli.{module}"), function))
+        command = getattr(import_module(f"featlog.cli.{module}"), function)
+        if name in _GROUPS:
+            group = typer.Typer(help=_GROUPS[name], no_args_is_help=True, rich_markup_mode=None)
+            group.command(function)(command)
+            app.add_typer(group, name=name)
+        else:
+            app.command(name)(command)
     return app
 
 

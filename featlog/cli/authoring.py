@@ -16,6 +16,7 @@ from featlog.cli.reading import Code, reads_code
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.features.catalog import (
+    find_feature,
     load_catalog,
     load_everything,
 )
@@ -62,11 +63,16 @@ def explain(
     function: options.Function = None,
     line: Annotated[int | None, typer.Option(metavar="N", help="Only rows of this line.")] = None,
     rules: options.RuleFiles = None,
+    level: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For a feature that many levels have.")
+    ] = None,
     depth: Annotated[int, typer.Option(metavar="N", help="Levels of rules to follow.")] = 2,
     tuples: Annotated[int, typer.Option(metavar="N", help="Most to list for an aggregate.")] = 10,
 ) -> None:
     """Show the rule, the tuples and the source lines behind a value."""
-    catalog = load_everything(rules or ())
+    catalog = load_everything(rules or (), level)
+    if level is not None:
+        catalog.only([find_feature(catalog, feature)]).level(level)
     warn_about(catalog.rules)
     with code.opened() as extractor:
         for text in extractor.explain(catalog, feature, function, line, depth, tuples):

@@ -1,14 +1,29 @@
 """`featlog extract`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from featlog.cli import options
-from featlog.cli.printing import complain, note, print_table, warn_about
+from featlog.cli.printing import (
+    SOME_INPUT_FAILED,
+    complain,
+    note,
+    print_table,
+    progress_bar,
+    warn_about,
+)
 from featlog.cli.reading import Code, reads_code
 from featlog.datalog.errors import plural
+
+if TYPE_CHECKING:
+    from featlog._requests import Request
+    from featlog.extractor.features.table import FeatureTable
 
 
 @reads_code
@@ -16,35 +31,57 @@ def extract(
     code: Code,
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
-    level: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="What a row is; see `featlog list levels` [function]."),
-    ] = None,
+    level: options.Level = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help=".csv, .parquet, .npz or .jsonl"),
     ] = None,
+    code_column: options.CodeColumn = None,
+    embedding: options.Embedding = None,
 ) -> None:
-    """Compute a table of features from C, C++ or Fortran.
+    """Compute a table of features from C, C++ or Fortran, or from a table of snippets.
 
     Compiler flags follow `--`, as in: featlog extract src -o features.parquet -- -Iinclude
     """
-    from featlog.extractor.features.catalog import load_catalog
+    from featlog._requests import Request
     from featlog.extractor.features.writers import SUFFIXES
     from featlog.extractor.output import check_output
 
     if output is not None:
-        check_output(output, SUFFIXES)
-    catalog = load_catalog(sets or (), rules or (), level)
-    rows = catalog.level(level)
-    warn_about(catalog.rules)
-    if not catalog.features:
+        check_output(output, SUFFIXES, map(Path, filter(None, [*code.paths, embedding])))
+    request = Request.of(
+        sets or (), rules or (), level, embedding, of_snippets=code_column is not None
+    )
+    if not request.catalog.features:
         note("no feature was asked for, so there are only keys; see --set and --rules")
-    with code.opened() as extractor:
-        table = extractor.table(catalog, rows)
+    with extracted(code, request, code_column) as table:
         if output is None:
             print_table(table)
         else:
             table.save(output)
             size = f"{plural(len(table), table.level)} x {plural(len(table.columns), 'feature')}"
             complain(f"featlog: wrote {size} to {output}")
+
+
+@contextmanager
+def extracted(code: Code, request: "Request", code_column: str | None) -> "Iterator[FeatureTable]":
+    """Whatever went wrong with the input is told once the command is done."""
+    from featlog._requests import refuse_tables
+
+    warn_about(request.catalog.rules)
+    if code_column is None:
+        refuse_tables(code.paths, "--code-column NAME")
+        with code.opened() as extractor:
+            yield request.of_code(extractor)
+        return
+    from featlog.extractor.features.snippet_rows import summary_of
+
+    with progress_bar() as bar:
+        watched = replace(code.options, progress=partial(bar, "Reading snippets"))
+        snippets, table = request.of_snippets(code.paths, code_column, watched)
+    for message in (*snippets.notes, *snippets.warnings):
+        note(message)
+    yield table
+    complain("featlog: " + "\n".join(summary_of(table)))
+    if table.problems:
+        raise typer.Exit(SOME_INPUT_FAILED)

@@ -20,7 +20,7 @@ def graph(
         typer.Option(
             "--graph",
             metavar="NAME",
-            help="cfg, dominators, control, data, calls, syntax, or a relation.",
+            help="cfg, dominators, control, data, calls, syntax, program, or a relation.",
         ),
     ] = "cfg",
     attributes: Annotated[

@@ -47,7 +47,8 @@ def list_things(
 def _sets(sets: Sequence[str], rules: Sequence[Path]) -> Iterator[Sequence[str]]:
     yield "set", "features", "description"
     for name in sets:
-        yield name, str(len(catalog.load_catalog([name]).features)), set_summary(name)
+        count = sum(len(each.own_columns) for each in catalog.load_catalog([name]).features)
+        yield name, str(count), set_summary(name)
 
 
 def _features(sets: Sequence[str], rules: Sequence[Path]) -> Iterator[Sequence[str]]:
@@ -55,13 +56,9 @@ def _features(sets: Sequence[str], rules: Sequence[Path]) -> Iterator[Sequence[s
     for feature in catalog.load_catalog(sets, rules).features:
         relation = feature.relation
         source = relation.location.path.stem
-        yield (
-            feature.name,
-            source,
-            feature.level.name,
-            " ".join(feature.rollups),
-            one_line(relation.doc),
-        )
+        about = source, feature.level.name, " ".join(feature.rollups), one_line(relation.doc)
+        names = [feature.span] if feature.is_sparse else feature.own_columns
+        yield from ((name, *about) for name in names)
 
 
 def _levels(rules: Sequence[Path]) -> Iterator[Sequence[str]]:

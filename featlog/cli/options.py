@@ -45,3 +45,14 @@ Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 ]
 Function = Annotated[str | None, typer.Option(metavar="NAME", help="Only this function.")]
+Level = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="What a row is; see `featlog list levels` [function]."),
+]
+CodeColumn = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="PATH is a table of snippets, with the code in this column."),
+]
+Embedding = Annotated[
+    Path | None, typer.Option(metavar="MODEL", help="What `featlog embed fit` has written.")
+]

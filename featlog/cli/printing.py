@@ -85,21 +85,20 @@ def print_records(rows: Sequence[Sequence[object]]) -> None:
 
 def print_table(table: "FeatureTable") -> None:
     """CSV when piped. On a terminal, as many columns as fit."""
+    from featlog.extractor.features.table import parts_of, pieces_of
+
     if not sys.stdout.isatty():
         from featlog.extractor.features.writers import write_csv
 
-        write_csv(table.to_arrow(), sys.stdout)
+        write_csv(pieces_of(table), sys.stdout)
         return
-    data = table.to_arrow()
+    data, vectors = parts_of(table)
     cells = [[name, *map(_cell, data[name].to_pylist())] for name in data.column_names]
-    keys = len(cells) - len(table.columns)
-    if len(table) == 1:
-        print_rows([(name, value) for name, value in cells])
-        return
-    shown = max(keys + 1, _columns_that_fit(cells))
-    print_rows(list(zip(*cells[:shown], strict=True)))
-    if shown < len(cells):
-        complain(f"{plural(len(cells) - shown, 'more column')}; use -o FILE or a pipe to get all")
+    keys = len(table.key_columns)
+    shown = len(cells) if len(table) == 1 else max(keys + 1, _columns_that_fit(cells))
+    print_rows(cells if len(table) == 1 else list(zip(*cells[:shown], strict=True)))
+    if hidden := len(cells[shown:]) + sum(len(vector.names) for vector in vectors):
+        complain(f"{plural(hidden, 'more column')}; use -o FILE or a pipe to get all")
 
 
 def print_rows(rows: Sequence[Sequence[str]]) -> None:

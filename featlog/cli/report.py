@@ -30,6 +30,7 @@ def report(
 
     check_output(output, [".html", ".htm"])
     catalog = load_catalog(sets or (), rules or ())
+    catalog.refuse_wide_vectors("report")
     for feature in catalog.features:
         if feature.level.height > FUNCTION.height:
             raise feature.relation.location.error(

@@ -78,7 +78,8 @@ def select(
     ):
         if is_wrong:
             raise FeatlogError(message)
-    catalog = load_catalog(sets or (), rules or ())
+    catalog = load_catalog(sets or (), rules or (), level if sets or rules else None)
+    catalog.refuse_wide_vectors("select")
     check_output(output, [".dl"], files_of(catalog.rules))
     given = (
         read_labels(labels, label, classes, _inner_level(catalog, level), level is not None)

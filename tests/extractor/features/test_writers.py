@@ -48,7 +48,7 @@ def test_csv_is_a_header_and_rows():
         'file,function,line,blocks,ratio\na.c,f,1,3,0.30000000000000004\n"é, ""b"".c",g,7,,2.0\n'
     )
     stream = io.StringIO()
-    write_csv(DATA, stream)
+    write_csv([DATA], stream)
     table_of(DATA).save("t.CSV")
     assert stream.getvalue() == Path("t.CSV").read_bytes().decode() == expected
 

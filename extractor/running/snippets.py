@@ -1,0 +1,101 @@
+"""Snippets as the code of a run. Each is a program of one unit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import FeatlogError
+from ..facts.columns import Layout
+from ..facts.programs import CompiledUnit, ProgramIndex
+from ..frontends import front_ends_for
+from ..frontends.parse_tree import ParseTreeAlone
+from ..frontends.snippet.library import Library
+from ..frontends.snippet.model import Readers, Reading
+from ..options import Options
+from ..project import PathNames, Project, Unit
+from ..project.discovery import user_options
+from ..project.hints import first_error
+from ..project.languages import CXX, FORTRAN, C, chosen_languages
+from ..project.options import option_words
+from ..toolchain.build import Build
+from ..toolchain.compiler import CompileError
+from ..toolchain.invocation import scratch_folder
+from .cache import renamed
+from .snippet_runner import SnippetRunner
+from .sources import Sources
+
+COMPILER_MEMORY_MB = 2000
+FACTS_PER_GROUP = 1_000_000
+
+_MOST_IN_GROUP = 2000
+_FIRST_STRICT_GCC = 14
+
+
+class Snippets(Sources):
+    """The rules see one group of snippets at a time, which `groups` moves on."""
+
+    has_disjoint_programs = True
+
+    def __init__(self, snippets: Sequence[object], options: Options) -> None:
+        super().__init__(Project((), (), (), PathNames(Path.cwd())), options)
+        if options.scheduler:
+            raise FeatlogError("snippets are read on this machine; leave out the scheduler")
+        asked = chosen_languages(options.language, (C, CXX, FORTRAN)) or {C, CXX}
+        self._languages = [language for language in (C, CXX) if language in asked]
+        if not self._languages:
+            raise FeatlogError("a snippet is in C or C++, not in Fortran")
+        self._flags = option_words(user_options(options.flags, Path.cwd()))
+        self._snippets = snippets
+        self._group: list[Reading] = []
+
+    def groups(self, layout: Layout) -> Iterator[list[Reading]]:
+        """All readings, in order. A program's name is its place in the group."""
+        with scratch_folder() as folder:
+            runner = SnippetRunner(self._readers(layout, folder), self.options)
+            self._group, size, total = [], 0, len(self._snippets)
+            self._progress(0, total)
+            for done, reading in enumerate(runner.map(self._snippets), 1):
+                self._progress(done, total)
+                if size >= FACTS_PER_GROUP or len(self._group) == _MOST_IN_GROUP:
+                    yield self._group
+                    self._group, size = [], 0
+                self._group.append(reading)
+                size += reading.result.facts.size if reading.result and reading.result.facts else 0
+            self._warn(runner.notes)
+        yield self._group
+
+    def compile(self, layout: Layout, spare: Layout | None = None) -> Iterator[CompiledUnit]:
+        self.programs = [ProgramIndex(str(number)) for number in range(len(self._group))]
+        for number, reading in enumerate(self._group):
+            if result := reading.result:
+                names = {name: f"{number}/{name}" for name in (*result.paths, result.file)}
+                result = renamed(result, names)
+                yield self._claim(number, number, result, list(result.functions))
+
+    def _readers(self, layout: Layout, folder: Path) -> Readers:
+        compiler = replace(self.compiler, memory_mb=COMPILER_MEMORY_MB)
+        choices = {each: front_ends_for(each, layout, self.compiler) for each in self._languages}
+        self._note_shortfalls(choices, layout)
+        libraries: dict[str, Library] = {}
+        front_ends = {language: choice.front_ends for language, choice in choices.items()}
+        for language, (chosen, lack) in choices.items():
+            if lack and not chosen:
+                self.notes.append(
+                    f"{language} gives only its syntax: {'; '.join(filter(None, lack.args))}"
+                )
+            own = ["-std=gnu17"] * (language == C)
+            own += ["-fpermissive"] * (language == CXX or compiler.major >= _FIRST_STRICT_GCC)
+            unit = Unit(folder, Path.cwd(), (*own, *self._flags), language=language)
+            if not chosen:  # Only its syntax is read, so C's names will do.
+                unit = replace(unit, flags=tuple(self._flags), language=C)
+            (place := folder / str(len(libraries))).mkdir()
+            try:
+                library = Library.make(Build(unit, compiler, self.stage), place)
+            except CompileError as error:
+                said = first_error(unit, str(error), self.project.names)[1]
+                raise FeatlogError(
+                    f"GCC can't read {language}'s standard headers: {said}"
+                ) from None
+            build = replace(library.build, unit=replace(library.build.unit, language=language))
+            libraries[language] = replace(library, build=build)
+        return Readers(libraries, front_ends, ParseTreeAlone(), layout, self.options.cache)

@@ -1,0 +1,141 @@
+"""`featlog embed fit` and `featlog similar`."""
+
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from featlog.cli import options
+from featlog.cli.extract import extracted
+from featlog.cli.printing import complain, note, print_records
+from featlog.cli.reading import Code, reads_code
+from featlog.datalog.errors import plural
+from featlog.extractor.errors import FeatlogError
+
+if TYPE_CHECKING:
+    from featlog.extractor.features.table import FeatureTable
+
+DEFAULT_SETS = ("structure",)
+
+_SAVED_TABLES = (".parquet", ".npz", ".jsonl", ".ndjson")
+
+
+@reads_code
+def fit(
+    code: Code,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")
+    ],
+    sets: options.Sets = None,
+    rules: options.RuleFiles = None,
+    level: options.Level = None,
+    code_column: options.CodeColumn = None,
+    label: Annotated[
+        str | None,
+        typer.Option(
+            "--label",
+            "--label-column",
+            metavar="COLUMN",
+            help="Rows that agree in it belong together.",
+        ),
+    ] = None,
+    dimensions: Annotated[
+        int | None, typer.Option(metavar="N", help="The most that the vector may have [256].")
+    ] = None,
+) -> None:
+    """Learn a short dense vector from code, from snippets, or from tables that extract wrote."""
+    from featlog._embedding import DEFAULT_DIMENSIONS, Embedding, check_dimensions
+    from featlog._requests import Request
+    from featlog.extractor.features.table import FeatureTable
+    from featlog.extractor.output import check_output
+
+    check_output(output, None, map(Path, code.paths))
+    check_dimensions(dimensions := DEFAULT_DIMENSIONS if dimensions is None else dimensions)
+    if code_column is None and all(path.lower().endswith(_SAVED_TABLES) for path in code.paths):
+        if sets or rules or level:
+            raise FeatlogError(
+                "a saved table has its columns already; for snippets, add --code-column"
+            )
+        try:
+            saved = FeatureTable.concat(map(FeatureTable.load, code.paths))
+        except FeatlogError as error:
+            hint = "; for snippets, add --code-column" * ("did not write it" in str(error))
+            raise FeatlogError(f"{error}{hint}") from None
+        source: AbstractContextManager[FeatureTable] = nullcontext(saved)
+    else:
+        chosen = sets or (() if rules else DEFAULT_SETS)
+        request = Request.of(chosen, rules or (), level, of_snippets=code_column is not None)
+        if code_column is not None and label is not None:
+            _check_label(code, code_column, label)
+        source = extracted(code, request, code_column)
+    with source as table:
+        model = Embedding.fit(table, label, dimensions=dimensions)
+        model.save(output)
+        size = f"{plural(len(model.columns), 'dimension')}, from {plural(len(table), table.level)}"
+        complain(f"featlog: wrote an embedding of {size}, to {output}")
+
+
+def _check_label(code: Code, code_column: str, label: str) -> None:
+    """Before hours go into the snippets."""
+    from featlog.extractor.project.snippet_tables import find_column, read_snippets
+
+    find_column(read_snippets(code.paths, code_column).others.column_names, label)
+
+
+@reads_code
+def similar(
+    code: Code,
+    to: Annotated[
+        str, typer.Option("--to", metavar="FUNCTION", help="A name, FILE:NAME or FILE:LINE.")
+    ],
+    top: Annotated[int, typer.Option(metavar="N", help="How many functions to list.")] = 10,
+    sets: options.Sets = None,
+    rules: options.RuleFiles = None,
+    embedding: options.Embedding = None,
+) -> None:
+    """List the functions that are most like one, with their cosine similarity."""
+    import numpy as np
+
+    from featlog._embedding import similarities
+    from featlog._requests import Request
+
+    if top < 1:
+        raise FeatlogError(f"--top must be at least 1, not {top}")
+    chosen = sets or (() if rules or embedding else DEFAULT_SETS)
+    with extracted(code, Request.of(chosen, rules or (), "function", embedding), None) as table:
+        row, keys = _row_of(table, to), table.keys
+        scores = similarities(table, row, is_embedded=embedding is not None)
+        if np.isnan(scores[row]):
+            raise FeatlogError(f"`{to}` has no values to compare")
+        order = [k for k in np.argsort(-scores.round(9), kind="stable") if k != row]
+        nearest = [k for k in order if not np.isnan(scores[k])][:top]
+        if not nearest:
+            note("there is no other function to compare it with")
+        rows = ([*keys[k], round(float(scores[k]), 4)] for k in nearest)
+        print_records([[*table.key_columns, "similarity"], *rows])
+
+
+def _row_of(table: "FeatureTable", asked: str) -> int:
+    from featlog.extractor.inspection.names import functions_called, no_such_function
+    from featlog.extractor.project.names import a_few
+
+    keys = table.keys
+    names = dict.fromkeys(function for _, function, _ in keys)
+    meant = functions_called(asked, names)
+    rows = [row for row, key in enumerate(keys) if key[1] in meant]
+    if not rows and ":" in asked:
+        file, _, rest = asked.partition(":")
+        meant = functions_called(rest, names)
+        rows = [
+            row
+            for row, (own_file, function, line) in enumerate(keys)
+            if f"/{own_file}".endswith(f"/{Path(file)}")
+            and (function in meant or str(line) == rest)
+        ]
+    if not rows:
+        raise no_such_function(asked, names)
+    if len(rows) > 1:
+        places = a_few([f"{keys[row][0]}:{keys[row][2]} `{keys[row][1]}`" for row in rows], 5)
+        raise FeatlogError(f"`{asked}` may be {places}; choose with FILE:LINE or the whole name")
+    return rows[0]

@@ -1,0 +1,134 @@
+"""Tables of snippets as their users save them, and the tables that come out."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+import featlog
+from featlog.extractor.errors import FeatlogError
+from featlog.extractor.project.snippet_tables import read_snippets
+
+CODE = ['int f(int a, int b) {\n  puts("a;b"); return a * b; }', "", "int g(int a) { return -a; }"]
+FRAME = pd.DataFrame({"id": [7, 8, 9], "code": CODE, "label": ["=x", "007", "é"]})
+OTHERS = {"id": [7, 8, 9], "label": ["=x", "007", "é"]}
+
+
+def as_csv(**options):
+    return FRAME.to_csv(index=False, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.csv", as_csv().encode()),
+        ("T.CSV", as_csv(sep=";").encode("cp1252")),
+        ("t.tsv", as_csv(sep="\t").encode("utf-16")),
+        ("t.csv", as_csv(lineterminator="\r\n").encode("utf-8-sig")),
+        ("t.csv", f"My snippets\n\n{as_csv()}\n,,\n".encode()),
+        ("t.csv", as_csv().replace("code", " Code ", 1).encode()),
+        ("t.jsonl", FRAME.to_json(orient="records", lines=True).encode()),
+        (
+            "t.jsonl",
+            FRAME.to_json(orient="records", lines=True).replace("}\n", "}\r\n\r\n").encode(),
+        ),
+        ("t.parquet", FRAME.to_parquet()),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_each_way_to_save_a_table_gives_the_same_rows(write, name, content):
+    snippets, others = read_snippets([write(name, content)], "code")
+    assert (snippets, others.to_pydict()) == (CODE, OTHERS)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("t.csv", b"id,cod\n1,x\n", "there is no column `code`; did you mean `cod`"),
+        ("t.csv", b"code,code\nx,y\n", "2 columns are called `code`"),
+        ("t.csv", b"id,code\n1,f(a,b);\n", "line 2 has 3 cells, and the header 2"),
+        ("t.csv", b'id,code\n1,"f();\n', "the row on line 2 can't be read"),
+        ("t.csv", b"PK\x03\x04", "this is a workbook"),
+        ("t.jsonl", b'{"code": "x"}\n{"code": \n', "line 2 is not JSON"),
+        ("t.jsonl", b'["x"]\n', "line 1 is not an object"),
+        ("t.parquet", b"id,code\n", "it is damaged, or is not Parquet"),
+        ("t.xlsx", b"", "a table of snippets is a file that ends in"),
+    ],
+)
+def test_a_table_that_cannot_be_read_is_named_with_the_cause(write, name, content, cause):
+    with pytest.raises(FeatlogError, match=f"^{name}: .*{cause}"):
+        read_snippets([write(name, content)], "code")
+
+
+def test_tables_are_joined_even_if_they_hold_only_code():
+    tables = [pa.table({"code": ["a"]}), pd.DataFrame({"code": ["b"], "id": [1]})]
+    snippets, others = read_snippets(tables, "code")
+    assert (snippets, others.to_pydict()) == (["a", "b"], {"id": [None, 1]})
+
+
+def test_the_command_keeps_the_other_columns_and_counts_the_causes(cli, write):
+    table = write("t.parquet", FRAME.assign(quality=1).to_parquet())
+    result = cli("extract", table, "--code-column", "code", "--set", "opcodes", "--language", "c")
+    assert result.status == 1
+    assert list(result.rows[0])[:5] == ["id", "label", "input_quality", "quality", "problem"]
+    cells = [(row["id"], row["quality"], row["op_multiply.sum"]) for row in result.rows]
+    assert cells == [("7", "exact", "1"), ("8", "failed", ""), ("9", "exact", "0")]
+    assert result.rows[0]["label"] == "'=x"
+    assert "3 snippets: 2 exact, 1 failed\n  1 failed: is empty\n" in result.err
+
+
+@pytest.mark.filterwarnings("ignore::featlog.FeatlogWarning")
+def test_a_saved_table_opens_whole_in_each_format(write):
+    frame = FRAME.assign(weight=[0.5, None, 2], flag=[True, False, True], note=["a", None, ""])
+    options = {"code_column": "code", "sets": ["opcodes", "structure"], "language": "c"}
+    table = featlog.extract(frame, **options)
+    assert table.key_columns == ("id", "label", "weight", "flag", "note", "quality", "problem")
+    for name in ("t.parquet", "t.npz", "t.jsonl"):
+        table.save(name)
+        opened = featlog.FeatureTable.load(name)
+        assert (opened.level, opened.keys, opened.columns) == ("snippet", table.keys, table.columns)
+        np.testing.assert_array_equal(opened.to_numpy(), table.to_numpy())
+    with open("t.jsonl") as lines:
+        assert [json.loads(line).get("id") for line in lines][-3:] == [7, 8, 9]
+    assert len(featlog.extract(frame[:0], **options)) == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([], "name its column of code with --code-column"),
+        (["--code-column", "code", "--level", "loop"], "one row for each snippet"),
+        (["--code-column", "code", "--language", "fortran"], "a snippet is in C or C++"),
+        (["--code-column", "code", "-o", "t.csv"], "t.csv"),
+    ],
+)
+def test_a_wrong_call_is_refused(cli, write, words, message):
+    result = cli("extract", table := write("t.csv", as_csv().encode()), *words)
+    assert (result.status, message in result.err) == (2, True)
+    assert table.read_text() == as_csv()
+
+
+def test_the_transformer_feeds_a_pipeline():
+    def samples(operator):
+        return [f"int f(state *s) {{ return s->{name} {operator} limit; }}" for name in "ab"]
+
+    extractor = featlog.FeatureExtractor(
+        input="snippet", sets="structure", sparse_output=True, language="c"
+    )
+    model = make_pipeline(extractor, LogisticRegression()).fit(
+        samples("*") + samples("/"), [0, 0, 1, 1]
+    )
+    assert list(
+        model.predict(["int g(T *t) { return t->x / n; }", "int g(T *t) { return t->x * n; }"])
+    ) == [1, 0]
+    with pytest.warns(featlog.FeatlogWarning, match="1 failed: is missing"):
+        matrix = extractor.set_params(sparse_output=False).transform([None, CODE[2]])
+    assert (
+        np.isnan(matrix).all(axis=1).tolist()
+        == np.isnan(matrix).any(axis=1).tolist()
+        == [True, False]
+    )
