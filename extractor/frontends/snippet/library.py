@@ -62,8 +62,7 @@ class Library:
         """Writes its files in `folder`, which must last as long as it is used."""
         unit = build.unit
         prelude = folder / f"standard.{'hpp' if unit.language == CXX else 'h'}"
-        wanted = (f"#if __has_include(<{h}>)\n#include <{h}>\n#endif\n" for h in _headers(unit))
-        prelude.write_text("".join(wanted) + 'extern "C" ' * (unit.language == CXX) + _GETS)
+        prelude.write_text(standard_headers(unit.language))
         library = cls(replace(build, unit=replace(unit, source=prelude)))
         text, files = library._preprocessed(prelude)
         library._names_file.write_text(json.dumps(list(map(sorted, _names_in(text)))))
@@ -78,7 +77,7 @@ class Library:
 
     @cached_property
     def headers(self) -> frozenset[str]:
-        return frozenset(_headers(self.build.unit))
+        return frozenset(_headers(self.language))
 
     def precompile(self) -> None:
         """It only saves time, so it may fail. GCC takes the result once it is there."""
@@ -129,8 +128,13 @@ class Library:
         return text, [file for file in files if file != str(source)]
 
 
-def _headers(unit: Unit) -> list[str]:
-    return (_CXX_HEADERS if unit.language == CXX else _C_HEADERS).split()
+def standard_headers(language: str) -> str:
+    wanted = (f"#if __has_include(<{h}>)\n#include <{h}>\n#endif\n" for h in _headers(language))
+    return "".join(wanted) + 'extern "C" ' * (language == CXX) + _GETS
+
+
+def _headers(language: str) -> list[str]:
+    return (_CXX_HEADERS if language == CXX else _C_HEADERS).split()
 
 
 @lru_cache(maxsize=4)
