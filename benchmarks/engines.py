@@ -25,7 +25,7 @@ def cpu_seconds() -> float:
 
 def differing(one: Database, other: Database) -> list[str]:
     def same(key: str) -> bool:
-        first, second = dict(rows_of(one[key])), dict(rows_of(other[key]))
+        first, second = ({x[:-1]: x[-1] for x in rows_of(each[key])} for each in (one, other))
         return first.keys() == second.keys() and all(
             math.isclose(first[subject], second[subject], rel_tol=1e-9) for subject in first
         )

@@ -26,8 +26,8 @@ from sklearn.preprocessing import normalize
 from usage import adopt_orphans, extract, measure
 
 import featlog
-from featlog.extractor.frontends.snippet.library import standard_headers
-from featlog.extractor.frontends.snippet.model import INFERRED, QUALITIES
+from featlog.extractor.snippets.library import standard_headers
+from featlog.extractor.snippets.model import INFERRED, QUALITIES
 
 BODIES = {"C": 800, "C++": 200}
 BODIES_OF_A_BUILD = 150

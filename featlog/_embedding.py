@@ -147,29 +147,26 @@ def catalog_for(
     model: Embedding, sets: Sequence[str], rule_files: Sequence[PathLike], level: str | None
 ) -> Catalog:
     """The features that the model reads, and any others that were asked for."""
-
-    def read_at(level: str | None) -> Catalog:
-        everything = load_everything(rule_files, level)
-        features = features_by_column(everything)
-        if missing := [column for column in model._reads.columns if column not in features]:
-            raise FeatlogError(
-                f"the embedding reads {a_few(missing)}; give the rule files that it was fitted with"
-            )
-        return everything.only(features[column] for column in model._reads.columns)
-
-    fitted = read_at(model._reads.level)
-    own_levels = [
-        f.level.rows.key for f in fitted.features if f.level.rows and not f.level.rows.in_library
-    ]
-    keys = [*(feature.relation.key for feature in fitted.features), *dict.fromkeys(own_levels)]
+    fitted = _read_by(model, load_everything(rule_files, model._reads.level))
+    levels = (feature.level.rows for feature in fitted.features)
+    own_levels = dict.fromkeys(rows.key for rows in levels if rows and not rows.in_library)
+    keys = [*(feature.relation.key for feature in fitted.features), *own_levels]
     if lasting_digest(fitted.rules, keys) != model._reads.fingerprint.rules:
         raise FeatlogError("the rules differ from those that the embedding was fitted with")
-    catalog, asked = (
-        read_at(level),
-        load_catalog(sets, rule_files, level).features if sets or rule_files else (),
-    )
-    by_key = {f.relation.key: f for f in load_everything(rule_files, level).features}
-    return catalog.only([*catalog.features, *(by_key[each.relation.key] for each in asked)])
+    everything = load_everything(rule_files, level)
+    by_key = {feature.relation.key: feature for feature in everything.features}
+    asked = load_catalog(sets, rule_files, level).features if sets or rule_files else ()
+    read = _read_by(model, everything).features
+    return everything.only([*read, *(by_key[feature.relation.key] for feature in asked)])
+
+
+def _read_by(model: Embedding, everything: Catalog) -> Catalog:
+    features = features_by_column(everything)
+    if missing := [column for column in model._reads.columns if column not in features]:
+        raise FeatlogError(
+            f"the embedding reads {a_few(missing)}; give the rule files that it was fitted with"
+        )
+    return everything.only(features[column] for column in model._reads.columns)
 
 
 def differences(model: Embedding, signature: Signature, compares_rules: bool = False) -> list[str]:

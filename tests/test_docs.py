@@ -14,6 +14,7 @@ from featlog.extractor.features.reference import pages
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+RUNNABLE = ("tutorial", "extracting", "pipelines", "languages", "snippets", "vectors")
 BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)
 
 
@@ -32,10 +33,7 @@ def as_pattern(shown):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    "page",
-    ["README.md", *(f"docs/{x}.md" for x in ("tutorial", "extracting", "pipelines", "languages"))],
-)
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in RUNNABLE)])
 def test_examples_run(page, write):
     shutil.copytree(ROOT / "examples", "examples")
     checked, names = 0, {}

@@ -11,8 +11,8 @@ from featlog.datalog.errors import plural
 
 from ..errors import Problem
 from ..frontends import layout_for
-from ..frontends.snippet.model import FAILED, QUALITIES, SYNTAX, Reading
 from ..running.snippets import Snippets
+from ..snippets.model import FAILED, QUALITIES, SYNTAX, Reading
 from .assembly import make_table
 from .catalog import Catalog
 from .levels import PROGRAM

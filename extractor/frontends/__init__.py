@@ -14,12 +14,15 @@ from .gimple_dump import GimpleDump
 from .gimple_plugin import GimplePlugin
 from .parse_tree import ParseTree, ParseTreeAlone
 
+WITHOUT_COMPILER: FrontEnd = ParseTreeAlone()
+"""It reads code that does not compile."""
+
 FRONT_ENDS: list[FrontEnd] = [
     GimplePlugin(),
     GimpleDump(),
     CSource(),
     ParseTree(),
-    ParseTreeAlone(),
+    WITHOUT_COMPILER,
 ]
 """Of several that would do, the first is used. They also read a unit in this order."""
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from ..facts.packing import pack, unpack
 from ..facts.store import users_store
 from ..frontends.base import code_digest
-from ..frontends.snippet.model import FAILED, Readers, Reading, SnippetJob
 from ..options import FILE_SECONDS, Options
+from ..snippets.model import FAILED, Readers, Reading, SnippetJob
 from ..toolchain.inputs import Inputs
 from ..toolchain.snapshot import Snapshot
 from .deadline import Overdue
@@ -25,7 +25,7 @@ SNIPPET_SECONDS = 20.0
 _MISSING = ("None", "nan", "<NA>")
 _WORTH_PRECOMPILING = 2
 _READINGS_AHEAD = 500  # The workers go on while the rules are evaluated.
-_BEHIND_FACTS = ("project", "toolchain", "facts", "frontends")
+_BEHIND_FACTS = ("project", "toolchain", "facts", "frontends", "snippets")
 _BYTE_ORDER_MARK = "\N{BYTE ORDER MARK}".encode()
 
 
@@ -76,7 +76,7 @@ class SnippetRunner:
         return reading
 
     def _read(self, job: SnippetJob) -> Reading:
-        from ..frontends.snippet.reading import read_snippet
+        from ..snippets.reading import read_snippet
 
         try:
             return self._workers.call(read_snippet, job, self._seconds)

@@ -7,16 +7,15 @@ from pathlib import Path
 from ..errors import FeatlogError
 from ..facts.columns import Layout
 from ..facts.programs import CompiledUnit, ProgramIndex
-from ..frontends import front_ends_for
-from ..frontends.parse_tree import ParseTreeAlone
-from ..frontends.snippet.library import Library
-from ..frontends.snippet.model import Readers, Reading
+from ..frontends import WITHOUT_COMPILER, front_ends_for
 from ..options import Options
 from ..project import PathNames, Project, Unit
 from ..project.discovery import user_options
 from ..project.hints import first_error
 from ..project.languages import CXX, FORTRAN, C, chosen_languages
 from ..project.options import option_words
+from ..snippets.library import Library
+from ..snippets.model import Readers, Reading
 from ..toolchain.build import Build
 from ..toolchain.compiler import CompileError
 from ..toolchain.invocation import scratch_folder
@@ -98,4 +97,4 @@ class Snippets(Sources):
                 ) from None
             build = replace(library.build, unit=replace(library.build.unit, language=language))
             libraries[language] = replace(library, build=build)
-        return Readers(libraries, front_ends, ParseTreeAlone(), layout, self.options.cache)
+        return Readers(libraries, front_ends, WITHOUT_COMPILER, layout, self.options.cache)

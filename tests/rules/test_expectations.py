@@ -19,6 +19,8 @@ HERE = Path(__file__).parent
 FOLDERS = ("milepost", "semantic", "loops", "classes")
 # The GCC plugin in tests/oracle checks every feature of these.
 SETS_WITH_AN_ORACLE = {"milepost", "ctuning"}
+# These have test_vectors.py.
+SETS_OF_VECTORS = {"opcodes", "structure"}
 
 
 def test_expectations_hold_and_give_each_feature_an_example_and_a_counter_example():
@@ -30,7 +32,9 @@ def test_expectations_hold_and_give_each_feature_an_example_and_a_counter_exampl
     seen = defaultdict(set)
     for expectation, value in outcome.passed:
         seen[expectation.column].add(value)
-    features = load_catalog(sorted(set(set_names()) - SETS_WITH_AN_ORACLE)).features
+    features = load_catalog(
+        sorted(set(set_names()) - SETS_WITH_AN_ORACLE - SETS_OF_VECTORS)
+    ).features
     assert [feature.name for feature in features if len(seen[feature.name]) < 2] == []
 
 

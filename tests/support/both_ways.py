@@ -12,6 +12,7 @@ import toolchains
 
 import featlog
 from featlog.extractor.features.catalog import set_names
+from featlog.extractor.features.table import parts_of
 
 
 def compare(path, cc="gcc-12", stage="early", flags=(), jobs=1):
@@ -26,14 +27,26 @@ def compare(path, cc="gcc-12", stage="early", flags=(), jobs=1):
     comparison = oracle_compare.Comparison(problems=list(map(str, plugin.problems)))
     comparison.only_featlog = sorted(ours.keys() - theirs.keys())
     comparison.only_oracle = sorted(theirs.keys() - ours.keys())
-    columns = plugin.columns
+    columns = list(_columns(plugin))
     for function in sorted(ours.keys() & theirs.keys()):
         truths = dict(zip(columns, theirs[function], strict=True))
         comparison.add(function, columns, columns, ours[function], truths)
     return comparison
 
 
+def _columns(table):
+    """A wide vector is one column: the sum of its slots, each with a weight of its own."""
+    data, vectors = parts_of(table)
+    matrix, width = table.to_sparse(), data.num_columns - len(table.key_columns)
+    columns = dict(zip(table.columns, matrix[:, :width].toarray().T, strict=False))
+    for vector in vectors:
+        slots, width = matrix[:, width : width + len(vector.names)], width + len(vector.names)
+        columns[vector.names[0]] = slots @ np.random.default_rng(0).integers(1, 999, slots.shape[1])
+    return columns
+
+
 def _rows(table):
     """An empty cell equals only another."""
     functions = (oracle.Function(Path(file), name, line) for file, name, line in table.keys)
-    return dict(zip(functions, np.nan_to_num(table.to_numpy(), nan=-np.inf).tolist(), strict=True))
+    matrix = np.nan_to_num(np.column_stack(list(_columns(table).values())), nan=-np.inf)
+    return dict(zip(functions, matrix.tolist(), strict=True))

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from featlog.extractor.frontends.snippet import reading
 from featlog.extractor.running import snippet_runner
+from featlog.extractor.snippets import reading
 
 NEGATES = "int f(int x) { return -x; }"
 

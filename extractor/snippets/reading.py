@@ -7,17 +7,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ...facts.results import UnitResult
-from ...project import PathNames, Unit
-from ...project.hints import first_error
-from ...project.languages import CXX, C
-from ...project.names import a_few, real_path
-from ...toolchain.compiler import CompileError
-from ...toolchain.inputs import Inputs
-from ...toolchain.invocation import line_marker, scratch_folder
-from ..base import Job, Keep, UnavailableError, UnitFacts, UnreadableError
-from ..grammars import descendants, parse
-from ..reading import collector_paused, read_with
+from ..facts.results import UnitResult
+from ..frontends.base import Job, Keep, UnavailableError, UnitFacts, UnreadableError
+from ..frontends.grammars import descendants, parse
+from ..frontends.reading import collector_paused, read_with
+from ..project import PathNames, Unit
+from ..project.hints import first_error
+from ..project.languages import CXX, C
+from ..project.names import a_few, real_path
+from ..toolchain.compiler import CompileError
+from ..toolchain.inputs import Inputs
+from ..toolchain.invocation import line_marker, scratch_folder
 from .declarations import Style
 from .directives import confine
 from .drafts import Draft, Drafts

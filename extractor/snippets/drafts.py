@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ...project.languages import CXX
-from ...project.names import a_few
-from ..grammars import declared_name, descendants, parse, text_of
+from ..frontends.grammars import declared_name, descendants, parse, text_of
+from ..project.languages import CXX
+from ..project.names import a_few
 from .conditionals import one_arm
 from .declarations import ANYTHING, Style, declare
 from .inference import Inference

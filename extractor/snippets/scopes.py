@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from ..grammars import NAMES, declared_name, descendants, inner_declarator, text_of
+from ..frontends.grammars import NAMES, declared_name, descendants, inner_declarator, text_of
 from .library import Names
 from .members import HOLDER
 from .terms import Kind, Term, Use, pointer_to, unify

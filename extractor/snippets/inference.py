@@ -5,7 +5,7 @@ from collections.abc import Container
 
 from tree_sitter import Node
 
-from ..grammars import text_of
+from ..frontends.grammars import text_of
 from .scopes import Scopes, Unknown
 from .terms import Kind, Term, Use, pointer_to
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ...facts.columns import Layout
-from ...facts.results import UnitResult
-from ...toolchain.inputs import Inputs
-from ..base import FrontEnd
+from ..facts.columns import Layout
+from ..facts.results import UnitResult
+from ..frontends.base import FrontEnd
+from ..toolchain.inputs import Inputs
 from .library import Library
 
 EXACT, INFERRED, SYNTAX, FAILED = QUALITIES = ("exact", "inferred", "syntax", "failed")
