@@ -97,7 +97,7 @@ def test_transform_refuses_what_differs_from_fit(blocks, write):
         ({"input": "code"}, STRAIGHT, "a sequence of samples, not one str"),
         ({"input": "code"}, [STRAIGHT, np.nan], "sample 1 is neither a path nor code, but nan"),
         ({"input": "code"}, pd.DataFrame({"a": [""], "b": [""]}), "one column"),
-        ({"input": "text"}, [STRAIGHT], 'input is "path" or "code"'),
+        ({"input": "text"}, [STRAIGHT], 'input is "path", "code" or "snippet"'),
         ({"input": "code", "mine": "cfg", "top": 2.5}, [STRAIGHT], "a whole number, not 2.5"),
         ({"input": "code", "mine": "cgf"}, [STRAIGHT], "unknown graph `cgf`"),
         ({"input": "code", "mine": "cfg"}, ["syntax error"], "<code>.*error"),
