@@ -3,6 +3,7 @@
 python benchmarks/snippets.py coverage PROJECT_FOLDER...
 python benchmarks/snippets.py fidelity [COMPILE_COMMANDS.json...]
 python benchmarks/snippets.py cost POJ_FOLDER
+python benchmarks/snippets.py memory POJ_FOLDER
 
 The first two need Universal Ctags.
 """
@@ -23,7 +24,7 @@ import poj_data
 from function_bodies import Body, functions_of, sample
 from shared import corpus
 from sklearn.preprocessing import normalize
-from usage import adopt_orphans, extract, measure
+from usage import GIGABYTE, PLUGINS, adopt_orphans, extract, measure
 
 import featlog
 from featlog.extractor.snippets.library import standard_headers
@@ -32,6 +33,7 @@ from featlog.extractor.snippets.model import INFERRED, QUALITIES
 BODIES = {"C": 800, "C++": 200}
 BODIES_OF_A_BUILD = 150
 COST_SAMPLE = 400
+ALL_VECTORS = ["code.parquet", "--code-column", "code", "--set", "structure", "--set", "opcodes"]
 
 
 def as_snippets(bodies: list[Body], sets: list[str]) -> featlog.FeatureTable:
@@ -130,8 +132,7 @@ def _print_cost(language: str, texts: list[bytes], scratch: Path) -> None:
     header.with_suffix(".h.gch").unlink()
     plain = measure(partial(compile_each, list(compiled))).cpu_seconds
     pd.DataFrame({"code": list(compiled)}).to_parquet(scratch / "code.parquet")
-    words = ["code.parquet", "--code-column", "code", "--set", "structure", "--set", "opcodes"]
-    ours = measure(partial(extract, [*words, "-j", "1"], scratch, "x.npz")).cpu_seconds
+    ours = measure(partial(extract, [*ALL_VECTORS, "-j", "1"], scratch, "x.npz")).cpu_seconds
     each = 1000 / len(compiled)
     print(
         f"{language:<8}{ours * each:>9.0f}{plain * each:>7.0f}{ours / plain:>7.2f}"
@@ -140,8 +141,17 @@ def _print_cost(language: str, texts: list[bytes], scratch: Path) -> None:
     )
 
 
+def memory(folders: list[Path]) -> None:
+    """The cache stays in build/, so a stopped run resumes."""
+    texts, scratch = poj_data.load(folders[0]).texts, PLUGINS.with_name("snippets")
+    scratch.mkdir(parents=True, exist_ok=True)
+    pd.DataFrame({"code": texts}).to_parquet(scratch / "code.parquet")
+    peak = measure(partial(extract, [*ALL_VECTORS, "-j", "2"], scratch, "x.npz")).peak_bytes
+    print(f"{len(texts):,} snippets on 2 cores: {peak / GIGABYTE:.2f} GB at most")
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (coverage, fidelity, cost)}
+    parts = {part.__name__: part for part in (coverage, fidelity, cost, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("paths", nargs="*", type=lambda name: Path(name).resolve())

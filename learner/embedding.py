@@ -13,7 +13,8 @@ Matrix = Any  # a `scipy.sparse.csr_array`
 # These were chosen on the classes 1 to 80 of POJ-104.
 _SPARE_DIMENSIONS = 768
 _USUAL_AGREEMENT, _ROWS_TO_OUTWEIGH_IT, _LEAST_AGREEMENT = 0.15, 30, 0.003
-_SHRINKAGE = 0.2
+_SHRINKAGE = 0.01
+_LEAST_WIDTH = 1024
 
 
 class Projection(NamedTuple):
@@ -65,12 +66,13 @@ def _damped(counts: Matrix, groups: NDArray[np.int64]) -> Matrix:
 
 
 def _balanced(damped: Matrix, groups: NDArray[np.int64], weights: NDArray[np.float32]) -> Matrix:
-    """Each group gets the same length, so that a few words count as much as all the syntax."""
+    """A group counts by its width and not by how much of it a row fills, so a few words matter."""
     rows = damped.copy()
     rows.data *= weights[rows.indices]
     owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
     parts = owners * (groups.max() + 1) + groups[rows.indices]
     rows.data /= np.sqrt(np.bincount(parts, rows.data.astype(float) ** 2))[parts]
+    rows.data *= np.sqrt(np.maximum(np.bincount(groups), _LEAST_WIDTH))[groups[rows.indices]]
     return normalize(rows)
 
 

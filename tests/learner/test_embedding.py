@@ -37,7 +37,7 @@ def test_unlabelled_rows_are_no_class():
     assert contrast(points, classes) > 0.85
 
 
-def test_each_group_counts_the_same_however_many_slots_it_has():
+def test_a_group_counts_the_same_however_much_of_it_is_filled():
     counts = sparse.csr_array([[1, 5, 1, 1, 0], [1, 1, 1, 0, 1]])
     rows = weighted(counts, np.array([1, 1, 1, 2, 2]))
     assert (rows @ rows.T).toarray() == pytest.approx(np.array([[1, 0.5], [0.5, 1]]))

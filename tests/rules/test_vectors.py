@@ -56,7 +56,7 @@ def test_a_word_goes_to_the_slot_of_its_crc(write):
     hashes = [zlib.crc32(word) % PRIME for word in (b"no", b"way")]
     hashes += [(each * 31 + 1 + 19) % PRIME for each in hashes]  # in one loop
     assert {x for x in found if part_of(x) == "syntax_words"} == {
-        f"syntax_words_{each % 1024}" for each in hashes
+        f"syntax_words_{each % 2048}" for each in hashes
     }
 
 
@@ -110,6 +110,6 @@ def test_syntax_is_empty_without_c_or_cxx_source(write):
 
 
 def test_explain_leads_from_a_slot_to_its_line(cli, write):
-    slot = zlib.crc32(b"added") % PRIME % 1024
+    slot = zlib.crc32(b"added") % PRIME % 2048
     result = cli("explain", write("a.c", CODE), f"syntax_words_{slot}", "--function", "sum")
     assert "a.c:11" in result.out
