@@ -31,6 +31,8 @@ class Options:
     scheduler: str | None = None
     progress: Progress | None = None
     language: str | Sequence[str] | None = None
+    profile: Sequence[PathLike] = ()
+    facts: Sequence[PathLike] = ()
 
     def __post_init__(self) -> None:
         if not (seconds := self.file_time_limit) > 0:

@@ -62,6 +62,8 @@ def extract(
     language: str | Sequence[str] | None = None,
     code_column: str | None = None,
     embedding: "Embedding | PathLike | None" = None,
+    profile: PathLike | Iterable[PathLike] = (),
+    facts: PathLike | Iterable[PathLike] = (),
 ) -> FeatureTable:
     """Computes the features of C, C++ or Fortran code.
 
@@ -88,6 +90,8 @@ def extract(
         code_column: Makes `paths` tables of snippets, with their code in this column: Parquet, CSV
             or JSON Lines files, DataFrames or Arrow tables. Each of their rows gives one row.
         embedding: An `Embedding`, or its file. Its columns replace those that it reads.
+        profile: Folders with the `.gcda` files of a training run, for the set `profile`.
+        facts: TSV, CSV or Parquet files, or folders of them, for the `.input` relations of `rules`.
 
     Raises:
         FeatlogError: For a wrong call or rule file, or if no file compiles.
@@ -99,7 +103,7 @@ def extract(
         running = {
             "cc": cc, "stage": stage, "jobs": jobs, "engine": engine, "limits": limits,
             "cache": cache, "file_time_limit": file_time_limit, "scheduler": scheduler,
-            "language": language,
+            "language": language, "profile": each_path(profile), "facts": each_path(facts),
         }  # fmt: skip
         if code_column is not None:
             snippets, table = request.of_snippets(inputs, code_column, options_of(flags, **running))
@@ -126,6 +130,8 @@ def relations(
     strict: bool = False,
     cache: bool = True,
     language: str | Sequence[str] | None = None,
+    profile: PathLike | Iterable[PathLike] = (),
+    facts: PathLike | Iterable[PathLike] = (),
 ) -> dict[str, pa.Table]:
     """The sorted tuples of facts, analyses, features or relations of `rules`, by their names.
 
@@ -139,7 +145,7 @@ def relations(
             raise FeatlogError("name at least one relation; `featlog list relations` shows them")
         with opened(
             each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
-            cache=cache, language=language,
+            cache=cache, language=language, profile=each_path(profile), facts=each_path(facts),
         ) as extractor:  # fmt: skip
             tables = extractor.relations(rule_set, wanted)
     tell(extractor, rule_set.warnings, strict or compiled_nothing(extractor))
@@ -162,6 +168,8 @@ def graph(
     strict: bool = False,
     cache: bool = True,
     language: str | Sequence[str] | None = None,
+    profile: PathLike | Iterable[PathLike] = (),
+    facts: PathLike | Iterable[PathLike] = (),
 ) -> Graph:
     """A graph of all the code, with its nodes' attributes and source lines.
 
@@ -177,7 +185,7 @@ def graph(
         plan = plan_graph(name, each_name(attributes), each_path(rules))
         with opened(
             each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
-            cache=cache, language=language,
+            cache=cache, language=language, profile=each_path(profile), facts=each_path(facts),
         ) as extractor:  # fmt: skip
             whole = extractor.graph(plan)
     tell(extractor, plan.rules.warnings, strict or compiled_nothing(extractor))

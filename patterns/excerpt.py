@@ -90,7 +90,9 @@ class Excerpt:
             return any(_segments(head.name) <= self._names for head in item.heads)
         if isinstance(item, tree.Override):
             return item.relation.text in self._names
-        if isinstance(item, tree.Directive | tree.Include | tree.Once):
+        if isinstance(item, tree.Directive):
+            return item.kind == "input" and _segments(item.relation.text) <= self._names
+        if isinstance(item, tree.Include | tree.Once):
             return False
         return item.name.text in self._names
 
@@ -137,7 +139,7 @@ def _spelling(item: tree.Item) -> str:
         return item.text.replace("\n" + " " * (item.at.column - 1), "\n")
     if isinstance(item, tree.RelationDeclaration):
         columns = (f"{name.text}: {kind.text}" for name, kind in item.attributes)
-        qualifiers = sorted(item.qualifiers - {"input", "output", "printsize"})
+        qualifiers = sorted(item.qualifiers - {"output", "printsize"})
         return " ".join([".decl", text.atom(item.name.text, columns), *qualifiers])
     if isinstance(item, tree.TypeDeclaration):
         members = " | ".join(member.text for member in item.members)
@@ -147,6 +149,9 @@ def _spelling(item: tree.Item) -> str:
         return f".comp {_applied(item.name, item.parameters)}{bases} {{"
     if isinstance(item, tree.Instantiation):
         return f".init {item.name.text} = {_applied(*item.component)}"
+    if isinstance(item, tree.Directive):
+        options = [f"{name}={text.constant(value)}" for name, value in item.options.items()]
+        return f".input {text.atom(item.relation.text, options) if options else item.relation.text}"
     assert isinstance(item, tree.Override)
     return f".override {item.relation.text}"
 

@@ -12,8 +12,13 @@ from typing import NamedTuple
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.features.levels import FUNCTION, Level
 from featlog.extractor.features.table import KEY_COLUMNS
-
-from .spreadsheet import Row, Sheet, looks_numeric, read_numbers, read_sheet
+from featlog.extractor.project.spreadsheet import (
+    Row,
+    Sheet,
+    looks_numeric,
+    read_numbers,
+    read_sheet,
+)
 
 _LEVELS = ("function", "file", "program")
 _KEYS = ("program", "file", "function", "line")
@@ -67,7 +72,8 @@ def read_labels(
         raise FeatlogError(f"{path}: the column `{sheet.header[position]}` has no labels")
     values: list[float | str]
     if not classes and 2 * sum(looks_numeric(cell) for _, cell in cells) >= len(cells):
-        values = [*read_numbers(sheet, cells)]
+        advice = "write all numbers one way, or pass --classes if the labels are names"
+        values = [*read_numbers(sheet, cells, advice)]
     else:
         values = [" ".join(_folded(cell).split()) for _, cell in cells]
     labels = [

@@ -8,6 +8,7 @@ from featlog.datalog import Location
 from featlog.datalog.check.names import SHADOWED
 from featlog.extractor.facts.schema import holds_entities
 from featlog.extractor.features.catalog import Catalog, Feature, features_by_column
+from featlog.extractor.features.feature import EMPTY
 
 from . import text
 from .excerpt import OWN, Excerpt
@@ -30,7 +31,9 @@ def selected_rules(
     used = [feature.level for feature in (*kept, *dict(slots).values())]
     levels = {level.rows: level for level in used if level.rows and not level.rows.in_library}
     wanted = {rows: f"@[level(name = {text.constant(x.name)})]" for rows, x in levels.items()}
-    wanted |= {feature.relation: _annotation(feature, rollups) for feature, rollups in kept.items()}
+    wanted |= {
+        feature.relation: feature_annotation(feature, rollups) for feature, rollups in kept.items()
+    }
     excerpt = Excerpt(
         rules, catalog.paths, [each.key for each in (*wanted, *(f.relation for _, f in slots))]
     )
@@ -82,17 +85,18 @@ def _one_slot(vector: Feature, column: str, source: str) -> list[str]:
     return [
         "",
         *(text.comment(line, "///") for line in vector.relation.doc.splitlines()),
-        _annotation(vector, vector.rollups),
+        feature_annotation(vector, vector.rollups),
         f".decl {name}(x: {vector.level.type}, n: {value.primitive})",
         f"{name}(x, n) :- {text.atom(source, ['x', text.constant(slot), 'n'])}.",
     ]
 
 
-def _annotation(feature: Feature, rollups: Sequence[str]) -> str:
+def feature_annotation(feature: Feature, rollups: Sequence[str], names_level: bool = False) -> str:
     options = [f"default = {Decimal(repr(feature.default)):f}"] if feature.default else []
     if isinstance(feature.default, float) and options and "." not in options[0]:
         options[0] += ".0"
-    if "level" in feature.relation.annotations["feature"]:
+    options += [f"default = {EMPTY}"] * (feature.default is None)
+    if names_level or "level" in feature.relation.annotations["feature"]:
         options.append(f"level = {text.constant(feature.level.name)}")
     options += [f"rollup = [{', '.join(rollups)}]"] if rollups else []
     return f"@[feature({', '.join(options)})]" if options else "@[feature]"

@@ -14,7 +14,17 @@ from featlog.extractor.features.reference import pages
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-RUNNABLE = ("tutorial", "extracting", "pipelines", "languages", "snippets", "vectors")
+RUNNABLE = (
+    "tutorial",
+    "extracting",
+    "pipelines",
+    "languages",
+    "snippets",
+    "vectors",
+    "decisions",
+    "profiles",
+    "inlining",
+)
 BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)
 
 

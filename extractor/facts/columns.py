@@ -3,7 +3,7 @@
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, starmap
 from pathlib import Path
@@ -64,6 +64,14 @@ class Facts:
     @property
     def size(self) -> int:
         return sum(len(columns[0]) for columns in self.columns.values())
+
+    def rows(self, relation: str) -> Iterator[tuple[Any, ...]]:
+        def listed(column: Column) -> list[Any]:
+            if isinstance(column, SymbolColumn):
+                return [column.symbols[code] for code in column.codes.tolist()]
+            return list(column.tolist())
+
+        return zip(*map(listed, self.columns.get(relation, ())), strict=True)
 
     def only(self, relations: Container[str]) -> "Facts":
         return Facts({k: row for k, row in self.columns.items() if k in relations}, self.owners)

@@ -54,7 +54,10 @@ def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable
                         rows = np.flatnonzero(known)
                         columns.add_vector(feature, values, positions[known], rows, known)
                     else:
-                        columns.add(feature, feature.name, values.column(feature)[positions], known)
+                        filled = known & values.are_filled(feature, positions)
+                        columns.add(
+                            feature, feature.name, values.column(feature)[positions], filled
+                        )
         else:
             _add_rollups(columns, values, programs, owners, rules, level)
 
@@ -62,7 +65,8 @@ def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable
     signature = signature_of(sources, catalog, level)
     data = pa.Table.from_arrays(list(named.values()), names=list(named))
     fingerprint, revisions = signature.fingerprint, signature.revisions
-    table = FeatureTable(data, level.name, fingerprint, sources.problems, revisions, level.keys)
+    about = fingerprint, sources.problems, revisions, level.keys, sources.build_flags
+    table = FeatureTable(data, level.name, *about)
     return with_vectors(table, columns.wide_vectors())
 
 
@@ -104,6 +108,8 @@ class _Columns:
     def add_rollups(
         self, feature: Feature, values: NDArray[Any], groups: NDArray[np.int64], known: _Mask
     ) -> None:
+        if feature.default is None:
+            known = known & (np.bincount(groups, minlength=len(known)) > 0)
         self._waiting += [(Rollup(feature, s, values, groups), known) for s in feature.rollups]
         self._values_waiting += len(values) * len(feature.rollups)
         if self._values_waiting >= VALUES_PER_ROLL_UP:
@@ -171,8 +177,9 @@ def _add_rollups(
             if feature.slots:
                 columns.add_vector(feature, values, positions[known], row_groups[known], has_value)
                 continue
-            column = values.column(feature)[positions[known]]
-            columns.add_rollups(feature, column, row_groups[known], has_value)
+            filled = known & values.are_filled(feature, positions)
+            column = values.column(feature)[positions[filled]]
+            columns.add_rollups(feature, column, row_groups[filled], has_value)
 
 
 def _owners_of(number: int, program: ProgramIndex, level: Level) -> list[Owner]:

@@ -2,7 +2,7 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -89,6 +89,7 @@ def load_catalog(
     if not sets and not rule_files and level in (None, *map(str, OUTER_LEVELS)):
         sets = [DEFAULT_SET]
     catalog = _load(sets, rule_files, level)
+    catalog = catalog.only(_possible_at(catalog.features, catalog.levels.get(level or "")))
     taken = {"featlog"}
     for feature in catalog.features:
         _check_name(feature, taken)
@@ -162,6 +163,17 @@ def _for_level(features: Sequence[Feature], level: str | None) -> tuple[Feature,
         max(alike, key=lambda each: (each.level.name == level, each.level == FUNCTION))
         for alike in instances.values()
     )
+
+
+def _possible_at(features: Sequence[Feature], level: Level | None) -> Iterator[Feature]:
+    """A shipped set that has columns of the level gives none that such a row can't have."""
+    files = {each.relation.location.path for each in features if each.level == level}
+    for feature in features:
+        is_apart = level and feature.level != level and feature.level.height >= level.height
+        if not (
+            is_apart and feature.relation.in_library and feature.relation.location.path in files
+        ):
+            yield feature
 
 
 def _is_marked(relation: Relation) -> bool:

@@ -17,6 +17,7 @@ MOST_DENSE_SLOTS = 256
 
 _OPTIONS = ["default", "level", "rollup", "slots"]
 _LEVEL_OF_INSTANCE = "instance"
+EMPTY = "empty"
 
 Slots = Sequence[int] | Sequence[str]
 
@@ -25,7 +26,8 @@ Slots = Sequence[int] | Sequence[str]
 class Feature:
     relation: Relation
     level: Level
-    default: int | float
+    default: int | float | None
+    """None leaves the cell empty."""
     rollups: tuple[str, ...]
     name: str
     """In a component that is instantiated for several levels, it is the same for all."""
@@ -90,17 +92,24 @@ def read_feature(rules: RuleSet, relation: Relation, levels: Sequence[Level]) ->
 
     for unknown in (option for option in options if option not in _OPTIONS):
         raise error(f"unknown option `{unknown}`", suggest(unknown, _OPTIONS))
-    default, is_float = options.get("default", 0), columns[-1].primitive == "float"
-    if not isinstance(default, int | float) or not (is_float or _is_int64(default)):
-        raise error(f"the default `{default}` is not a {columns[-1].primitive}")
+    default = _default(relation, options.get("default", 0))
     rollups = _rollups(relation, options)
-    if is_vector and (default or set(rollups) - {"sum"}):
+    if is_vector and (default != 0 or set(rollups) - {"sum"}):
         raise error(
             "a vector's default is 0, and its only roll-up is `sum`",
             "for any other, write a feature of the higher level",
         )
     slots = _slots(rules, relation, options["slots"]) if is_vector else ()
     return Feature(relation, level, default, rollups, name, slots)
+
+
+def _default(relation: Relation, given: object) -> int | float | None:
+    if given == EMPTY:
+        return None
+    primitive = relation.columns[-1].primitive
+    if not isinstance(given, int | float) or not (primitive == "float" or _is_int64(given)):
+        raise relation.location.error(f"the default `{given}` is not a {primitive}, nor `{EMPTY}`")
+    return given
 
 
 def _rollups(relation: Relation, options: Mapping[str, object]) -> tuple[str, ...]:

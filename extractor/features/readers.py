@@ -37,6 +37,7 @@ class _Record(NamedTuple):
     keys: tuple[str, ...]
     widths: tuple[int, ...] = ()
     """Those of the wide vectors, which are the last columns."""
+    build_flags: tuple[str, ...] = ()
 
 
 _Content = tuple[pa.Table, _Record, "Sequence[Vector]"]
@@ -48,7 +49,7 @@ def read_file(path: str | os.PathLike[str]) -> FeatureTable:
         with open(path, "rb") as stream:
             data, record, vectors = read(stream)
         about = record.level, record.fingerprint, (), record.revisions, record.keys
-        return with_vectors(FeatureTable(data, *about), vectors)
+        return with_vectors(FeatureTable(data, *about, record.build_flags), vectors)
     except FeatlogError as error:
         cause = str(error)
     except OSError as error:
@@ -78,7 +79,8 @@ def _checked(record: Any, expected: int = FORMAT_VERSION) -> _Record:
     revisions = tuple((name, int(n)) for name, n in record.get("revisions", {}).items())
     keys = tuple(record.get("keys") or KEY_COLUMNS.get(record["level"], ()))
     widths = tuple(map(int, record.get("vectors", ())))
-    return _Record(record["level"], Fingerprint(**record["fingerprint"]), revisions, keys, widths)
+    about = revisions, keys, widths, tuple(map(str, record.get("build_flags", ())))
+    return _Record(record["level"], Fingerprint(**record["fingerprint"]), *about)
 
 
 def _spans(record: _Record, column_count: int) -> list[range]:
@@ -153,7 +155,7 @@ def _sparse_features(stored: Any, spans: Sequence[range]) -> "tuple[Any, list[Ve
 
 def _read_json_lines(stream: BinaryIO) -> _Content:
     columns: dict[str, list[Any]] = {}
-    first = None
+    first, flags = None, set[str]()
     by_revisions: dict[Revisions, tuple[int, Signature]] = {}
     numbered = Counter[tuple[int, int]]()
     for number, line in enumerate(stream, 1):
@@ -165,7 +167,8 @@ def _read_json_lines(stream: BinaryIO) -> _Content:
             raise FeatlogError(f"line {number} is not JSON") from None
         if RECORD_KEY not in row:
             raise FeatlogError(_NO_RECORD if first is None else f"line {number} has no fingerprint")
-        level, fingerprint, revisions, keys, widths = _checked(record := row.pop(RECORD_KEY))
+        level, fingerprint, revisions, keys, widths, own = _checked(record := row.pop(RECORD_KEY))
+        flags.update(own)
         if "rows" in record:
             numbered[int(record["rows"]), int(record["row"])] += 1
         # Such files are easily joined end to end, so each line is checked against the first.
@@ -182,7 +185,7 @@ def _read_json_lines(stream: BinaryIO) -> _Content:
         first.warn_of_corrections(other, f"line 1 of {printable(stream.name)}", f"line {number}")
     arrays = {name: pa.array(values) for name, values in columns.items()}
     typed = {n: a.cast(pa.float64()) if a.type == pa.null() else a for n, a in arrays.items()}
-    found = _Record(first.level, first.fingerprint, oldest(by_revisions), keys, widths)
+    found = _Record(first.level, first.fingerprint, oldest(by_revisions), keys, widths, (*flags,))
     return _split([pa.table(typed)], found)
 
 

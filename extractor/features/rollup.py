@@ -51,7 +51,7 @@ def roll_up(rollups: Sequence[Rollup], group_count: int) -> list[NDArray[Any]]:
     columns = []
     for number, rollup in enumerate(rollups):
         numbers, groups, values = results["whole_rollup" if rollup.is_whole else "real_rollup"]
-        default = 0 if rollup.statistic == "variance" else rollup.feature.default
+        default = 0 if rollup.statistic == "variance" else rollup.feature.default or 0
         column = np.full(group_count, default, values.dtype)
         column[groups[numbers == number]] = values[numbers == number]
         columns.append(column)

@@ -45,6 +45,7 @@ class FeatureTable:
 
     _revisions: Revisions = ()
     _key_columns: tuple[str, ...] = ()
+    _build_flags: tuple[str, ...] = ()
     _vectors: "tuple[Vector, ...]" = ()
     """The wide ones. Their columns follow those of `_data`."""
 
@@ -56,6 +57,7 @@ class FeatureTable:
         problems: Sequence[Problem] = (),
         revisions: Revisions = (),
         key_columns: Sequence[str] = (),
+        build_flags: Iterable[str] = (),
     ) -> None:
         if not key_columns and level not in KEY_COLUMNS:
             raise FeatlogError(f"unknown level '{level}': the levels are {', '.join(KEY_COLUMNS)}")
@@ -65,6 +67,7 @@ class FeatureTable:
         self._fingerprint = fingerprint
         self._problems = tuple(problems)
         self._revisions = revisions
+        self._build_flags = tuple(sorted(set(build_flags)))
         self._data = data.replace_schema_metadata({RECORD_KEY: json.dumps(self._record())})
 
     @property
@@ -101,6 +104,12 @@ class FeatureTable:
     def problems(self) -> tuple[Problem, ...]:
         """The inputs whose rows are missing or incomplete."""
         return self._problems
+
+    @property
+    def build_flags(self) -> tuple[str, ...]:
+        """The optimisation flags behind its labels and profile counts: a string for each way that
+        a file was built. Empty if it has neither."""
+        return self._build_flags
 
     def __len__(self) -> int:
         return int(self._data.num_rows)
@@ -191,8 +200,9 @@ class FeatureTable:
             raise FeatlogError(f"the tables' key columns have different types: {error}") from None
         problems = [problem for part in parts for problem in part.problems]
         revisions = oldest(part._revisions for part in parts)
+        flags = [each for part in parts for each in part.build_flags]
         table = FeatureTable(
-            data, first.level, first.fingerprint, problems, revisions, parts[0].key_columns
+            data, first.level, first.fingerprint, problems, revisions, parts[0].key_columns, flags
         )
         by_vector = zip(*(part._vectors for part in parts), strict=True)
         return with_vectors(table, [alike[0].joined(alike) for alike in by_vector])
@@ -215,6 +225,8 @@ class FeatureTable:
         }
         if self.key_columns != KEY_COLUMNS.get(self._level):
             record["keys"] = list(self.key_columns)
+        if self._build_flags:
+            record["build_flags"] = list(self._build_flags)
         if self._vectors:
             record["vectors"] = [len(vector.names) for vector in self._vectors]
         return record | ({"revisions": dict(self._revisions)} if self._revisions else {})
@@ -237,9 +249,8 @@ def replaced(
     table: FeatureTable, data: pa.Table, vectors: "Sequence[Vector]", **changes: Any
 ) -> FeatureTable:
     """Like `table`, with other content. `changes` are arguments of `FeatureTable`."""
-    about = {
-        name: getattr(table, name) for name in ("level", "fingerprint", "problems", "key_columns")
-    }
+    kept = "level", "fingerprint", "problems", "key_columns", "build_flags"
+    about = {name: getattr(table, name) for name in kept}
     about["revisions"] = table._revisions
     return with_vectors(FeatureTable(data, **about | changes), vectors)
 

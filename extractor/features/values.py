@@ -41,6 +41,7 @@ class Values:
         self._spill = spill
         self._runs: dict[Owner, tuple[int, int]] = {}
         self._chunks: dict[Feature | str, list[Held]] = defaultdict(list)
+        self._filled: dict[Feature, list[Held]] = defaultdict(list)
         self._blocks: dict[Feature, list[Any]] = defaultdict(list)
         columns = level.rows.columns if level.rows else ()
         self._symbols = {c.name: dict[str, int]() for c in columns if c.primitive == "symbol"}
@@ -50,7 +51,11 @@ class Values:
         """Takes values from the `results` of an evaluation, whose subjects `owners` translates."""
         rows = find_rows(self.level, list(owners), results)
         for feature in self.features:
-            found = _values_of(feature, rows, list(owners.values()), results[feature.relation.key])
+            result = results[feature.relation.key]
+            found = _values_of(feature, rows, list(owners.values()), result)
+            if feature.default is None:
+                filled = np.isin(rows.subjects, arrow.to_numpy(result.column(0)))
+                self._filled[feature].append(self._spill.put(filled))
             if feature.slots:
                 self._blocks[feature].append(found)
             else:
@@ -85,6 +90,12 @@ class Values:
         if isinstance(of, str) and of in self._symbols:
             values = np.array([*self._symbols[of], ""], object)[values]
         return values
+
+    def are_filled(self, feature: Feature, positions: Integers) -> NDArray[np.bool_]:
+        """False where a feature without a default has no value."""
+        if feature.default is not None:
+            return np.ones(len(positions), np.bool_)
+        return np.concatenate([*map(self._spill.get, self._filled[feature]), [False]])[positions]
 
     def take_matrix(self, vector: Feature) -> Any:
         """All values of a vector, as a sparse matrix. They can be taken once."""
@@ -124,6 +135,7 @@ def compute_values(
         groups[is_local(rules, feature.level, feature.relations), feature.level].append(feature)
     if not features:  # The table has only its keys.
         groups[is_local(rules, level, level.relations), level] = []
+    sources.given.read(rules, [key for feature in features for key in feature.relations])
     spill = Spill()
     values: dict[bool, list[Values]] = {True: [], False: []}
     for (local, own), alike in groups.items():
@@ -245,7 +257,7 @@ def _values_of(feature: Feature, rows: Rows, owners: Sequence[Owner], result: pa
 
         shape = len(rows.subjects), width
         return from_cells(positions, places, values.astype(_dtype_of(feature)), shape)
-    column = np.full(len(rows.subjects), feature.default, _dtype_of(feature))
+    column = np.full(len(rows.subjects), feature.default or 0, _dtype_of(feature))
     column[positions] = values
     return column
 

@@ -3,16 +3,18 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from featlog.datalog import RuleSet
+from featlog.datalog import Relation, RuleSet
 
 from ..facts.columns import Layout
 from ..facts.schema import declaration_of, library_relation
 from ..toolchain.compiler import Compiler
 from .base import FrontEnd, UnavailableError
 from .c_source import CSource
+from .decisions import Decisions
 from .gimple_dump import GimpleDump
 from .gimple_plugin import GimplePlugin
 from .parse_tree import ParseTree, ParseTreeAlone
+from .profile import Profile
 
 WITHOUT_COMPILER: FrontEnd = ParseTreeAlone()
 """It reads code that does not compile."""
@@ -23,6 +25,8 @@ FRONT_ENDS: list[FrontEnd] = [
     CSource(),
     ParseTree(),
     WITHOUT_COMPILER,
+    Decisions(),
+    Profile(),
 ]
 """Of several that would do, the first is used. They also read a unit in this order."""
 
@@ -33,20 +37,30 @@ def languages_by_suffix() -> dict[str, str]:
 
 
 def layout_for(rules: RuleSet, outputs: Iterable[str]) -> Layout:
-    """The facts that `outputs` need."""
+    """The facts about the code that `outputs` need."""
     layout = {}
     for relation in (rules.relations[key] for key in sorted(rules.inputs_for(outputs))):
+        if is_users_input(relation):
+            continue
         declared = layout[relation.name] = declaration_of(rules, relation)
         if declared.hashed:
             layout[declared.hashed] = declaration_of(
                 rules, library_relation(rules, declared.hashed)
             )
-        if not (relation.in_library or any(each.states(declared.file) for each in FRONT_ENDS)):
-            raise relation.location.error(
-                f"`{relation.name}` is an `.input`, but the facts here come from the code",
-                f"write its tuples in the rule file, as `{relation.name}(...).`",
-            )
     return layout
+
+
+def is_users_input(relation: Relation) -> bool:
+    """Whether the user is to give its facts, since no front end states them."""
+    file = relation.location.path.resolve()
+    return not (relation.in_library or any(each.states(file) for each in FRONT_ENDS))
+
+
+def needs_own_build(relation: Relation) -> bool:
+    """Whether its facts take a second compilation, with the user's own flags."""
+    file = relation.location.path.resolve()
+    stating = [each for each in FRONT_ENDS if each.states(file)]
+    return bool(stating) and all(each.repeats_build for each in stating)
 
 
 class Choice(NamedTuple):

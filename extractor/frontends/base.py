@@ -14,6 +14,7 @@ from featlog.rules import RULES_DIR
 from ..facts.columns import FactWriter, FileName, Layout
 from ..facts.results import UnitResult
 from ..facts.types import TypeFacts
+from ..options import Options
 from ..project import PathNames
 from ..project.names import real_path
 from ..toolchain.build import Build
@@ -48,6 +49,10 @@ class FrontEnd(ABC):
     """The files and folders that declare what it states: absolute, or from `rules/schema`."""
     finds_rows: ClassVar[bool] = True
     """Whether it can be the first to read a unit, which checks the code and lists its functions."""
+    repeats_build: ClassVar[bool] = False
+    """Whether it compiles with all the user's flags, whatever the stage."""
+    reads: ClassVar[Sequence[str]] = ()
+    """The relations that it needs from the front ends before it."""
 
     @abstractmethod
     def read(self, facts: "UnitFacts") -> None:
@@ -60,13 +65,25 @@ class FrontEnd(ABC):
         """Gives the instance that is to read. After `UnavailableError`, the next one is tried."""
         return self
 
+    def check(self, options: Options) -> None:
+        """Raises `FeatlogError` if the run lacks an input that it needs."""
+        return
+
     def notes(self, stage: Stage) -> list[str]:
         """Where its facts fall short."""
+        return []
+
+    def build_notes(self, jobs: "Sequence[Job]") -> list[str]:
+        """What the user should know of the builds that it repeats."""
         return []
 
     def identity(self) -> str:
         """Changes whenever the same input could give other facts, so that the cache is not used."""
         return code_digest(Path(inspect.getfile(type(self))).parent)
+
+    def depends_on(self, job: "Job") -> object:
+        """What decides its facts besides the source, the headers and the stage's flags."""
+        return job.all_flags() if self.repeats_build else None
 
     def preprocessor_flags(self, job: "Job") -> list[str] | None:
         """If it has the compiler preprocess the unit. They tell which headers it depends on."""
@@ -111,6 +128,8 @@ class Job(Build):
     states_all: bool = False
     """Whether to state all that the front ends know, and not only the layout."""
     traces_inputs: bool = False
+    profiles: tuple[Path, ...] = ()
+    """The files of a training run that are named after the unit."""
 
     def preprocessor_runs(self) -> list[list[str]]:
         """The flags and the source, as each of the front ends has them preprocessed."""
@@ -130,7 +149,8 @@ class UnitFacts:
         job = self.job
         self.readers: list[str] = []
         """The front ends that are done. The first decides which functions have rows."""
-        self.out = FactWriter(None if job.states_all else job.layout)
+        passed_on = (name for front_end in job.front_ends for name in front_end.reads)
+        self.out = FactWriter(None if job.states_all else {*job.layout, *passed_on})
         self.types = TypeFacts(self.out)
         self.functions_by_name: dict[str, int] = {}
         self.result = UnitResult(job.names.display(job.unit.source))

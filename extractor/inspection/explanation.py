@@ -13,7 +13,6 @@ from ..facts.columns import Batch, Layout
 from ..facts.linking import LinkedProgram, link
 from ..facts.programs import CompiledUnit
 from ..facts.results import FunctionKey
-from ..facts.schema import keyed_for
 from ..features.catalog import Feature
 from ..features.levels import FUNCTION, Level, Rows, find_rows
 from ..features.values import is_local, owners_in
@@ -58,7 +57,7 @@ def explain_feature(
     if not (subjects or sources.problems):
         yield f"There is no {feature.level}{f' on line {line}' * bool(line)} to explain."
     if len(subjects) > MOST_SUBJECTS:
-        shown = sorted(subjects, key=lambda s: -max(s.values, default=feature.default))
+        shown = sorted(subjects, key=lambda s: -max(s.values, default=feature.default or 0))
         shown = shown[:MOST_SUBJECTS]
     for number, subject in enumerate(shown):
         yield from [""] if number else []
@@ -144,12 +143,13 @@ def _explain_subject(
     depth: int,
     width: int,
 ) -> Iterator[str]:
-    key, facts = feature.relation.key, keyed_for(rules, subject.facts)
+    key, facts = feature.relation.key, sources.keyed(rules, subject.facts, feature.relations)
     running: dict[str, Any] = {"engine": sources.options.engine, "limits": sources.limits}
     printer = TreePrinter(rules, Labels(subject.facts), line_reader(sources))
     column = "_".join([feature.name, *map(str, slot)])
     if not subject.values:
-        yield f"{column} = {feature.default} for {subject.title}"
+        shown = "is empty" if feature.default is None else f"= {feature.default}"
+        yield f"{column} {shown} for {subject.title}"
         yield from indented(["This is the default: no rule gives a value."])
         for rule, miss in why_not(rules, facts, key, [subject.key, *slot], **running):
             yield from indented([*printer.rule(rule.text, rule.at), *printer.miss(miss)])

@@ -10,8 +10,8 @@ from featlog.datalog.syntax.files import decode
 from featlog.rules import RULES_DIR
 
 from ..errors import FeatlogError, suggest
-from ..facts.schema import keyed_for
 from ..features.catalog import Catalog
+from ..frontends import needs_own_build
 from ..running.sources import Sources
 
 FORMAT_VERSION = 1
@@ -38,8 +38,13 @@ def check_folder(folder: Path, form: str) -> None:
 def export_facts(sources: Sources, catalog: Catalog, folder: Path, form: str) -> None:
     """Writes every fact of the schema, and for Soufflé the rules of the catalog too."""
     rules = catalog.rules
-    inputs = [key for key, found in rules.relations.items() if found.is_input]
-    facts = keyed_for(rules, sources.linked(rules, inputs).facts)
+    needed = rules.inputs_for(feature.relation.key for feature in catalog.features)
+    inputs = [
+        key
+        for key, found in rules.relations.items()
+        if found.is_input and (key in needed or not needs_own_build(found))
+    ]
+    facts = sources.keyed(rules, sources.linked(rules, inputs).facts, inputs)
     record = {
         "format_version": FORMAT_VERSION,
         "gcc_version": sources.compiler.version,

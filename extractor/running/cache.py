@@ -71,7 +71,7 @@ class FactCache:
         unit, flags = job.unit, job.own_flags()
         parts: list[object] = [
             code_digest(_EXTRACTOR),
-            [(front_end.name, front_end.identity()) for front_end in job.front_ends],
+            [(each.name, each.identity(), each.depends_on(job)) for each in job.front_ends],
             job.compiler.build,
             repr(job.stage),
             job.keep,

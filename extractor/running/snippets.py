@@ -74,6 +74,8 @@ class Snippets(Sources):
     def _readers(self, layout: Layout, folder: Path) -> Readers:
         compiler = replace(self.compiler, memory_mb=COMPILER_MEMORY_MB)
         choices = {each: front_ends_for(each, layout, self.compiler) for each in self._languages}
+        if any(each.repeats_build for choice in choices.values() for each in choice.front_ends):
+            raise FeatlogError("a snippet has no build of its own, and so no labels or profile")
         self._note_shortfalls(choices, layout)
         libraries: dict[str, Library] = {}
         front_ends = {language: choice.front_ends for language, choice in choices.items()}

@@ -1,6 +1,7 @@
 """The code of a run: has the front ends read each unit, and evaluates rules on the facts."""
 
 import os
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -27,10 +28,13 @@ from ..frontends.base import FrontEnd, Job
 from ..options import Options, PathLike
 from ..project import Program, Project, Unit, discover, ignored_flags
 from ..project.compilers import other_compilers
+from ..project.flags import optimisation_flags
 from ..project.names import a_few
+from ..project.profiles import Profiles
 from ..toolchain.compiler import OLDEST_TESTED_GCC, find_compiler
 from ..toolchain.stages import find_stage
 from .discarded import Discarded, without_values
+from .given import GivenFacts
 from .runner import Runner
 
 if TYPE_CHECKING:
@@ -52,21 +56,30 @@ class Sources:
         self.programs: list[ProgramIndex] = []
         self.problems: list[Problem] = []
         """Those of the latest reading of the code."""
-        self.warnings = list(self._setup_warnings(options.flags))
+        self.build_flags: set[str] = set()
+        """Those that the latest reading repeated the user's build with, if it did."""
+        self.warnings = list(self._setup_warnings())
         self.notes: list[str] = []
         """Advice, on which no value depends."""
+        self.given = GivenFacts(options.facts, code, self._warn, self.notes.append)
+        self._profiles = Profiles(options.profile)
         self._progress = options.progress or (lambda done, total: None)
 
     def evaluate(
         self, rules: RuleSet, facts: Database, keys: Sequence[str]
     ) -> "dict[str, pa.Table]":
-        keyed = keyed_for(rules, facts)
+        keyed = self.keyed(rules, facts, keys)
         return evaluate(rules, keyed, keys, engine=self.options.engine, limits=self.limits)
+
+    def keyed(self, rules: RuleSet, facts: Database, keys: Iterable[str]) -> Database:
+        """The code's facts, and those of the user's that the relations `keys` need."""
+        return {**keyed_for(rules, facts), **self.given.tables(rules, keys, self.programs)}
 
     def linked(
         self, rules: RuleSet, keys: Iterable[str], spare: Iterable[str] = ()
     ) -> LinkedProgram:
         """The facts behind some relations, as one database of all the programs."""
+        self.given.read(rules, keys := list(keys))
         layout, more = layout_for(rules, keys), layout_for(rules, spare)
         units = list(self.compile(layout, more))
         return link(self.programs, units, {**layout, **more})
@@ -82,7 +95,8 @@ class Sources:
 
         def job_of(program: Program, unit: Unit) -> Job:
             build = unit, self.compiler, self.stage
-            return Job(*build, program.root, project.names, wanted, front_ends[unit.language])
+            job = Job(*build, program.root, project.names, wanted, front_ends[unit.language])
+            return replace(job, profiles=self._profiles.named_after(unit.source))
 
         self.programs = [ProgramIndex(program.name) for program in project.programs]
         self._recorded = set(self.problems)
@@ -90,6 +104,7 @@ class Sources:
         programs = list(enumerate(project.programs))
         jobs = [(n, job_of(each, unit)) for n, each in programs for unit in each.units]
         jobs = [(n, job) for n, job in jobs if job.front_ends]
+        self._note_own_builds([job for _, job in jobs])
         discarded = [Discarded(self.stage) for _ in programs]
         included: list[set[str]] = [set() for _ in programs]
 
@@ -130,6 +145,13 @@ class Sources:
         return {language: choice.front_ends for language, choice in choices.items()}
 
     def _note_shortfalls(self, choices: Mapping[str, Choice], layout: Layout) -> None:
+        used = [each for choice in choices.values() for each in choice.front_ends]
+        for front_end in used:
+            front_end.check(self.options)
+        keeps = self.stage.uses_own_flags or any(each.repeats_build for each in used)
+        if ignored := ignored_flags(self.options.flags, keep_optimisation=keeps):
+            advice = "" if keeps else "; `--stage optimized` shows their effect"
+            self._warn([f"stage `{self.stage.name}` ignores {' '.join(ignored)}{advice}"])
         lacking = defaultdict(list)
         for language, (chosen, lack) in choices.items():
             if not chosen:
@@ -147,8 +169,17 @@ class Sources:
             for relations, languages in lacking.items()
         )
 
+    def _note_own_builds(self, jobs: Sequence[Job]) -> None:
+        repeated = [job for job in jobs if any(each.repeats_build for each in job.front_ends)]
+        self.build_flags = {shlex.join(optimisation_flags(job.unit.flags)) for job in repeated}
+        self._warn(
+            note
+            for front_end in dict.fromkeys(each for job in repeated for each in job.front_ends)
+            for note in front_end.build_notes(repeated)
+        )
+
     def _warn(self, notes: Iterable[str]) -> None:
-        self.warnings += [note for note in notes if note not in self.warnings]
+        self.warnings += [note for note in dict.fromkeys(notes) if note not in self.warnings]
 
     def _compile_discarded(
         self, runner: Runner, jobs: list[tuple[int, Job]], discarded: Sequence[Discarded]
@@ -192,12 +223,9 @@ class Sources:
         self.problems += [problem for problem in problems if problem not in self._recorded]
         self._recorded.update(problems)
 
-    def _setup_warnings(self, flags: Sequence[str]) -> Iterator[str]:
+    def _setup_warnings(self) -> Iterator[str]:
         if self.compiler.major < OLDEST_TESTED_GCC:
             yield f"GCC {self.compiler.version} is untested; featlog needs {OLDEST_TESTED_GCC}+"
         units = (unit for program in self.project.programs for unit in program.units)
         names, compiler = self.project.names, self.compiler
         yield from other_compilers(units, names, compiler.path, compiler.target)
-        if ignored := ignored_flags(flags, keep_optimisation=self.stage.uses_own_flags):
-            advice = "" if self.stage.uses_own_flags else "; `--stage optimized` shows their effect"
-            yield f"stage `{self.stage.name}` ignores {' '.join(ignored)}{advice}"

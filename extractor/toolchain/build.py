@@ -22,6 +22,10 @@ class Build:
         """Those of the project that count at the stage."""
         return stage_flags(self.unit.flags, keep_optimisation=self.stage.uses_own_flags)
 
+    def all_flags(self) -> list[str]:
+        """Those of the project that decide how the user's own build optimises it."""
+        return stage_flags(self.unit.flags, keep_optimisation=True)
+
     def evening_flags(self) -> list[list[str]]:
         """What makes a fixed stage the same for every project, in groups that go together."""
         if self.stage.uses_own_flags:

@@ -56,3 +56,11 @@ CodeColumn = Annotated[
 Embedding = Annotated[
     Path | None, typer.Option(metavar="MODEL", help="What `featlog embed fit` has written.")
 ]
+Profile = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="DIR", help="Holds the .gcda files of a training run, at any depth."),
+]
+Facts = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="PATH", help="A table, or a folder of them, for your `.input` relations."),
+]

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 class Code:
     paths: Sequence[str]
     options: Options
+    context: typer.Context
 
     @contextmanager
     def opened(self) -> "Iterator[Extractor]":
@@ -51,6 +52,8 @@ class Code:
         """The end of a command that reads it again."""
         flags, language = self.options.flags, self.options.language
         chosen = ["--language", ",".join(language)] if language else []
+        for option, paths in (("--profile", self.options.profile), ("--facts", self.options.facts)):
+            chosen += [word for path in paths for word in (option, str(path))]
         return ["--stage", self.options.stage, *chosen, *(["--", *flags] if flags else [])]
 
 
@@ -67,11 +70,14 @@ def _code(
     file_time_limit: options.FileTimeLimit = FILE_SECONDS,
     no_cache: options.NoCache = False,
     scheduler: options.Scheduler = None,
+    profile: options.Profile = None,
+    facts: options.Facts = None,
 ) -> Code:
     limits = Limits(time_limit, memory_limit)
     running = not no_cache, file_time_limit, scheduler
     reading = context.obj, cc, stage, jobs, engine, limits
-    return Code(paths, Options(*reading, *running, language=language or None))
+    given: dict[str, Any] = {"profile": profile or (), "facts": facts or ()}
+    return Code(paths, Options(*reading, *running, language=language or None, **given), context)
 
 
 def reads_code(command: Callable[..., None]) -> Callable[..., None]:

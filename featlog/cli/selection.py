@@ -1,5 +1,6 @@
 """`featlog select`."""
 
+import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
@@ -49,7 +50,8 @@ def select(
         Path | None, typer.Option(metavar="FILE.csv", help="Labels, keyed like the table.")
     ] = None,
     label: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The label, if the file has several.")
+        str | None,
+        typer.Option(metavar="COLUMN", help="A column of --labels, or one such as was_inlined."),
     ] = None,
     classes: Annotated[
         bool, typer.Option("--classes", help="The labels are names, even if they are digits.")
@@ -67,18 +69,29 @@ def select(
     from featlog.datalog.export import write_file
     from featlog.extractor.features.catalog import load_catalog
     from featlog.extractor.output import check_output
+    from featlog.extractor.project.names import a_few
+    from featlog.patterns.candidates import candidates_for
     from featlog.patterns.labels import match_labels, read_labels
     from featlog.patterns.selected_rules import selected_rules
 
     for is_wrong, message in (
         (keep < 1, f"--keep must be at least 1, not {keep}"),
         (labels and trials, "give --labels or --trials, not both"),
-        ((label or classes) and not labels, "--label and --classes need --labels FILE.csv"),
+        (label and trials, "give --label or --trials, not both"),
+        (classes and not (labels or label), "--classes needs --labels FILE.csv or --label COLUMN"),
         (objective and not trials, "--objective needs --trials FILE"),
     ):
         if is_wrong:
             raise FeatlogError(message)
-    catalog = load_catalog(sets or (), rules or (), level if sets or rules else None)
+    candidates = None
+    if label and not labels:
+        scratch = Path(code.context.with_resource(tempfile.TemporaryDirectory(prefix="featlog-")))
+        candidates = candidates_for(label, sets or (), rules or (), level, scratch)
+        catalog, level = candidates.catalog, candidates.level.name
+        if candidates.withheld:
+            note(f"left out {a_few(candidates.withheld)}, which read what the compiler did")
+    else:
+        catalog = load_catalog(sets or (), rules or (), level if sets or rules else None)
     catalog.refuse_wide_vectors("select")
     check_output(output, [".dl"], files_of(catalog.rules))
     given = (
@@ -108,6 +121,8 @@ def select(
             if blank := given.blank_lines:
                 note(f"{labels}: no label on {plural(len(blank), 'line')}, first on {blank[0]}")
             targets, unmatched = match_labels(given, _finder(table))
+        elif label and candidates:
+            table, targets = _split_off(table, label, candidates.columns, classes)
         elif effects:
             targets, unmatched = _match_trials(table, effects, f"{trials}")
         _list_unmatched(unmatched)
@@ -137,6 +152,18 @@ def _inner_level(catalog: "Catalog", named: str | None) -> "Level | None":
     """The level inside a function that labels may be keyed by."""
     levels = [catalog.level(named)] if named else [feature.level for feature in catalog.features]
     return next((level for level in levels if level.rows), None)
+
+
+def _split_off(
+    table: "FeatureTable", label: str, columns: Sequence[str], are_classes: bool
+) -> "tuple[FeatureTable, dict[int, Any]]":
+    """The table of the other columns, and the label of each row that has one."""
+    from featlog.extractor.features.table import replaced
+
+    data = table.to_arrow()
+    values = enumerate(data[label].to_pylist())
+    targets = {row: str(x) if are_classes else x for row, x in values if x is not None}
+    return replaced(table, data.select([*table.key_columns, *columns]), ()), targets
 
 
 def _read_effects(path: Path, objective: str | None) -> Mapping[str, Any]:
@@ -192,6 +219,10 @@ def _usable(table: "FeatureTable", rows: Sequence[int]) -> tuple[list[int], Any]
     import numpy as np
 
     matrix = table.to_numpy()
+    is_empty = np.isnan(matrix[list(rows)]).all(axis=0)
+    for column in () if is_empty.all() else np.flatnonzero(is_empty):
+        note(f"left out `{table.columns[column]}`, which is empty")
+        matrix[:, column] = 0
     known = [row for row in rows if not np.isnan(matrix[row]).any()]
     if len(known) < len(rows):
         note(f"left out {plural(len(rows) - len(known), table.level)} with unknown values")

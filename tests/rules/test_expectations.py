@@ -10,30 +10,30 @@ import toolchains
 import featlog
 from featlog.extractor import Extractor, Options
 from featlog.extractor.features.catalog import (
+    features_by_column,
     load_catalog,
     load_everything,
     set_names,
 )
 
 HERE = Path(__file__).parent
-FOLDERS = ("milepost", "semantic", "loops", "classes")
+FOLDERS = {"early": ("milepost", "semantic", "loops", "classes"), "source": ("calls",)}
 # The GCC plugin in tests/oracle checks every feature of these.
 SETS_WITH_AN_ORACLE = {"milepost", "ctuning"}
-# These have test_vectors.py.
-SETS_OF_VECTORS = {"opcodes", "structure"}
+SETS_WITH_OWN_TESTS = {"opcodes", "structure", "natural_loops", "decisions", "profile"}
 
 
 def test_expectations_hold_and_give_each_feature_an_example_and_a_counter_example():
     catalog = load_everything()
-    sources = Extractor([HERE / name for name in FOLDERS], Options(jobs=1))
-    outcome = sources.check(catalog)
-    assert (outcome.failures, sources.problems) == ([], [])
-
-    seen = defaultdict(set)
-    for expectation, value in outcome.passed:
-        seen[expectation.column].add(value)
+    seen, by_column = defaultdict(set), features_by_column(catalog)
+    for stage, folders in FOLDERS.items():
+        sources = Extractor([HERE / name for name in folders], Options(stage=stage, jobs=1))
+        outcome = sources.check(catalog)
+        assert (outcome.failures, sources.problems) == ([], [])
+        for expectation, value in outcome.passed:
+            seen[by_column[expectation.column].name].add(value)
     features = load_catalog(
-        sorted(set(set_names()) - SETS_WITH_AN_ORACLE - SETS_OF_VECTORS)
+        sorted(set(set_names()) - SETS_WITH_AN_ORACLE - SETS_WITH_OWN_TESTS)
     ).features
     assert [feature.name for feature in features if len(seen[feature.name]) < 2] == []
 
@@ -44,7 +44,7 @@ def test_the_shipped_rules_load_without_warnings_and_are_documented():
     assert [key for key, found in rules.relations.items() if "." not in key and not found.doc] == []
 
 
-@pytest.mark.parametrize("name", set_names())
+@pytest.mark.parametrize("name", sorted(set(set_names()) - {"decisions", "profile"}))
 def test_the_engines_agree(name, write):
     real = write("real.c", '#define STB_RECT_PACK_IMPLEMENTATION\n#include "stb_rect_pack.h"\n')
     paths = [

@@ -14,14 +14,17 @@ import featlog
 from featlog.extractor.features.catalog import set_names
 from featlog.extractor.features.table import parts_of
 
+# The others need a second build.
+SETS = [name for name in set_names() if name not in ("decisions", "profile")]
+
 
 def compare(path, cc="gcc-12", stage="early", flags=(), jobs=1):
     """The dumps take the oracle's place in the comparison."""
     options = {"cc": toolchains.compiler(cc), "stage": stage, "flags": flags, "jobs": jobs}
     with warnings.catch_warnings(action="ignore", category=featlog.FeatlogWarning):
-        plugin = featlog.extract(path, sets=set_names(), **options)
+        plugin = featlog.extract(path, sets=SETS, **options)
         with mock.patch.dict(os.environ, FEATLOG_NO_PLUGIN="1"):
-            dumps = featlog.extract(path, sets=set_names(), **options)
+            dumps = featlog.extract(path, sets=SETS, **options)
     plugin.check_compatible(dumps)
     ours, theirs = map(_rows, (plugin, dumps))
     comparison = oracle_compare.Comparison(problems=list(map(str, plugin.problems)))

@@ -49,7 +49,7 @@ class Parcel:
 
 def survey(job: Job) -> Survey | None:
     unit = job.unit
-    if any(option.name in _LOADS_CODE for option in parse_options(unit.flags)):
+    if job.profiles or any(option.name in _LOADS_CODE for option in parse_options(unit.flags)):
         return None
     try:
         files = files_needed(job.compiler, unit, job.preprocessor_runs())

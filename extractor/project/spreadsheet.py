@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from featlog.datalog.errors import plural
 from featlog.datalog.syntax.files import decode
-from featlog.extractor.errors import FeatlogError
+
+from ..errors import FeatlogError
 
 _DELIMITERS = ",;\t|"
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b")
@@ -51,7 +53,38 @@ def read_sheet(path: Path, keys: Collection[str]) -> Sheet:
             f"{path}: no row is a header; it needs a column called {' or '.join(keys)}, and one "
             "for the label, with commas, semicolons or tabs between them"
         )
-    _, header, rows, fault = min(readings, key=lambda reading: reading[0])
+    return _sheet(path, *min(readings, key=lambda reading: reading[0])[1:])
+
+
+def read_columns(path: Path, names: Sequence[str]) -> Sheet:
+    """The columns of these names, in lower case. Without a header, they are all, in this order."""
+    content, plain = _text(path), []
+    for delimiter in sorted(_DELIMITERS, key=lambda each: each not in _usual(path)):
+        rows, fault = _rows(content, delimiter)
+        for index, row in enumerate(rows):
+            if set(names) <= set(header := [cell.casefold() for cell in row.cells]):
+                sheet = _sheet(path, header, rows[index + 1 :], fault)
+                for name in (name for name in names if header.count(name) > 1):
+                    raise FeatlogError(f"{path}: two columns are called `{name}`")
+                places = [header.index(name) for name in names]
+                chosen = [Row(each.line, [each.cells[k] for k in places]) for each in sheet.rows]
+                return Sheet(path, list(names), chosen)
+        plain.append((sum(len(row.cells) == len(names) for row in rows), rows, fault))
+    _, rows, fault = max(plain, key=lambda reading: reading[0])
+    for row in rows:
+        if len(row.cells) < len(names) or any(row.cells[len(names) :]):
+            raise FeatlogError(
+                f"{path}:{row.line}: this row has {plural(len(row.cells), 'cell')}, and no header "
+                f"above it names the {plural(len(names), 'column')} {', '.join(names)}"
+            )
+    return _sheet(path, list(names), rows, fault)
+
+
+def _usual(path: Path) -> str:
+    return "," if path.suffix.lower() == ".csv" else "\t"
+
+
+def _sheet(path: Path, header: list[str], rows: Sequence[Row], fault: str | None) -> Sheet:
     if fault:
         raise FeatlogError(f"{path}:{fault}")
     width = max(index for index, name in enumerate(header, 1) if name)
@@ -99,7 +132,7 @@ def looks_numeric(cell: str) -> bool:
     return bool(_NUMBER_LIKE.fullmatch(_plain_sign(cell)))
 
 
-def read_numbers(sheet: Sheet, cells: Sequence[tuple[Row, str]]) -> list[float]:
+def read_numbers(sheet: Sheet, cells: Sequence[tuple[Row, str]], advice: str) -> list[float]:
     """A column has one decimal mark. It is an error if both fit, and give other values."""
     readings = [[_number(cell, mark) for _, cell in cells] for mark in ".,"]
     complete = [
@@ -108,14 +141,13 @@ def read_numbers(sheet: Sheet, cells: Sequence[tuple[Row, str]]) -> list[float]:
     if not complete:
         best = min(readings, key=lambda reading: reading.count(None))
         row, cell = cells[best.index(None)]
-        fix = "write all numbers one way, or pass --classes if the labels are names"
-        raise sheet.error(row, f"`{cell}` is not a number like the column's others; {fix}")
+        raise sheet.error(row, f"`{cell}` is not a number like the column's others; {advice}")
     for (row, cell), *values in zip(cells, complete[0], complete[-1], strict=True):
         # Under a decimal point, `1.250` is everyday; it is only in doubt beside whole numbers.
         if values[0] != values[1] and not all("." in other for _, other in cells):
             raise sheet.error(
                 row,
-                f"`{cell}` may be {values[0]:g} or {values[1]:g}; save the labels without "
+                f"`{cell}` may be {values[0]:g} or {values[1]:g}; save the numbers without "
                 "thousands separators, and with other than three decimals",
             )
     return complete[0]

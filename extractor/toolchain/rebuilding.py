@@ -1,0 +1,55 @@
+"""Compiles a unit as the user's build does, with all outputs in a scratch folder."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..project.languages import FORTRAN
+from .build import Build
+from .inputs import listed_files, listing_flags
+from .invocation import NO_PRECOMPILED_HEADER, PLAIN_MESSAGES, unit_words
+from .modules import working_folder
+from .pipes import Pipe
+
+OUTPUT_STEM = "unit"
+PLACE = r"(?P<file>.+?):(?P<line>\d+):(?P<column>\d+)"
+
+_FUNCTION = re.compile(r";; Function .* \((\S+), funcdef_no=")
+
+
+def rebuild(build: Build, added: Sequence[str], folder: Path) -> tuple[str, list[str] | None]:
+    """Gives GCC's messages, and the files that it read."""
+    unit, output = build.unit, folder / f"{OUTPUT_STEM}.s"
+    words = [*build.all_flags(), *added, *PLAIN_MESSAGES, "-S", "-o", str(output)]
+    if unit.language == FORTRAN:
+        with working_folder(
+            build.compiler, unit, lambda u: replace(build, unit=u).all_flags()
+        ) as at:
+            said = build.compiler.run([*words, *unit_words(unit)], at)
+        return said, unit.prerequisites.all_files()
+    with Pipe(folder, "rule") as rule:
+        words += [*NO_PRECOMPILED_HEADER, *listing_flags(rule), *unit_words(unit)]
+        said = build.compiler.run(words, unit.directory)
+    rule.path.unlink(missing_ok=True)
+    return said, listed_files(rule)
+
+
+def dump_lines(path: Path) -> Iterator[tuple[str, str]]:
+    """Each with the linkage name of the function that it is about. A pass that is off has none."""
+    if not path.exists():
+        return
+    function = ""
+    with path.open(encoding="utf-8", errors="surrogateescape") as lines:
+        for line in lines:
+            if line.startswith(";; Function ") and (found := _FUNCTION.match(line)):
+                function = original_name(found[1])
+            else:
+                yield function, line
+
+
+def original_name(linkage_name: str) -> str:
+    """Without what GCC adds for a copy, as in `f.part.0`, or for an `asm` label."""
+    return re.sub(
+        r"(\.(part|isra|constprop|cold|localalias)(\.\d+)?)+$", "", linkage_name.lstrip("*")
+    )
