@@ -73,6 +73,16 @@ def loops(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
     yield extracting(Case("loops, cold", 1.0), packages, scratch, "--set", "loops")
 
 
+def calls(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
+    words = "--set", "calls", "--level", "call", "--stage", "source"
+    yield extracting(Case("calls, cold", 1.0), packages, scratch, *words)
+
+
+def natural_loops(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
+    words = "--set", "natural_loops", "--level", "natural_loop"
+    yield extracting(Case("natural_loops, cold", 1.0), packages, scratch, *words)
+
+
 def ir2vec(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
     units = [unit for package in packages for unit in corpus.units(package)]
     files = [str(scratch / f"{number}.bc") for number in range(len(units))]
@@ -90,7 +100,10 @@ def one_file(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
 
 
 ONE_FILE = Case("zstd's one file, cold", memory_target=1)
-CASES = {f.__name__.replace("_", "-"): f for f in (milepost, ir2vec, one_file, semantic, loops)}
+CASES = {
+    f.__name__.replace("_", "-"): f
+    for f in (milepost, ir2vec, one_file, semantic, loops, calls, natural_loops)
+}
 
 
 def count_lines(units: Sequence[corpus.Unit]) -> int:

@@ -62,6 +62,8 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     language: str | Sequence[str] | None = None  # One that an earlier release stored has none.
     sparse_output = False
+    profile: PathLike | Sequence[PathLike] = ()
+    facts: PathLike | Sequence[PathLike] = ()
 
     def __init__(
         self,
@@ -89,6 +91,8 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         cache: bool = True,
         language: str | Sequence[str] | None = None,
         sparse_output: bool = False,
+        profile: PathLike | Sequence[PathLike] = (),
+        facts: PathLike | Sequence[PathLike] = (),
     ) -> None:
         self.input = input
         self.sets = sets
@@ -113,6 +117,8 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.cache = cache
         self.language = language
         self.sparse_output = sparse_output
+        self.profile = profile
+        self.facts = facts
 
     def fit(self, X: Iterable[Input], y: object = None) -> Self:
         """Fixes the columns and the fingerprint. Only mining compiles anything."""
@@ -206,7 +212,8 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _options(self) -> dict[str, Any]:
         names = ("cc", "stage", "jobs", "limits", "cache", "language")
-        return {name: getattr(self, name) for name in names}
+        given = {"profile": each_path(self.profile), "facts": each_path(self.facts)}
+        return {name: getattr(self, name) for name in names} | given
 
     def _mining_settings(self) -> MiningSettings:
         options = {field.name: getattr(self, field.name) for field in fields(MiningSettings)}

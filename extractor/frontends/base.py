@@ -14,7 +14,6 @@ from featlog.rules import RULES_DIR
 from ..facts.columns import FactWriter, FileName, Layout
 from ..facts.results import UnitResult
 from ..facts.types import TypeFacts
-from ..options import Options
 from ..project import PathNames
 from ..project.names import real_path
 from ..toolchain.build import Build
@@ -51,6 +50,7 @@ class FrontEnd(ABC):
     """Whether it can be the first to read a unit, which checks the code and lists its functions."""
     repeats_build: ClassVar[bool] = False
     """Whether it compiles with all the user's flags, whatever the stage."""
+    needs_profile: ClassVar[bool] = False
     reads: ClassVar[Sequence[str]] = ()
     """The relations that it needs from the front ends before it."""
 
@@ -64,10 +64,6 @@ class FrontEnd(ABC):
     def prepare(self, compiler: Compiler, language: str) -> "FrontEnd":
         """Gives the instance that is to read. After `UnavailableError`, the next one is tried."""
         return self
-
-    def check(self, options: Options) -> None:
-        """Raises `FeatlogError` if the run lacks an input that it needs."""
-        return
 
     def notes(self, stage: Stage) -> list[str]:
         """Where its facts fall short."""

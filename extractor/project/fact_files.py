@@ -15,7 +15,7 @@ from featlog.datalog.tables import Row
 from ..errors import FeatlogError
 from ..options import PathLike
 from .names import printable
-from .spreadsheet import read_columns, read_numbers
+from .spreadsheet import looks_numeric, read_columns, read_numbers
 
 SUFFIXES = (".tsv", ".csv", ".parquet", ".facts")
 
@@ -56,7 +56,10 @@ def read_facts(path: Path, relation: Relation, style: FileFormat) -> list[Row]:
         elif column.primitive != "float" and all(map(_WHOLE.fullmatch, values)):
             values = list(map(int, values))
         else:
-            advice = f"`{column.name}` is a {column.primitive}, and a header must name all columns"
+            for row in (row for row, cell in cells if not cell):
+                raise sheet.error(row, f"`{column.name}` is empty; a fact needs all its values")
+            advice = f"`{column.name}` is a {column.primitive}"
+            advice += ", and a header must name all columns" * (not looks_numeric(values[0]))
             values = read_numbers(sheet, cells, advice)
         places = (f"{path}:{row.line}" for row in sheet.rows)
         columns.append([_checked(x, column, at) for x, at in zip(values, places, strict=True)])

@@ -163,7 +163,7 @@ def _delimited(text: str, code_column: str) -> _Columns:
         if any(cell.strip() for cell in cells[width:]):
             counts = f"{plural(len(cells), 'cell')}, and the header {width}"
             raise FeatlogError(f"line {line} has {counts}; put the code in double quotes")
-        is_blank = len(cells) > 1 and not any(cell.strip() for cell in cells)
+        is_blank = max(len(cells), width) > 1 and not any(cell.strip() for cell in cells)
         if not is_blank and [cell.strip() for cell in cells] != header:
             for column, cell in zip(columns, cells + [""] * width, strict=False):
                 column.append(cell)

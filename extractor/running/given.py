@@ -45,6 +45,10 @@ class GivenFacts:
             self._rows[relation] = {
                 path: read_facts(path, relation, x) for path, x in files.items()
             }
+        if self._files and not any(
+            x.is_input and is_users_input(x) for x in rules.relations.values()
+        ):
+            self._warn([f"no rule file has an `.input` for {a_few([*map(str, self._named)])}"])
         return needed
 
     def tables(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from featlog.datalog import Database, Limits, RuleSet, evaluate
 
-from ..errors import Problem
+from ..errors import FeatlogError, Problem
 from ..facts.columns import Layout
 from ..facts.linking import LinkedProgram, link
 from ..facts.programs import CompiledUnit, ProgramIndex
@@ -146,8 +146,13 @@ class Sources:
 
     def _note_shortfalls(self, choices: Mapping[str, Choice], layout: Layout) -> None:
         used = [each for choice in choices.values() for each in choice.front_ends]
-        for front_end in used:
-            front_end.check(self.options)
+        needs_profile = any(each.needs_profile for each in used)
+        if needs_profile and not self.options.profile:
+            raise FeatlogError(
+                "these rules read measured counts; give --profile the folder with the .gcda files"
+            )
+        if used and self.options.profile and not needs_profile:
+            self._warn(["no rule reads the profile; see the set `profile`"])
         keeps = self.stage.uses_own_flags or any(each.repeats_build for each in used)
         if ignored := ignored_flags(self.options.flags, keep_optimisation=keeps):
             advice = "" if keeps else "; `--stage optimized` shows their effect"

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from ...errors import FeatlogError
-from ...options import Options
 from ...project.languages import CXX, FORTRAN, C, suffixes_of
 from ..base import FrontEnd, Job, UnitFacts
 
@@ -19,16 +17,11 @@ class Profile(FrontEnd):
     schema = ("profile.dl",)
     finds_rows = False
     repeats_build = True
+    needs_profile = True
     reads = (
         "block", "block_number", "bb_edge", "edge_flag", "instruction", "instruction_kind",
         "statement", "statement_location", "linkage_name",
     )  # fmt: skip
-
-    def check(self, options: Options) -> None:
-        if not options.profile:
-            raise FeatlogError(
-                "these rules read measured counts; give --profile the folder with the .gcda files"
-            )
 
     def read(self, facts: UnitFacts) -> None:
         from .unit import add_counts  # A run on cached facts need not load it.

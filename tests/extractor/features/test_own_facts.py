@@ -103,6 +103,7 @@ def test_the_authors_tools_see_them(cli, write):
         ("a.c,1\n", "samples.csv:1: this row has 2 cells"),
         ("file,line,n\na.c,one,1\n", "samples.csv:2: `one` is not a number"),
         ("file,line,n\na.c,1.5,1\n", "samples.csv:2: `1.5` does not fit the number `line`"),
+        ("a.c,1,\n", "samples.csv:1: `n` is empty"),
         ("path,line,n\na.c,1,1\n", "a header must name all columns"),
         ("b.c,1,1\n", "`b.c` may be p/lib/b.c, p/src/b.c"),
     ],
@@ -122,3 +123,9 @@ def test_missing_facts_are_a_wrong_call(cli, words, message):
     result = cli("extract", "p", "--rules", "r.dl", *words.split())
     assert result.status == 2
     assert message in result.err
+
+
+def test_what_no_rule_reads_is_pointed_out(cli, write):
+    result = cli("extract", "p", "--facts", write("s.csv", "1\n"), "--profile", write("a.gcda", ""))
+    assert "no rule file has an `.input` for" in result.err
+    assert "no rule reads the profile" in result.err

@@ -176,3 +176,12 @@ def test_a_missing_profile_is_a_wrong_call(cli, write, words, message):
     result = cli("extract", write("a.c", "void f(void) {}"), "--set", "profile", *words.split())
     assert result.status == 2
     assert message in result.err
+
+
+def test_a_pipeline_can_use_a_profile(write):
+    train(write, "-O0 --coverage")
+    features = featlog.FeatureExtractor(sets="profile", profile="p", stage="source")
+    row = dict(
+        zip(features.fit(["p"]).get_feature_names_out(), *features.transform(["p"]), strict=True)
+    )
+    assert row["executed_calls.sum"] == 86
