@@ -83,6 +83,11 @@ def natural_loops(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
     yield extracting(Case("natural_loops, cold", 1.0), packages, scratch, *words)
 
 
+def decisions(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
+    for name in ("decisions, with its build", "  again, cached"):
+        yield extracting(Case(name), packages, scratch, "--set", "decisions", "--", "-O2")
+
+
 def ir2vec(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
     units = [unit for package in packages for unit in corpus.units(package)]
     files = [str(scratch / f"{number}.bc") for number in range(len(units))]
@@ -102,7 +107,7 @@ def one_file(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
 ONE_FILE = Case("zstd's one file, cold", memory_target=1)
 CASES = {
     f.__name__.replace("_", "-"): f
-    for f in (milepost, ir2vec, one_file, semantic, loops, calls, natural_loops)
+    for f in (milepost, ir2vec, one_file, semantic, loops, calls, natural_loops, decisions)
 }
 
 
