@@ -63,3 +63,10 @@ def test_only_what_the_dumps_approximate_differs_in_the_awkward_programs():
     # The dumps lack the frames of nested functions, and take a typedef's name by its line.
     typed = ("type_", "data_flow", "control_flow")
     assert {x for x in comparison.mismatches if not x.startswith(typed)} == {"stack_bytes"}
+
+
+def test_both_ways_agree_on_calls_but_for_what_the_dumps_lack_of_declarations():
+    comparison = both_ways.compare(HERE.parent / "rules" / "calls", stage="source", sets="calls")
+    lacking = {f"callee_is_{name}.sum" for name in ("inline", "pure", "cold", "hot")}
+    assert set(comparison.mismatches) - lacking <= {"call_is_cold.sum"}
+    assert comparison.functions > 10

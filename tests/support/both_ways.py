@@ -1,4 +1,4 @@
-"""Compares the tables that the plugin and the dumps give for the same C, in all shipped sets."""
+"""Compares the tables that the plugin and the dumps give for the same C, in the shipped sets."""
 
 import os
 import warnings
@@ -14,17 +14,17 @@ import featlog
 from featlog.extractor.features.catalog import set_names
 from featlog.extractor.features.table import parts_of
 
-# The others need a second build.
-SETS = [name for name in set_names() if name not in ("decisions", "profile")]
+# Two need a second build, and `calls` reads attributes that the dumps lack.
+SETS = [name for name in set_names() if name not in ("decisions", "profile", "calls")]
 
 
-def compare(path, cc="gcc-12", stage="early", flags=(), jobs=1):
+def compare(path, cc="gcc-12", stage="early", flags=(), jobs=1, sets=SETS):
     """The dumps take the oracle's place in the comparison."""
     options = {"cc": toolchains.compiler(cc), "stage": stage, "flags": flags, "jobs": jobs}
     with warnings.catch_warnings(action="ignore", category=featlog.FeatlogWarning):
-        plugin = featlog.extract(path, sets=SETS, **options)
+        plugin = featlog.extract(path, sets=sets, **options)
         with mock.patch.dict(os.environ, FEATLOG_NO_PLUGIN="1"):
-            dumps = featlog.extract(path, sets=SETS, **options)
+            dumps = featlog.extract(path, sets=sets, **options)
     plugin.check_compatible(dumps)
     ours, theirs = map(_rows, (plugin, dumps))
     comparison = oracle_compare.Comparison(problems=list(map(str, plugin.problems)))

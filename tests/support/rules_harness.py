@@ -12,7 +12,7 @@ from featlog.datalog import evaluate
 from featlog.extractor import Extractor, Options
 from featlog.extractor.facts.linking import link
 from featlog.extractor.features.catalog import load_catalog
-from featlog.extractor.frontends import layout_for
+from featlog.extractor.frontends import layout_for, needs_own_build
 
 PROGRAMS = toolchains.ROOT / "tests" / "oracle" / "programs"
 
@@ -50,10 +50,16 @@ class Relations:
         return groups
 
 
+def layout_of_one_build(rules):
+    """All facts but labels and profile counts."""
+    inputs = [found for found in rules.relations.values() if found.is_input]
+    return layout_for(rules, [found.key for found in inputs if not needs_own_build(found)])
+
+
 def compiled(path, **options):
     """The relations of a C file, a folder or a compilation database, as one program."""
     rules = catalog().rules
-    layout = layout_for(rules, [key for key, found in rules.relations.items() if found.is_input])
+    layout = layout_of_one_build(rules)
     sources = Extractor([path], Options(jobs=1, **options))
     units = list(sources.compile(layout))
     assert units and all("did not run" in problem.message for problem in sources.problems)

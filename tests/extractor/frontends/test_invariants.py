@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
+import rules_harness
 import toolchains
 
 from featlog.datalog import evaluate
@@ -9,7 +10,6 @@ from featlog.datalog.tables import rows_of
 from featlog.extractor import Extractor, Options
 from featlog.extractor.facts.linking import link
 from featlog.extractor.features.catalog import load_library
-from featlog.extractor.frontends import layout_for
 
 PROGRAMS = toolchains.ROOT / "tests" / "oracle" / "programs"
 LANGUAGES = PROGRAMS.with_name("languages")
@@ -26,8 +26,7 @@ def test_invariants_hold(cli, cc, stage, both_ways):
 
 
 def test_every_fact_of_the_schema_is_stated_and_none_twice(both_ways, write):
-    rules = load_library()
-    layout = layout_for(rules, [key for key, found in rules.relations.items() if found.is_input])
+    layout = rules_harness.layout_of_one_build(load_library())
     paths = [PROGRAMS, write("restrict.c", "int get(int *restrict p) { return *p; }")]
     stated = set()
     if both_ways == "plugin":
