@@ -52,8 +52,10 @@ def layout_for(rules: RuleSet, outputs: Iterable[str]) -> Layout:
 
 def is_users_input(relation: Relation) -> bool:
     """Whether the user is to give its facts, since no front end states them."""
+    if relation.in_library:
+        return False
     file = relation.location.path.resolve()
-    return not (relation.in_library or any(each.states(file) for each in FRONT_ENDS))
+    return not any(each.states(file) for each in FRONT_ENDS)
 
 
 def needs_own_build(relation: Relation) -> bool:

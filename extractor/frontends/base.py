@@ -79,7 +79,7 @@ class FrontEnd(ABC):
 
     def depends_on(self, job: "Job") -> object:
         """What decides its facts besides the source, the headers and the stage's flags."""
-        return job.all_flags() if self.repeats_build else None
+        return None
 
     def preprocessor_flags(self, job: "Job") -> list[str] | None:
         """If it has the compiler preprocess the unit. They tell which headers it depends on."""

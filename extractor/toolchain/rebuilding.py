@@ -14,25 +14,25 @@ from .pipes import Pipe
 
 OUTPUT_STEM = "unit"
 PLACE = r"(?P<file>.+?):(?P<line>\d+):(?P<column>\d+)"
+FUNCTION_HEADING = re.compile(r"^;; Function (.*) \((\S+), funcdef_no=", re.MULTILINE)
+"""With the printed name, and the linkage name."""
 
-_FUNCTION = re.compile(r";; Function .* \((\S+), funcdef_no=")
 
-
-def rebuild(build: Build, added: Sequence[str], folder: Path) -> tuple[str, list[str] | None]:
-    """Gives GCC's messages, and the files that it read."""
+def rebuild(build: Build, added: Sequence[str], folder: Path) -> list[str] | None:
+    """Gives the files that GCC read."""
     unit, output = build.unit, folder / f"{OUTPUT_STEM}.s"
     words = [*build.all_flags(), *added, *PLAIN_MESSAGES, "-S", "-o", str(output)]
     if unit.language == FORTRAN:
         with working_folder(
             build.compiler, unit, lambda u: replace(build, unit=u).all_flags()
         ) as at:
-            said = build.compiler.run([*words, *unit_words(unit)], at)
-        return said, unit.prerequisites.all_files()
+            build.compiler.run([*words, *unit_words(unit)], at)
+        return unit.prerequisites.all_files()
     with Pipe(folder, "rule") as rule:
         words += [*NO_PRECOMPILED_HEADER, *listing_flags(rule), *unit_words(unit)]
-        said = build.compiler.run(words, unit.directory)
+        build.compiler.run(words, unit.directory)
     rule.path.unlink(missing_ok=True)
-    return said, listed_files(rule)
+    return listed_files(rule)
 
 
 def dump_lines(path: Path) -> Iterator[tuple[str, str]]:
@@ -42,8 +42,8 @@ def dump_lines(path: Path) -> Iterator[tuple[str, str]]:
     function = ""
     with path.open(encoding="utf-8", errors="surrogateescape") as lines:
         for line in lines:
-            if line.startswith(";; Function ") and (found := _FUNCTION.match(line)):
-                function = original_name(found[1])
+            if line.startswith(";; Function ") and (found := FUNCTION_HEADING.match(line)):
+                function = original_name(found[2])
             else:
                 yield function, line
 

@@ -1,19 +1,15 @@
 """The front end that states what GCC says it did in the user's own build."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
-from ...project.languages import CXX, FORTRAN, C, suffixes_of
-from ..base import FrontEnd, Job, UnitFacts
+from ..base import Job, UnitFacts
+from ..own_build import OwnBuild
 
 
-class Decisions(FrontEnd):
+class Decisions(OwnBuild):
     name = "decisions"
     title = "GCC's reports"
-    languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, FORTRAN)}
     schema = ("decisions.dl",)
-    finds_rows = False
-    repeats_build = True
 
     def read(self, facts: UnitFacts) -> None:
         from .records import add_records  # A run on cached facts need not load it.
@@ -29,6 +25,3 @@ class Decisions(FrontEnd):
         if any(flag.startswith(("-flto", "-fprofile-use", "-fauto-profile")) for flag in flags):
             notes.append("the labels are those of a build without link-time or profile feedback")
         return notes
-
-    def preprocessor_flags(self, job: Job) -> list[str] | None:
-        return None if job.unit.language == FORTRAN else job.all_flags()

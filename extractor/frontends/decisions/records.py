@@ -55,7 +55,7 @@ def add_records(facts: UnitFacts) -> None:
     with scratch_folder() as folder:
         flags = [f"{flag}={folder / name}" for name, flag in _REPORTS.items()]
         try:
-            facts.note_files(rebuild(job, ["-w", *flags], folder)[1])
+            facts.note_files(rebuild(job, ["-w", *flags], folder))
         except CompileError as error:
             said = first_error(job.unit, str(error), job.names)[0]
             message = f"has no labels, since it does not compile with all its flags: {said}"

@@ -3,20 +3,16 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
 
-from ...project.languages import CXX, FORTRAN, C, suffixes_of
-from ..base import FrontEnd, Job, UnitFacts
+from ..base import Job, UnitFacts
+from ..own_build import OwnBuild
 
 
 @dataclass(frozen=True)
-class Profile(FrontEnd):
+class Profile(OwnBuild):
     name = "profile"
     title = "the profile"
-    languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, FORTRAN)}
     schema = ("profile.dl",)
-    finds_rows = False
-    repeats_build = True
     needs_profile = True
     reads = (
         "block", "block_number", "bb_edge", "edge_flag", "instruction", "instruction_kind",
@@ -29,10 +25,7 @@ class Profile(FrontEnd):
         add_counts(facts)
 
     def depends_on(self, job: Job) -> object:
-        return job.all_flags(), [(str(path), _digest(path)) for path in job.profiles]
-
-    def preprocessor_flags(self, job: Job) -> list[str] | None:
-        return None if job.unit.language == FORTRAN else job.all_flags()
+        return super().depends_on(job), [(str(path), _digest(path)) for path in job.profiles]
 
 
 def _digest(path: Path) -> str:

@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 from ...facts.columns import Facts
 from ...project.names import printable
-from ...toolchain.rebuilding import PLACE, original_name
+from ...toolchain.rebuilding import FUNCTION_HEADING, PLACE, original_name
 
 ENTRY = 0
 
 _KINDS = {"cond": "condition", "switch": "switch", "call": "call", "assign": "assign"}
 _OUTCOMES = {"true_value": True, "false_value": False}
-_HEADING = re.compile(r"^;; Function (.*) \((\S+), funcdef_no=", re.MULTILINE)
 _BODY = re.compile(r"^(.*)\n\{\n((?s:.*?))^\}$", re.MULTILINE)
 _COUNT = r"(\d+)(?: \((?P<quality>[^),]*))?"
 _BLOCK = re.compile(rf";; +basic block (\d+), loop depth \d+(?:, count {_COUNT})?")
@@ -68,7 +67,7 @@ def stage_bodies(facts: Facts) -> dict[int, Body]:
 def measured_bodies(dump: Path, file_name: Callable[[str], str]) -> dict[str, Body]:
     """By linkage name. The counted bodies end the dump, in the order of its earlier headings."""
     text = dump.read_text("utf-8", "surrogateescape") if dump.exists() else ""
-    headings = list(_HEADING.finditer(text))
+    headings = list(FUNCTION_HEADING.finditer(text))
     printed = _BODY.findall(text, headings[-1].end()) if headings else []
     bodies = {}
     for heading in reversed(headings):

@@ -108,7 +108,7 @@ class _Reader:
 
     def _notes_for(self, flags: Sequence[str]) -> GcovFile:
         if (flags := tuple(flags)) not in self._notes:
-            self._facts.note_files(rebuild(self._job, [*flags, *_INSTRUMENTING], self._folder)[1])
+            self._facts.note_files(rebuild(self._job, [*flags, *_INSTRUMENTING], self._folder))
             self._notes[flags] = GcovFile((self._folder / f"{OUTPUT_STEM}{NOTES}").read_bytes())
         return self._notes[flags]
 
