@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from .engines.limits import Limits
 from .errors import EvaluationError
+from .pruning import pruned
 from .ruleset import RuleSet, program_of
 
 if TYPE_CHECKING:
@@ -45,4 +46,7 @@ def evaluate(
         from .engines.prolog.run import run
     else:
         raise EvaluationError(f"unknown engine `{engine}`; choose duckdb or prolog")
-    return run(program, inputs, tuple(dict.fromkeys(outputs)), limits)
+    wanted = tuple(dict.fromkeys(outputs))
+    program = pruned(program, wanted, frozenset(k for k, x in inputs.items() if x.num_rows))
+    needed = {key: inputs[key] for key in program.needed_by(wanted) if key in inputs}
+    return run(program, needed, wanted, limits)

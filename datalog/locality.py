@@ -87,4 +87,5 @@ def _equated_variables(step: core.Step) -> set[str]:
         sides = (step.left, step.right)
     else:
         return set()
+    sides = tuple(x.arguments[0] if isinstance(x, core.Call) and x.cast_to else x for x in sides)
     return core.names_in(sides) if all(isinstance(s, core.Variable) for s in sides) else set()

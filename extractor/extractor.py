@@ -18,12 +18,13 @@ from .features.catalog import Catalog, find_feature
 from .features.fingerprint import Signature
 from .features.levels import Level
 from .features.table import FeatureTable
-from .frontends import languages_by_suffix, layout_for
+from .frontends import layout_for
 from .inspection.expectations import Outcome, check_expectations
 from .inspection.export import export_facts
 from .inspection.query import answer_query, read_relations
 from .options import Options
 from .project.code import Code, Input, project_of
+from .running.compilers import CompilerChoice
 from .running.sources import Sources
 
 if TYPE_CHECKING:
@@ -43,8 +44,10 @@ class Extractor(Sources):
         """For inputs that may be `Code`, which is in temporary files while the context lasts."""
         if all(isinstance(each, Code) for each in inputs):
             options = replace(options, cache=False)  # An entry goes by its path.
-        with project_of(inputs, options.flags, languages_by_suffix(), options.language) as project:
-            yield cls(project, options)
+        choice = CompilerChoice(options.cc)
+        asked = options.flags, choice.readable, options.language
+        with project_of(inputs, *asked, for_clang=choice.is_clang) as project:
+            yield cls(project, options, choice)
 
     def table(self, catalog: Catalog, level: Level) -> FeatureTable:
         return make_table(self, catalog, level)

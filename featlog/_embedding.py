@@ -6,7 +6,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,7 +23,13 @@ from featlog.extractor.features.catalog import (
     load_everything,
 )
 from featlog.extractor.features.corrections import lasting_digest
-from featlog.extractor.features.fingerprint import Fingerprint, Signature, corrected_between
+from featlog.extractor.features.fingerprint import (
+    Fingerprint,
+    Signature,
+    as_record,
+    corrected_between,
+    made_with,
+)
 from featlog.extractor.features.table import (
     RECORD_KEY,
     FeatureTable,
@@ -128,7 +134,7 @@ class Embedding:
     def _arrays(self) -> dict[str, Any]:
         reads = self._reads
         record = {"format_version": FORMAT_VERSION, "kind": _KIND, "level": reads.level}
-        record |= {"fingerprint": asdict(reads.fingerprint), "revisions": dict(reads.revisions)}
+        record |= {"fingerprint": as_record(reads.fingerprint), "revisions": dict(reads.revisions)}
         arrays = {name: getattr(self._projection, name) for name in _ARRAYS}
         return arrays | {
             "columns": np.array(reads.columns),
@@ -180,9 +186,13 @@ def differences(model: Embedding, signature: Signature, compares_rules: bool = F
     is_alike = (signature.level, signature.columns) == (model._reads.level, model._reads.columns)
     if compares_rules and is_alike and fitted.rules != now.rules:
         raise FeatlogError("the rules differ from those that the embedding was fitted with")
+    if fitted.compiler != now.compiler:
+        raise FeatlogError(
+            f"the embedding was fitted with {made_with(fitted)}, not {made_with(now)}"
+        )
     notes = []
-    if (fitted.gcc_version, fitted.target) != (now.gcc_version, now.target):
-        notes.append(f"the embedding was fitted with GCC {fitted.gcc_version} for {fitted.target}")
+    if made_with(fitted) != made_with(now):
+        notes.append(f"the embedding was fitted with {made_with(fitted)}")
     if corrected := corrected_between(
         model._reads.columns, model._reads.revisions, signature.revisions
     ):

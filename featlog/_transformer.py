@@ -128,7 +128,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             if self.mine is not None:
                 raise FeatlogError('mining needs code that compiles; use input="code"')
             with one_kind_of_error():
-                self._signature = self._snippets([]).signature(self._catalog(None))
+                self._signature = self._snippets(samples).signature(self._catalog(None))
         else:
             with one_kind_of_error(), self._opened(samples) as extractor:
                 if self.mine is not None:

@@ -86,6 +86,13 @@ class CheckedProgram:
         program._stratify(added)
         return program
 
+    def restricted(self, is_kept: Callable[[core.Clause], bool]) -> CheckedProgram:
+        """A copy with fewer clauses."""
+        program = copy(self)
+        program.clauses = _OnDemand(lambda key: list(filter(is_kept, self.clauses[key])))
+        program._stratify(())
+        return program
+
     def _stratify(self, new: Iterable[str]) -> None:
         """Checks the strata of the `new` relations. Those of others are found when needed."""
         self.dependencies = _OnDemand(lambda key: dependencies_of(self.clauses[key]))

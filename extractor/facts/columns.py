@@ -24,6 +24,8 @@ class Declaration(NamedTuple):
     """The real path of the schema's file, which tells which front ends state the relation."""
     hashed: str | None = None
     """The relation that it repeats, with a hash in place of each symbol."""
+    is_optional: bool = False
+    """Whether only a dialect reads it. Where it is not stated, that dialect does not apply."""
 
 
 Layout = Mapping[str, Declaration]
@@ -114,6 +116,11 @@ class FactWriter:
         """A new entity that belongs to the current function."""
         self._owners.append(self._owner)
         return len(self._owners) - 1
+
+    def entities(self, count: int) -> int:
+        """The first of that many in a row."""
+        self._owners += [self._owner] * count
+        return len(self._owners) - count
 
     def shared_entity(self) -> int:
         self._owners.append(0)

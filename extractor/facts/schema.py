@@ -1,11 +1,13 @@
 """Reads from the rules which facts there are, and which of their values are entities."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
-from featlog.datalog import Column, Database, Relation, RuleSet
+from featlog.datalog import Column, Database, Relation, RuleSet, core
 from featlog.datalog.check.names import SHADOWED
 from featlog.datalog.ruleset import program_of
+from featlog.rules import RULES_DIR
 
 from .columns import ColumnKind, Declaration
 
@@ -41,6 +43,24 @@ def stays_in_program(rules: RuleSet, keys: Iterable[str]) -> bool:
 def library_relation(rules: RuleSet, name: str) -> Relation:
     """The library's own, even where a declaration of the user's hides it."""
     return rules.relations.get(SHADOWED + name) or rules.relations[name]
+
+
+def needed_by_all(rules: RuleSet, keys: Iterable[str]) -> set[str]:
+    """What the relations depend on with any compiler, and so apart from the dialects' rules."""
+    program, needed = program_of(rules), list(dict.fromkeys(keys))
+    seen = set(needed)
+    for key in needed:  # It grows.
+        for clause in program.clauses[key]:
+            if not _is_dialect(clause.head.at.path):
+                more = {atom.relation for atom in core.atoms_in(clause.body)} - seen
+                needed += more
+                seen |= more
+    return seen
+
+
+@cache
+def _is_dialect(file: Path) -> bool:
+    return file.resolve().is_relative_to(RULES_DIR.resolve() / "dialects")
 
 
 def declaration_of(rules: RuleSet, fact: Relation) -> Declaration:

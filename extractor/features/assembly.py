@@ -16,10 +16,12 @@ from ..facts.programs import ProgramIndex
 from ..facts.results import FunctionKey
 from ..frontends import layout_for, unstated
 from ..running.sources import Sources
+from ..toolchain.compiler import GCC
 from .catalog import Catalog, Feature
 from .corrections import lasting_digest, revisions_of
 from .fingerprint import Fingerprint, Signature
 from .levels import FILE, FUNCTION, PROGRAM, Level
+from .portability import gcc_words_in
 from .rollup import Rollup, roll_up
 from .spill import Held, Spill
 from .table import FeatureTable, with_vectors
@@ -35,6 +37,8 @@ _Mask = NDArray[np.bool_]
 
 def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable:
     rules = catalog.rules
+    if sources.compiler.name != GCC:
+        sources.warn(gcc_words_in(rules, [f.relation.key for f in catalog.features]))
     evaluated = compute_values(sources, rules, catalog.features, level)
     programs = sources.programs
     owners = _table_owners(programs, level.owner)
@@ -88,7 +92,7 @@ def signature_of(sources: Sources, catalog: Catalog, level: Level) -> Signature:
 def fingerprint_of(sources: Sources, rules: RuleSet, keys: Sequence[str]) -> Fingerprint:
     compiler = sources.compiler
     digest = lasting_digest(rules, keys)
-    return Fingerprint(digest, compiler.version, compiler.target, sources.stage.name)
+    return Fingerprint(digest, compiler.version, compiler.target, sources.stage.name, compiler.name)
 
 
 class _Columns:
@@ -204,11 +208,12 @@ def _by_needs(
     rules: RuleSet,
     features: Sequence[Feature],
 ) -> Iterator[tuple[list[Feature], _Mask]]:
-    """Features that need the same parts of the schema, and the owners that have those facts."""
+    """Features that lack facts from the same readers, and the owners that have those facts."""
+    readers = {each for program in programs for each in program.readers.values()}
     groups = defaultdict(list)
     for feature in features:
         layout = layout_for(rules, feature.relations)
-        groups[frozenset(declared.file for declared in layout.values())].append(feature)
+        groups[frozenset(each for each in readers if unstated(layout, each))].append(feature)
     for alike in groups.values():
         yield alike, _were_read(programs, owners, rules, alike[0].relations)
 

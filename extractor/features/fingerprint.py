@@ -2,10 +2,11 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from ..errors import FeatlogError, FeatlogWarning
 from ..project.names import a_few
+from ..toolchain.compiler import GCC, title_of
 
 Revisions = tuple[tuple[str, int], ...]
 """For each feature that featlog has corrected, the number of the latest correction."""
@@ -20,8 +21,20 @@ class Fingerprint:
 
     rules: str
     gcc_version: str
+    """That of the compiler, whichever it is."""
     target: str
     stage: str
+    compiler: str = GCC
+    """It is "gcc", "clang", or "llvm" for IR that was given as such."""
+
+
+def as_record(fingerprint: Fingerprint) -> dict[str, str]:
+    """One that names no compiler means GCC."""
+    return {k: x for k, x in asdict(fingerprint).items() if (k, x) != ("compiler", GCC)}
+
+
+def made_with(fingerprint: Fingerprint) -> str:
+    return f"{title_of(fingerprint.compiler, fingerprint.gcc_version)} for {fingerprint.target}"
 
 
 @dataclass(frozen=True)
@@ -46,7 +59,8 @@ class Signature:
         ours, theirs = self.fingerprint, other.fingerprint
         for what, one, two in (
             ("level", self.level, other.level),
-            ("GCC version", ours.gcc_version, theirs.gcc_version),
+            ("compiler", title_of(ours.compiler), title_of(theirs.compiler)),
+            (f"{title_of(ours.compiler)} version", ours.gcc_version, theirs.gcc_version),
             ("target", ours.target, theirs.target),
             ("stage", ours.stage, theirs.stage),
         ):

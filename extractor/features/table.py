@@ -5,7 +5,6 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from featlog.datalog.errors import plural
 
 from ..errors import FeatlogError, Problem
 from .fingerprint import Fingerprint as Fingerprint
-from .fingerprint import Revisions, Signature, oldest
+from .fingerprint import Revisions, Signature, as_record, oldest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -221,7 +220,7 @@ class FeatureTable:
         record: dict[str, object] = {
             "format_version": FORMAT_VERSION,
             "level": self._level,
-            "fingerprint": asdict(self._fingerprint),
+            "fingerprint": as_record(self._fingerprint),
         }
         if self.key_columns != KEY_COLUMNS.get(self._level):
             record["keys"] = list(self.key_columns)

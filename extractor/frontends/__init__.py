@@ -6,13 +6,14 @@ from typing import NamedTuple
 from featlog.datalog import Relation, RuleSet
 
 from ..facts.columns import Layout
-from ..facts.schema import declaration_of, library_relation
-from ..toolchain.compiler import Compiler
+from ..facts.schema import declaration_of, library_relation, needed_by_all
+from ..toolchain.compiler import GCC, LLVM, Compiler
 from .base import FrontEnd, UnavailableError
 from .c_source import CSource
-from .decisions import Decisions
+from .decisions import Decisions, Remarks
 from .gimple_dump import GimpleDump
 from .gimple_plugin import GimplePlugin
+from .llvm import Clang, LlvmIr
 from .parse_tree import ParseTree, ParseTreeAlone
 from .profile import Profile
 
@@ -22,27 +23,35 @@ WITHOUT_COMPILER: FrontEnd = ParseTreeAlone()
 FRONT_ENDS: list[FrontEnd] = [
     GimplePlugin(),
     GimpleDump(),
+    Clang(),
+    LlvmIr(),
     CSource(),
     ParseTree(),
     WITHOUT_COMPILER,
     Decisions(),
+    Remarks(),
     Profile(),
 ]
 """Of several that would do, the first is used. They also read a unit in this order."""
 
 
-def languages_by_suffix() -> dict[str, str]:
-    languages = (item for front_end in FRONT_ENDS for item in front_end.languages.items())
+def languages_by_suffix(compiler: str = GCC) -> dict[str, str]:
+    """Those that can be read with the compiler of that name, or with none."""
+    able = (x for x in FRONT_ENDS if x.finds_rows and {compiler, LLVM}.intersection(x.compilers))
+    languages = (item for front_end in able for item in front_end.languages.items())
     return {suffix: language for language, suffixes in languages for suffix in suffixes}
 
 
 def layout_for(rules: RuleSet, outputs: Iterable[str]) -> Layout:
     """The facts about the code that `outputs` need."""
-    layout = {}
-    for relation in (rules.relations[key] for key in sorted(rules.inputs_for(outputs))):
+    layout, outputs = {}, list(outputs)
+    inputs = sorted(rules.inputs_for(outputs))
+    needed = needed_by_all(rules, outputs)
+    for relation in (rules.relations[key] for key in inputs):
         if is_users_input(relation):
             continue
-        declared = layout[relation.name] = declaration_of(rules, relation)
+        declared = declaration_of(rules, relation)._replace(is_optional=relation.key not in needed)
+        layout[relation.name] = declared
         if declared.hashed:
             layout[declared.hashed] = declaration_of(
                 rules, library_relation(rules, declared.hashed)
@@ -73,7 +82,7 @@ class Choice(NamedTuple):
 
 
 def front_ends_for(language: str, layout: Layout, compiler: Compiler) -> Choice:
-    able = [front_end for front_end in FRONT_ENDS if language in front_end.languages]
+    able = [x for x in FRONT_ENDS if language in x.languages and compiler.name in x.compilers]
     lack = None
     while any(front_end.finds_rows for front_end in able):
         ready = []
@@ -103,8 +112,12 @@ def unstated(layout: Layout, readers: Collection[str]) -> Sequence[str]:
     """The relations that none of the named front ends states."""
     named = [front_end for front_end in FRONT_ENDS if front_end.name in readers]
     files = {declared.file for declared in layout.values()}
-    lacking = {file for file in files if not any(each.states(file) for each in named)}
-    return [name for name, declared in layout.items() if declared.file in lacking]
+    stating = {file: [each for each in named if each.states(file)] for file in files}
+    return [
+        name
+        for name, declared in layout.items()
+        if not declared.is_optional and all(name in x.lacks for x in stating[declared.file])
+    ]
 
 
 def providers_of(relations: Iterable[str], layout: Layout) -> list[str]:

@@ -17,12 +17,12 @@ from ..facts.types import TypeFacts
 from ..project import PathNames
 from ..project.names import real_path
 from ..toolchain.build import Build
-from ..toolchain.compiler import Compiler
+from ..toolchain.compiler import GCC, Compiler
 from ..toolchain.invocation import unit_words
 from ..toolchain.spelling import true_path
 from ..toolchain.stages import Stage
 
-REPORT_HINT = "this is a gap in featlog; please report it with your GCC's version"
+REPORT_HINT = "this is a gap in featlog; please report it with your compiler's version"
 
 _SCHEMA = RULES_DIR.resolve() / "schema"
 _STATED_BY_LINKING = "core/programs.dl"
@@ -42,10 +42,14 @@ class FrontEnd(ABC):
     name: ClassVar[str]
     title: ClassVar[str] = ""
     """What messages call it, if not by its name."""
+    compilers: ClassVar[Sequence[str]] = (GCC,)
+    """The names of those that it goes with."""
     languages: ClassVar[Mapping[str, Sequence[str]]]
     """The name of each, with the suffixes of its files."""
     schema: ClassVar[Sequence[str | Path]]
     """The files and folders that declare what it states: absolute, or from `rules/schema`."""
+    lacks: ClassVar[frozenset[str]] = frozenset()
+    """The relations of those files that it can't know."""
     finds_rows: ClassVar[bool] = True
     """Whether it can be the first to read a unit, which checks the code and lists its functions."""
     repeats_build: ClassVar[bool] = False
@@ -152,7 +156,7 @@ class UnitFacts:
         self.result = UnitResult(job.names.display(job.unit.source))
         self.files_read: list[str] | None = []
         self._file_names: dict[str, str] = {}
-        self.file_name(str(job.unit.source))
+        self.own_file = self.file_name(str(job.unit.source))
 
     def note_files(self, files: list[str] | None) -> None:
         """Takes the files that GCC has read. None is for a list that can't be made."""

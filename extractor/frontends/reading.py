@@ -11,7 +11,7 @@ from ..facts.results import UnitResult
 from ..project import compile_problem
 from ..project.languages import is_source
 from ..project.names import printable
-from ..toolchain.compiler import CompileError
+from ..toolchain.compiler import GCC, CompileError
 from ..toolchain.inputs import inputs_of
 from .base import REPORT_HINT, FrontEnd, Job, UnavailableError, UnitFacts, UnreadableError
 from .flag_faults import blame_flags
@@ -70,7 +70,7 @@ def _failure(job: Job, error: CompileError) -> Problem:
     problem = compile_problem(job.unit, str(error), job.names, job.root)
     is_crash = "internal compiler error" in str(error)
     with suppress(CompileError, OSError):
-        if (error.is_refusal or is_crash) and job.preprocessor_runs():
+        if (error.is_refusal or is_crash) and job.compiler.name == GCC and job.preprocessor_runs():
             return replace(problem, hint=blame_flags(job) or problem.hint)
     return problem
 
@@ -85,7 +85,7 @@ def _shortage(job: Job, error: OSError | MemoryError) -> Problem:
 
 
 def _surprise(job: Job, error: Exception) -> Problem:
-    message = f"GCC's output was not understood ({type(error).__name__}: {error})"
+    message = f"the compiler's output was not understood ({type(error).__name__}: {error})"
     return Problem(job.names.display(job.unit.source), message, REPORT_HINT)
 
 

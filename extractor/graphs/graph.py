@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +14,7 @@ from featlog.datalog.errors import plural
 from featlog.datalog.export import write_file
 
 from ..errors import FeatlogError
-from ..features.fingerprint import Fingerprint
+from ..features.fingerprint import Fingerprint, as_record
 from ..inspection.names import functions_called, no_such_function
 from ..project.names import printable
 from . import formats
@@ -183,7 +182,11 @@ class Graph:
         )
 
     def _record(self) -> dict[str, object]:
-        return {"format_version": FORMAT_VERSION, "name": self._name, **asdict(self._fingerprint)}
+        return {
+            "format_version": FORMAT_VERSION,
+            "name": self._name,
+            **as_record(self._fingerprint),
+        }
 
 
 def of_function(graph: Graph, name: str | None) -> Graph:

@@ -13,6 +13,7 @@ from ..errors import FeatlogError, suggest
 from ..features.catalog import Catalog
 from ..frontends import needs_own_build
 from ..running.sources import Sources
+from ..toolchain.compiler import GCC
 
 FORMAT_VERSION = 1
 FORMATS = ("souffle", "prolog")
@@ -51,6 +52,8 @@ def export_facts(sources: Sources, catalog: Catalog, folder: Path, form: str) ->
         "target": sources.compiler.target,
         "stage": sources.stage.name,
     }
+    if sources.compiler.name != GCC:
+        record["compiler"] = sources.compiler.name
     write_file(folder / _RECORD, json.dumps(record, indent=2).encode() + b"\n")
     if form == "prolog":
         write_prolog_facts(rules, facts, folder / PROLOG_FACTS)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project.discovery import discover
-from featlog.extractor.project.languages import FORTRAN, C, chosen_languages
+from featlog.extractor.project.languages import FORTRAN, LLVM_IR, C, chosen_languages, is_ir
 from featlog.extractor.project.model import Program, Project
 from featlog.extractor.project.names import printable, real_path
 
@@ -20,8 +20,9 @@ class Code:
     """The text of a source file. It can stand wherever a path can, and is a program of its own.
 
     `name` is its name in tables and messages: by default `<code>`, or `<code 0>`, `<code 1>` and
-    so on by its place among several inputs. `language` is "c", "c++" or "fortran". Without it, the
-    name's suffix tells, or else the one language that the call names, or else it is C.
+    so on by its place among several inputs. `language` is "c", "c++", "fortran", "opencl" or
+    "llvm". Without it, the name's suffix tells, or else the one language that the call names.
+    Failing that it is C, unless it is LLVM's bitcode or IR text.
     """
 
     text: str | bytes
@@ -44,12 +45,14 @@ def project_of(
     flags: Sequence[str],
     readable: Mapping[str, str],
     language: str | Sequence[str] | None = None,
+    *,
+    for_clang: bool = False,
 ) -> Iterator[Project]:
     """Like `discover`. Code is in temporary files for as long as the context lasts."""
     names = _code_names(inputs)
     paths = [_checked_path(each) for each in inputs if not isinstance(each, Code)]
     if not names:
-        yield discover(paths, flags, readable, language)
+        yield discover(paths, flags, readable, language, for_clang=for_clang)
         return
     with tempfile.TemporaryDirectory(prefix="featlog-") as folder:
         files: dict[Path, str] = {}
@@ -62,7 +65,7 @@ def project_of(
                 path.write_bytes(_encoded(each.text, names[place]))
                 files[path] = names[place]
                 paths.insert(place, path)
-        project = discover(paths, flags, readable, language)
+        project = discover(paths, flags, readable, language, for_clang=for_clang)
         programs = tuple(_renamed(program, files) for program in project.programs)
         for name, count in Counter(program.name for program in programs).items():
             if count > 1:
@@ -99,7 +102,7 @@ def _suffix(code: Code, readable: Mapping[str, str], language: str | Sequence[st
     suffix = Path(code.name or "").suffix
     if suffix in readable and (not own or readable[suffix] in own):
         return suffix
-    (chosen,) = own or (asked if len(asked) == 1 else [C])
+    (chosen,) = own or (asked if len(asked) == 1 else [LLVM_IR if is_ir(code.text) else C])
     return ".f90" if chosen == FORTRAN else next(s for s in readable if readable[s] == chosen)
 
 
@@ -126,6 +129,6 @@ def _renamed(program: Program, files: dict[Path, str]) -> Program:
     if unit.source not in files:
         return program
     # As for code on GCC's standard input, `#include "x.h"` looks in the current folder.
-    if unit.language != FORTRAN:
+    if unit.language not in (FORTRAN, LLVM_IR):
         unit = replace(unit, flags=("-iquote", ".", *unit.flags))
     return Program(files[unit.source], unit.directory, (unit,))

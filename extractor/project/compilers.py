@@ -19,7 +19,7 @@ _CLANG_TARGET = re.compile(r"--?target[ =](.+)")
 
 
 def other_compilers(units: Iterable[Unit], names: PathNames, path: str, target: str) -> list[str]:
-    """A note for each. `path` and `target` are those of featlog's GCC. Nothing is run."""
+    """A note for each. `path` and `target` are those of featlog's compiler. Nothing is run."""
     files: dict[tuple[str, str], list[str]] = defaultdict(list)
     advice: dict[tuple[str, str], str | None] = {}
     for unit in units:
@@ -42,17 +42,23 @@ def other_compilers(units: Iterable[Unit], names: PathNames, path: str, target: 
 
 def _advice(program: str, clang_target: str, ours: str, our_target: str) -> str | None:
     """None for featlog's own compiler, and for a name that only stands for the machine's usual."""
-    program = _DRIVERS.sub("gcc", program)
+    program = _DRIVERS.sub("gcc", program).replace("clang++", "clang")
     found = shutil.which(program)
     if program in _USUAL or (found and _is_same_gcc(found, ours)):
         return None
     name = _NAME.fullmatch(program_of(program))
+    if "clang" in os.path.realpath(ours):
+        return (
+            None
+            if "clang" in program and not found
+            else f"give `--cc {shlex.quote(program)}` to get that build's values"
+        )
     if name is None:
         return f"if that is a GCC, give `--cc {shlex.quote(program)}`"
     if name["kind"].startswith("clang"):
         machine = clang_target or name["target"] or our_target
         if machine.partition("-")[0] == our_target.partition("-")[0]:
-            return "code that tests for clang is read as GCC sees it"
+            return "code that tests for clang is read as GCC sees it, unless you give `--cc clang`"
         gcc = f"{machine.replace('-unknown-', '-')}-gcc"
         return f"give the GCC for that target, as in `--cc {shlex.quote(gcc)}`"
     if found:

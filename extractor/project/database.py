@@ -76,7 +76,7 @@ def distinct_builds(entries: Sequence[Entry]) -> list[Entry]:
     return list(first.values())
 
 
-def read_database(path: Path, name: str) -> Database:
+def read_database(path: Path, name: str, for_clang: bool = False) -> Database:
     """Reads the database at `path`, which messages call `name`."""
     database = Database(name, {}, [])
     folder = real_path(path).parent
@@ -88,7 +88,7 @@ def read_database(path: Path, name: str) -> Database:
             file = _text(record, "file")
             directory = folder / _text(record, "directory")
             source = directory / file
-            entry = _entry(number, record, real_path(directory), file)
+            entry = _entry(number, record, real_path(directory), file, for_clang)
         except FeatlogError as error:
             which = f"entry {number}" + (f" ({printable(file)})" if source else "")
             problem = Problem(name, f"{which}: {error}", REGENERATE)
@@ -138,12 +138,14 @@ def _words(record: dict[str, object]) -> list[str]:
     return [check_word(word) for word in arguments]
 
 
-def _entry(number: int, record: dict[str, object], directory: Path, file: str) -> Entry:
+def _entry(
+    number: int, record: dict[str, object], directory: Path, file: str, for_clang: bool
+) -> Entry:
     command = read_command(_words(record), directory, os.path.basename(file))
     source = directory / file
     if not os.path.exists(source) and os.path.exists(command.directory / file):
         source = command.directory / file  # named from where the command's `cd` leads
-    screened = screen(command.options)
+    screened = screen(command.options, for_clang)
     return Entry(
         number,
         source_path(source),

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError, Problem
@@ -16,6 +16,7 @@ from featlog.extractor.project.fortran import with_prerequisites
 from featlog.extractor.project.languages import (
     CXX,
     FORTRAN,
+    LLVM_IR,
     C,
     chosen_languages,
     language_of_file,
@@ -37,12 +38,14 @@ def discover(
     flags: Sequence[str] = (),
     readable: Mapping[str, str] | None = None,
     language: str | Sequence[str] | None = None,
+    *,
+    for_clang: bool = False,
 ) -> Project:
     """One program for each source file, folder or compilation database in `paths`.
 
     `flags` are the user's own, relative to the current folder. `readable` has the language of each
     suffix that can be read, and `language` names those to read. By default, that is C alone in a
-    path that holds any, and otherwise all.
+    path that holds any, and otherwise all. IR counts only in a path that holds no source.
     """
     try:
         here = Path.cwd()
@@ -52,14 +55,18 @@ def discover(
     options = user_options(flags, here)
     readable = readable or {s: name for name in (C, CXX, FORTRAN) for s in suffixes_of(name)}
     chosen = chosen_languages(language, readable.values())
+    languages = chosen or frozenset(readable.values())
+    attempts = [() if chosen else {C}, languages - {LLVM_IR}, languages & {LLVM_IR} and languages]
     listings = {path: list_folder(real_path(path), readable) for path in given if path.is_dir()}
     names = _path_names(given, listings, here)
     programs: list[Program] = []
     problems: list[Problem] = []
     notes: list[str] = []
     for path in given:
-        search = Search(path, names, options, readable, cache(read_database))
-        for wanted in [chosen] if chosen else [{C}, set(readable.values())]:
+        search = Search(
+            path, names, options, readable, cache(partial(read_database, for_clang=for_clang))
+        )
+        for wanted in filter(None, attempts):
             finder = Finder(search, wanted)
             if (program := finder.find(listings.get(path))).units:
                 break

@@ -15,8 +15,11 @@ from featlog.extractor.project.languages import (
     ALL,
     CXX,
     CXX_PREPROCESSED,
+    FORTRAN,
     HEADER,
+    LLVM_IR,
     ONLY_WHEN_NAMED,
+    OPENCL,
     PREPROCESSED,
     C,
     language_of_file,
@@ -28,6 +31,7 @@ from featlog.extractor.project.unity import included_among
 
 _DATABASE_PLACES = ("compile_commands.json", "build/compile_commands.json")
 _PREPROCESSED = (PREPROCESSED, CXX_PREPROCESSED)
+_OTHER_COMPILERS = {OPENCL: "OpenCL C needs `--cc clang`", FORTRAN: "Fortran needs GCC as --cc"}
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,8 @@ class Finder:
         elif language in self._readable.values():
             self.problems.append(Problem(self._name, f"is {kind}, which --language leaves out"))
         elif language:
-            self.problems.append(Problem(self._name, f"is {kind}; {self._what_is_read()}"))
+            hint = _OTHER_COMPILERS.get(language, "")
+            self.problems.append(Problem(self._name, f"is {kind}; {self._what_is_read()}", hint))
         else:
             hint = "name a source or a header, a folder, or a compilation database (.json)"
             self.problems.append(Problem(self._name, f"is not a {self._known('or')} file", hint))
@@ -223,6 +228,8 @@ class Finder:
         left_out = [pair for pair in others if pair[1] in self._readable.values()]
         foreign = [pair for pair in others if pair[1] not in self._readable.values()]
         way_in = f"`--language {ALL}` reads every language"
+        if {language for _, language in left_out} == {LLVM_IR}:
+            way_in = "`--language llvm` reads those instead"
         if self._units:
             if left_out:
                 self.notes.append(f"{self._name}: skipped {self._describe(left_out)}; {way_in}")
@@ -233,7 +240,11 @@ class Finder:
             message = f"has no source to read, only {self._describe(self._passed_over)}"
             hint = way_in if left_out else "name a header or a .i file itself to read it"
             self.problems.append(
-                Problem(self._name, f"{message}; {self._what_is_read()}")
+                Problem(
+                    self._name,
+                    f"{message}; {self._what_is_read()}",
+                    _OTHER_COMPILERS.get(foreign[0][1], ""),
+                )
                 if foreign and not left_out
                 else Problem(self._name, message, hint)
             )

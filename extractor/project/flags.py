@@ -126,6 +126,15 @@ _FORTRAN = """
     -frange-check -freal-* -frealloc-lhs -frecord-marker -frecursive -frepack-arrays
     -fsecond-underscore -fsign-zero -funderscoring -funsigned
 """
+_SETS_MEANING_FOR_CLANG = flag_pattern("""
+    -fapple-* -fapprox-func -fblocks -fborland-extensions -fbracket-depth -fcoroutines-ts
+    -fcxx-exceptions -fdeclspec -fdelayed-template-parsing -fdenormal-fp-math -fdigraphs
+    -fdouble-square-bracket-attributes -fenable-matrix -fexperimental-library -ffixed-point
+    -ffp-eval-method -ffp-exception-behavior -ffp-model -fgnuc-version -fhonor-* -fms-*
+    -fmsc-version -fopenmp-version -foperator-arrow-depth -fpascal-strings
+    -frelaxed-template-template-args
+    -fstrict-float-cast-overflow -fstrict-return -ftrigraphs -fwritable-strings -fzvector
+""")
 _SETS_OTHER_LANGUAGES = flag_pattern(_CXX + _FORTRAN)
 
 # Build systems add these by the dozen, and nobody expects them to change a feature.
@@ -136,11 +145,14 @@ _LAYOUT_ONLY = flag_pattern("""
 _TARGET = flag_pattern("""
     -m* -f* -O* -std=* -ansi -pthread -undef -E[BL] -G -B -specs --sysroot --no-sysroot-suffix
     -isysroot -isystem -idirafter -iprefix -iwithprefix -imultilib -imultiarch -nostdinc
-    -no-canonical-prefixes
+    -no-canonical-prefixes -target --target --gcc-* -gcc-toolchain -stdlib=* --stdlib* -resource-dir
+    -nobuiltininc -nostdlibinc -nostdinc++ -cxx-isystem -isystem-after -arch
 """)
 
 
-def stage_flags(flags: Sequence[str], *, keep_optimisation: bool) -> list[str]:
+def stage_flags(
+    flags: Sequence[str], *, keep_optimisation: bool, for_clang: bool = False
+) -> list[str]:
     """The flags to compile with: none writes a file or disturbs a dump.
 
     Without `keep_optimisation`, none changes how the code is optimised or instrumented either.
@@ -152,7 +164,7 @@ def stage_flags(flags: Sequence[str], *, keep_optimisation: bool) -> list[str]:
     return option_words(
         option
         for option in options
-        if _is_kept(option, keep_optimisation)
+        if _is_kept(option, keep_optimisation, for_clang)
         or (is_half_done and option.name == "-fdirectives-only")
     )
 
@@ -190,12 +202,14 @@ def is_preprocessed(flags: Sequence[str]) -> bool:
     return switches[-1:] == [PREPROCESSED_FLAG]
 
 
-def ignored_flags(flags: Sequence[str], *, keep_optimisation: bool) -> list[str]:
+def ignored_flags(
+    flags: Sequence[str], *, keep_optimisation: bool, for_clang: bool = False
+) -> list[str]:
     """The flags that `stage_flags` drops although a user would expect them to matter, once each."""
     ignored = (
         str(option)
         for option in parse_options(flags)
-        if not _is_kept(option, keep_optimisation)
+        if not _is_kept(option, keep_optimisation, for_clang)
         and not _LAYOUT_ONLY.match(option.name)
         and (_CHANGES_CODE_ELSEWHERE.match(option.name) or _is_kept(option, True))
     )
@@ -227,8 +241,14 @@ def changes_meaning(flag: str) -> bool:
     return _SETS_MEANING.match(flag)
 
 
-def _is_kept(option: Option, keep_optimisation: bool) -> bool:
+def _is_kept(option: Option, keep_optimisation: bool, for_clang: bool = False) -> bool:
     name = option.name
+    if for_clang and (name == "-gcc-toolchain" or _SETS_MEANING_FOR_CLANG.match(name)):
+        return True
+    if for_clang and (
+        name.startswith(("-R", "-emit-")) or (name == "-mllvm" and not keep_optimisation)
+    ):
+        return False
     if name.startswith("-Wno-"):  # GCC 14 made errors of what old code does freely
         return True
     if name == INPUT or _DISTURBS.match(name):

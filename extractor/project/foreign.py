@@ -1,4 +1,4 @@
-"""Makes a compilation database's flags safe and fit for the user's GCC."""
+"""Makes a compilation database's flags safe and fit for the user's compiler."""
 
 import re
 from collections.abc import Iterable
@@ -30,6 +30,18 @@ _CLANG_ONLY = flag_pattern("""
     -fstrict-float-cast-overflow -fstrict-return -ftime-trace* -funique-* -fvectorize
     -fwhole-program-vtables -fxray-*
 """)
+_STEERS_CLANG = flag_pattern("""
+    --analyze --config* --ld-path* --serialize-diagnostics -Xanalyzer -Xarch_* -Xopenmp-* -Xcuda-*
+    -Xoffload-* -cc1* -ccc-* -emit-* -include-pch -index-* -ivfsoverlay -fpass-plugin -ftime-trace*
+    -fcrash-diagnostics* -fembed-* -fproc-stat-report -foptimization-record-* -fthin-link-bitcode
+    -save-stats*
+""")
+# What goes past clang's driver must be one word that only sets an option.
+_PASSED_ON = re.compile(r"-[\w-]+(=[\w,.+-]*)?$")
+_UNSAFE_INSIDE = re.compile(
+    "load|plugin|emit|dump|print|file|path|dir|output|pch|stats|view|dot|dependency|record|trace"
+    r"|^-(o|[EIDUSx]|i\w+|M\w*|mllvm|target-\w+|triple|fsyntax-only|analyze.*|ast.*|rewrite.*|verify)$"
+)
 _CLANG_SANITIZER = re.compile(
     r"-f(no-)?sanitize[\w-]*=(.*,)?(memory|cfi|fuzzer|dataflow|safe-stack|integer(?!-)|implicit-"
     r"|unsigned-|nullability|function|local-bounds|array-bounds)"
@@ -45,12 +57,14 @@ class Screened:
     """Why, as the end of "flags that ...", and what."""
 
 
-def screen(options: Iterable[Option]) -> Screened:
+def screen(options: Iterable[Option], for_clang: bool = False) -> Screened:
     screened = Screened()
     for option in map(_defused, options):
-        if option.name.startswith("-fopenmp="):  # clang names a run-time library too
+        if (
+            option.name.startswith("-fopenmp=") and not for_clang
+        ):  # clang names a run-time library too
             screened.kept.append(Option("-fopenmp"))
-        elif reason := _reason_to_drop(option):
+        elif reason := _reason_to_drop(option, for_clang):
             screened.dropped.append((reason, str(option)))
         elif option.name != INPUT:
             screened.kept.append(option)
@@ -67,14 +81,20 @@ def _defused(option: Option) -> Option:
     return option
 
 
-def _reason_to_drop(option: Option) -> str | None:
+def _reason_to_drop(option: Option, for_clang: bool) -> str | None:
     value = option.value or ""
     # The compiler proper would read a value such as @x as a response file that nobody screened.
     if _LOADS_CODE.match(option.name) or value.startswith("@"):
         return "could load code"
     if option.name == INPUT and value.startswith(("`", "$")):
         return "only a shell could expand"
-    if _CLANG_ONLY.match(option.name) or _CLANG_SANITIZER.match(option.name):
+    if for_clang and option.name in ("-Xclang", "-mllvm"):
+        is_safe = _PASSED_ON.match(value) and not _UNSAFE_INSIDE.search(value)
+        return None if is_safe else "could load code or write files"
+    if for_clang:
+        if _STEERS_CLANG.match(option.name):
+            return "could load code or write files"
+    elif _CLANG_ONLY.match(option.name) or _CLANG_SANITIZER.match(option.name):
         return "only clang knows"
     # A GCC that groups the words in another way would take such a value for a flag.
     is_ambiguous = option.separator == " " and value.startswith("-") and value != "-"

@@ -22,7 +22,7 @@ _DIAGNOSTIC = re.compile(
     re.IGNORECASE,
 )
 _REMARKS = ("warning", "note")
-_MISSING_FILE = re.compile(r"(.+): No such file or directory")
+_MISSING_FILE = re.compile(r"(.+): No such file or directory|'(.+)' file not found.*")
 _CPP_HEADER = re.compile(r"[a-z_]+|.*\.(hpp|hh|hxx)")
 _DATABASE = "pass the project's compile_commands.json"
 _CPP_HINT = "this looks like C++: name the file .cc, or give a header with `--language c++`"
@@ -50,9 +50,9 @@ _HINTS = (
         f"{_DATABASE}",
     ),
     (
-        r"unrecognized (command.line option|argument)|^bad value|^unknown value|^missing argument"
-        r"|^invalid '?--param|valid for .* but not for C",
-        "this GCC does not take that flag: remove it, or choose the project's compiler with --cc",
+        r"unrecognized (command.line option|argument)|^bad value|^unknown (value|argument)"
+        r"|^missing argument|^invalid '?--param|valid for .* but not for C",
+        "the compiler does not take that flag: remove it, or choose the project's own with --cc",
     ),
     (
         r"unknown type name '(class|namespace|template|using|typename)'|before '::?' token"
@@ -87,7 +87,7 @@ _HINTS = (
 _KILLED = re.compile(r"Killed signal|out of memory|memory exhausted")
 _CRASHED = re.compile(r"internal compiler error|signal terminated program|Segmentation fault")
 _GENERAL_HINT = (
-    f"check that GCC compiles the file; give the flags that it needs after `--`, or {_DATABASE}"
+    f"check that the file compiles; give the flags that it needs after `--`, or {_DATABASE}"
 )
 
 
@@ -117,7 +117,7 @@ def compile_problem(unit: Unit, stderr: str, names: PathNames, root: Path) -> Pr
     elif conversion := _conversion_hint(unit, report, names):
         hint = conversion
     elif (missing := _MISSING_FILE.fullmatch(text)) and text[:7].lower() != "cannot ":
-        hint = _missing_header_hint(missing[1], unit, names, root)
+        hint = _missing_header_hint(missing[1] or missing[2], unit, names, root)
     else:
         plain = re.sub("[\u2018\u2019]", "'", text)
         fitting = (hint for cause, hint in _HINTS if re.search(cause, plain))

@@ -1,4 +1,4 @@
-"""Tells the languages that GCC compiles apart, and which of them the user has asked for."""
+"""Tells the languages apart, and which of them the user has asked for."""
 
 import os
 import re
@@ -8,13 +8,17 @@ from pathlib import Path
 from featlog.extractor.errors import FeatlogError, suggest
 
 C, CXX, FORTRAN = "C", "C++", "Fortran"
+OPENCL, LLVM_IR = "OpenCL C", "LLVM IR"
 HEADER, CXX_HEADER = "C header", "C++ header"
 PREPROCESSED, CXX_PREPROCESSED = "preprocessed C", "preprocessed C++"
 ONLY_WHEN_NAMED = {HEADER: C, PREPROCESSED: C, CXX_HEADER: CXX, CXX_PREPROCESSED: CXX}
 """The kinds of file that a folder's listing passes over, each with its language."""
 ALL = "all"
 
-_OTHER_NAMES = {"cpp": "c++", "cxx": "c++"}
+_OTHER_NAMES = {"cpp": "c++", "cxx": "c++", "cl": "opencl", "ir": "llvm", "llvm-ir": "llvm"}
+_SECOND_WORD = re.compile(r"(?<=llvm) ir\b|(?<=opencl) c\b(?!\+)", re.IGNORECASE)
+_BITCODE_STARTS = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_IR_LINE = re.compile(rb"^(; ModuleID = |target triple = \"|define [^\n;]*@\S+\()", re.MULTILINE)
 _FIXED_FORM = (".f", ".for", ".ftn", ".fpp", ".f77")
 _SUFFIXES = {
     C: ".c",
@@ -29,6 +33,8 @@ _SUFFIXES = {
     " .F08",
     "assembly": ".s .S .sx .asm",
     "CUDA": ".cu",
+    OPENCL: ".cl",
+    LLVM_IR: ".ll .bc",
 }
 _BY_SUFFIX = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _BY_OPTION = {
@@ -47,6 +53,8 @@ _BY_OPTION = {
     "f95": FORTRAN,
     "f95-cpp-input": FORTRAN,
     "cuda": "CUDA",
+    "cl": OPENCL,
+    "ir": LLVM_IR,
 }
 
 
@@ -68,6 +76,16 @@ def is_source(name: str) -> bool:
     return _BY_SUFFIX.get(os.path.splitext(name)[1]) in (C, CXX, FORTRAN)
 
 
+def is_bitcode(content: bytes) -> bool:
+    return content.startswith(_BITCODE_STARTS)
+
+
+def is_ir(content: object) -> bool:
+    """Whether some code without a name is LLVM's, as bitcode or as text."""
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    return isinstance(data, bytes) and (is_bitcode(data) or bool(_IR_LINE.search(data)))
+
+
 def fortran_option(source: Path) -> str:
     """The value of `-x` that says what the suffix does: the form, and whether to preprocess."""
     suffix = source.suffix
@@ -79,9 +97,11 @@ def chosen_languages(choice: str | Sequence[str] | None, known: Iterable[str]) -
     """Those that `--language` names; none if it is not given."""
     if choice is None:
         return frozenset()
-    by_word = {language.lower(): [language] for language in known}
+    by_word = {language.lower().split()[0]: [language] for language in known}
     by_word[ALL] = [language for (language,) in by_word.values()]
-    words = re.findall(r"[^\s,;]+", choice if isinstance(choice, str) else ",".join(choice))
+    words = re.findall(
+        r"[^\s,;]+", _SECOND_WORD.sub("", choice if isinstance(choice, str) else ",".join(choice))
+    )
     chosen: set[str] = set()
     for word in words or [""]:
         if (name := _OTHER_NAMES.get(word.lower(), word.lower())) not in by_word:

@@ -4,7 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from featlog.extractor.errors import Problem
-from featlog.extractor.project.languages import CXX, FORTRAN, C, fortran_option, language_of_option
+from featlog.extractor.project.languages import (
+    CXX,
+    FORTRAN,
+    OPENCL,
+    C,
+    fortran_option,
+    language_of_option,
+)
 from featlog.extractor.project.names import PathNames
 from featlog.extractor.project.options import parse_options
 
@@ -54,7 +61,7 @@ class Unit:
     def language_option(self) -> str:
         """The value of GCC's `-x`."""
         if self.language != FORTRAN:
-            return "c++" if self.language == CXX else "c"
+            return {CXX: "c++", OPENCL: "cl"}.get(self.language, "c")
         given = [option.value or "" for option in parse_options(self.flags) if option.name == "-x"]
         own = [value for value in given if language_of_option(value) == FORTRAN]
         return own[-1] if own else fortran_option(self.source)

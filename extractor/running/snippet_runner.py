@@ -34,7 +34,7 @@ class SnippetRunner:
         self._readers = readers
         self._threads = options.jobs or available_cores()
         limit = options.file_time_limit
-        self._seconds = SNIPPET_SECONDS if limit == FILE_SECONDS else limit
+        self._seconds = SNIPPET_SECONDS if limit == FILE_SECONDS and not readers.ir else limit
         self._cache = _Cache(readers) if options.cache else None
         self._compiled = Counter[str]()
         self._lock = threading.Lock()
@@ -59,9 +59,9 @@ class SnippetRunner:
         text = snippet if isinstance(snippet, bytes) else snippet.encode(errors="replace")
         if not (text := text.removeprefix(_BYTE_ORDER_MARK)).strip():
             return Reading(FAILED, "is empty")
-        if len(text) > LARGEST_SNIPPET:
+        if len(text) > LARGEST_SNIPPET and not self._readers.ir:
             return Reading(FAILED, f"is over the limit of {LARGEST_SNIPPET:,} bytes")
-        if b"\0" in text:
+        if b"\0" in text and not self._readers.ir:
             return Reading(FAILED, "is not text: it holds a null character")
         reading = self._cache.find(text) if self._cache else None
         if reading is None:
@@ -92,10 +92,11 @@ class SnippetRunner:
         """The others wait while a header is precompiled, since that is quicker than going on."""
         with self._lock:
             self._compiled[language] += 1
-            if self._compiled[language] == _WORTH_PRECOMPILING and self._readers.front_ends.get(
+            library = self._readers.front_ends.get(language) and self._readers.libraries.get(
                 language
-            ):
-                self._readers.libraries[language].precompile()
+            )
+            if library and self._compiled[language] == _WORTH_PRECOMPILING:
+                library.precompile()
 
 
 class _Cache:
@@ -111,6 +112,8 @@ class _Cache:
             settings += [language, build.compiler.build, repr(build.stage), build.own_flags()]
             settings += [library.digest, library.include_folders]
             settings += [(each.name, each.identity()) for each in front_ends]
+        if readers.ir:
+            settings += [repr(readers.ir.stage), readers.ir.compiler.build]
         self._settings = hashlib.sha256(json.dumps(settings).encode()).digest()
 
     def find(self, text: bytes) -> Reading | None:

@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +19,6 @@ from ..facts.schema import keyed_for
 from ..frontends import (
     Choice,
     front_ends_for,
-    languages_by_suffix,
     layout_for,
     providers_of,
     unstated,
@@ -31,8 +30,9 @@ from ..project.compilers import other_compilers
 from ..project.flags import optimisation_flags
 from ..project.names import a_few
 from ..project.profiles import Profiles
-from ..toolchain.compiler import OLDEST_TESTED_GCC, find_compiler
+from ..toolchain.compiler import CLANG, LLVM, OLDEST_TESTED
 from ..toolchain.stages import find_stage
+from .compilers import CompilerChoice
 from .discarded import Discarded, without_values
 from .given import GivenFacts
 from .runner import Runner
@@ -45,12 +45,19 @@ class Sources:
     has_disjoint_programs = False
     """Whether the facts of two programs never name the same file."""
 
-    def __init__(self, code: Sequence[PathLike] | Project, options: Options | None = None) -> None:
+    def __init__(
+        self,
+        code: Sequence[PathLike] | Project,
+        options: Options | None = None,
+        choice: CompilerChoice | None = None,
+    ) -> None:
         self.options = options = options or Options()
+        choice = choice or CompilerChoice(options.cc)
         if not isinstance(code, Project):
-            code = discover(code, options.flags, languages_by_suffix(), options.language)
+            asked = options.flags, choice.readable, options.language
+            code = discover(code, *asked, for_clang=choice.is_clang)
         self.project = code
-        self.compiler = find_compiler(options.cc)
+        self.compiler = choice.for_languages(self._languages())
         self.stage = find_stage(options.stage, self.compiler)
         self.limits = options.limits or Limits()
         self.programs: list[ProgramIndex] = []
@@ -61,9 +68,12 @@ class Sources:
         self.warnings = list(self._setup_warnings())
         self.notes: list[str] = []
         """Advice, on which no value depends."""
-        self.given = GivenFacts(options.facts, code, self._warn, self.notes.append)
+        self.given = GivenFacts(options.facts, code, self.warn, self.notes.append)
         self._profiles = Profiles(options.profile)
         self._progress = options.progress or (lambda done, total: None)
+
+    def _languages(self) -> Collection[str]:
+        return {unit.language for program in self.project.programs for unit in program.units}
 
     def evaluate(
         self, rules: RuleSet, facts: Database, keys: Sequence[str]
@@ -129,7 +139,7 @@ class Sources:
             ]
             yield from compile_from(start)
             yield from self._compile_discarded(runner, jobs, discarded)
-        self._warn(runner.notes)
+        self.warn(runner.notes)
 
     def _choose_front_ends(self, layout: Layout) -> dict[str, tuple[FrontEnd, ...]]:
         files: dict[str, list[Path]] = defaultdict(list)
@@ -146,17 +156,13 @@ class Sources:
 
     def _note_shortfalls(self, choices: Mapping[str, Choice], layout: Layout) -> None:
         used = [each for choice in choices.values() for each in choice.front_ends]
-        needs_profile = any(each.needs_profile for each in used)
-        if needs_profile and not self.options.profile:
-            raise FeatlogError(
-                "these rules read measured counts; give --profile the folder with the .gcda files"
-            )
-        if used and self.options.profile and not needs_profile:
-            self._warn(["no rule reads the profile; see the set `profile`"])
+        self._check_profile(used)
         keeps = self.stage.uses_own_flags or any(each.repeats_build for each in used)
-        if ignored := ignored_flags(self.options.flags, keep_optimisation=keeps):
+        flags = () if self.compiler.name == LLVM else self.options.flags
+        for_clang = self.compiler.name == CLANG
+        if ignored := ignored_flags(flags, keep_optimisation=keeps, for_clang=for_clang):
             advice = "" if keeps else "; `--stage optimized` shows their effect"
-            self._warn([f"stage `{self.stage.name}` ignores {' '.join(ignored)}{advice}"])
+            self.warn([f"stage `{self.stage.name}` ignores {' '.join(ignored)}{advice}"])
         lacking = defaultdict(list)
         for language, (chosen, lack) in choices.items():
             if not chosen:
@@ -164,26 +170,35 @@ class Sources:
             cause, remedy = lack.args if lack else ("", "")
             note = f"{cause}, so {language} is read in a slower way; {remedy}"
             self.notes += [note] if remedy and note not in self.notes else []
-            self._warn(note for each in chosen for note in each.notes(self.stage))
+            self.warn(note for each in chosen for note in each.notes(self.stage))
             if relations := unstated(layout, [front_end.name for front_end in chosen]):
                 lacking[tuple(relations)].append(language)
-        self._warn(
+        self.warn(
             f"no front end states {a_few([f'`{name}`' for name in relations])} for "
             f"{' or '.join(languages)}; the cells that need "
             f"{' or '.join(providers_of(relations, layout)) or 'that'} are empty"
             for relations, languages in lacking.items()
         )
 
+    def _check_profile(self, used: Sequence[FrontEnd]) -> None:
+        needs_profile = any(each.needs_profile for each in used)
+        if needs_profile and not self.options.profile:
+            raise FeatlogError(
+                "these rules read measured counts; give --profile the folder with the .gcda files"
+            )
+        if used and self.options.profile and not needs_profile:
+            self.warn(["no rule reads the profile; see the set `profile`, which needs GCC"])
+
     def _note_own_builds(self, jobs: Sequence[Job]) -> None:
         repeated = [job for job in jobs if any(each.repeats_build for each in job.front_ends)]
         self.build_flags = {shlex.join(optimisation_flags(job.unit.flags)) for job in repeated}
-        self._warn(
+        self.warn(
             note
             for front_end in dict.fromkeys(each for job in repeated for each in job.front_ends)
             for note in front_end.build_notes(repeated)
         )
 
-    def _warn(self, notes: Iterable[str]) -> None:
+    def warn(self, notes: Iterable[str]) -> None:
         self.warnings += [note for note in dict.fromkeys(notes) if note not in self.warnings]
 
     def _compile_discarded(
@@ -229,8 +244,11 @@ class Sources:
         self._recorded.update(problems)
 
     def _setup_warnings(self) -> Iterator[str]:
-        if self.compiler.major < OLDEST_TESTED_GCC:
-            yield f"GCC {self.compiler.version} is untested; featlog needs {OLDEST_TESTED_GCC}+"
+        if self.compiler.name == LLVM:
+            yield from ["IR is not compiled, so the flags are ignored"] * bool(self.options.flags)
+            return
+        if self.compiler.major < (oldest := OLDEST_TESTED[self.compiler.name]):
+            yield f"{self.compiler.title} is untested; featlog needs {oldest}+"
         units = (unit for program in self.project.programs for unit in program.units)
         names, compiler = self.project.names, self.compiler
         yield from other_compilers(units, names, compiler.path, compiler.target)

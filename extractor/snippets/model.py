@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..facts.columns import Layout
 from ..facts.results import UnitResult
 from ..frontends.base import FrontEnd
+from ..toolchain.build import Build
 from ..toolchain.inputs import Inputs
 from .library import Library
 
@@ -24,6 +25,8 @@ class Readers:
     without_compiler: FrontEnd
     layout: Layout
     states_all: bool
+    ir: Build | None = None
+    """Set if the snippets are modules of LLVM's IR, which need no library."""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from .directives import confine
 from .drafts import Draft, Drafts
 from .library import WHOLE_CXX_LIBRARY, Library
 from .model import EXACT, FAILED, FILE_NAME, INFERRED, SYNTAX, Reading, SnippetJob
+from .modules import read_module
 from .tokens import Tokens
 
 _MOST_ROUNDS = 5
@@ -43,6 +44,8 @@ _NO_FUNCTION = "defines no function"
 def read_snippet(job: SnippetJob) -> Reading:
     with collector_paused(), scratch_folder() as folder:
         try:
+            if job.readers.ir:
+                return read_module(job, job.readers.ir, real_path(folder))
             return _Reader(job, real_path(folder)).read()
         except Exception as error:  # One snippet's surprise must not cost the others their rows.
             cause = f"featlog failed on it: {type(error).__name__}: {error}"

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from ..project import Unit, stage_flags, target_flags
+from ..project.flags import PREPROCESSED_FLAG
 from ..project.languages import FORTRAN
-from .compiler import Compiler, Environment, environment
+from .compiler import CLANG, Compiler, Environment, environment
 from .invocation import NO_FORTIFYING
 from .stages import NO_BACK_END, Stage
 
@@ -20,11 +21,18 @@ class Build:
 
     def own_flags(self) -> list[str]:
         """Those of the project that count at the stage."""
-        return stage_flags(self.unit.flags, keep_optimisation=self.stage.uses_own_flags)
+        return self._flags(self.stage.uses_own_flags)
 
     def all_flags(self) -> list[str]:
         """Those of the project that decide how the user's own build optimises it."""
-        return stage_flags(self.unit.flags, keep_optimisation=True)
+        return self._flags(True)
+
+    def _flags(self, keep_optimisation: bool) -> list[str]:
+        for_clang = self.compiler.name == CLANG
+        flags = stage_flags(
+            self.unit.flags, keep_optimisation=keep_optimisation, for_clang=for_clang
+        )
+        return [flag for flag in flags if not (for_clang and flag == PREPROCESSED_FLAG)]
 
     def evening_flags(self) -> list[list[str]]:
         """What makes a fixed stage the same for every project, in groups that go together."""

@@ -1,4 +1,4 @@
-"""Finds the user's GCC, runs it, and asks it about its target."""
+"""Finds the user's compiler, runs it, and asks it about its target."""
 
 import hashlib
 import os
@@ -13,10 +13,13 @@ from pathlib import Path
 from featlog.datalog.system import supervised
 
 from ..errors import FeatlogError
-from ..project.languages import CXX, C
+from ..project.languages import CXX, OPENCL, C
 from .invocation import source_words
 
-OLDEST_TESTED_GCC = 11
+GCC, CLANG, LLVM = "gcc", "clang", "llvm"
+"""The names of the compilers. The last stands for whichever wrote an IR file."""
+OLDEST_TESTED = {GCC: 11, CLANG: 14}
+LLVMLITE_HINT = "install featlog with its extra, as in `pip install '.[llvm]'`"
 
 _MACRO = re.compile(r"^#define (\w+) (.*)$", re.MULTILINE)
 _SEARCH_LIST = re.compile(r"#include <\.\.\.> search starts here:\n(.*)End of search", re.DOTALL)
@@ -31,6 +34,7 @@ _MISHAP = re.compile(
     r"|^error: (can't run|.* ended with status|GCC's dump)",
     re.MULTILINE,
 )
+_OWN_FOLDER = re.compile(r"-f\w+-compilation-dir=.*? -(?=[a-z])")
 _TARGET = re.compile(r"^Target: (.*)$", re.MULTILINE)
 # These make GCC write files of its own accord, or compile twice.
 _DISTURBING_VARIABLES = ("DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "GCC_COMPARE_DEBUG")
@@ -58,6 +62,11 @@ class Compiler:
     """Keeps a run from using what an earlier one in this process learnt of folders and links."""
     memory_mb: int | None = None
     """The most address space that one run may take."""
+    name: str = GCC
+
+    @property
+    def title(self) -> str:
+        return title_of(self.name, self.version)
 
     @property
     def major(self) -> int:
@@ -92,11 +101,32 @@ class Environment:
     """As the compiler's, but with the programs, specs and processor that the flags select."""
 
 
-def find_compiler(name: str | os.PathLike[str]) -> Compiler:
+def title_of(name: str, version: str = "") -> str:
+    return f"{ {GCC: 'GCC', LLVM: 'LLVM IR'}.get(name, name) } {version}".strip()
+
+
+def llvmlite_version() -> str | None:
+    try:
+        from llvmlite import __version__
+    except ImportError:
+        return None
+    return str(__version__)
+
+
+def ir_reader() -> Compiler:
+    """Stands where a compiler would, for IR. Each module has its own producer and target."""
+    if (version := llvmlite_version()) is None:
+        raise FeatlogError(f"reading LLVM IR needs llvmlite: {LLVMLITE_HINT}")
+    return Compiler("", f"through llvmlite {version}", "any target", version, name=LLVM)
+
+
+def find_compiler(name: str | os.PathLike[str], *, allow_clang: bool = False) -> Compiler:
     name = os.fspath(name)
     found = shutil.which(name)
     if found is None:
         where = "is not a program" if os.sep in name else "is not on the PATH"
+        if allow_clang and CLANG in os.path.basename(name):
+            raise FeatlogError(f"`{name}` {where}; on Debian or Ubuntu: apt install clang")
         raise FeatlogError(f"no GCC: `{name}` {where}. {_INSTALL_HINT}")
     path = os.path.abspath(found)
     try:
@@ -105,12 +135,14 @@ def find_compiler(name: str | os.PathLike[str]) -> Compiler:
         said = str(error).strip().splitlines()[-1:] or ["it printed nothing"]
         raise FeatlogError(f"`{name}` is not a working GCC: {said[0]}. {_INSTALL_HINT}") from None
     macros = dict(_MACRO.findall(report))
-    if "__clang__" in macros:
-        version = macros.get("__clang_version__", "").strip('" ')
-        raise FeatlogError(
-            f"`{name}` is clang {version}, not GCC, which featlog needs. {_INSTALL_HINT}"
-        )
     target = _TARGET.search(report)
+    if "__clang__" in macros and target:
+        version = ".".join(macros[f"__clang_{part}__"] for part in ("major", "minor", "patchlevel"))
+        if allow_clang:
+            return Compiler(path, version, target[1].strip(), _build(path, report), name=CLANG)
+        raise FeatlogError(
+            f"`{name}` is clang {version}, and this command needs GCC. {_INSTALL_HINT}"
+        )
     if "__GNUC__" not in macros or target is None:
         raise FeatlogError(f"`{name}` is not GCC. {_INSTALL_HINT}")
     parts = ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
@@ -124,7 +156,12 @@ def _build(path: str, report: str, directory: Path = Path()) -> str:
     specs = [directory / name for name in _SPECS.findall(report)]
     texts = [file.read_bytes() for file in specs if file.is_file()]
     # The macros come in an order that differs from run to run.
-    settings = [files, texts, _MACRO.sub("", report), sorted(_MACRO.findall(report))]
+    settings = [
+        files,
+        texts,
+        _OWN_FOLDER.sub("", _MACRO.sub("", report)),
+        sorted(_MACRO.findall(report)),
+    ]
     return hashlib.sha256(ascii(settings).encode()).hexdigest()
 
 
@@ -133,7 +170,7 @@ def environment(
     compiler: Compiler, flags: tuple[str, ...], directory: Path, language: str = C
 ) -> Environment:
     """Fortran's preprocessor has the folders of C's."""
-    option = "c++" if language == CXX else "c"
+    option = {CXX: "c++", OPENCL: "cl"}.get(language, "c")
     report = _describe(compiler.path, [*compiler.leading_flags, *flags], directory, option)
     search_list = _SEARCH_LIST.search(report)
     folders = search_list[1].splitlines() if search_list else []

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..project import Unit, stage_flags, target_flags
-from ..project.languages import FORTRAN
+from ..project.languages import FORTRAN, LLVM_IR
 from ..project.options import option_words, parse_options
 from .compiler import Compiler, environment
 from .invocation import scratch_folder
@@ -64,6 +64,8 @@ def files_needed(compiler: Compiler, unit: Unit, runs: Sequence[Sequence[str]]) 
 def inputs_of(
     compiler: Compiler, unit: Unit, files: Sequence[str], named: Sequence[str] = ()
 ) -> Inputs:
+    if unit.language == LLVM_IR:
+        return Inputs((str(unit.source),), ())
     flags = stage_flags(unit.flags, keep_optimisation=False)
     options = parse_options(flags)
     folders = option_words(option for option in options if option.name in _FOLDER_OPTIONS)

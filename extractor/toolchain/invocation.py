@@ -11,6 +11,13 @@ from ..project.flags import is_preprocessed
 
 PLAIN_MESSAGES = ("-fdiagnostics-color=never", "-fno-diagnostics-show-caret")
 QUIET = ("-w", "-fmax-errors=1", *PLAIN_MESSAGES)
+CLANG_QUIET = (
+    "-w",
+    "-ferror-limit=1",
+    "-fno-color-diagnostics",
+    "-fno-caret-diagnostics",
+    "-fno-crash-diagnostics",
+)
 DEBUG_FLAGS = ("-g", "-fno-var-tracking-assignments", "-gno-statement-frontiers")
 NO_OUTPUT = ("-S", "-o", os.devnull)
 # Only the first header can be a precompiled one. That hides the headers that it was made from and

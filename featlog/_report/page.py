@@ -12,6 +12,7 @@ import jinja2
 from featlog.datalog.errors import plural
 from featlog.extractor import Extractor
 from featlog.extractor.features.catalog import Feature
+from featlog.extractor.features.fingerprint import made_with
 from featlog.extractor.features.levels import FUNCTION
 from featlog.extractor.features.table import FeatureTable
 
@@ -38,6 +39,7 @@ def render_report(table: FeatureTable, features: Sequence[Feature], extractor: E
         format_version=FORMAT_VERSION,
         programs=[program.name for program in extractor.programs],
         table=table,
+        made_with=made_with,
         columns=table.columns,
         docs=docs,
         matrix=matrix,

@@ -1,7 +1,10 @@
-"""The front end that states what GCC says it did in the user's own build."""
+"""The front ends that state what the compiler says it did in the user's own build."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
+from ...project.languages import CXX, OPENCL, C, suffixes_of
+from ...toolchain.compiler import CLANG
 from ..base import Job, UnitFacts
 from ..own_build import OwnBuild
 
@@ -25,3 +28,15 @@ class Decisions(OwnBuild):
         if any(flag.startswith(("-flto", "-fprofile-use", "-fauto-profile")) for flag in flags):
             notes.append("the labels are those of a build without link-time or profile feedback")
         return notes
+
+
+class Remarks(Decisions):
+    name = "remarks"
+    title = "clang's remarks"
+    compilers = (CLANG,)
+    languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, OPENCL)}
+
+    def read(self, facts: UnitFacts) -> None:
+        from .remarks import add_remarks
+
+        add_remarks(facts)

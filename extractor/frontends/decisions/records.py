@@ -4,13 +4,11 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from ...errors import Problem
-from ...project.hints import first_error
 from ...project.names import printable
-from ...toolchain.compiler import CompileError
 from ...toolchain.invocation import scratch_folder
-from ...toolchain.rebuilding import PLACE, dump_lines, original_name, rebuild
-from ..base import UnitFacts, UnreadableError
+from ...toolchain.rebuilding import PLACE, dump_lines, original_name
+from ..base import UnitFacts
+from .labelling import build_for_labels
 
 # `-fopt-info` does not say which function a loop is in, so those reports come from dumps.
 _REPORTS = {
@@ -42,7 +40,7 @@ _Row = tuple[object, ...]
 
 
 def add_records(facts: UnitFacts) -> None:
-    job, out = facts.job, facts.out
+    out = facts.out
 
     def add_placed(relation: str, records: Iterable[tuple[re.Match[str], _Row]]) -> None:
         rows = (
@@ -54,12 +52,7 @@ def add_records(facts: UnitFacts) -> None:
 
     with scratch_folder() as folder:
         flags = [f"{flag}={folder / name}" for name, flag in _REPORTS.items()]
-        try:
-            facts.note_files(rebuild(job, ["-w", *flags], folder))
-        except CompileError as error:
-            said = first_error(job.unit, str(error), job.names)[0]
-            message = f"has no labels, since it does not compile with all its flags: {said}"
-            raise UnreadableError(Problem(facts.result.file, message)) from None
+        build_for_labels(facts, ["-w", *flags], folder)
         inlining = list(_inlining(folder / "inlining"))
         add_placed("inlining_record", inlining)
         named = {str(name) for _, row in inlining for name in row[:2]}

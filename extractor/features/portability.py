@@ -1,0 +1,31 @@
+"""Finds where a user's rules name what only GCC has, and so would match nothing in LLVM's IR."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from featlog.datalog import RuleSet, core
+from featlog.datalog.ruleset import program_of
+
+_GCC_WORDS = {
+    "opcode": (r"\w+_(expr|cst|decl|ref)|ssa_name", "use `operation`, which all compilers share"),
+    "edge_flag": (
+        "dfs_back|irreducible_loop|loop_exit|executable",
+        "use `back_edge`, `irreducible_region` or `natural_loop_exit`",
+    ),
+    "operand_kind": ("memory_state|parm_decl|result_decl", "use `virtual_use` or `variable`"),
+}
+
+
+def gcc_words_in(rules: RuleSet, keys: Iterable[str]) -> Iterator[str]:
+    program = program_of(rules)
+    own = (key for key in program.needed_by(keys) if not program.relations[key].in_library)
+    for atom in (
+        x for key in own for each in program.clauses[key] for x in core.atoms_in(each.body)
+    ):
+        relation = program.relations[atom.relation]
+        if relation.in_library and relation.name in _GCC_WORDS:
+            pattern, advice = _GCC_WORDS[relation.name]
+            word = atom.arguments[-1]
+            if isinstance(word, core.Constant) and re.fullmatch(pattern, str(word.value)):
+                message = f'only GCC has the {relation.name} "{word.value}", so this never holds'
+                yield word.at.describe("warning", message, advice)

@@ -1,0 +1,52 @@
+"""The front ends that read LLVM's IR: from a file, or as clang makes it of a source file."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from ...project.languages import CXX, LLVM_IR, OPENCL, C, suffixes_of
+from ...project.options import word_set
+from ...toolchain.compiler import CLANG, LLVM, LLVMLITE_HINT, Compiler, llvmlite_version
+from ...toolchain.invocation import CLANG_QUIET
+from ..base import FrontEnd, Job, UnavailableError, UnitFacts
+
+
+class LlvmIr(FrontEnd):
+    name = "llvm_ir"
+    title = "LLVM"
+    compilers: ClassVar[Sequence[str]] = (LLVM,)
+    languages: ClassVar = {LLVM_IR: suffixes_of(LLVM_IR)}
+    # dialects/llvm/ derives the estimates and the states and sets of memory.
+    schema = ("core", "gimple", "plugin", "llvm")
+    lacks = word_set("""
+    unsigned_type gcc_loop_depth call_flag pointer_alignment user_class class_location base_class
+    virtual_base final_class member_function member_flag vtable_entry virtual_call template_instance
+    reference_type array_descriptor exception_region region_parent region_landing region_handler
+    handler_type handler_start instruction_region
+""")
+
+    def prepare(self, compiler: Compiler, language: str) -> FrontEnd:
+        if llvmlite_version() is None:
+            raise UnavailableError("llvmlite is not installed", LLVMLITE_HINT)
+        return self
+
+    def read(self, facts: UnitFacts) -> None:
+        from .unit import read_ir  # A run on cached facts need not load it.
+
+        read_ir(facts)
+
+    def identity(self) -> str:
+        return f"{super().identity()} {llvmlite_version()}"
+
+
+class Clang(LlvmIr):
+    name = "clang"
+    compilers = (CLANG,)
+    languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, OPENCL)}
+
+    def read(self, facts: UnitFacts) -> None:
+        from .unit import read_source
+
+        read_source(facts, [*self.preprocessor_flags(facts.job), "-g", *CLANG_QUIET])
+
+    def preprocessor_flags(self, job: Job) -> list[str]:
+        return [*job.compile_flags(), *job.stage.flags]

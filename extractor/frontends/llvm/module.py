@@ -1,0 +1,191 @@
+"""What the functions of a module share: each other, global variables, types and attributes."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from ...project.names import printable
+from ..base import UnitFacts
+from .metadata import Declared, Metadata
+from .names import demangled, library_name, plain_name, string_text
+from .syntax import closing, guard, leading_type, split
+from .types import Types
+
+_LAYOUT = re.compile(r'^target datalayout = "(.*)"', re.MULTILINE)
+_NAMED_TYPE = re.compile(r"^(%\S+) = type (.*)", re.MULTILINE)
+_GLOBAL = re.compile(r"^(@\S+) = ((?:\S+ )*?)(global|constant|alias|ifunc) (.*)", re.MULTILINE)
+_FUNCTION = re.compile(r"^(?:define|declare) (.*? )(@[^\s(]+)(.*)", re.MULTILINE)
+_ATTRIBUTES = re.compile(r"^attributes (#\d+) = \{ (.*) \}", re.MULTILINE)
+_MEMORY = re.compile(r"memory\((.*?)\)")
+_DEBUG_NODE = re.compile(r"!dbg (!\d+)")
+_ATTRIBUTE_NAMES = {
+    "alwaysinline": "always_inline", "noinline": "noinline", "hot": "hot", "cold": "cold",
+    "noreturn": "noreturn",
+}  # fmt: skip
+_OWN_LINKAGES = frozenset(("internal", "private"))
+_SHARED_LINKAGES = frozenset(("linkonce", "linkonce_odr", "weak_odr", "available_externally"))
+ANY_EFFECT = frozenset(("read", "write"))
+
+
+@dataclass(slots=True, eq=False)
+class Function:
+    symbol: str
+    """As instructions name it, with its `@`."""
+    head: list[str]
+    """The words before that. The last is its return type."""
+    parameters: list[str]
+    attributes: str
+    """The number of its group."""
+    declared: Declared | None
+    body: str | None
+    name: str = ""
+    """Its row's name, if it has a row."""
+
+    @property
+    def is_static(self) -> bool:
+        return not _OWN_LINKAGES.isdisjoint(self.head)
+
+    @property
+    def is_mergeable(self) -> bool:
+        return not _SHARED_LINKAGES.isdisjoint(self.head)
+
+
+class Global(NamedTuple):
+    type: str
+    string: str | None
+    """Its text, if it is a string literal."""
+
+
+class Module:
+    def __init__(self, text: str, facts: UnitFacts) -> None:
+        self.out, self._facts = facts.out, facts
+        code, _, metadata = text.partition("\n!")
+        self.metadata = Metadata(f"!{metadata}", facts.file_name)
+        layout = _LAYOUT.search(code)
+        code = guard(code)
+        self.types = Types(self.out, layout[1] if layout else "", dict(_NAMED_TYPE.findall(code)))
+        self._groups: dict[str, str] = dict(_ATTRIBUTES.findall(code))
+        self._globals = {found[1]: found for found in _GLOBAL.finditer(code)}
+        self.functions = {x[2]: self._read_function(x, code) for x in _FUNCTION.finditer(code)}
+        self.stand_ins: dict[Function, Function] = {}
+        """For each clone of a constructor, say, the one that has the row."""
+        self._entities: dict[Function | str, int] = {}
+        self._linked: set[str] = set()
+        self.global_named = cache(self._global_named)
+        self.variable = cache(self._variable)
+        self.effects = cache(self._effects)
+
+    def resolve(self, symbol: str) -> str:
+        """What an alias stands for."""
+        while (found := self._globals.get(symbol)) and found[3] == "alias":
+            if (target := split(found[4])[1].rpartition(" ")[2]).startswith("@") and target[
+                -1
+            ] != ")":
+                symbol = target
+            else:
+                break
+        return symbol
+
+    def is_function(self, symbol: str) -> bool:
+        return symbol in self.functions
+
+    def function_entity(self, symbol: str) -> int:
+        function = self.functions[self.resolve(symbol)]
+        function = self.stand_ins.get(function, function)
+        in_library = library_name(symbol) if symbol.startswith("@llvm.") else None
+        if in_library:
+            function = self.functions.get(f"@{in_library}", function)
+        key = in_library if in_library and function.symbol == symbol else function
+        if key not in self._entities:
+            self._entities[key] = self.out.shared_entity()
+            name = function.name or in_library or demangled(plain_name(function.symbol))
+            self._state_function(self._entities[key], function, name)
+        for each in {symbol, function.symbol} - self._linked:
+            self._linked.add(each)
+            self.out.add("linkage_name", self._entities[key], plain_name(each))
+        return self._entities[key]
+
+    def has_attribute(self, group: str, attribute: str) -> bool:
+        return attribute in self._groups.get(group, "").split()
+
+    def _effects(self, group: str, is_intrinsic: bool) -> frozenset[str]:
+        """Whether what has these attributes may "read" and "write" memory."""
+        if not (found := _MEMORY.search(self._groups.get(group, ""))):
+            return ANY_EFFECT
+        # An intrinsic claims memory that nothing else can reach only so that it is not moved.
+        ignored = ("inaccessiblemem",) if is_intrinsic else ()
+        said = " ".join(x for x in found[1].split(", ") if not x.startswith(ignored))
+        return frozenset(effect for effect in ANY_EFFECT if effect in said)
+
+    def _read_function(self, found: re.Match[str], code: str) -> Function:
+        rest = found[3]
+        end = closing(rest)
+        group, node = re.search(r" (#\d+)", rest[end:]), _DEBUG_NODE.search(found[0])
+        is_defined = found[0].startswith("define")
+        return Function(
+            found[2],
+            split(found[1].strip(), " "),
+            split(rest[1 : end - 1]) if end > 2 else [],
+            group[1] if group else "",
+            self.metadata.declared(node[1]) if node else None,
+            code[found.end() : code.index("\n}", found.end())] if is_defined else None,
+        )
+
+    def _state_function(self, entity: int, function: Function, name: str) -> None:
+        out, group = self.out, function.attributes
+        out.add("function_name", entity, name)
+        out.add("return_type", entity, self.types.entity(function.head[-1]))
+        if declared := function.declared:
+            file = self._facts.file_name(declared.path)
+            out.add("function_location", entity, file, declared.line, 0)
+        elif function.name:
+            out.add("function_location", entity, self._facts.own_file, 0, 0)
+        for relation, holds in (
+            ("static_function", function.is_static),
+            ("variadic_function", function.parameters[-1:] == ["..."]),
+            ("mergeable_definition", function.is_mergeable),
+            ("inline_function", self.has_attribute(group, "inlinehint")),
+        ):
+            if holds:
+                out.add(relation, entity)
+        names = [x for own, x in _ATTRIBUTE_NAMES.items() if self.has_attribute(group, own)]
+        if self.has_attribute(group, "optnone"):  # It implies `noinline`.
+            names.remove("noinline")
+        if "write" not in (effects := self.effects(group, False)):
+            names.append("pure" if effects else "const")
+        for attribute in names:
+            out.add("function_attribute", entity, attribute)
+
+    def _global_named(self, symbol: str) -> Global:
+        _, words, kind, rest = self._globals[symbol].groups()
+        if kind in ("alias", "ifunc"):
+            return Global("i8", None)
+        own_type = leading_type(rest)
+        value = rest[len(own_type) + 1 :].partition(",")[0]
+        is_literal = kind == "constant" and " unnamed_addr " in f" {words}"
+        if is_literal and value.startswith('c"'):
+            return Global(own_type, string_text(value))
+        is_empty = is_literal and (own_type, value) == ("[1 x i8]", "zeroinitializer")
+        return Global(own_type, "" if is_empty else None)
+
+    def _variable(self, symbol: str) -> int:
+        out, (_, words, _, rest) = self.out, self._globals[symbol].groups()
+        entity, node = out.shared_entity(), _DEBUG_NODE.search(rest)
+        declared = self.metadata.declared(node[1]) if node else None
+        out.add(
+            "variable", entity, "extern" if _OWN_LINKAGES.isdisjoint(words.split()) else "static"
+        )
+        out.add("variable_type", entity, self.types.entity(self.global_named(symbol).type))
+        self.name_variable(entity, demangled(plain_name(symbol)), declared)
+        return entity
+
+    def name_variable(self, entity: int, own_name: str, declared: Declared | None) -> None:
+        self.out.add(
+            "variable_name",
+            entity,
+            printable(declared.name) if declared and declared.name else own_name,
+        )
+        if declared and declared.line:
+            file = self._facts.file_name(declared.path)
+            self.out.add("variable_location", entity, file, declared.line, 0)
