@@ -57,8 +57,12 @@ class Choice:
             return ALGORITHMS[self.name](space, None, self.seed)
         usable = space.usable(self.model.configurations, extraction.notes)
         model = replace(self.model, configurations=tuple(usable))
-        matrix = extraction.like([bench.workload], model.recipe)
-        vector = None if is_missing(matrix)[0] else matrix[0]
+        vector = None
+        if extraction.suits([bench.workload], model.recipe):
+            matrix = extraction.like([bench.workload], model.recipe)
+            vector = None if is_missing(matrix)[0] else matrix[0]
+        else:
+            extraction.notes.append("the model's features are another compiler's, and are not used")
         if self.name == GUIDED:
             return SequenceAdvice(model, space, vector).search(builder.identify, self.seed)
         return self._focused(space, model, vector, extraction.notes)

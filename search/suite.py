@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from featlog.extractor.errors import FeatlogError, Problem, suggest
+from featlog.extractor.frontends import languages_by_suffix
 from featlog.extractor.project import PathNames, discover
 from featlog.extractor.project.flags import link_flags
 from featlog.extractor.project.names import a_few, real_path
@@ -54,7 +55,7 @@ def load_suite(
     suite = Suite()
     plain = [path for path in paths if not is_suite(path)]
     if plain or not paths:
-        project = discover(plain, flags, language=language)
+        project = discover(plain, flags, languages_by_suffix(), language)
         suite.problems += project.problems
         suite.notes += project.notes
         suite.names = project.names
@@ -173,7 +174,10 @@ def _add_entry(
     flags = [*_words(entry, "flags"), *more_flags]
     with contextlib.chdir(folder):
         project = discover(
-            _matches(_listed(entry, "sources") or ["."]), flags, None, entry["language"]
+            _matches(_listed(entry, "sources") or ["."]),
+            flags,
+            languages_by_suffix(),
+            entry["language"],
         )
     suite.problems += project.problems
     binaries = tuple(map(Path, _listed(entry, "binary")))

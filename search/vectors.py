@@ -22,8 +22,9 @@ from featlog.extractor.features.fingerprint import corrected_between
 from featlog.extractor.features.levels import PROGRAM
 from featlog.extractor.options import Progress
 from featlog.extractor.project import PathNames, Program, Project
+from featlog.extractor.project.languages import LLVM_IR
 from featlog.extractor.project.names import a_few
-from featlog.extractor.toolchain.compiler import Compiler
+from featlog.extractor.toolchain.compiler import LLVM, Compiler, title_of
 
 from .recipe import Recipe, file_digest, own_texts
 from .workload import Workload
@@ -67,8 +68,13 @@ class Extraction:
             signature.fingerprint.rules,
             signature.revisions,
             own_texts(catalog),
+            signature.fingerprint.compiler,
         )
         return recipe, matrix
+
+    def suits(self, workloads: Sequence[Workload], recipe: Recipe) -> bool:
+        """Whether their features would come from the compiler that the recipe's did."""
+        return any(LLVM_IR in each.languages for each in workloads) == (recipe.compiler == LLVM)
 
     def like(
         self, workloads: Sequence[Workload], recipe: Recipe, more: Sequence[str] = ()
@@ -79,6 +85,9 @@ class Extraction:
         if missing := [column for column in recipe.columns if column not in features]:
             raise FeatlogError(f"the model's rules no longer give {a_few(missing)}; train again")
         extractor = self.extractor(workloads)
+        if not self.suits(workloads, recipe):
+            theirs, ours = title_of(recipe.compiler), title_of(extractor.compiler.name)
+            raise FeatlogError(f"the model's features are from {theirs}, and these from {ours}")
         own = catalog.only(features[column] for column in recipe.columns)
         signature = extractor.signature(own, PROGRAM)
         if signature.fingerprint.rules != recipe.digest:

@@ -8,6 +8,9 @@ from pathlib import Path
 from featlog.datalog import Relation
 from featlog.rules import RULES_DIR
 
+from ..facts.columns import Layout
+from ..frontends import FRONT_ENDS, layout_for, unstated
+from ..toolchain.compiler import CLANG, GCC, LLVM, title_of
 from .catalog import load_catalog, load_library, set_names, set_path, visible_relations
 
 _GENERATED = "<!-- Generated from the rules by `make docs`. -->"
@@ -42,15 +45,24 @@ def _cell(text: str) -> str:
 def _features_page() -> Iterator[str]:
     yield from ("# Features", "", _GENERATED, "")
     yield "Choose a set with `--set NAME`. Above its own level a feature has one column for each"
-    yield "roll-up, such as `ft25_instructions.sum`."
+    yield "roll-up, such as `ft25_instructions.sum`. The last column names the inputs that lack"
+    yield "some fact which the feature needs, so that its cells are empty."
     for name in set_names():
         yield from ("", f"## {name}", "", _header(set_path(name)), "")
-        yield from ("| Column | Meaning | Roll-up |", "|---|---|---|")
-        for feature in load_catalog([name]).features:
+        yield from ("| Column | Meaning | Roll-up | Empty with |", "|---|---|---|---|")
+        catalog = load_catalog([name])
+        for feature in catalog.features:
             rollups = ", ".join(feature.rollups)
             names = feature.span.split(" to ") if feature.is_sparse else feature.own_columns
             shown = (" to " if feature.is_sparse else ", ").join(f"`{name}`" for name in names)
-            yield f"| {shown} | {_cell(feature.relation.doc)} | {rollups} |"
+            lacking = ", ".join(_lacking(layout_for(catalog.rules, feature.relations)))
+            yield f"| {shown} | {_cell(feature.relation.doc)} | {rollups} | {lacking} |"
+
+
+def _lacking(layout: Layout) -> Iterator[str]:
+    for compiler in (GCC, CLANG, LLVM):
+        if unstated(layout, [each.name for each in FRONT_ENDS if compiler in each.compilers]):
+            yield title_of(compiler)
 
 
 def _relations_page() -> Iterator[str]:

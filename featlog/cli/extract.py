@@ -39,7 +39,7 @@ def extract(
     code_column: options.CodeColumn = None,
     embedding: options.Embedding = None,
 ) -> None:
-    """Compute a table of features from C, C++ or Fortran, or from a table of snippets.
+    """Compute a table of features from source files or LLVM IR, or from a table of snippets.
 
     Compiler flags follow `--`, as in: featlog extract src -o features.parquet -- -Iinclude
     """

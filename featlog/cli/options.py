@@ -17,15 +17,18 @@ RuleFiles = Annotated[
     list[Path] | None, typer.Option("--rules", metavar="FILE.dl", help="A rule file of your own.")
 ]
 Stage = Annotated[
-    str, typer.Option(metavar="NAME", help="source, early, milepost, or one of GCC's tree passes.")
+    str,
+    typer.Option(
+        metavar="NAME", help="source, early, milepost, one of GCC's tree passes, or given for LLVM."
+    ),
 ]
-Compiler = Annotated[str, typer.Option("--cc", metavar="GCC", help="The GCC to run.")]
+Compiler = Annotated[str, typer.Option("--cc", metavar="COMPILER", help="The GCC or clang to run.")]
 Language = Annotated[
     list[str] | None,
     typer.Option(
         "--language",
         metavar="LIST",
-        help="c, c++, fortran, or all [only the C of a PATH that holds any].",
+        help="c, c++, fortran, opencl, llvm or all [only the C of a PATH that holds any].",
     ),
 ]
 Jobs = Annotated[

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.project.languages import C
+from featlog.extractor.project.languages import LLVM_IR, C
 from featlog.extractor.running.workers import available_cores
 from featlog.extractor.toolchain.compiler import Compiler
 
@@ -234,9 +234,11 @@ class Bench:
 
 def _builder(workload: Workload, lab: Lab) -> Builder:
     tools = workload, lab.compiler, lab.sandbox, lab.cores
+    if LLVM_IR in workload.languages and lab.space != LLVM.name:
+        raise UnusableProgramError("only passes can be tuned for LLVM IR; give `--space passes`")
     if lab.space == "flags":
         return Builder(*tools)
-    if others := [language for language in workload.languages if language != C]:
+    if others := [language for language in workload.languages if language not in (C, LLVM_IR)]:
         raise UnusableProgramError(f"only flags can be tuned for {' or '.join(others)}")
     if workload.build:
         raise UnusableProgramError(

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project import Unit
+from featlog.extractor.project.languages import LLVM_IR
 from featlog.extractor.toolchain.compiler import Compiler
 
 from ..objectives import DEFAULT_BUILDS, SIZES, Configuration
@@ -19,11 +20,12 @@ from ..sequences.passes import DEFAULT, opt_arguments
 from ..transforms import Version, load
 from ..workload import Workload
 from .building import Build, Builder
-from .llvm import Llvm, count_instructions, without_comments
+from .llvm import Llvm, count_instructions, open_to_passes, without_comments
 from .sandbox import Sandbox, TrialError
 from .unit_flags import assembler_folders, clang_flags, gcc_words, spelled_source
 
 LLC_FLAGS = ("-O3", "-filetype=obj", "-relocation-model=pic")
+_NO_PASSES = "-disable-llvm-passes"
 
 # Versions share what they have worked out, and are not made for threads.
 _TRANSFORMING = threading.Lock()
@@ -117,7 +119,7 @@ class SourceBuilder(StagedBuilder):
 
 
 class PassBuilder(StagedBuilder):
-    """Runs passes over clang's IR, which is made once.
+    """Runs passes over a program's IR, which clang makes once unless it is given.
 
     For speed they follow the level's pipeline, which no twenty passes can replace. For size they
     take its place, since it makes code grow in ways that no later pass undoes.
@@ -165,16 +167,30 @@ class PassBuilder(StagedBuilder):
             return [level], opt_arguments(sequence, level)
         if sequence[0] == DEFAULT:
             return [level], opt_arguments(sequence[1:], level)
-        return [level, "-Xclang", "-disable-llvm-passes"], opt_arguments(sequence, level, False)
+        return [level, "-Xclang", _NO_PASSES], opt_arguments(sequence, level, False)
 
     def _front_end(self, unit: Unit, flags: Sequence[str], seconds: float) -> Path:
         path = self._kept / f"{self._workload.units.index(unit)}{''.join(flags)}.bc"
         with self._locks[path]:
-            if not path.exists():
+            if not path.exists() and unit.language == LLVM_IR:
+                self._prepare(unit, flags, path, seconds)
+            elif not path.exists():
                 target = [f"--target={self._compiler.target}", "-fPIE"]
                 words = [self._llvm.clang, *target, *flags, *clang_flags(unit), "-emit-llvm", "-c"]
                 self._run([*words, spelled_source(unit), "-o", path], unit.directory, seconds)
         return path
+
+    def _prepare(self, unit: Unit, flags: Sequence[str], path: Path, seconds: float) -> None:
+        """Does to a module what clang does to its own under these flags."""
+        text, opt = path.with_suffix(".ll"), self._llvm.opt
+        try:
+            self._run([opt, "-S", unit.source, "-o", text], unit.directory, seconds)
+        except TrialError as error:
+            advice = "IR needs an LLVM as new as its own, first on the PATH"
+            raise TrialError(f"{error} (this is LLVM {self._llvm.version}; {advice})") from None
+        text.write_bytes(open_to_passes(text.read_bytes()))
+        passes = opt_arguments(() if _NO_PASSES in flags else (DEFAULT,), flags[0])
+        self._run([opt, *passes, text, "-o", path], unit.directory, seconds)
 
     def _second_stage(self, unit: Unit, text: Path, output: Path) -> list[str]:
         folders = [f"-I={folder}" for folder in assembler_folders(unit)]

@@ -10,6 +10,7 @@ from pathlib import Path
 from featlog.datalog.export import write_file
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.output import check_output
+from featlog.extractor.project.languages import LLVM_IR
 from featlog.extractor.project.names import a_few
 
 from ..measuring.staged import LLC_FLAGS, PassBuilder, StagedBuilder
@@ -36,8 +37,11 @@ class Handover:
                 notes.append(hint)
         if isinstance(self.builder, PassBuilder):
             clang_flags, opt_flags = map(shlex.join, self.builder.steps(sequence))
+            start = f"the IR of `clang {clang_flags}`"
+            if self.workload.languages == [LLVM_IR]:
+                start = f"your IR, as `clang {clang_flags}` would leave it,"
             notes.append(
-                f"this is the IR of `clang {clang_flags}` after `opt {opt_flags}`; "
+                f"this is {start} after `opt {opt_flags}`; "
                 f"compile it with `llc {' '.join(LLC_FLAGS)}`"
             )
             if self.workload.run is None:

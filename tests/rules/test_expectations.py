@@ -20,7 +20,7 @@ HERE = Path(__file__).parent
 FOLDERS = {"early": ("milepost", "semantic", "loops", "classes"), "source": ("calls",)}
 # The GCC plugin in tests/oracle checks every feature of these.
 SETS_WITH_AN_ORACLE = {"milepost", "ctuning"}
-SETS_WITH_OWN_TESTS = {"opcodes", "structure", "natural_loops", "decisions", "profile"}
+SETS_WITH_OWN_TESTS = {"opcodes", "structure", "natural_loops", "decisions", "profile", "autophase"}
 
 
 def test_expectations_hold_and_give_each_feature_an_example_and_a_counter_example():
@@ -44,7 +44,7 @@ def test_the_shipped_rules_load_without_warnings_and_are_documented():
     assert [key for key, found in rules.relations.items() if "." not in key and not found.doc] == []
 
 
-@pytest.mark.parametrize("name", sorted(set(set_names()) - {"decisions", "profile"}))
+@pytest.mark.parametrize("name", sorted(set(set_names()) - {"decisions", "profile", "autophase"}))
 def test_the_engines_agree(name, write):
     real = write("real.c", '#define STB_RECT_PACK_IMPLEMENTATION\n#include "stb_rect_pack.h"\n')
     paths = [

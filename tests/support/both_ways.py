@@ -14,8 +14,8 @@ import featlog
 from featlog.extractor.features.catalog import set_names
 from featlog.extractor.features.table import parts_of
 
-# Two need a second build, and `calls` reads attributes that the dumps lack.
-SETS = [name for name in set_names() if name not in ("decisions", "profile", "calls")]
+# Two need a second build, one needs LLVM, and `calls` reads attributes that the dumps lack.
+SETS = [name for name in set_names() if name not in ("decisions", "profile", "autophase", "calls")]
 
 
 def compare(path, cc="gcc-12", stage="early", flags=(), jobs=1, sets=SETS):

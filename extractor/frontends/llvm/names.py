@@ -19,15 +19,9 @@ _LIBRARY = word_set("""
 _PRECISIONS = {".f32": "f", ".f64": "", ".f80": "l", ".f128": "l"}
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}(\.llvm\.\d+)?$")
 _RUST_ESCAPE = re.compile(r"\$(?:u([0-9a-f]{2})|([A-Z]{1,2}))\$")
-_RUST_SIGNS = dict(
-    zip(
-        word_set("""
-    SP BP RF LT GT LP RP C
-"""),
-        "@*&<>(),",
-        strict=True,
-    )
-)
+_RUST_SIGNS = {
+    "SP": "@", "BP": "*", "RF": "&", "LT": "<", "GT": ">", "LP": "(", "RP": ")", "C": ",",
+}  # fmt: skip
 _KERNEL_BODY = "__clang_ocl_kern_imp_"
 
 

@@ -47,8 +47,8 @@ class Cluster:
         self._address = address
         packages = ("featlog.extractor", *packages)
         self._required = remote.Requirements(
-            cc,
-            compiler.version,
+            cc if compiler.path else "",
+            compiler.title,
             compiler.target,
             packages,
             remote.installed_code(packages),

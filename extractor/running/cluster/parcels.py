@@ -16,7 +16,7 @@ from ...facts.results import UnitResult
 from ...frontends.base import Job
 from ...frontends.reading import extract_unit
 from ...project import PathNames
-from ...project.languages import FORTRAN
+from ...project.languages import FORTRAN, LLVM_IR
 from ...project.names import real_path
 from ...project.options import parse_options
 from ...toolchain.compiler import CompileError, Compiler
@@ -51,6 +51,8 @@ def survey(job: Job) -> Survey | None:
     unit = job.unit
     if job.profiles or any(option.name in _LOADS_CODE for option in parse_options(unit.flags)):
         return None
+    if unit.language == LLVM_IR:
+        return Survey(inputs_of(job.compiler, unit, ()), (), {}, ())
     try:
         files = files_needed(job.compiler, unit, job.preprocessor_runs())
         found = job.environment()
@@ -76,7 +78,7 @@ def unwrap(parcel: Parcel, compiler: Compiler) -> UnitResult | None:
     try:
         parcel.mirror.write(root)
         job = _moved(parcel, compiler, root)
-        if job.environment().macros != parcel.survey.macros:
+        if parcel.survey.macros and job.environment().macros != parcel.survey.macros:
             return None
         result = extract_unit(job)
         if result.problems or result.inputs is None:

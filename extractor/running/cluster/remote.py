@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from ...errors import FeatlogError
 from ...frontends.base import code_digest
-from ...toolchain.compiler import Compiler, find_compiler
+from ...toolchain.compiler import Compiler, find_compiler, ir_reader
 from ..deadline import Overdue
 from ..workers import WorkerDiedError, Workers
 
@@ -25,7 +25,8 @@ class Requirements:
     """What a worker must have in common with the machine that sends the work."""
 
     cc: str
-    version: str
+    """Empty for IR."""
+    title: str
     target: str
     packages: tuple[str, ...]
     code: str
@@ -77,12 +78,12 @@ def _compiler_for(required: Requirements) -> Compiler:
     if installed_code(required.packages) != required.code:
         raise RefusedError("has another version of featlog")
     try:
-        compiler = find_compiler(required.cc)
+        compiler = find_compiler(required.cc, allow_clang=True) if required.cc else ir_reader()
     except FeatlogError as error:
         raise RefusedError(f"can't compile: {error}") from None
-    if (compiler.version, compiler.target) != (required.version, required.target):
+    if (compiler.title, compiler.target) != (required.title, required.target):
         raise RefusedError(
-            f"has GCC {compiler.version} for {compiler.target} as `{required.cc}`, but this "
-            f"machine has GCC {required.version} for {required.target}"
+            f"has {compiler.title} for {compiler.target} as `{required.cc}`, but this "
+            f"machine has {required.title} for {required.target}"
         )
     return compiler

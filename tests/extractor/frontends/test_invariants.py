@@ -34,6 +34,7 @@ def test_every_fact_of_the_schema_is_stated_and_none_twice(both_ways, write):
     else:
         lacking = ("objects.dl", "exceptions.dl", "plugin/declarations.dl")
         stated = {name for name, each in layout.items() if str(each.file).endswith(lacking)}
+    stated |= {name for name in layout if name.startswith("llvm_") or name == "function_module"}
     for options in ({}, {"stage": "optimized", "flags": ["-O2"]}):
         sources = Extractor(paths, Options(jobs=1, **options))
         units = list(sources.compile(layout))
