@@ -19,6 +19,7 @@ RUNNABLE = (
     "extracting",
     "pipelines",
     "languages",
+    "llvm",
     "snippets",
     "vectors",
     "decisions",

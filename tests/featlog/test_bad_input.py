@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from watched_gcc import editing_gcc
 
+import featlog
+
 ONE = "int one(void) { return 1; }\n"
 
 
@@ -36,7 +38,6 @@ def test_with_no_good_file_the_table_is_empty(cli, write):
         (["a.m"], "Objective-C"),
         (["a.cpp", "--language", "c"], "C++"),
         (["a.c", "--cc", "no-such-gcc"], "no GCC"),
-        (["a.c", "--cc", "clang"], "is clang"),
         (["a.c", "--cc", "true"], "not GCC"),
         (["a.c", "--cc", "false"], "not a working GCC"),
         (["a.c", "-o", "absent/x.csv"], "absent"),
@@ -67,7 +68,7 @@ def test_clang_posing_as_gcc_and_no_gcc_at_all(cli, write, monkeypatch):
     assert "`gcc` is not on the PATH" in cli("extract", "a.c").err
     Path("bin").mkdir()
     Path("bin/gcc").symlink_to(clang)
-    assert "`gcc` is clang" in cli("extract", "a.c").err
+    assert featlog.extract("a.c").fingerprint.compiler == "clang"
 
 
 def test_a_pass_that_does_not_run_leaves_empty_cells(cli, write):

@@ -40,7 +40,7 @@ def printed_by(opt, module):
     found = {}
     for quoted, body in bodies:
         name = quoted.strip('"')
-        labels = re.findall(rf"^{_NAME}:", body, re.MULTILINE)
+        labels = re.findall(rf"\n{_NAME}:", body)
         numbers = {label.strip('"'): number for number, label in enumerate(labels, 2)}
         counts = {key: int(n) for key, n in re.findall(r"(\w+): (\d+)", sizes[name])}
         found[name] = {

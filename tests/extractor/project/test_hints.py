@@ -69,7 +69,7 @@ def test_a_generated_header_asks_for_configuration(problem_of, write):
         ("word x;", [], "#included"),
         ("int x = LIMIT;", [], "-D or -std"),
         ("int x = 1 @;", [], "UTF-8"),
-        ("int x = ;", [], "check that GCC compiles"),
+        ("int x = ;", [], "check that the file compiles"),
     ],
 )
 def test_hints(problem_of, text, flags, hint):
@@ -82,7 +82,7 @@ def test_hints(problem_of, text, flags, hint):
         ("during pass: fre\na.c:3:1: internal compiler error: in f, at x.cc:9\n", "in f", "crash"),
         ("gcc: fatal error: Killed signal terminated program cc1\n", "Killed", "memory"),
         ("", "without a message", "crash"),
-        ("something else\n", "something else", "check that GCC compiles"),
+        ("something else\n", "something else", "check that the file compiles"),
         ("a.c:1:1: error: unknown type name \u2018class\u2019\n", "a.c:1:1", "C++"),
         ("a.c:1:9: error: implicit declaration of function 'f'\n", "a.c:1:9", "-fpermissive"),
     ],
