@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING, TypeAlias
 
 from .engines.limits import Limits
@@ -15,6 +17,11 @@ if TYPE_CHECKING:
 
 Database: TypeAlias = Mapping[str, "pyarrow.Table"]
 DEFAULT_LIMITS = Limits()
+AUTO = "auto"
+ENGINES = (AUTO, "duckdb", "python", "prolog")
+# `auto` starts in Python if there are few facts, and turns to DuckDB if they give much work.
+_FEW_FACTS = 40_000
+_ROWS_IN_THE_TIME_OF_A_STATEMENT = 5_000
 
 
 def evaluate(
@@ -22,7 +29,7 @@ def evaluate(
     facts: Database,
     outputs: Sequence[str],
     *,
-    engine: str = "duckdb",
+    engine: str = "auto",
     limits: Limits = DEFAULT_LIMITS,
 ) -> dict[str, pyarrow.Table]:
     """The tuples of each output, in no particular order, computing only what they need.
@@ -40,13 +47,17 @@ def evaluate(
     }
     for key, table in inputs.items():
         check_table(program.relations[key], table)
-    if engine == "duckdb":
-        from .engines.duckdb.run import run
-    elif engine == "prolog":
-        from .engines.prolog.run import run
-    else:
-        raise EvaluationError(f"unknown engine `{engine}`; choose duckdb or prolog")
+    if engine not in ENGINES:
+        raise EvaluationError(f"unknown engine `{engine}`; choose one of {', '.join(ENGINES)}")
     wanted = tuple(dict.fromkeys(outputs))
     program = pruned(program, wanted, frozenset(k for k, x in inputs.items() if x.num_rows))
     needed = {key: inputs[key] for key in program.needed_by(wanted) if key in inputs}
-    return run(program, needed, wanted, limits)
+    if engine == AUTO and sum(table.num_rows for table in needed.values()) <= _FEW_FACTS:
+        from .engines.python.run import run
+        from .engines.python.state import TooMuchWorkError
+
+        with suppress(TooMuchWorkError):
+            return run(program, needed, wanted, limits, _ROWS_IN_THE_TIME_OF_A_STATEMENT)
+    module = import_module(f".engines.{'duckdb' if engine == AUTO else engine}.run", __package__)
+    results: dict[str, pyarrow.Table] = module.run(program, needed, wanted, limits)
+    return results

@@ -25,7 +25,7 @@ def run_program(
     output_dir: Path,
     *,
     include_dirs: Sequence[Path] = (),
-    engine: str = "duckdb",
+    engine: str = "auto",
     limits: Limits = DEFAULT_LIMITS,
 ) -> Sequence[str]:
     """Reads each `.input`, writes each `.output` and `.printsize`, and returns the warnings.

@@ -28,15 +28,15 @@ def rows_of(table: pyarrow.Table) -> list[Row]:
 
 def table_of(relation: Relation, rows: Sequence[Row]) -> pyarrow.Table:
     if not relation.columns:
-        return pyarrow.Table.from_arrays([_array("number", [0] * len(rows))], ["_"]).select([])
+        return pyarrow.Table.from_arrays([array_of("number", [0] * len(rows))], ["_"]).select([])
     arrays = [
-        _array(column.primitive, [row[position] for row in rows])
+        array_of(column.primitive, [row[position] for row in rows])
         for position, column in enumerate(relation.columns)
     ]
     return pyarrow.Table.from_arrays(arrays, [column.name for column in relation.columns])
 
 
-def _array(primitive: str, values: list[Any]) -> pyarrow.Array:
+def array_of(primitive: str, values: list[Any]) -> pyarrow.Array:
     """Builds from buffers, because `pyarrow.array` imports pandas."""
     contents: Iterable[object]
     if primitive == "symbol":

@@ -24,7 +24,7 @@ class Options:
     cc: PathLike = "gcc"
     stage: str = DEFAULT_STAGE
     jobs: int | None = None
-    engine: str = "duckdb"
+    engine: str = "auto"
     limits: Limits | None = None
     cache: bool = True
     file_time_limit: float = FILE_SECONDS

@@ -53,7 +53,7 @@ def extract(
     flags: str | Iterable[str] = (),
     cc: PathLike = "gcc",
     jobs: int | None = None,
-    engine: str = "duckdb",
+    engine: str = "auto",
     limits: Limits | None = None,
     strict: bool = False,
     cache: bool = True,
@@ -78,7 +78,7 @@ def extract(
         flags: Compiler flags such as -I and -D, as a list or as one string.
         cc: The GCC to run.
         jobs: How many files to compile at once. By default, one for each core.
-        engine: "duckdb" or "prolog".
+        engine: "auto", "duckdb", "python" or "prolog". All give the same values.
         limits: The time and memory that one evaluation of the rules may take.
         strict: Whether a file that fails is an error. Otherwise it costs only its own rows: it is
             listed in the table's `problems`, and there is a `FeatlogWarning`.
@@ -125,7 +125,7 @@ def relations(
     flags: str | Iterable[str] = (),
     cc: PathLike = "gcc",
     jobs: int | None = None,
-    engine: str = "duckdb",
+    engine: str = "auto",
     limits: Limits | None = None,
     strict: bool = False,
     cache: bool = True,
@@ -163,7 +163,7 @@ def graph(
     flags: str | Iterable[str] = (),
     cc: PathLike = "gcc",
     jobs: int | None = None,
-    engine: str = "duckdb",
+    engine: str = "auto",
     limits: Limits | None = None,
     strict: bool = False,
     cache: bool = True,

@@ -35,7 +35,7 @@ def explain(
     *,
     depth: int = 3,
     width: int = 10,
-    engine: str = "duckdb",
+    engine: str = "auto",
     limits: Limits = DEFAULT_LIMITS,
 ) -> Derivation | None:
     """How a tuple is derived, or None if it does not hold.

@@ -22,7 +22,7 @@ def why_not(
     relation: str,
     start: Sequence[Value],
     *,
-    engine: str = "duckdb",
+    engine: str = "auto",
     limits: Limits = DEFAULT_LIMITS,
 ) -> Iterator[tuple[tree.Rule, Miss]]:
     """Where each of a relation's rules fails to give a tuple that starts with these values."""

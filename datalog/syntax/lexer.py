@@ -9,10 +9,7 @@ from ..errors import Location, RuleError, Source, did_you_mean
 
 
 class Token:
-    """What lark's parser needs of a token, at a fraction of the cost of its own class."""
-
     __slots__ = ("doc", "offset", "source", "type", "value")
-    start_pos = end_pos = line = end_line = column = end_column = None  # lark copies these
 
     def __init__(self, type: str, value: str, source: Source, offset: int, doc: str) -> None:
         self.type = type

@@ -1,17 +1,18 @@
 """Puts the commands together, and turns errors into messages and exit statuses."""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 from featlog.cli.printing import WRONG_CALL, complain
+from featlog.cli.signatures import command_of
 from featlog.datalog import DatalogError
-from featlog.extractor.errors import FeatlogError
+from featlog.extractor.errors import FeatlogError, suggest
 
 _COMMANDS = {
     "extract": "extract.extract",
@@ -40,43 +41,50 @@ _GROUPS = {"embed": "Learn a short dense vector from features."}
 """Their commands are named after their functions."""
 
 
+class _Commands(click.Group):
+    """Only the command that is asked for is loaded."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _command(cmd_name) if cmd_name in _COMMANDS else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _COMMANDS:
+            ctx.fail(f"unknown command `{args[0]}`; {suggest(args[0], list(_COMMANDS))}")
+        return super().resolve_command(ctx, args)
+
+
 @cache
-def _app_for(word: str | None) -> typer.Typer:
-    """If `word` names a command, the others are left out: loading them all takes long."""
-    app = typer.Typer(
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_featlog)
-    for name in [word] if word in _COMMANDS else _COMMANDS:
-        module, function = _COMMANDS[name].split(".")
-        command = getattr(import_module(f"featlog.cli.{module}"), function)
-        if name in _GROUPS:
-            group = typer.Typer(help=_GROUPS[name], no_args_is_help=True, rich_markup_mode=None)
-            group.command(function)(command)
-            app.add_typer(group, name=name)
-        else:
-            app.command(name)(command)
-    return app
+def _command(name: str) -> click.Command:
+    module, own_name = _COMMANDS[name].split(".")
+    function = getattr(import_module(f"featlog.cli.{module}"), own_name)
+    if name in _GROUPS:
+        return click.Group(name, [command_of(own_name, function)], help=_GROUPS[name])
+    return command_of(name, function)
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"featlog {version('featlog')}")
-        raise typer.Exit
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="featlog", message="featlog %(version)s")
+def _featlog() -> None:
+    """Feature vectors from C, C++, Fortran and LLVM IR, defined in Datalog."""
 
 
-def _featlog(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Feature vectors from C, C++ and Fortran, defined in Datalog."""
+def _main(own: list[str], flags: list[str]) -> None:
+    try:
+        with _featlog.make_context("featlog", own, obj=flags) as context:
+            _featlog.invoke(context)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(WRONG_CALL)
+    except click.exceptions.Exit as finished:
+        sys.exit(finished.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    sys.exit(0)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -86,7 +94,7 @@ def run(arguments: Sequence[str]) -> int:
         own, flags = own[: own.index("--")], own[own.index("--") + 1 :]
     try:
         try:
-            _app_for(own[0] if own else None)(own, prog_name="featlog", obj=flags)
+            _main(own, flags)
         finally:
             sys.stdout.flush()
     except SystemExit as finished:

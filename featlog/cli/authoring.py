@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from featlog.cli import options
 from featlog.cli.printing import (
     SOME_INPUT_FAILED,
@@ -13,6 +11,7 @@ from featlog.cli.printing import (
     warn_about,
 )
 from featlog.cli.reading import Code, reads_code
+from featlog.cli.signatures import Argument, Option
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.features.catalog import (
@@ -25,12 +24,12 @@ from featlog.extractor.features.catalog import (
 @reads_code
 def query(
     code: Code,
-    body: Annotated[str, typer.Argument(metavar="BODY", help="Such as 'store(i), !load(i)'.")],
+    body: Annotated[str, Argument(metavar="BODY", help="Such as 'store(i), !load(i)'.")],
     rules: options.RuleFiles = None,
-    ids: Annotated[bool, typer.Option("--ids", help="Show entities as numbers.")] = False,
+    ids: Annotated[bool, Option("--ids", help="Show entities as numbers.")] = False,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help=".csv, .parquet or .jsonl"),
+        Option("--output", "-o", metavar="FILE", help=".csv, .parquet or .jsonl"),
     ] = None,
 ) -> None:
     """Answer a rule body, with a column for each of its variables."""
@@ -59,15 +58,15 @@ def query(
 @reads_code
 def explain(
     code: Code,
-    feature: Annotated[str, typer.Argument(metavar="FEATURE", help="A column's name.")],
+    feature: Annotated[str, Argument(metavar="FEATURE", help="A column's name.")],
     function: options.Function = None,
-    line: Annotated[int | None, typer.Option(metavar="N", help="Only rows of this line.")] = None,
+    line: Annotated[int | None, Option(metavar="N", help="Only rows of this line.")] = None,
     rules: options.RuleFiles = None,
     level: Annotated[
-        str | None, typer.Option(metavar="NAME", help="For a feature that many levels have.")
+        str | None, Option(metavar="NAME", help="For a feature that many levels have.")
     ] = None,
-    depth: Annotated[int, typer.Option(metavar="N", help="Levels of rules to follow.")] = 2,
-    tuples: Annotated[int, typer.Option(metavar="N", help="Most to list for an aggregate.")] = 10,
+    depth: Annotated[int, Option(metavar="N", help="Levels of rules to follow.")] = 2,
+    tuples: Annotated[int, Option(metavar="N", help="Most to list for an aggregate.")] = 10,
 ) -> None:
     """Show the rule, the tuples and the source lines behind a value."""
     catalog = load_everything(rules or (), level)
@@ -97,16 +96,14 @@ def test(
             print(f"{file}:{line}: {failure}")
         print(f"{len(outcome.passed)} passed, {len(outcome.failures)} failed")
     if outcome.failures:
-        raise typer.Exit(SOME_INPUT_FAILED)
+        raise SystemExit(SOME_INPUT_FAILED)
 
 
 @reads_code
 def facts(
     code: Code,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write.")],
-    form: Annotated[
-        str, typer.Option("--format", metavar="NAME", help="souffle or prolog.")
-    ] = "souffle",
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where to write.")],
+    form: Annotated[str, Option("--format", metavar="NAME", help="souffle or prolog.")] = "souffle",
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
 ) -> None:

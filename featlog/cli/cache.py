@@ -2,14 +2,13 @@
 
 from typing import Annotated
 
-import typer
-
 from featlog.cli.printing import complain
+from featlog.cli.signatures import Option
 from featlog.datalog.errors import plural
 
 
 def cache(
-    clear: Annotated[bool, typer.Option("--clear", help="Remove every entry.")] = False,
+    clear: Annotated[bool, Option("--clear", help="Remove every entry.")] = False,
 ) -> None:
     """Show or clear the cache of facts."""
     from featlog.extractor.facts.store import MEGABYTE, users_store

@@ -4,40 +4,41 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
-import typer
+import click
 
 from featlog.cli import measuring, options
 from featlog.cli.printing import complain
+from featlog.cli.signatures import Argument, Option
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
 from featlog.search.objectives import DEFAULT_TIMEOUT, SIZES, check_objective
 
 
 def collect(
-    context: typer.Context,
+    context: click.Context,
     paths: measuring.Programs,
     objective: measuring.Objective,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE.jsonl", help="The log to append to.")
+        Path, Option("--output", "-o", metavar="FILE.jsonl", help="The log to append to.")
     ],
     space: measuring.Space = "flags",
     sampler: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="NAME",
             help="For flags: sparse, half (the paper's) or single. Else random, or all of source.",
         ),
     ] = None,
     length: Annotated[
-        int | None, typer.Option(metavar="N", help="Of sequences [5 of source, 20 passes].")
+        int | None, Option(metavar="N", help="Of sequences [5 of source, 20 passes].")
     ] = None,
-    count: Annotated[int, typer.Option(metavar="N", min=0, help="Most configurations.")] = 500,
+    count: Annotated[int, Option(metavar="N", min=0, help="Most configurations.")] = 500,
     like: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="Try those of a log, a model or `shipped` instead."),
+        Option(metavar="FILE", help="Try those of a log, a model or `shipped` instead."),
     ] = None,
     each_file: Annotated[
-        bool, typer.Option("--each-file", help="Each file is a program; for size.")
+        bool, Option("--each-file", help="Each file is a program; for size.")
     ] = False,
     unsafe: measuring.Unsafe = False,
     seed: measuring.Seed = 0,
@@ -103,15 +104,15 @@ def collect(
 
 
 def train(
-    context: typer.Context,
+    context: click.Context,
     inputs: Annotated[
-        list[Path], typer.Argument(metavar="FILE", help="Trial logs, earlier models or `shipped`.")
+        list[Path], Argument(metavar="FILE", help="Trial logs, earlier models or `shipped`.")
     ],
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE.npz", help="The model to write.")
+        Path, Option("--output", "-o", metavar="FILE.npz", help="The model to write.")
     ],
     objective: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which trials, if there are several kinds.")
+        str | None, Option(metavar="NAME", help="Which trials, if there are several kinds.")
     ] = None,
     space: measuring.ModelSpace = None,
     sets: options.Sets = None,

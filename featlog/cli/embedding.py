@@ -4,12 +4,11 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from featlog.cli import options
 from featlog.cli.extract import extracted
 from featlog.cli.printing import complain, note, print_records
 from featlog.cli.reading import Code, reads_code
+from featlog.cli.signatures import Option
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
 
@@ -24,16 +23,14 @@ _SAVED_TABLES = (".parquet", ".npz", ".jsonl", ".ndjson")
 @reads_code
 def fit(
     code: Code,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")
-    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
     level: options.Level = None,
     code_column: options.CodeColumn = None,
     label: Annotated[
         str | None,
-        typer.Option(
+        Option(
             "--label",
             "--label-column",
             metavar="COLUMN",
@@ -41,7 +38,7 @@ def fit(
         ),
     ] = None,
     dimensions: Annotated[
-        int | None, typer.Option(metavar="N", help="The most that the vector may have [256].")
+        int | None, Option(metavar="N", help="The most that the vector may have [256].")
     ] = None,
 ) -> None:
     """Learn a short dense vector from code, from snippets, or from tables that extract wrote."""
@@ -86,10 +83,8 @@ def _check_label(code: Code, code_column: str, label: str) -> None:
 @reads_code
 def similar(
     code: Code,
-    to: Annotated[
-        str, typer.Option("--to", metavar="FUNCTION", help="A name, FILE:NAME or FILE:LINE.")
-    ],
-    top: Annotated[int, typer.Option(metavar="N", help="How many functions to list.")] = 10,
+    to: Annotated[str, Option("--to", metavar="FUNCTION", help="A name, FILE:NAME or FILE:LINE.")],
+    top: Annotated[int, Option(metavar="N", help="How many functions to list.")] = 10,
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
     embedding: options.Embedding = None,

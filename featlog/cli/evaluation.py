@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+import click
 
 from featlog.cli import measuring, options
 from featlog.cli.printing import complain, print_records, print_rows
+from featlog.cli.signatures import Argument, Option
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
 from featlog.patterns.settings import MiningSettings
@@ -21,28 +22,28 @@ _MINED_PATTERNS = 50
 
 
 def evaluate(
-    context: typer.Context,
+    context: click.Context,
     inputs: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="FILE", help="Trial logs or models [the shipped model]."),
+        Argument(metavar="FILE", help="Trial logs or models [the shipped model]."),
     ] = None,
     objective: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which trials, or which shipped model.")
+        str | None, Option(metavar="NAME", help="Which trials, or which shipped model.")
     ] = None,
     space: measuring.ModelSpace = None,
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
     mine: Annotated[
-        str | None, typer.Option(metavar="GRAPH", help="Add patterns, mined inside each fold.")
+        str | None, Option(metavar="GRAPH", help="Add patterns, mined inside each fold.")
     ] = None,
-    max_edges: Annotated[int, typer.Option(metavar="N", help="Most edges in a pattern.")] = 3,
+    max_edges: Annotated[int, Option(metavar="N", help="Most edges in a pattern.")] = 3,
     test: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="Test on these trials, as of another target."),
+        Option(metavar="FILE", help="Test on these trials, as of another target."),
     ] = None,
-    folds: Annotated[int, typer.Option(metavar="N", min=2, help="Most folds.")] = 10,
+    folds: Annotated[int, Option(metavar="N", min=2, help="Most folds.")] = 10,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the table: .png, .svg or .pdf")
+        Path | None, Option(metavar="FILE", help="Draw the table: .png, .svg or .pdf")
     ] = None,
     programs: measuring.ProgramPaths = None,
     seed: measuring.Seed = 0,

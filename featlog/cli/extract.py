@@ -7,8 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from featlog.cli import options
 from featlog.cli.printing import (
     SOME_INPUT_FAILED,
@@ -19,6 +17,7 @@ from featlog.cli.printing import (
     warn_about,
 )
 from featlog.cli.reading import Code, reads_code
+from featlog.cli.signatures import Option
 from featlog.datalog.errors import plural
 
 if TYPE_CHECKING:
@@ -34,7 +33,7 @@ def extract(
     level: options.Level = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help=".csv, .parquet, .npz or .jsonl"),
+        Option("--output", "-o", metavar="FILE", help=".csv, .parquet, .npz or .jsonl"),
     ] = None,
     code_column: options.CodeColumn = None,
     embedding: options.Embedding = None,
@@ -84,4 +83,4 @@ def extracted(code: Code, request: "Request", code_column: str | None) -> "Itera
     yield table
     complain("featlog: " + "\n".join(summary_of(table)))
     if table.problems:
-        raise typer.Exit(SOME_INPUT_FAILED)
+        raise SystemExit(SOME_INPUT_FAILED)

@@ -4,11 +4,10 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from featlog.cli import options
 from featlog.cli.printing import complain, warn_about
 from featlog.cli.reading import Code, reads_code
+from featlog.cli.signatures import Option
 from featlog.datalog.errors import plural
 
 
@@ -17,7 +16,7 @@ def graph(
     code: Code,
     name: Annotated[
         str,
-        typer.Option(
+        Option(
             "--graph",
             metavar="NAME",
             help="cfg, dominators, control, data, calls, syntax, program, or a relation.",
@@ -25,13 +24,13 @@ def graph(
     ] = "cfg",
     attributes: Annotated[
         list[str] | None,
-        typer.Option("--attribute", metavar="NAME", help="A relation that gives nodes a value."),
+        Option("--attribute", metavar="NAME", help="A relation that gives nodes a value."),
     ] = None,
     function: options.Function = None,
     rules: options.RuleFiles = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help=".dot, .graphml or .npz [print DOT]"),
+        Option("--output", "-o", metavar="FILE", help=".dot, .graphml or .npz [print DOT]"),
     ] = None,
 ) -> None:
     """Export a graph, with its nodes' attributes and source lines."""

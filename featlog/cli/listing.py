@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from featlog.cli import measuring, options
 from featlog.cli.printing import print_records
+from featlog.cli.signatures import Argument
 from featlog.extractor.errors import FeatlogError, suggest
 from featlog.extractor.features import catalog
 from featlog.extractor.features.reference import one_line, set_summary
@@ -17,7 +16,7 @@ from featlog.extractor.features.reference import one_line, set_summary
 
 def list_things(
     what: Annotated[
-        str, typer.Argument(metavar="[sets|features|levels|relations|flags|transformations]")
+        str, Argument(metavar="[sets|features|levels|relations|flags|transformations]")
     ] = "sets",
     sets: options.Sets = None,
     rules: options.RuleFiles = None,

@@ -8,9 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from featlog.cli.printing import complain, exit_if_incomplete, note, progress_bar
+from featlog.cli.signatures import Argument, Option
 from featlog.extractor.errors import FeatlogError
 from featlog.search.objectives import SIZES, UNITS
 
@@ -21,39 +20,35 @@ if TYPE_CHECKING:
 
 Programs = Annotated[
     list[str],
-    typer.Argument(
+    Argument(
         metavar="PATH", help="Sources, folders, compile_commands.json files, or a suite's .toml."
     ),
 ]
-Objective = Annotated[
-    str, typer.Option(metavar="NAME", help="time, instructions, size or ir-size.")
-]
-Space = Annotated[
-    str, typer.Option(metavar="NAME", help="What to search: flags, source or passes.")
-]
+Objective = Annotated[str, Option(metavar="NAME", help="time, instructions, size or ir-size.")]
+Space = Annotated[str, Option(metavar="NAME", help="What to search: flags, source or passes.")]
 ModelSpace = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Which trials or shipped model, by their space.")
+    str | None, Option(metavar="NAME", help="Which trials or shipped model, by their space.")
 ]
 ModelFile = Annotated[
-    Path | None, typer.Option("--model", metavar="FILE", help="From `train` [the shipped one].")
+    Path | None, Option("--model", metavar="FILE", help="From `train` [the shipped one].")
 ]
 RunCommand = Annotated[
     str | None,
-    typer.Option("--run", metavar="COMMAND", help="Runs the program, as in '{binary} in.txt'."),
+    Option("--run", metavar="COMMAND", help="Runs the program, as in '{binary} in.txt'."),
 ]
-Stdin = Annotated[Path | None, typer.Option(metavar="FILE", help="The run's standard input.")]
+Stdin = Annotated[Path | None, Option(metavar="FILE", help="The run's standard input.")]
 Emulator = Annotated[
-    str | None, typer.Option(metavar="COMMAND", help="Runs a cross compiler's programs [qemu].")
+    str | None, Option(metavar="COMMAND", help="Runs a cross compiler's programs [qemu].")
 ]
-Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="For one build or run.")]
-Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="For random choices.")]
+Timeout = Annotated[float, Option(metavar="SECONDS", help="For one build or run.")]
+Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="For random choices.")]
 Unsafe = Annotated[
-    bool, typer.Option("--unsafe", help="Also the flags that change semantics or the ABI.")
+    bool, Option("--unsafe", help="Also the flags that change semantics or the ABI.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 ProgramPaths = Annotated[
     list[str] | None,
-    typer.Option("--programs", metavar="PATH", help="Where the programs are, if they moved."),
+    Option("--programs", metavar="PATH", help="Where the programs are, if they moved."),
 ]
 
 

@@ -3,29 +3,29 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from featlog.cli.signatures import Argument, Option
 
 Paths = Annotated[
     list[str],
-    typer.Argument(metavar="PATH", help="Source files, folders or compile_commands.json files."),
+    Argument(metavar="PATH", help="Source files, folders or compile_commands.json files."),
 ]
 Sets = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME", help="A shipped feature set; see `featlog list`."),
+    Option("--set", metavar="NAME", help="A shipped feature set; see `featlog list`."),
 ]
 RuleFiles = Annotated[
-    list[Path] | None, typer.Option("--rules", metavar="FILE.dl", help="A rule file of your own.")
+    list[Path] | None, Option("--rules", metavar="FILE.dl", help="A rule file of your own.")
 ]
 Stage = Annotated[
     str,
-    typer.Option(
+    Option(
         metavar="NAME", help="source, early, milepost, one of GCC's tree passes, or given for LLVM."
     ),
 ]
-Compiler = Annotated[str, typer.Option("--cc", metavar="COMPILER", help="The GCC or clang to run.")]
+Compiler = Annotated[str, Option("--cc", metavar="COMPILER", help="The GCC or clang to run.")]
 Language = Annotated[
     list[str] | None,
-    typer.Option(
+    Option(
         "--language",
         metavar="LIST",
         help="c, c++, fortran, opencl, llvm or all [only the C of a PATH that holds any].",
@@ -33,37 +33,35 @@ Language = Annotated[
 ]
 Jobs = Annotated[
     int | None,
-    typer.Option("--jobs", "-j", metavar="N", help="Files to compile at once [all cores]."),
+    Option("--jobs", "-j", metavar="N", help="Files to compile at once [all cores]."),
 ]
-Engine = Annotated[str, typer.Option(metavar="NAME", help="duckdb or prolog.")]
-TimeLimit = Annotated[
-    float, typer.Option(metavar="SECONDS", help="For one evaluation of the rules.")
-]
-MemoryLimit = Annotated[int, typer.Option(metavar="MB", help="For one evaluation of the rules.")]
+Engine = Annotated[str, Option(metavar="NAME", help="auto, duckdb, python or prolog.")]
+TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For one evaluation of the rules.")]
+MemoryLimit = Annotated[int, Option(metavar="MB", help="For one evaluation of the rules.")]
 FileTimeLimit = Annotated[
-    float, typer.Option(metavar="SECONDS", help="For compiling and reading one file.")
+    float, Option(metavar="SECONDS", help="For compiling and reading one file.")
 ]
-NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write cached facts.")]
+NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write cached facts.")]
 Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+    str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 ]
-Function = Annotated[str | None, typer.Option(metavar="NAME", help="Only this function.")]
+Function = Annotated[str | None, Option(metavar="NAME", help="Only this function.")]
 Level = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="What a row is; see `featlog list levels` [function]."),
+    Option(metavar="NAME", help="What a row is; see `featlog list levels` [function]."),
 ]
 CodeColumn = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="PATH is a table of snippets, with the code in this column."),
+    Option(metavar="NAME", help="PATH is a table of snippets, with the code in this column."),
 ]
 Embedding = Annotated[
-    Path | None, typer.Option(metavar="MODEL", help="What `featlog embed fit` has written.")
+    Path | None, Option(metavar="MODEL", help="What `featlog embed fit` has written.")
 ]
 Profile = Annotated[
     list[Path] | None,
-    typer.Option(metavar="DIR", help="Holds the .gcda files of a training run, at any depth."),
+    Option(metavar="DIR", help="Holds the .gcda files of a training run, at any depth."),
 ]
 Facts = Annotated[
     list[Path] | None,
-    typer.Option(metavar="PATH", help="A table, or a folder of them, for your `.input` relations."),
+    Option(metavar="PATH", help="A table, or a folder of them, for your `.input` relations."),
 ]

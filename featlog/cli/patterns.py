@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from featlog.cli import options
 from featlog.cli.printing import complain, note, progress_bar, warn_about
 from featlog.cli.reading import Code, reads_code
+from featlog.cli.signatures import Option
 from featlog.datalog import RuleSet
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
@@ -17,10 +16,10 @@ from featlog.patterns.settings import GenerationSettings, MiningSettings, as_opt
 _MINING, _GENERATION = MiningSettings(), GenerationSettings()
 
 RuleOutput = Annotated[
-    Path, typer.Option("--output", "-o", metavar="FILE.dl", help="The rule file to write.")
+    Path, Option("--output", "-o", metavar="FILE.dl", help="The rule file to write.")
 ]
-_Prefix = Annotated[str | None, typer.Option(metavar="NAME", help="What the columns start with.")]
-_MaxRows = Annotated[int, typer.Option(metavar="N", help="Budget: the rows of one join.")]
+_Prefix = Annotated[str | None, Option(metavar="NAME", help="What the columns start with.")]
+_MaxRows = Annotated[int, Option(metavar="N", help="Budget: the rows of one join.")]
 
 
 @reads_code
@@ -29,39 +28,39 @@ def mine(
     output: RuleOutput,
     graph: Annotated[
         str,
-        typer.Option(
+        Option(
             metavar="NAME", help="cfg, dominators, control, data, calls, syntax, or a relation."
         ),
     ] = "cfg",
     rules: options.RuleFiles = None,
     max_edges: Annotated[
-        int, typer.Option(metavar="N", help="Most edges in a pattern.")
+        int, Option(metavar="N", help="Most edges in a pattern.")
     ] = _MINING.max_edges,
     min_support: Annotated[
-        str, typer.Option(metavar="S", help="A count such as 20, or a fraction such as 0.05.")
+        str, Option(metavar="S", help="A count such as 20, or a fraction such as 0.05.")
     ] = _MINING.min_support,
     support_by: Annotated[
-        str, typer.Option(metavar="NAME", help="What support counts: function or program.")
+        str, Option(metavar="NAME", help="What support counts: function or program.")
     ] = _MINING.support_by,
     max_out: Annotated[
-        int, typer.Option(metavar="N", help="Most edges out of a variable.")
+        int, Option(metavar="N", help="Most edges out of a variable.")
     ] = _MINING.max_out,
     max_in: Annotated[
-        int, typer.Option(metavar="N", help="Most edges into a variable.")
+        int, Option(metavar="N", help="Most edges into a variable.")
     ] = _MINING.max_in,
     distinct: Annotated[
-        bool, typer.Option("--distinct", help="Count only matches whose nodes all differ.")
+        bool, Option("--distinct", help="Count only matches whose nodes all differ.")
     ] = False,
     closed: Annotated[
-        bool, typer.Option("--closed", help="Drop a pattern if a larger one has its support.")
+        bool, Option("--closed", help="Drop a pattern if a larger one has its support.")
     ] = False,
-    top: Annotated[int | None, typer.Option(metavar="N", help="Keep the N most frequent.")] = None,
+    top: Annotated[int | None, Option(metavar="N", help="Keep the N most frequent.")] = None,
     draw: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A contact sheet: .png, .svg or .pdf")
+        Path | None, Option(metavar="FILE", help="A contact sheet: .png, .svg or .pdf")
     ] = None,
     prefix: _Prefix = None,
     max_candidates: Annotated[
-        int, typer.Option(metavar="N", help="Budget: the patterns to consider.")
+        int, Option(metavar="N", help="Budget: the patterns to consider.")
     ] = _MINING.max_candidates,
     max_rows: _MaxRows = _MINING.max_rows,
 ) -> None:
@@ -129,24 +128,24 @@ def generate(
     output: RuleOutput,
     relations: Annotated[
         list[str] | None,
-        typer.Option("--relation", metavar="NAME", help="Start from this, not the whole schema."),
+        Option("--relation", metavar="NAME", help="Start from this, not the whole schema."),
     ] = None,
     rules: options.RuleFiles = None,
     max_joins: Annotated[
-        int, typer.Option(metavar="N", help="Most joins behind a relation.")
+        int, Option(metavar="N", help="Most joins behind a relation.")
     ] = _GENERATION.max_joins,
     max_repeats: Annotated[
-        int, typer.Option(metavar="N", help="Most times that one relation takes part.")
+        int, Option(metavar="N", help="Most times that one relation takes part.")
     ] = _GENERATION.max_repeats,
     max_arity: Annotated[
-        int, typer.Option(metavar="N", help="Most columns of a join's result.")
+        int, Option(metavar="N", help="Most columns of a join's result.")
     ] = _GENERATION.max_arity,
     prefix: _Prefix = None,
     max_features: Annotated[
-        int, typer.Option(metavar="N", help="Budget: the features to write, simplest first.")
+        int, Option(metavar="N", help="Budget: the features to write, simplest first.")
     ] = _GENERATION.max_features,
     max_candidates: Annotated[
-        int, typer.Option(metavar="N", help="Budget: the relations and features to try.")
+        int, Option(metavar="N", help="Budget: the relations and features to try.")
     ] = _GENERATION.max_candidates,
     max_rows: _MaxRows = _GENERATION.max_rows,
 ) -> None:

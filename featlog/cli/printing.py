@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-import typer
-
 from featlog.datalog import RuleSet
 from featlog.datalog.errors import plural
 
@@ -37,7 +35,7 @@ def exit_if_incomplete(problem_count: int) -> None:
     if problem_count:
         problems = plural(problem_count, "problem")
         complain(f"featlog: {problems} with the input, so the result is incomplete")
-        raise typer.Exit(SOME_INPUT_FAILED)
+        raise SystemExit(SOME_INPUT_FAILED)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from featlog.cli import options
 from featlog.cli.printing import complain, exit_if_incomplete, note, progress_bar
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class Code:
     paths: Sequence[str]
     options: Options
-    context: typer.Context
+    context: click.Context
 
     @contextmanager
     def opened(self) -> "Iterator[Extractor]":
@@ -58,11 +58,11 @@ class Code:
 
 
 def _code(
-    context: typer.Context,
+    context: click.Context,
     paths: options.Paths,
     stage: options.Stage = DEFAULT_STAGE,
     language: options.Language = None,
-    engine: options.Engine = "duckdb",
+    engine: options.Engine = "auto",
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
     time_limit: options.TimeLimit = DEFAULT_LIMITS.seconds,

@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from featlog.cli import options
 from featlog.cli.printing import complain, warn_about
 from featlog.cli.reading import Code, reads_code
+from featlog.cli.signatures import Option
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
 
@@ -16,7 +15,7 @@ from featlog.extractor.errors import FeatlogError
 def report(
     code: Code,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE.html", help="The page to write.")
+        Path, Option("--output", "-o", metavar="FILE.html", help="The page to write.")
     ],
     sets: options.Sets = None,
     rules: options.RuleFiles = None,

@@ -7,8 +7,6 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
-import typer
-
 from featlog.cli import options
 from featlog.cli.patterns import RuleOutput, files_of, repeated
 from featlog.cli.printing import (
@@ -20,6 +18,7 @@ from featlog.cli.printing import (
     warn_about,
 )
 from featlog.cli.reading import Code, reads_code
+from featlog.cli.signatures import Option
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
 
@@ -47,22 +46,22 @@ def select(
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
     labels: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="Labels, keyed like the table.")
+        Path | None, Option(metavar="FILE.csv", help="Labels, keyed like the table.")
     ] = None,
     label: Annotated[
         str | None,
-        typer.Option(metavar="COLUMN", help="A column of --labels, or one such as was_inlined."),
+        Option(metavar="COLUMN", help="A column of --labels, or one such as was_inlined."),
     ] = None,
     classes: Annotated[
-        bool, typer.Option("--classes", help="The labels are names, even if they are digits.")
+        bool, Option("--classes", help="The labels are names, even if they are digits.")
     ] = False,
-    trials: Annotated[Path | None, typer.Option(metavar="FILE", help="A trial log.")] = None,
+    trials: Annotated[Path | None, Option(metavar="FILE", help="A trial log.")] = None,
     objective: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which trials, if the log has several kinds.")
+        str | None, Option(metavar="NAME", help="Which trials, if the log has several kinds.")
     ] = None,
-    keep: Annotated[int, typer.Option(metavar="N", help="How many features to keep.")] = 20,
+    keep: Annotated[int, Option(metavar="N", help="How many features to keep.")] = 20,
     level: Annotated[
-        str | None, typer.Option(metavar="NAME", help="As in extract; labels and trials set it.")
+        str | None, Option(metavar="NAME", help="As in extract; labels and trials set it.")
     ] = None,
 ) -> None:
     """Keep the features that predict your labels or trials, or else those that differ most."""
@@ -145,7 +144,7 @@ def select(
         kept = f"{len(report.columns)} of {plural(len(table.columns), 'feature')}"
         complain(f"featlog: wrote {kept} to {output}, for --level {rows}; {report.summary}")
     if unmatched:
-        raise typer.Exit(SOME_INPUT_FAILED)
+        raise SystemExit(SOME_INPUT_FAILED)
 
 
 def _inner_level(catalog: "Catalog", named: str | None) -> "Level | None":

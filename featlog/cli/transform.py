@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+import click
 
 from featlog.cli import options
 from featlog.cli.printing import complain
+from featlog.cli.signatures import Argument, Option
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
 
@@ -17,19 +18,19 @@ if TYPE_CHECKING:
 
 
 def transform(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A C file.")],
+    context: click.Context,
+    file: Annotated[Path, Argument(metavar="FILE", help="A C file.")],
     sequence: Annotated[
         str,
-        typer.Option(metavar="LABELS", help="Such as 4hs; see `featlog list transformations`."),
+        Option(metavar="LABELS", help="Such as 4hs; see `featlog list transformations`."),
     ],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="OUT.c", help="Write here.")
+        Path | None, Option("--output", "-o", metavar="OUT.c", help="Write here.")
     ] = None,
-    diff: Annotated[bool, typer.Option("--diff", help="Give a patch instead of the file.")] = False,
+    diff: Annotated[bool, Option("--diff", help="Give a patch instead of the file.")] = False,
     cc: options.Compiler = "gcc",
     no_cache: Annotated[
-        bool, typer.Option("--no-cache", help="Changes nothing: a rewrite uses no cache.")
+        bool, Option("--no-cache", help="Changes nothing: a rewrite uses no cache.")
     ] = False,
 ) -> None:
     """Rewrite a C file with a sequence of loop and scalar transformations."""

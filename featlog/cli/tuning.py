@@ -6,11 +6,12 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+import click
 
 from featlog.cli import measuring, options
 from featlog.cli.measuring import change
 from featlog.cli.printing import complain, print_records
+from featlog.cli.signatures import Option
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
 from featlog.search.objectives import DEFAULT_BUILDS, DEFAULT_TIMEOUT, UNITS, check_objective
@@ -21,17 +22,17 @@ if TYPE_CHECKING:
     from featlog.search.tuning import Verdict
 
 _ProgramName = Annotated[
-    str | None, typer.Option("--program", metavar="NAME", help="Which program of a suite.")
+    str | None, Option("--program", metavar="NAME", help="Which program of a suite.")
 ]
 
 
 def predict(
-    context: typer.Context,
+    context: click.Context,
     paths: measuring.Programs,
     objective: measuring.Objective,
     model: measuring.ModelFile = None,
     each_file: Annotated[
-        bool, typer.Option("--each-file", help="A table, with flags for each file.")
+        bool, Option("--each-file", help="A table, with flags for each file.")
     ] = False,
     program: _ProgramName = None,
     as_json: measuring.AsJson = False,
@@ -94,30 +95,28 @@ def _print_each_file(files: "dict[str, Prediction]", as_json: bool) -> None:
 
 
 def tune(
-    context: typer.Context,
+    context: click.Context,
     paths: measuring.Programs,
     objective: measuring.Objective = "time",
     space: measuring.Space = "flags",
     strategy: Annotated[
         str,
-        typer.Option(
+        Option(
             metavar="NAME",
             help="guided; random or genetic; or those two with -iid or -markov, to focus them.",
         ),
     ] = "guided",
-    budget: Annotated[int, typer.Option(metavar="N", min=1, help="Evaluations to spend.")] = 10,
+    budget: Annotated[int, Option(metavar="N", min=1, help="Evaluations to spend.")] = 10,
     model: measuring.ModelFile = None,
     minimize: Annotated[
-        bool, typer.Option("--minimize", help="Cut the winner down, beyond the budget.")
+        bool, Option("--minimize", help="Cut the winner down, beyond the budget.")
     ] = False,
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output", "-o", metavar="PATH", help="For the tuned source or IR [NAME.tuned.c]."
-        ),
+        Option("--output", "-o", metavar="PATH", help="For the tuned source or IR [NAME.tuned.c]."),
     ] = None,
     log: Annotated[
-        Path | None, typer.Option(metavar="FILE.jsonl", help="A trial log to append to.")
+        Path | None, Option(metavar="FILE.jsonl", help="A trial log to append to.")
     ] = None,
     program: _ProgramName = None,
     unsafe: measuring.Unsafe = False,

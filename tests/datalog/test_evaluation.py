@@ -4,7 +4,7 @@ import math
 
 import pyarrow as pa
 import pytest
-from datalog_harness import load, on_both_engines, pointed_at, solve
+from datalog_harness import load, on_every_engine, pointed_at, solve
 
 from featlog.datalog import EvaluationError, Limits, evaluate
 
@@ -22,14 +22,14 @@ def table(columns):
     return pa.table(columns, names=["same"] * len(columns))
 
 
-@on_both_engines
+@on_every_engine
 def test_columns_go_by_position_and_widen(engine):
     result = evaluate(load(COPY), {"a": table(GOOD)}, ["r"], engine=engine)["r"]
     assert result.to_pylist() == [{"n": -1, "u": 2, "x": 3.0, "s": "s"}]
     assert result.schema.types == [pa.int64(), pa.uint64(), pa.float64(), pa.string()]
 
 
-@on_both_engines
+@on_every_engine
 def test_missing_facts_are_empty_and_nothing_is_left_from_before(engine):
     rules = load(COPY)
     before = evaluate(rules, {"a": table(GOOD)}, ["r"], engine=engine)["r"]
@@ -56,20 +56,20 @@ def test_wrong_facts(position, values, words):
         evaluate(load(COPY), {"a": table(columns)}, ["r"])
 
 
-@on_both_engines
+@on_every_engine
 def test_only_what_the_outputs_need_is_computed(engine):
     text = ".decl good, bad(x: number) good(1). bad(x / 0) :- good(x)."
     assert solve(text, outputs=["good"], engine=engine) == {"good": {(1,)}}
 
 
-@on_both_engines
+@on_every_engine
 def test_the_time_limit_names_the_endless_rule(engine):
     text = ".decl n, r(x: number)\nn(0).\nn(x + 1) :- n(x).\nr(x) :- n(x), x < 5."
     with pytest.raises(EvaluationError, match=r":3:1: .*`n` went over the time limit of 1.5 s"):
         solve(text, outputs=["r"], engine=engine, limits=Limits(seconds=1.5))
 
 
-@on_both_engines
+@on_every_engine
 @pytest.mark.parametrize(
     "rule",
     [

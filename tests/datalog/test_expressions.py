@@ -4,7 +4,7 @@ import math
 from functools import cache
 
 import pytest
-from datalog_harness import on_both_engines, pointed_at, solve
+from datalog_harness import on_every_engine, pointed_at, solve
 
 from featlog.datalog import EvaluationError
 
@@ -128,7 +128,7 @@ def answers(engine):
     return dict(zip(EXPECTED, solve(text, engine=engine).values(), strict=True))
 
 
-@on_both_engines
+@on_every_engine
 @pytest.mark.parametrize("case", EXPECTED)
 def test_value(case, engine):
     assert answers(engine)[case] == EXPECTED[case]
@@ -137,7 +137,7 @@ def test_value(case, engine):
 NUMBERS = ".decl n(x: number) n(0). n(2). n(9223372036854775807).\n.decl r(x: number)\n"
 
 
-@on_both_engines
+@on_every_engine
 @pytest.mark.parametrize(
     ("rule", "cause", "place"),
     [
@@ -165,7 +165,7 @@ def test_a_failed_computation_names_its_place(rule, cause, place, engine):
     assert pointed_at(message).startswith(place)
 
 
-@on_both_engines
+@on_every_engine
 def test_an_earlier_answer_does_not_hide_a_failure(engine):
     with pytest.raises(EvaluationError, match="division by zero"):
         solve(
@@ -173,7 +173,7 @@ def test_an_earlier_answer_does_not_hide_a_failure(engine):
         )
 
 
-@on_both_engines
+@on_every_engine
 def test_a_guard_protects_a_division_wherever_it_stands(engine):
     text = """
         .decl n(x: number) n(0). n(2).

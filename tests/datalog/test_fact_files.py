@@ -5,7 +5,7 @@ import io
 import subprocess
 
 import pytest
-from datalog_harness import database, load, on_both_engines
+from datalog_harness import database, load, on_every_engine
 
 from featlog.datalog import DatalogError, EvaluationError
 from featlog.datalog.export import write_prolog_facts, write_souffle_facts
@@ -23,7 +23,7 @@ def run(tmp_path):
     return run_in_folder
 
 
-@on_both_engines
+@on_every_engine
 def test_default_files(run, capsys, engine):
     text = """
         .decl a(n: number, u: unsigned, x: float, s: symbol) .input a .output a .printsize a

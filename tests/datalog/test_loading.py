@@ -186,4 +186,4 @@ def test_slow_libraries_are_imported_only_when_needed(tmp_path):
         print(sorted({"duckdb", "pyswip", "pandas"} & sys.modules.keys()))
     """
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    assert printed.splitlines() == ["[]", "['duckdb']"]
+    assert printed.splitlines() == ["[]", "[]"]

@@ -1,7 +1,7 @@
 """Derivation trees."""
 
 import pytest
-from datalog_harness import database, load, on_both_engines
+from datalog_harness import database, load, on_every_engine
 from datalog_random import RandomProgram
 
 from featlog.datalog import EvaluationError
@@ -24,7 +24,7 @@ def tuples(support):
     return [(node.relation.name, *node.values) for node in support.tuples]
 
 
-@on_both_engines
+@on_every_engine
 def test_a_rule_its_bindings_and_its_body(engine):
     tree = explain(RULES, FACTS, "path", (1, 3), engine=engine)
     assert (tree.rule, tree.location.line) == ("path(a, c) :- path(a, b), path(b, c).", 3)

@@ -1,11 +1,11 @@
 """Seeded random programs, against the plain reference evaluator."""
 
 import pytest
-from datalog_harness import load, on_both_engines, solve
+from datalog_harness import load, on_every_engine, solve
 from datalog_random import DOMAIN, RandomProgram
 
 
-@on_both_engines
+@on_every_engine
 @pytest.mark.parametrize("seed", range(12))
 def test_engines_agree_with_the_reference(seed, engine):
     program = RandomProgram(seed, strata=8)

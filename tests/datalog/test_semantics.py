@@ -4,7 +4,7 @@ import itertools
 import math
 import random
 
-from datalog_harness import load, on_both_engines, solve
+from datalog_harness import load, on_every_engine, solve
 
 SALES = """
     .decl shop(s: symbol) shop("a"). shop("b"). shop("empty").
@@ -13,7 +13,7 @@ SALES = """
 """
 
 
-@on_both_engines
+@on_every_engine
 def test_only_count_and_sum_have_a_value_for_an_empty_group(engine):
     text = """
         .decl counts, sums, least, most(s: symbol, n: number) .decl means(s: symbol, n: float)
@@ -37,7 +37,7 @@ def test_only_count_and_sum_have_a_value_for_an_empty_group(engine):
     assert answers["idle"] == {("empty",)}
 
 
-@on_both_engines
+@on_every_engine
 def test_a_wildcard_counts_in_a_lone_atom_but_not_among_several(engine):
     text = """
         .decl r(case: symbol, n: number)
@@ -52,7 +52,7 @@ def test_a_wildcard_counts_in_a_lone_atom_but_not_among_several(engine):
     assert ["`count`" in warning for warning in rules.warnings] == [True, False]
 
 
-@on_both_engines
+@on_every_engine
 def test_scopes_of_aggregates(engine):
     text = """
         .decl best(s: symbol, day: number, n: number)
@@ -87,7 +87,7 @@ def test_a_float_sum_depends_on_neither_the_order_of_facts_nor_the_engine():
     assert math.isclose(total, math.fsum(x for (x,) in rows), rel_tol=1e-9)
 
 
-@on_both_engines
+@on_every_engine
 def test_recursion(engine):
     text = """
         .decl edge, left, right, both(a: number, b: number) .input edge
@@ -111,7 +111,7 @@ def test_recursion(engine):
     assert answers["never"] == set()
 
 
-@on_both_engines
+@on_every_engine
 def test_an_equivalence_relation_closes_facts_and_rules(engine):
     text = """
         .decl same(a: number, b: number) eqrel .input same
@@ -169,7 +169,7 @@ def test_subtypes_unions_and_casts():
     assert answers["pet"] == answers["hound"] == {("tom",), ("rex",)}
 
 
-@on_both_engines
+@on_every_engine
 def test_a_body_of_nothing_but_existence_tests(engine):
     text = """
         .decl yes, no(x: number) yes(1).
@@ -193,7 +193,7 @@ def test_hints_are_accepted():
     assert solve(text)["q"] == {(2,), (3,)}
 
 
-@on_both_engines
+@on_every_engine
 def test_names_and_symbols_stay_text(engine):
     text = r"""
         .decl select(from: symbol, From: symbol) .input select

@@ -8,8 +8,8 @@ import pytest
 from featlog.datalog import RuleError, evaluate, load_rules
 from featlog.datalog.tables import rows_of, table_of
 
-ENGINES = ["duckdb", "prolog"]
-on_both_engines = pytest.mark.parametrize("engine", ENGINES)
+ENGINES = ["duckdb", "python", "prolog"]
+on_every_engine = pytest.mark.parametrize("engine", ENGINES)
 
 
 def load(text):

@@ -1,0 +1,183 @@
+"""Soufflé's functors, tests and aggregates on Python's values."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from typing import Any
+
+from ...schema import INTEGER_RANGES
+from .. import faults
+
+_WORD = 2**64
+_INTEGER_TEXT = r"[-+]?[0-9]+"
+_FLOAT_TEXT = r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?"
+_Function = Callable[..., Any]
+
+
+class FailedError(Exception):
+    """The argument is the cause."""
+
+
+def function_for(functor: str, primitive: str) -> _Function:
+    """By the type of its result. It may raise `FailedError`."""
+    if functor.startswith("to_"):
+        return lambda value: _converted(value, primitive)
+    if functor in _EXACT:
+        return _EXACT[functor]
+    if primitive == "float":
+        of_floats = _OF_FLOATS[functor]
+        return lambda *values: _real(of_floats(*values))
+    fitting = INTEGER_RANGES[primitive]
+    if functor in _WRAPPING:
+        bits, least = _WRAPPING[functor], fitting.start
+        return lambda *values: (bits(*values) - least) % _WORD + least
+    of_integers = _OF_INTEGERS[functor]
+    return lambda *values: _fitted(of_integers(*values), fitting)
+
+
+def reduced(function: str, values: Sequence[Any], primitive: str) -> Any:
+    if function in ("min", "max"):
+        return _EXACT[function](values)
+    if function == "count":
+        return len(values)
+    if primitive != "float":
+        return _fitted(sum(values), INTEGER_RANGES[primitive])
+    total = reduce(operator.add, sorted(values), 0.0)  # The other engines round in this order.
+    return _real(total if function == "sum" else total / len(values))
+
+
+def range_values(start: Any, stop: Any, step: Any = None) -> Iterator[Any]:
+    if step is None:
+        step = 1 if start <= stop else -1
+    while start < stop if step > 0 else start > stop if step < 0 else start != stop:
+        yield start
+        if start + step == start:
+            return
+        start += step
+
+
+def _fitted(value: int, fitting: range) -> int:
+    if value not in fitting:
+        raise FailedError(faults.OVERFLOW)
+    return value
+
+
+def _real(value: float) -> float:
+    if value != value:
+        raise FailedError(faults.NOT_A_NUMBER)
+    return value + 0.0  # This turns -0.0 into 0.0.
+
+
+def _quotient(left: int, right: int) -> int:
+    if right == 0:
+        raise FailedError(faults.DIVISION_BY_ZERO)
+    return left // right if (left < 0) == (right < 0) else -(-left // right)
+
+
+def _float_quotient(left: float, right: float) -> float:
+    return left / right if right else left * math.inf
+
+
+def _power(base: float, exponent: float) -> float:
+    try:
+        return math.pow(base, exponent)
+    except OverflowError:
+        return -math.inf if base < 0 and exponent % 2 == 1 else math.inf
+    except ValueError:
+        return math.nan if base else math.inf
+
+
+def _integer_power(base: int, exponent: int) -> int:
+    """Soufflé, too, computes it in floating point."""
+    power = _power(float(base), float(exponent))
+    return _WORD if math.isinf(power) else int(power)
+
+
+def _substring(text: str, start: int, length: int) -> str:
+    if start < 0:
+        return ""
+    try:
+        return text.encode()[start : None if length < 0 else start + length].decode()
+    except UnicodeDecodeError:
+        raise FailedError(faults.BAD_SUBSTRING) from None
+
+
+def _converted(value: Any, primitive: str) -> Any:
+    if primitive == "symbol":
+        return f"{value:f}" if isinstance(value, float) else str(value)
+    pattern = _FLOAT_TEXT if primitive == "float" else _INTEGER_TEXT
+    if isinstance(value, str) and not re.fullmatch(pattern, value):
+        raise FailedError(faults.BAD_CONVERSION)
+    try:
+        return (
+            float(value) + 0.0
+            if primitive == "float"
+            else _fitted(int(value), INTEGER_RANGES[primitive])
+        )
+    except (FailedError, OverflowError, ValueError):
+        raise FailedError(faults.BAD_CONVERSION) from None
+
+
+def _matches(pattern: str, text: str) -> bool:
+    """By RE2, as in DuckDB: Python's own matcher can take exponential time."""
+    import pyarrow
+    from pyarrow import _compute
+
+    from ...tables import array_of
+
+    options = _compute.MatchSubstringOptions(rf"\A(?:{pattern})\z")
+    try:
+        found = _compute.call_function(
+            "match_substring_regex", [array_of("symbol", [text])], options
+        )
+    except pyarrow.ArrowInvalid:
+        raise FailedError(faults.BAD_PATTERN) from None
+    return bool(found[0].as_py())
+
+
+_EXACT: dict[str, _Function] = {
+    "min": min,
+    "max": max,
+    "cat": lambda *parts: "".join(parts),
+    "strlen": lambda text: len(text.encode()),
+    "substr": _substring,
+    "match": _matches,
+    "band": operator.and_,
+    "bor": operator.or_,
+    "bxor": operator.xor,
+    "bshr": lambda value, amount: value >> (amount & 63),
+    "land": lambda left, right: int(bool(left and right)),
+    "lor": lambda left, right: int(bool(left or right)),
+    "lxor": lambda left, right: int(bool(left) != bool(right)),
+    "lnot": lambda value: int(not value),
+}
+_WRAPPING: dict[str, _Function] = {
+    "bnot": operator.invert,
+    "bshl": lambda value, amount: value << (amount & 63),
+    "bshru": lambda value, amount: value % _WORD >> (amount & 63),
+}
+_ARITHMETIC: dict[str, _Function] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "negate": operator.neg,
+}
+_OF_FLOATS: dict[str, _Function] = {**_ARITHMETIC, "/": _float_quotient, "^": _power}
+_OF_INTEGERS: dict[str, _Function] = {
+    **_ARITHMETIC,
+    "/": _quotient,
+    "%": lambda left, right: left - _quotient(left, right) * right,
+    "^": _integer_power,
+}
+TESTS: dict[str, Callable[[Any, Any], bool]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "contains": lambda part, whole: part in whole,
+    "!contains": lambda part, whole: part not in whole,
+}
