@@ -88,7 +88,7 @@ class Clause(NamedTuple):
     head: Atom
     body: tuple[Step, ...]
     primitives: dict[str, str]  # of every variable
-    rule: tree.Rule
+    rule: tree.Rule  # only its place and its text
 
 
 class Stratum(NamedTuple):
@@ -113,7 +113,13 @@ def variables_in(terms: Iterable[Term | None]) -> Iterator[Variable]:
 
 
 def names_in(terms: Iterable[Term | None]) -> set[str]:
-    return {variable.name for variable in variables_in(terms)}
+    names = set()
+    for term in terms:
+        if type(term) is Variable:
+            names.add(term.name)
+        elif type(term) is Call:
+            names |= names_in(term.arguments)
+    return names
 
 
 def operands(step: Step) -> tuple[Term | None, ...]:

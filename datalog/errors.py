@@ -1,7 +1,9 @@
 """Places in rule files, and the errors that point at them."""
 
+import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 
@@ -17,14 +19,16 @@ class EvaluationError(DatalogError):
     """Correct rules could not be evaluated: bad facts, failed arithmetic or a limit."""
 
 
-@dataclass(frozen=True, eq=False)
 class Source:
-    path: Path
-    text: str = field(repr=False)
-    in_library: bool = False
+    def __init__(self, path: Path, text: str, in_library: bool = False) -> None:
+        self.path, self.text, self.in_library = path, text, in_library
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()[:16]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)  # A frozen one takes thrice as long to make.
 class Location:
     source: Source
     offset: int

@@ -51,6 +51,8 @@ def evaluate(
         raise EvaluationError(f"unknown engine `{engine}`; choose one of {', '.join(ENGINES)}")
     wanted = tuple(dict.fromkeys(outputs))
     program = pruned(program, wanted, frozenset(k for k, x in inputs.items() if x.num_rows))
+    if program.shelf:
+        program.shelf.save()
     needed = {key: inputs[key] for key in program.needed_by(wanted) if key in inputs}
     if engine == AUTO and sum(table.num_rows for table in needed.values()) <= _FEW_FACTS:
         from .engines.python.run import run

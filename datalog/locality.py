@@ -20,8 +20,8 @@ class Locality:
         self._examined: set[str] = set()
 
     def is_local(self, key: str) -> bool:
-        for stratum in self._program.strata_for([key]) if key not in self._examined else ():
-            if stratum.relations[0] not in self._examined:
+        if key not in self._examined:
+            for stratum in self._program.strata_for([key], self._examined):
                 self._find_anchors(stratum)
                 self._examined.update(stratum.relations)
         return bool(self._anchors.get(key, True))
@@ -50,6 +50,7 @@ class Locality:
                 }
                 changed |= not anchors[clause.head.relation] <= kept
                 anchors[clause.head.relation] &= kept
+            changed &= stratum.is_recursive
 
 
 def _anchored_variables(

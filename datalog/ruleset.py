@@ -10,6 +10,7 @@ from .check.program import CheckedProgram
 from .digest import digest_of
 from .locality import Locality
 from .schema import Relation, TypeInfo
+from .shelf import Shelf
 from .syntax import tree
 from .syntax.files import read_files
 
@@ -43,7 +44,7 @@ class RuleSet:
 
         Each value of a key type belongs to one partition, and so does each fact that holds one.
         """
-        self._program.needed_by([output])
+        self._program.check_known([output])
         extents = self._program.types.extents
         key_extent = frozenset(
             node
@@ -65,20 +66,28 @@ def load_rules(
 
     `lazily` is for a library that is known to be sound: its rules are read only if they are needed.
     """
-    items, contents, files = read_files(paths, library, lazily=lazily)
-    return RuleSet(_checked(_Reading(contents, items)), files)
+    return load_with_shelf(paths, library, lazily, None)
+
+
+def load_with_shelf(
+    paths: Sequence[Path], library: Path | None, lazily: bool, shelf: Shelf | None
+) -> RuleSet:
+    items, contents, files = read_files(paths, library, (), lazily, shelf)
+    return _checked(_Reading(contents, shelf, items, files))
 
 
 @dataclass(frozen=True)
 class _Reading:
     contents: Hashable
+    shelf: Shelf | None
     items: Sequence[tree.Item] = field(compare=False)
+    files: Sequence[Path] = field(compare=False)
 
 
 @lru_cache(maxsize=8)
-def _checked(reading: _Reading) -> CheckedProgram:
+def _checked(reading: _Reading) -> RuleSet:
     """Checking the library takes longer than evaluating a small file, so it is not repeated."""
-    return CheckedProgram(reading.items)
+    return RuleSet(CheckedProgram(reading.items, reading.shelf), reading.files)
 
 
 def program_of(rules: RuleSet) -> CheckedProgram:

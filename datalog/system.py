@@ -25,6 +25,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             temporary.unlink()
 
 
+def private_folder(path: Path) -> None:
+    """Makes it, and any missing folder above it, for the user alone."""
+    for folder in (*reversed(path.parents), path):
+        if not folder.is_dir():
+            folder.mkdir(mode=0o700, exist_ok=True)
+
+
 @contextmanager
 def supervised(words: Sequence[str | Path], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
     """Runs a command. Whatever is left of it, and of its children, is killed at the end."""

@@ -57,11 +57,12 @@ class Namespace(Generic[_Declaration]):
         return {self.key(*place): entry for place, entry in self.entries.items()}
 
     def resolve(self, name: tree.Name, scope: Scope) -> str:
-        places = [(scope.in_library, prefix + name.text) for prefix in scope.prefixes]
-        places += [(owner, name.text) for owner in _owners(name, scope)]
-        for place in places:
-            if place in self.entries:
+        for prefix in scope.prefixes:
+            if (place := (scope.in_library, prefix + name.text)) in self.entries:
                 return self.key(*place)
+        for owner in _owners(name, scope):
+            if (owner, name.text) in self.entries:
+                return self.key(owner, name.text)
         known: list[str] = [
             full.removeprefix(prefix)
             for _, full in self.entries
@@ -101,6 +102,11 @@ class Names:
                 raise item.relation.at.error("`.override` belongs inside a component")
             self._add(item, scopes[_place_of(item).at.source.in_library], frozenset())
         self.warnings = list(self._shadow_warnings(components))
+
+    def hides_any(self) -> bool:
+        """Whether some of the library's keys are not its names."""
+        spaces = self.relations.entries, self.types.entries
+        return any((True, name) in space for space in spaces for own, name in space if not own)
 
     def resolve_type(self, name: tree.Name, scope: Scope) -> str:
         name, outer = _substitute(name, scope)

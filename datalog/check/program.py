@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from .. import core
 from ..errors import RuleError, did_you_mean
 from ..schema import Relation
+from ..shelf import Shelf
 from ..syntax import tree
-from ..syntax.parser import parse_rule
 from .constants import impossible_constants
 from .directives import FileFormat, file_format
 from .flatten import Flattener, alternatives
@@ -37,8 +38,9 @@ class _OnDemand(dict[str, _Value]):
 
 
 class CheckedProgram:
-    def __init__(self, items: Sequence[tree.Item]) -> None:
+    def __init__(self, items: Sequence[tree.Item], shelf: Shelf | None = None) -> None:
         self.names = Names(items)
+        self.shelf = None if self.names.hides_any() else shelf
         self.warnings = list(self.names.warnings)
         self.types = TypeSystem(self.names)
         declared = self.names.relations.by_key()
@@ -113,29 +115,40 @@ class CheckedProgram:
             self.clauses[key] += self._parsed_clauses(rule, scope)
 
     def _check_now(self, key: str) -> list[core.Clause]:
-        waiting = self._unchecked.get(key, ())
-        return [clause for rule, scope in waiting for clause in self._parsed_clauses(rule, scope)]
+        clauses = []
+        for rule, scope in self._unchecked.get(key, ()):
+            check = partial(self._parsed_clauses, rule, scope)
+            name = f"{rule.at.offset} {key} {scope.prefixes[:1]}"
+            clauses += self.shelf.recall(rule.at.source, name, check) if self.shelf else check()
+        return clauses
 
-    def _parsed_clauses(self, unparsed: tree.UnparsedRule, scope: Scope) -> Iterator[core.Clause]:
+    def _parsed_clauses(self, unparsed: tree.UnparsedRule, scope: Scope) -> list[core.Clause]:
+        from ..syntax.parser import parse_rule
+
         rule = parse_rule(unparsed)
-        return self._clauses(rule, rule.heads[0], scope)
+        heads = (head for head in rule.heads if head.name == unparsed.head)
+        return [clause for head in heads for clause in self._clauses(rule, head, scope)]
 
-    def needed_by(self, outputs: Iterable[str]) -> list[str]:
-        """The outputs and all that they depend on, nearest first."""
-        needed = list(dict.fromkeys(outputs))
-        for key in needed:
+    def check_known(self, keys: Iterable[str]) -> None:
+        for key in keys:
             if key not in self.relations:
                 hint = did_you_mean(key, self.relations)
                 raise RuleError(f"unknown relation `{key}`" + (f"; {hint}" if hint else ""))
+
+    def needed_by(self, outputs: Iterable[str], known: Container[str] = ()) -> list[str]:
+        """The outputs and all that they depend on, nearest first. It stops at the `known`."""
+        needed = list(dict.fromkeys(outputs))
+        self.check_known(needed)
         seen = set(needed)
         for key in needed:
-            needed += [other for other in self.dependencies[key] if other not in seen]
+            needed += [x for x in self.dependencies[key] if x not in seen and x not in known]
             seen.update(self.dependencies[key])
         return needed
 
-    def strata_for(self, outputs: Iterable[str]) -> list[core.Stratum]:
-        needed = sorted(self.needed_by(outputs), key=self._positions.__getitem__)
-        graph = {key: self.dependencies[key] for key in needed}
+    def strata_for(self, outputs: Iterable[str], known: Container[str] = ()) -> list[core.Stratum]:
+        """`known` holds whole strata, which are left out."""
+        needed = sorted(self.needed_by(outputs, known), key=self._positions.__getitem__)
+        graph = {key: [x for x in self.dependencies[key] if x not in known] for key in needed}
         return stratify(self.relations, self.clauses, graph)
 
     def _relation(
@@ -210,7 +223,8 @@ def finish_clause(
 ) -> core.Clause:
     check_patterns(steps)
     body = order_steps([inference.typed_step(step) for step in steps], (), head.arguments)
-    return core.Clause(inference.typed_atom(head), body, inference.variable_primitives(), rule)
+    place = rule._replace(heads=(), body=tree.And(()))
+    return core.Clause(inference.typed_atom(head), body, inference.variable_primitives(), place)
 
 
 def _check_ownership(

@@ -1,13 +1,14 @@
 """Reads rule files and follows their includes."""
 
 import codecs
+import os
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from ..errors import Location, RuleError, Source, did_you_mean
+from ..shelf import Shelf
 from . import tree
-from .parser import parse_program
 
 
 def read_items(
@@ -22,9 +23,10 @@ def read_files(
     library: Path | None,
     include_dirs: Sequence[Path] = (),
     lazily: bool = False,
+    shelf: Shelf | None = None,
 ) -> tuple[list[tree.Item], Hashable, list[Path]]:
     """The items, a key that is the same only for the same text in the same files, and those."""
-    reader = _Reader(library, include_dirs, lazily)
+    reader = _Reader(library, include_dirs, lazily, shelf)
     items = [item for path in paths for item in reader.read(Path(path), None, reader.seen)]
     key = (library, lazily, tuple(paths), tuple(reader.contents))
     return items, key, [path for path, _, _ in reader.contents]
@@ -46,37 +48,52 @@ def _decode_line(line: bytes, legacy: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _parse_library(path: Path, text: str, lazily: bool) -> tuple[tree.Item, ...]:
+def _parse_library(
+    path: Path, data: bytes, lazily: bool, shelf: Shelf | None
+) -> tuple[tree.Item, ...]:
     """Every load reads the library, so a process that loads often parses it once."""
-    return parse_program(Source(path, text, in_library=True), lazily=lazily)
+    source = Source(path, decode(data), in_library=True)
+    parse = partial(_parse, source, lazily)
+    return shelf.recall(source, "", parse) if shelf else parse()
+
+
+def _parse(source: Source, lazily: bool = False) -> tuple[tree.Item, ...]:
+    from .parser import parse_program  # A run that finds all on the shelf need not load it.
+
+    return parse_program(source, lazily=lazily)
 
 
 class _Reader:
-    def __init__(self, library: Path | None, include_dirs: Sequence[Path], lazily: bool) -> None:
-        self.lazily = lazily
+    def __init__(
+        self, library: Path | None, include_dirs: Sequence[Path], lazily: bool, shelf: Shelf | None
+    ) -> None:
+        self.lazily, self.shelf = lazily, shelf
         self.library = library.resolve() if library else None
         self.search_path = [*include_dirs, *([library] if library else [])]
+        self.real = cache(lambda path: Path(os.path.realpath(path)))
         self.seen: set[Path] = set()
         self.marked_once: set[Path] = set()
         self.open_files: list[Path] = []
         self.contents: list[tuple[Path, Path, bytes]] = []
 
     def read(self, path: Path, included_at: Location | None, seen: set[Path]) -> list[tree.Item]:
+        real_path = self.real(path)
+        if real_path in self.marked_once:
+            return []
         try:
             data = path.read_bytes()
         except OSError as error:
             cause = "it is a folder" if path.is_dir() else error.strerror
             message = f"cannot read the rule file {path}: {cause}"
             raise (included_at.error(message) if included_at else RuleError(message)) from None
-        real_path = path.resolve()
         self.contents.append((path, real_path, data))
-        if real_path in (*seen, *self.marked_once, *self.open_files):
+        if real_path in seen or real_path in self.open_files:
             return []
         seen.add(real_path)
         if self.library is not None and real_path.is_relative_to(self.library):
-            parsed = _parse_library(path, decode(data), self.lazily)
+            parsed = _parse_library(path, data, self.lazily, self.shelf)
         else:
-            parsed = parse_program(Source(path, decode(data)))
+            parsed = _parse(Source(path, decode(data)))
         self.open_files.append(real_path)
         items = list(self.expand(parsed, seen))
         self.open_files.pop()
@@ -102,9 +119,8 @@ class _Reader:
         except OSError as error:
             raise include.at.error(f"cannot look for `{include.path}`: {error.strerror}") from None
         # A user's `loops.dl` that includes "loops.dl" means the library's, not itself.
-        others = [path for path in found if path.resolve() != self.open_files[-1]]
         if found:
-            return (others or found)[0]
+            return next((x for x in found if self.real(x) != self.open_files[-1]), found[0])
         parent = Path(include.path).parent
         nearby = [str(parent / p.name) for path in candidates for p in path.parent.glob("*.dl")]
         raise include.at.error(

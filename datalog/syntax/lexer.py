@@ -108,7 +108,8 @@ _ARGUMENTS = reduce(
     lambda inner, _: rf'\((?:[^()"]++|{_PLAIN_STRING}|{inner})*+\)', range(4), "(?!)"
 )
 _BODY = rf'(?:[^."/]++|{_PLAIN_STRING}|//.*|/(?!\*)|(?<=\w)\.(?=\w))*+'
-_WHOLE_RULE = re.compile(rf"{_ARGUMENTS}\s*(?::-{_BODY})?\.(?=\s|$)(?!\s*\.plan)")
+_MORE_HEADS = rf"(?:,\s*[\w.]+{_ARGUMENTS})*"
+_WHOLE_RULE = rf"{_ARGUMENTS}{_MORE_HEADS}\s*(?::-{_BODY})?\.(?=\s|$)(?!\s*\.plan)"
 
 
 def tokenize_lazily(source: Source) -> Iterator[Token]:
@@ -117,7 +118,7 @@ def tokenize_lazily(source: Source) -> Iterator[Token]:
     while token := next(tokens, None):
         after = token.offset + len(token.value)
         if token.type == "NAME" and previous not in _BEFORE_NO_RULE and _OPENS.match(text, after):
-            rule = _WHOLE_RULE.match(text, after)
+            rule = re.compile(_WHOLE_RULE).match(text, after)
             if rule is None:
                 yield from (token, *tokens)
                 return
@@ -151,6 +152,12 @@ def tokenize(source: Source, start: int = 0, end: int = sys.maxsize) -> Iterator
             doc.clear()
         else:
             yield Token(kind, text, source, offset, "")
+
+
+def heads_of(rule: Token) -> list[str]:
+    """The names before the `:-` of a rule that is one token."""
+    heads = re.compile(rf"([\w.]+){_ARGUMENTS}").findall(re.sub(_PLAIN_STRING, "", rule.value).partition(":-")[0])
+    return list(dict.fromkeys(heads))
 
 
 def unknown_directive(dot: Location) -> RuleError | None:

@@ -10,7 +10,7 @@ from ..errors import Location, Source
 from . import tree
 from .cursor import END
 from .formulas import Formulas, number, unquote
-from .lexer import Token, tokenize, tokenize_lazily
+from .lexer import Token, heads_of, tokenize, tokenize_lazily
 
 _Item = TypeVar("_Item")
 _Items = Iterator[tree.Item]
@@ -161,8 +161,8 @@ class _Parser(Formulas):
         yield tree.Override(self.name())
 
     def _unparsed(self, token: Token) -> _Items:
-        head = token.value.partition("(")[0]
-        yield tree.UnparsedRule(head, token.at, token.offset + len(token.value))
+        for head in heads_of(token):
+            yield tree.UnparsedRule(head, token.at, token.offset + len(token.value))
 
     def rule(self) -> tree.Rule:
         heads = self.several(self.atom)

@@ -121,6 +121,12 @@ def users_store() -> Store:
     return Store(_users_folder(), round(float(cap) * MEGABYTE))
 
 
+def tools_folder() -> Path:
+    """For what is made once for all code: GCC's plugin, and the checked library of rules."""
+    named = os.environ.get("FEATLOG_PLUGIN_DIR")
+    return Path(named).absolute() if named else _users_folder() / "plugins"
+
+
 def _users_folder() -> Path:
     if named := os.environ.get("FEATLOG_CACHE_DIR"):
         return Path(named).absolute()

@@ -210,10 +210,12 @@ def _by_needs(
 ) -> Iterator[tuple[list[Feature], _Mask]]:
     """Features that lack facts from the same readers, and the owners that have those facts."""
     readers = {each for program in programs for each in program.readers.values()}
+    whole = layout_for(rules, [key for feature in features for key in feature.relations])
+    lacking = [each for each in readers if unstated(whole, each)]
     groups = defaultdict(list)
     for feature in features:
-        layout = layout_for(rules, feature.relations)
-        groups[frozenset(each for each in readers if unstated(layout, each))].append(feature)
+        layout = layout_for(rules, feature.relations) if lacking else {}
+        groups[frozenset(each for each in lacking if unstated(layout, each))].append(feature)
     for alike in groups.values():
         yield alike, _were_read(programs, owners, rules, alike[0].relations)
 

@@ -1,15 +1,18 @@
 """Finds the features that rule files declare, and checks their annotations."""
 
-import difflib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from pathlib import Path
 
-from featlog.datalog import Relation, RuleSet, load_rules
+from featlog.datalog import Relation, RuleSet
+from featlog.datalog.ruleset import load_with_shelf
+from featlog.datalog.shelf import Shelf
 from featlog.rules import RULES_DIR
 
 from ..errors import FeatlogError, suggest
+from ..facts.store import tools_folder
 from ..options import PathLike
 from .feature import MOST_DENSE_SLOTS, STATISTICS, read_feature, with_article
 from .feature import Feature as Feature
@@ -76,7 +79,21 @@ def set_path(name: str) -> Path:
 
 def load_library(rule_files: Sequence[Path] = ()) -> RuleSet:
     """The schema and the analyses, with further files on top."""
-    return load_rules([LIBRARY, *rule_files], library=RULES_DIR, lazily=True)
+    paths = (LIBRARY, *rule_files)
+    is_shipped = all(path.parent == _SETS_DIR for path in rule_files)
+    return (_load_shipped if is_shipped else _load_files)(paths)
+
+
+def _load_files(paths: Sequence[Path]) -> RuleSet:
+    return load_with_shelf(paths, RULES_DIR, True, _shelf())
+
+
+_load_shipped = lru_cache(maxsize=8)(_load_files)
+
+
+@cache
+def _shelf() -> Shelf:
+    return Shelf(tools_folder(), RULES_DIR)
 
 
 def load_catalog(
@@ -178,6 +195,8 @@ def _possible_at(features: Sequence[Feature], level: Level | None) -> Iterator[F
 
 def _is_marked(relation: Relation) -> bool:
     for name in () if relation.in_library else relation.annotations.keys() - set(_ANNOTATIONS):
+        import difflib
+
         if close := difflib.get_close_matches(name.lower(), _ANNOTATIONS, cutoff=0.75):
             raise relation.location.error(
                 f"unknown annotation `{name}`", suggest(name.lower(), close)
@@ -188,8 +207,8 @@ def _is_marked(relation: Relation) -> bool:
 def _from(path: Path, relations: Sequence[Relation]) -> list[Relation]:
     """Those that a file declares. A large set has its parts in a folder of the same name."""
     real = path.resolve()
-    files = {relation.location.path for relation in relations}
-    own = {file for file in files if real in (file.resolve(), Path(f"{file.resolve().parent}.dl"))}
+    files = {file: file.resolve() for file in {each.location.path for each in relations}}
+    own = {file for file, its in files.items() if real in (its, Path(f"{its.parent}.dl"))}
     return [relation for relation in relations if relation.location.path in own]
 
 

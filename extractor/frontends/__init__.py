@@ -1,6 +1,7 @@
 """The front ends, and which of them a unit needs for the facts that some rules read."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from featlog.datalog import Relation, RuleSet
@@ -44,7 +45,12 @@ def languages_by_suffix(compiler: str = GCC) -> dict[str, str]:
 
 def layout_for(rules: RuleSet, outputs: Iterable[str]) -> Layout:
     """The facts about the code that `outputs` need."""
-    layout, outputs = {}, list(outputs)
+    return _layout_for(rules, tuple(outputs))
+
+
+@lru_cache(maxsize=32)
+def _layout_for(rules: RuleSet, outputs: tuple[str, ...]) -> Layout:
+    layout = {}
     inputs = sorted(rules.inputs_for(outputs))
     needed = needed_by_all(rules, outputs)
     for relation in (rules.relations[key] for key in inputs):

@@ -31,7 +31,7 @@ class Runner:
         self._options = options
         self._cores = 1 if len(jobs) <= 1 else options.jobs or available_cores()
         self._local_slots = threading.Semaphore(self._cores)
-        self._snapshot = Snapshot()
+        self._snapshot = Snapshot(waits=options.cache or bool(options.scheduler))
         self._cache = FactCache(users_store(), self._snapshot) if options.cache else None
         self._exit = ExitStack()
         self._kept_here: list[str] = []

@@ -38,6 +38,7 @@ _OWN_FOLDER = re.compile(r"-f\w+-compilation-dir=.*? -(?=[a-z])")
 _TARGET = re.compile(r"^Target: (.*)$", re.MULTILINE)
 # These make GCC write files of its own accord, or compile twice.
 _DISTURBING_VARIABLES = ("DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "GCC_COMPARE_DEBUG")
+_PLAIN_REPORTS: dict[object, tuple[str, object]] = {}
 _INSTALL_HINT = "Install GCC (on Debian or Ubuntu: apt install gcc), or name one with --cc."
 
 
@@ -150,15 +151,17 @@ def find_compiler(name: str | os.PathLike[str], *, allow_clang: bool = False) ->
     return Compiler(path, version, target[1].strip(), _build(path, report))
 
 
-def _build(path: str, report: str, directory: Path = Path()) -> str:
+def _files_behind(path: str, report: str, directory: Path) -> list[object]:
     programs = [directory / program for program in (path, *_COMPILER_PROPER.findall(report))]
     files = [(str(p), (s := p.stat()).st_size, s.st_mtime_ns) for p in programs if p.is_file()]
     specs = [directory / name for name in _SPECS.findall(report)]
-    texts = [file.read_bytes() for file in specs if file.is_file()]
+    return [files, [file.read_bytes() for file in specs if file.is_file()]]
+
+
+def _build(path: str, report: str, directory: Path = Path()) -> str:
     # The macros come in an order that differs from run to run.
     settings = [
-        files,
-        texts,
+        *_files_behind(path, report, directory),
         _OWN_FOLDER.sub("", _MACRO.sub("", report)),
         sorted(_MACRO.findall(report)),
     ]
@@ -177,9 +180,13 @@ def environment(
     return Environment(
         dict(_MACRO.findall(report)),
         tuple((directory / folder.strip()).resolve() for folder in folders),
-        tuple(folder for found in _SEARCHED.findall(report) for folder in _folders_in(*found)),
+        _search_path(report),
         _build(compiler.path, report, directory),
     )
+
+
+def _search_path(report: str) -> tuple[str, ...]:
+    return tuple(folder for found in _SEARCHED.findall(report) for folder in _folders_in(*found))
 
 
 def _folders_in(missing: str, listed: str) -> list[str]:
@@ -187,9 +194,22 @@ def _folders_in(missing: str, listed: str) -> list[str]:
 
 
 def _describe(path: str, flags: Sequence[str], directory: Path | None, option: str = "c") -> str:
+    """What GCC itself says without flags is used again, while all that it names is unchanged."""
+    question = path, option, *os.environ.items()
+    if not flags and (known := _PLAIN_REPORTS.get(question)) and _state(path, known[0]) == known[1]:
+        return known[0]
     # CPATH's folders would be listed with the system's, but they act as -I does.
     arguments = [*flags, "-E", "-dM", "-v", *source_words(os.devnull, option)]
-    return "".join(_run(path, arguments, directory, ["CPATH"]))
+    report = "".join(_run(path, arguments, directory, ["CPATH"]))
+    is_no_wrapper = f"\nCOLLECT_GCC={path}\n" in report
+    if not flags and is_no_wrapper and all(map(os.path.isabs, _search_path(report))):
+        _PLAIN_REPORTS[question] = report, _state(path, report)
+    return report
+
+
+def _state(path: str, report: str) -> object:
+    folders = [(os.path.isdir(each), os.path.realpath(each)) for each in _search_path(report)]
+    return os.path.realpath(path), _files_behind(path, report, Path()), folders
 
 
 def compiler_variables() -> dict[str, str]:

@@ -26,8 +26,9 @@ class _File(NamedTuple):
 
 
 class Snapshot:
-    def __init__(self) -> None:
-        time.sleep(_TICK_NS / 1e9)  # A file that the caller has just written counts as settled.
+    def __init__(self, *, waits: bool = True) -> None:
+        if waits:  # A file that the caller has just written then counts as settled.
+            time.sleep(_TICK_NS / 1e9)
         self._taken_ns = time.time_ns()
         self._files: dict[str, _File] = {}
         self._listings: dict[str, frozenset[str] | None] = {}

@@ -6,11 +6,14 @@ import hashlib
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 
-from ...facts.store import users_store
+from featlog.datalog.system import private_folder
+
+from ...facts.store import tools_folder
 from ...project.languages import CXX, FORTRAN, C
 from ...toolchain.compiler import CompileError, Compiler
 from ...toolchain.invocation import NO_OUTPUT, source_words
@@ -37,10 +40,24 @@ def check_installed(compiler: Compiler, language: str) -> None:
 
 def plugin_for(compiler: Compiler) -> Path:
     """Raises `UnavailableError`."""
+    # Finding GCC's headers and trying the plugin would take as long as a small file does.
+    name = f"{compiler.build} {code_digest(_SOURCE)}"
+    link = tools_folder() / f"{hashlib.sha256(name.encode()).hexdigest()[:24]}.tried"
+    with suppress(OSError, ValueError):
+        folder, stamp = link.read_text().split(" ", 1)
+        if _stamp(plugin := link.with_name(folder) / f"{NAME}.so") == stamp:
+            return plugin
     found = _outcome(replace(compiler, leading_flags=()))
     if isinstance(found, UnavailableError):
         raise found
+    with suppress(OSError):
+        link.write_text(f"{found.parent.name} {_stamp(found)}")
     return found
+
+
+def _stamp(plugin: Path) -> str:
+    status = plugin.stat()
+    return f"{status.st_size} {status.st_ctime_ns}"
 
 
 @lru_cache(maxsize=8)
@@ -62,11 +79,8 @@ def _outcome(compiler: Compiler) -> Path | UnavailableError:
 
 
 def _shelf() -> Path:
-    if named := os.environ.get("FEATLOG_PLUGIN_DIR"):
-        return Path(named).absolute()
-    cache = users_store().folder
-    cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return cache / "plugins"
+    private_folder(tools_folder())
+    return tools_folder()
 
 
 @cache

@@ -1,7 +1,6 @@
 """The front end that states the syntax of C and C++ as it is written."""
 
 from functools import cache
-from importlib.metadata import version
 from typing import ClassVar
 
 from ...project.languages import CXX, OPENCL, C, suffixes_of
@@ -41,4 +40,6 @@ class ParseTreeAlone(ParseTree):
 
 @cache
 def _versions() -> str:
+    from importlib.metadata import version
+
     return " ".join(map(version, ("tree-sitter", "tree-sitter-c", "tree-sitter-cpp")))
