@@ -31,7 +31,7 @@ _CXX = {
         flags=("-I.", "-Iinclude", "-DLEVELDB_PLATFORM_POSIX"),
     ),
 }
-PACKAGES = TRAINING | corpus.PACKAGES | _CXX
+PACKAGES = corpus.PACKAGES | TRAINING | _CXX
 
 DEVELOPMENT = (
     "brotli", "glpk", "littlecms", "lua", "opus", "re2", "sgt-puzzles", "stb", "tinyxml2",

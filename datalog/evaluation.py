@@ -18,10 +18,7 @@ if TYPE_CHECKING:
 Database: TypeAlias = Mapping[str, "pyarrow.Table"]
 DEFAULT_LIMITS = Limits()
 AUTO = "auto"
-ENGINES = (AUTO, "duckdb", "python", "prolog")
-# `auto` starts in Python if there are few facts, and turns to DuckDB if they give much work.
-_FEW_FACTS = 40_000
-_ROWS_IN_THE_TIME_OF_A_STATEMENT = 5_000
+ENGINES = (AUTO, "numpy", "duckdb", "prolog")
 
 
 def evaluate(
@@ -54,12 +51,12 @@ def evaluate(
     if program.shelf:
         program.shelf.save()
     needed = {key: inputs[key] for key in program.needed_by(wanted) if key in inputs}
-    if engine == AUTO and sum(table.num_rows for table in needed.values()) <= _FEW_FACTS:
-        from .engines.python.run import run
-        from .engines.python.state import TooMuchWorkError
+    if engine == AUTO:
+        from .engines.numpy.run import OutOfMemoryError, attempt
 
-        with suppress(TooMuchWorkError):
-            return run(program, needed, wanted, limits, _ROWS_IN_THE_TIME_OF_A_STATEMENT)
+        # DuckDB streams a join that NumPy has to hold whole.
+        with suppress(OutOfMemoryError):
+            return attempt(program, needed, wanted, limits)
     module = import_module(f".engines.{'duckdb' if engine == AUTO else engine}.run", __package__)
     results: dict[str, pyarrow.Table] = module.run(program, needed, wanted, limits)
     return results

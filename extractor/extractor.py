@@ -19,9 +19,6 @@ from .features.fingerprint import Signature
 from .features.levels import Level
 from .features.table import FeatureTable
 from .frontends import layout_for
-from .inspection.expectations import Outcome, check_expectations
-from .inspection.export import export_facts
-from .inspection.query import answer_query, read_relations
 from .options import Options
 from .project.code import Code, Input, project_of
 from .running.compilers import CompilerChoice
@@ -30,6 +27,7 @@ from .running.sources import Sources
 if TYPE_CHECKING:
     from .graphs.graph import Graph
     from .graphs.plan import GraphPlan
+    from .inspection.expectations import Outcome
 
 
 class Extractor(Sources):
@@ -58,6 +56,8 @@ class Extractor(Sources):
 
     def relations(self, rules: RuleSet, keys: Sequence[str]) -> dict[str, pa.Table]:
         """Sorted, and from one database of all the programs."""
+        from .inspection.query import read_relations
+
         return read_relations(self, rules, keys)
 
     def relations_by_program(
@@ -73,6 +73,8 @@ class Extractor(Sources):
             yield linked.functions, self.evaluate(rules, linked.facts, keys)
 
     def query(self, rules: RuleSet, *, labelled: bool = True) -> pa.Table:
+        from .inspection.query import answer_query
+
         return answer_query(self, rules, labelled)
 
     def graph(self, plan: "GraphPlan") -> "Graph":
@@ -95,9 +97,13 @@ class Extractor(Sources):
         slot = feature.slot_of(column)
         return explain_feature(self, catalog.rules, feature, slot, function, line, depth, width)
 
-    def check(self, catalog: Catalog) -> Outcome:
+    def check(self, catalog: Catalog) -> "Outcome":
         """Checks the code's `// expect:` comments."""
+        from .inspection.expectations import check_expectations
+
         return check_expectations(self, catalog)
 
     def export(self, catalog: Catalog, folder: Path, form: str) -> None:
+        from .inspection.export import export_facts
+
         export_facts(self, catalog, folder, form)

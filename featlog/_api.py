@@ -78,7 +78,7 @@ def extract(
         flags: Compiler flags such as -I and -D, as a list or as one string.
         cc: The GCC to run.
         jobs: How many files to compile at once. By default, one for each core.
-        engine: "auto", "duckdb", "python" or "prolog". All give the same values.
+        engine: "auto", "numpy", "duckdb" or "prolog". All give the same values.
         limits: The time and memory that one evaluation of the rules may take.
         strict: Whether a file that fails is an error. Otherwise it costs only its own rows: it is
             listed in the table's `problems`, and there is a `FeatlogWarning`.

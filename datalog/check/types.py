@@ -12,6 +12,7 @@ class TypeSystem:
         self._declared = names.types.by_key()
         self.primitives = {name: name for name in PRIMITIVES}
         self._roots = {name: frozenset([name]) for name in PRIMITIVES}
+        self._columns: dict[tuple[str, str], Column] = {}
         self._parents: dict[str, str] = {}
         for key in self._declared:
             self._define(key, ())
@@ -31,8 +32,10 @@ class TypeSystem:
         }
 
     def column(self, name: str, type_key: str) -> Column:
-        type_name = type_key.removeprefix(SHADOWED)
-        return Column(name, type_name, self.primitives[type_key], self.extents[type_key])
+        if (name, type_key) not in self._columns:
+            about = self.primitives[type_key], self.extents[type_key]
+            self._columns[name, type_key] = Column(name, type_key.removeprefix(SHADOWED), *about)
+        return self._columns[name, type_key]
 
     def narrowest(self, extent: frozenset[str]) -> str:
         """The key of the smallest declared type that covers an extent."""

@@ -71,6 +71,7 @@ class _Reader:
         self.library = library.resolve() if library else None
         self.search_path = [*include_dirs, *([library] if library else [])]
         self.real = cache(lambda path: Path(os.path.realpath(path)))
+        self.found: dict[tuple[Path, str], Path] = {}
         self.seen: set[Path] = set()
         self.marked_once: set[Path] = set()
         self.open_files: list[Path] = []
@@ -102,7 +103,10 @@ class _Reader:
     def expand(self, items: Iterable[tree.Item], seen: set[Path]) -> Iterator[tree.Item]:
         for item in items:
             if isinstance(item, tree.Include):
-                yield from self.read(self.find(item), item.at, seen)
+                asked = item.at.path.parent, item.path
+                if asked not in self.found or not item.at.source.in_library:
+                    self.found[asked] = self.find(item)
+                yield from self.read(self.found[asked], item.at, seen)
             elif isinstance(item, tree.Once):
                 self.marked_once.add(self.open_files[-1])
             elif isinstance(item, tree.Component):

@@ -156,7 +156,9 @@ def tokenize(source: Source, start: int = 0, end: int = sys.maxsize) -> Iterator
 
 def heads_of(rule: Token) -> list[str]:
     """The names before the `:-` of a rule that is one token."""
-    heads = re.compile(rf"([\w.]+){_ARGUMENTS}").findall(re.sub(_PLAIN_STRING, "", rule.value).partition(":-")[0])
+    heads = re.compile(rf"([\w.]+){_ARGUMENTS}").findall(
+        re.sub(_PLAIN_STRING, "", rule.value).partition(":-")[0]
+    )
     return list(dict.fromkeys(heads))
 
 

@@ -89,7 +89,7 @@ class Rule(NamedTuple):
 
 
 class UnparsedRule(NamedTuple):
-    """A rule, for one of its heads, in a file that is known to be sound. It is parsed if it is needed."""
+    """One head of a rule, in a file that is known to be sound. It is parsed if it is needed."""
 
     head: str
     at: Location

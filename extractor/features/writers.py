@@ -4,7 +4,6 @@ import io
 import json
 import math
 import re
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from itertools import chain
@@ -175,6 +174,8 @@ def _key_array(column: pa.ChunkedArray) -> Any:
 
 def write_arrays(arrays: Mapping[str, Any], stream: BinaryIO) -> None:
     """An .npz archive without pickles or dates."""
+    import zipfile
+
     with zipfile.ZipFile(stream, "w") as archive:
         for name, array in arrays.items():
             member = zipfile.ZipInfo(f"{name}.npy", _ZIP_EPOCH)

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -94,8 +95,7 @@ class FrontEnd(ABC):
         return []
 
     def states(self, schema_file: Path) -> bool:
-        parts = (_STATED_BY_LINKING, *self.schema)
-        return any(schema_file.is_relative_to(_schema_path(part)) for part in parts)
+        return _is_among(schema_file, (_STATED_BY_LINKING, *self.schema))
 
 
 class Keep(NamedTuple):
@@ -181,9 +181,16 @@ class UnitFacts:
 def code_digest(folder: Path) -> str:
     """Of the code in a folder, which two installs of one version can differ in."""
     state = hashlib.sha256()
-    for path in sorted(each for each in folder.rglob("*") if each.suffix in (".py", ".cc", ".h")):
-        state.update(path.read_bytes())
+    for parent, _, names in sorted(os.walk(folder)):
+        for name in sorted(name for name in names if name.endswith((".py", ".cc", ".h"))):
+            with open(os.path.join(parent, name), "rb") as file:
+                state.update(file.read())
     return state.hexdigest()
+
+
+@cache
+def _is_among(schema_file: Path, parts: tuple[str | Path, ...]) -> bool:
+    return any(schema_file.is_relative_to(_schema_path(part)) for part in parts)
 
 
 @cache

@@ -1,9 +1,12 @@
 """The `featlog` command: arguments and printing only."""
 
+import atexit
 import gc
 import os
 import signal
 import sys
+import threading
+from contextlib import suppress
 
 _ALLOCATIONS_PER_COLLECTION = 200_000
 
@@ -20,7 +23,18 @@ def main() -> None:
 
     status = run(sys.argv[1:])
     gc.freeze()
+    if threading.active_count() == 1 and not (sys.getprofile() or sys.gettrace()):
+        _leave(status)
     sys.exit(status)
+
+
+def _leave(status: int) -> None:
+    """Taking the interpreter apart would be a twentieth of a short run."""
+    atexit._run_exitfuncs()
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)
 
 
 def _wind_down(number: int, _: object) -> None:

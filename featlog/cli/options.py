@@ -35,7 +35,7 @@ Jobs = Annotated[
     int | None,
     Option("--jobs", "-j", metavar="N", help="Files to compile at once [all cores]."),
 ]
-Engine = Annotated[str, Option(metavar="NAME", help="auto, duckdb, python or prolog.")]
+Engine = Annotated[str, Option(metavar="NAME", help="auto, numpy, duckdb or prolog.")]
 TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For one evaluation of the rules.")]
 MemoryLimit = Annotated[int, Option(metavar="MB", help="For one evaluation of the rules.")]
 FileTimeLimit = Annotated[

@@ -187,6 +187,31 @@ PACKAGES = {
         sources=("common/*.c", "dec/*.c", "enc/*.c"),
         flags=("-Iinclude",),
     ),
+    "chipmunk": Package(
+        DebianSource(
+            "chipmunk_7.0.3.orig.tar.gz",
+            "1e6f093812d6130e45bdf4cb80280cb3c93d1e1833d8cf989d554d7963b7899a",
+        ),
+        sources=("src/*.c",),
+        excluded=("cpHastySpace.c",),
+        flags=("-Iinclude", "-DNDEBUG"),
+    ),
+    "libgsm": Package(
+        DebianSource(
+            "libgsm_1.0.22.orig.tar.gz",
+            "f0072e91f6bb85a878b2f6dbf4a0b7c850c4deb8049d554c65340b3bf69df0ac",
+        ),
+        sources=("src/*.c",),
+        flags=("-Iinc", "-DSASR", "-DWAV49", "-DNeedFunctionPrototypes=1"),
+    ),
+    "libpng": Package(
+        DebianSource(
+            "libpng1.6_1.6.39.orig.tar.gz",
+            "a00e9d2f2f664186e4202db9299397f851aea71b36a35e74910b8820e380d441",
+            copies=(("scripts/pnglibconf.h.prebuilt", "pnglibconf.h"),),
+        ),
+        excluded=("example.c", "pngtest.c"),
+    ),
     "littlecms": Package(
         DebianSource(
             "lcms2_2.14.orig.tar.gz",
@@ -223,6 +248,7 @@ PACKAGES = {
 }
 DEFAULT = ("brotli", "lz4", "lua", "stb")
 LARGE = (*DEFAULT, "littlecms", "zstd")
+SMALL = ("chipmunk", "libgsm", "libpng")
 
 
 def fetch(name: str) -> Path:

@@ -8,7 +8,7 @@ import pytest
 from featlog.datalog import RuleError, evaluate, load_rules
 from featlog.datalog.tables import rows_of, table_of
 
-ENGINES = ["duckdb", "python", "prolog"]
+ENGINES = ["numpy", "duckdb", "prolog"]
 on_every_engine = pytest.mark.parametrize("engine", ENGINES)
 
 

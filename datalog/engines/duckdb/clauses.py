@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 
 from ... import core
+from ..joins import self_contained
 from .expressions import Expressions, literal, range_query, reduction
-from .joins import filters_last, hides_columns, self_contained
+from .joins import filters_last, hides_columns
 
 FAULT_MARK = "featlog fault "
 TableOf = Callable[[core.Atom], str]

@@ -1,10 +1,9 @@
-"""Soufflé's functors, tests and aggregates on Python's values."""
+"""Soufflé's functors and tests, on single values."""
 
 import math
 import operator
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...schema import INTEGER_RANGES
@@ -35,17 +34,6 @@ def function_for(functor: str, primitive: str) -> _Function:
         return lambda *values: (bits(*values) - least) % _WORD + least
     of_integers = _OF_INTEGERS[functor]
     return lambda *values: _fitted(of_integers(*values), fitting)
-
-
-def reduced(function: str, values: Sequence[Any], primitive: str) -> Any:
-    if function in ("min", "max"):
-        return _EXACT[function](values)
-    if function == "count":
-        return len(values)
-    if primitive != "float":
-        return _fitted(sum(values), INTEGER_RANGES[primitive])
-    total = reduce(operator.add, sorted(values), 0.0)  # The other engines round in this order.
-    return _real(total if function == "sum" else total / len(values))
 
 
 def range_values(start: Any, stop: Any, step: Any = None) -> Iterator[Any]:
@@ -143,7 +131,6 @@ _EXACT: dict[str, _Function] = {
     "cat": lambda *parts: "".join(parts),
     "strlen": lambda text: len(text.encode()),
     "substr": _substring,
-    "match": _matches,
     "band": operator.and_,
     "bor": operator.or_,
     "bxor": operator.xor,
@@ -180,4 +167,6 @@ TESTS: dict[str, Callable[[Any, Any], bool]] = {
     ">=": operator.ge,
     "contains": lambda part, whole: part in whole,
     "!contains": lambda part, whole: part not in whole,
+    "match": _matches,
+    "!match": lambda pattern, text: not _matches(pattern, text),
 }

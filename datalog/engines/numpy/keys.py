@@ -1,0 +1,191 @@
+"""Finds equal rows: within some columns, and between those and others."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+_ROOM = 2**62
+_WIDEST = 2**31
+# An array with a place for every key is quicker than a search, unless it is this much too long.
+_PLACES_PER_ROW = 16
+_LEAST_PLACES = 4096
+
+
+def bounds(values: NDArray[Any]) -> tuple[Any, Any]:
+    return values[values.argmin()].item(), values[values.argmax()].item()
+
+
+class Keys:
+    """For each row an integer below `size`, which equal rows share. There is at least one row."""
+
+    def __init__(self, columns: Sequence[Integers]) -> None:
+        self._parts: list[tuple[Integers | None, Integers | None, int, int]] = []
+        self._final: Integers | None = None
+        self.size = 1
+        self.keys = columns[0]
+        for column in columns:
+            (low, high), values, prefixes = bounds(column), None, None
+            if high - low >= _WIDEST:
+                values, column = np.unique(column, return_inverse=True)
+                low, high = 0, len(values) - 1
+            span = high - low + 1
+            if self.size * span >= _ROOM:
+                prefixes, self.keys = _ranked(self.keys, self.size)
+                self.size = len(prefixes)
+            self.keys = self.keys * span + (column - low) if self._parts else column - low
+            self._parts.append((prefixes, values, low, span))
+            self.size *= span
+
+    def are_sparse(self, more_rows: int = 0) -> bool:
+        return self.size > _PLACES_PER_ROW * (len(self.keys) + more_rows) + _LEAST_PLACES
+
+    def close_gaps(self) -> None:
+        self._final, self.keys = _ranked(self.keys, self.size)
+        self.size = len(self._final)
+
+    def of(self, columns: Sequence[Integers]) -> Integers:
+        """Those of other rows. One that equals none here may get `size`, or a key that none has."""
+        keys, size = columns[0], 0
+        for column, (prefixes, values, low, span) in zip(columns, self._parts, strict=True):
+            offsets = column - low if values is None else _places(values, column)
+            if not size:
+                keys, size = np.minimum(offsets.view(np.uint64), span).view(np.int64), span
+                continue
+            if prefixes is not None:
+                keys, size = _places(prefixes, keys), len(prefixes)
+            size *= span
+            keys = np.where(offsets.view(np.uint64) < span, keys * span + offsets, size)
+            np.minimum(keys, size, out=keys)
+        return keys if self._final is None else _places(self._final, keys)
+
+
+class Index:
+    """Finds the rows that have given values. Each part is made when it is first needed."""
+
+    def __init__(self, columns: Sequence[Integers], lookups: int) -> None:
+        self._keys = Keys(columns)
+        if self._keys.are_sparse(lookups):
+            self._keys.close_gaps()
+        self.keys_of = self._keys.of
+
+    @cached_property
+    def is_present(self) -> Mask:
+        """By key."""
+        found = np.zeros(self._keys.size + 1, np.bool_)
+        found[self._keys.keys] = True
+        return found
+
+    @cached_property
+    def _is_unique(self) -> bool:
+        return bool(np.count_nonzero(self.is_present) == len(self._keys.keys))
+
+    @cached_property
+    def rows(self) -> Integers:
+        """By key, for those that are present."""
+        rows = np.empty(self._keys.size + 1, np.int64)
+        rows[self._keys.keys] = np.arange(len(self._keys.keys))
+        return rows
+
+    @cached_property
+    def _groups(self) -> tuple[Integers, Integers, Integers | None]:
+        """By key the number of rows and where they end, and the rows in that order."""
+        keys, size = self._keys.keys, self._keys.size
+        counts = np.bincount(keys, minlength=size + 1)
+        return counts, counts.cumsum(), None if _is_sorted(keys) else _sorted(keys, size)[1]
+
+    def count(self, keys: Integers) -> int:
+        if self._is_unique:
+            return int(np.count_nonzero(self.is_present[keys]))
+        return int(self._groups[0][keys].sum())
+
+    def pairs(self, keys: Integers, count: int) -> tuple[Integers | None, Integers]:
+        """Positions in `keys` and rows here. None stands for each position once."""
+        if self._is_unique:
+            if count == len(keys):
+                return None, self.rows[keys]
+            (found,) = self.is_present[keys].nonzero()
+            return found, self.rows[keys[found]]
+        by_key, ends, order = self._groups
+        counts = by_key[keys]
+        positions = np.arange(len(keys)).repeat(counts)
+        rows = (ends[keys] - counts.cumsum())[positions]
+        rows += np.arange(count)
+        return positions, rows if order is None else order[rows]
+
+
+def distinct_rows(columns: Sequence[Integers]) -> Integers | None:
+    """One of each kind; None if that is all of them."""
+    packed = Keys(columns)
+    keys = packed.keys
+    if packed.are_sparse():
+        ordered = keys if _is_sorted(keys) else np.sort(keys)
+        is_first = _firsts(ordered)
+        if is_first.all():
+            return None
+        return is_first.nonzero()[0] if ordered is keys else _sorted(keys, packed.size)[1][is_first]
+    rows, last = np.arange(len(keys)), np.empty(packed.size, np.int64)
+    last[keys] = rows
+    (kept,) = (last[keys] == rows).nonzero()
+    return kept if len(kept) < len(keys) else None
+
+
+def groups_of(columns: Sequence[Integers]) -> tuple[Integers, Integers]:
+    """Each row's group, counted from 0, and a row of each group."""
+    packed = Keys(columns)
+    keys = packed.keys
+    if _is_sorted(keys):
+        is_first = _firsts(keys)
+        return is_first.cumsum() - 1, is_first.nonzero()[0]
+    if packed.are_sparse():
+        packed.close_gaps()
+    rows, numbers = np.arange(len(keys)), np.empty(packed.size, np.int64)
+    numbers[packed.keys] = rows
+    (chosen,) = (numbers[packed.keys] == rows).nonzero()
+    numbers[packed.keys[chosen]] = rows[: len(chosen)]
+    return numbers[packed.keys], chosen
+
+
+def _is_sorted(keys: Integers) -> bool:
+    return not np.count_nonzero(keys[1:] < keys[:-1])
+
+
+def _firsts(ordered: Integers) -> Mask:
+    is_first = np.ones(len(ordered), np.bool_)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
+    return is_first
+
+
+def _sorted(keys: Integers, size: int) -> tuple[Integers, Integers]:
+    """With the row that each comes from. Sorting values is much quicker than `argsort`."""
+    bits = len(keys).bit_length()
+    if size << bits >= _ROOM:
+        order = keys.argsort()
+        return keys[order], order
+    both = keys << bits
+    both |= np.arange(len(keys))
+    both.sort()
+    return both >> bits, both & ((1 << bits) - 1)
+
+
+def _ranked(keys: Integers, size: int) -> tuple[Integers, Integers]:
+    """The distinct keys in order, and each row's place among them."""
+    if _is_sorted(keys):
+        is_first = _firsts(keys)
+        return keys[is_first], is_first.cumsum() - 1
+    ordered, order = _sorted(keys, size)
+    is_first, ranks = _firsts(ordered), np.empty(len(keys), np.int64)
+    ranks[order] = is_first.cumsum() - 1
+    return ordered[is_first], ranks
+
+
+def _places(ordered: Integers, values: Integers) -> Integers:
+    """`len(ordered)` for a value that is not there."""
+    places: Integers = ordered.searchsorted(values)
+    places[ordered.take(places, mode="clip") != values] = len(ordered)
+    return places

@@ -1,0 +1,76 @@
+"""The relations and symbols of one evaluation, and what it has spent of its limits."""
+
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..faults import Faults
+from ..limits import Limits
+from .keys import Integers
+from .tuples import Tuples
+
+_DTYPES = {"number": np.int64, "unsigned": np.uint64, "float": np.float64, "symbol": np.int64}
+_BYTES_PER_VALUE = 24  # with its share of indexes and of the copies that sorting makes
+_BYTES_PER_SYMBOL = 120
+
+
+class OutOfTimeError(Exception):
+    pass
+
+
+def typed(column: Integers, primitive: str) -> NDArray[Any]:
+    """Every column is kept as 64-bit integers: the bits of a number, or the code of a symbol."""
+    return column.view(_DTYPES[primitive])
+
+
+class State:
+    def __init__(self, limits: Limits) -> None:
+        self.relations: dict[str, list[Tuples]] = {}
+        """One that is complete has one part, or none. One that grows has several."""
+        self.memo: dict[object, Any] = {}
+        """For the stratum that is being evaluated."""
+        self.faults = Faults()
+        self.symbols: list[Any] = []
+        self._codes: dict[Any, int] = {}
+        self._deadline = time.monotonic() + limits.seconds
+        self._room = limits.memory_mb * 2**20
+
+    def code(self, symbol: Any) -> int:
+        code = self._codes.get(symbol)
+        if code is None:
+            code = self._codes[symbol] = len(self.symbols)
+            self.symbols.append(symbol)
+            self._room -= _BYTES_PER_SYMBOL + len(symbol)
+            if self._room < 0:
+                raise MemoryError
+        return code
+
+    def encoded(self, values: Sequence[Any], primitive: str) -> Integers:
+        if primitive == "symbol":
+            return np.fromiter(map(self.code, values), np.int64, len(values))
+        return np.array(values, _DTYPES[primitive]).view(np.int64)
+
+    def decoded(self, column: Integers, primitive: str) -> list[Any]:
+        values: list[Any] = typed(column, primitive).tolist()
+        return [self.symbols[code] for code in values] if primitive == "symbol" else values
+
+    def allow(self, rows: int, width: int) -> None:
+        """Comes before that many rows are made."""
+        if rows * (width + 1) * _BYTES_PER_VALUE > self._room:
+            raise MemoryError
+        if time.monotonic() > self._deadline:
+            raise OutOfTimeError
+
+    def keep(self, tuples: Tuples) -> None:
+        self.allow(tuples.size, len(tuples.columns))
+        self._room -= _bytes_of([tuples])
+
+    def drop(self, key: str) -> None:
+        self._room += _bytes_of(self.relations.pop(key))
+
+
+def _bytes_of(parts: Iterable[Tuples]) -> int:
+    return sum(part.size * len(part.columns) for part in parts) * _BYTES_PER_VALUE

@@ -1,0 +1,157 @@
+"""Computes terms and tests on whole columns.
+
+NumPy does it where no row can fail. Anything else goes value by value, through `scalars`.
+"""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ... import core
+from ...errors import Location
+from .bindings import NO_FAULT, Bindings, first_faults
+from .keys import Integers, Mask, bounds, groups_of
+from .scalars import TESTS, FailedError, function_for
+from .state import State, typed
+
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "negate": operator.neg,
+}
+_NEVER_FAIL: dict[str, Callable[..., Any]] = {
+    "band": np.bitwise_and,
+    "bor": np.bitwise_or,
+    "bxor": np.bitwise_xor,
+    "min": np.minimum,
+    "max": np.maximum,
+}
+_LARGEST = 2**63 - 1
+
+
+class Values(NamedTuple):
+    column: Integers
+    primitive: str
+    faults: Integers | None = None
+
+
+class Terms:
+    """Those of one clause."""
+
+    def __init__(self, state: State, primitives: Mapping[str, str], relation: str) -> None:
+        self.state, self.primitives, self._relation = state, primitives, relation
+
+    def constant(self, term: core.Constant) -> int:
+        if isinstance(term.value, str):
+            return self.state.code(term.value)
+        if term.primitive == "number":
+            return int(term.value)
+        return int(self.state.encoded([term.value + 0], term.primitive)[0])
+
+    def fault(self, cause: str, at: Location) -> int:
+        return self.state.faults.add(cause, self._relation, at)
+
+    def values(self, term: core.Term, rows: Bindings) -> Values:
+        if isinstance(term, core.Variable):
+            name = term.name
+            return Values(rows.columns[name], self.primitives[name], rows.faults_of([name]))
+        if isinstance(term, core.Constant):
+            return Values(np.full(rows.size, self.constant(term)), term.primitive)
+        arguments = [self.values(argument, rows) for argument in term.arguments]
+        if all(each.faults is None for each in arguments):
+            found = _at_once(term.functor, term.primitive, arguments)
+            if found is not None:
+                return Values(found.view(np.int64), term.primitive)
+        function = function_for(term.functor, term.primitive)
+        return self._one_by_one(function, arguments, term.primitive, term.at)
+
+    def holds(self, test: core.Test, rows: Bindings) -> Mask:
+        """It notes the failures in `rows`."""
+        sides = [self.values(test.left, rows), self.values(test.right, rows)]
+        primitive, name = sides[0].primitive, test.operator
+        if primitive != "symbol" or name in ("=", "!="):
+            found: Any = TESTS[name](*(typed(side.column, primitive) for side in sides))
+            faults = faults_among(sides)
+        else:
+            found, _, faults = self._one_by_one(TESTS[name], sides, "number", test.at)
+            found = found != 0
+        if faults is not None:
+            rows.note(faults)
+            found = np.where(faults == NO_FAULT, found, not test.is_join)
+        mask: Mask = found
+        return mask
+
+    def _one_by_one(
+        self, function: Callable[..., Any], arguments: Sequence[Values], of: str, at: Location
+    ) -> Values:
+        earlier = faults_among(arguments)
+        columns = [each.column for each in arguments]
+        groups, chosen = groups_of(columns if earlier is None else [*columns, earlier])
+        faults = np.full(len(chosen), NO_FAULT) if earlier is None else earlier[chosen]
+        (defined,) = (faults == NO_FAULT).nonzero()
+        lists = (self.state.decoded(x.column[chosen[defined]], x.primitive) for x in arguments)
+        results: list[Any] = ["" if of == "symbol" else 0] * len(chosen)
+        numbers: dict[str, int] = {}
+        for place, given in zip(defined.tolist(), zip(*lists, strict=True), strict=True):
+            try:
+                results[place] = function(*given)
+            except FailedError as failure:
+                (cause,) = failure.args
+                faults[place] = numbers[cause] = numbers.get(cause) or self.fault(cause, at)
+        self.state.allow(0, 0)
+        column = self.state.encoded(results, of)[groups]
+        return Values(column, of, faults[groups] if numbers or earlier is not None else None)
+
+
+def faults_among(values: Sequence[Values]) -> Integers | None:
+    found = [each.faults for each in values if each.faults is not None]
+    return first_faults(found) if found else None
+
+
+def magnitude(column: NDArray[Any]) -> Any:
+    low, high = bounds(column)
+    return max(-low, high)
+
+
+def _at_once(functor: str, of: str, arguments: Sequence[Values]) -> NDArray[Any] | None:
+    """None if some row might fail, or NumPy has no such function."""
+    source = arguments[0].primitive
+    if "symbol" in (of, source):
+        return None
+    columns = [typed(each.column, each.primitive) for each in arguments]
+    found: NDArray[Any] | None = None
+    if functor in _NEVER_FAIL:
+        found = reduce(_NEVER_FAIL[functor], columns)
+    elif functor == "to_float":
+        found = columns[0].astype(np.float64)
+    elif of == "float" and (functor in _ARITHMETIC or functor == "/"):
+        with np.errstate(all="ignore"):  # Adding zero turns -0.0 into 0.0.
+            found = _ARITHMETIC.get(functor, operator.truediv)(*columns) + 0.0
+        found = None if np.isnan(found).any() else found
+    elif of == "number":
+        found = _on_integers(functor, columns)
+    return found
+
+
+def _on_integers(functor: str, columns: Sequence[NDArray[Any]]) -> NDArray[Any] | None:
+    sizes = [magnitude(column) for column in columns]
+    found: NDArray[Any] | None = None
+    if (sizes[0] * sizes[1] if functor == "*" else sum(sizes)) > _LARGEST:
+        return None
+    if functor in _ARITHMETIC:
+        found = _ARITHMETIC[functor](*columns)
+    elif functor == "to_number":
+        found = columns[0].astype(np.int64)
+    elif functor in ("/", "%") and columns[1].all():
+        rest = np.fmod(*columns)
+        found = rest if functor == "%" else (columns[0] - rest) // columns[1]
+    elif functor == "bshr":
+        found = columns[0] >> (columns[1] & 63)
+    elif functor == "bshl" and sizes[0] << min(sizes[1], 63) <= _LARGEST and columns[1].min() >= 0:
+        found = columns[0] << columns[1]
+    return found

@@ -1,1 +1,0 @@
-"""The engine for few facts: a statement of SQL costs more than it takes for a whole small file."""
