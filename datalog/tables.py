@@ -36,7 +36,7 @@ def table_of(relation: Relation, rows: Sequence[Row]) -> pyarrow.Table:
     return pyarrow.Table.from_arrays(arrays, [column.name for column in relation.columns])
 
 
-def array_of(primitive: str, values: list[Any]) -> pyarrow.Array:
+def array_of(primitive: str, values: Sequence[Any]) -> pyarrow.Array:
     """Builds from buffers, because `pyarrow.array` imports pandas."""
     contents: Iterable[object]
     if primitive == "symbol":

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .. import core
 from ..errors import RuleError, did_you_mean
@@ -41,6 +41,8 @@ class CheckedProgram:
     def __init__(self, items: Sequence[tree.Item], shelf: Shelf | None = None) -> None:
         self.names = Names(items)
         self.shelf = None if self.names.hides_any() else shelf
+        self.compiled: dict[object, Any] = {}
+        """What an engine has made of its strata. Copies with fewer clauses share it."""
         self.warnings = list(self.names.warnings)
         self.types = TypeSystem(self.names)
         declared = self.names.relations.by_key()
@@ -80,7 +82,7 @@ class CheckedProgram:
         """A copy with more relations, and their clauses."""
         program = copy(self)
         added = {relation.key: relation for relation in relations}
-        program.relations = self.relations | added
+        program.relations, program.compiled = self.relations | added, {}
         program.clauses = _OnDemand(self.clauses.__getitem__)
         program.clauses.update({key: [] for key in added})
         for clause in clauses:

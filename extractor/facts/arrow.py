@@ -1,6 +1,8 @@
 """Moves arrays between NumPy and Arrow. Arrow's own converters import pandas, which is slow."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,9 +18,10 @@ def numbers(values: NDArray[Any], known: NDArray[np.bool_] | None = None) -> pa.
 
 
 def strings(values: Sequence[str]) -> pa.Array:
-    encoded = [value.encode(errors="backslashreplace") for value in values]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    whole = "".join(values)
+    parts = values if whole.isascii() else [x.encode(errors="backslashreplace") for x in values]
+    offsets = np.fromiter(chain([0], map(len, parts)), np.int32).cumsum(dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(whole.encode(errors="backslashreplace"))]
     return pa.Array.from_buffers(pa.string(), len(values), buffers)
 
 
@@ -37,10 +40,15 @@ def to_numpy(column: pa.ChunkedArray | pa.Array) -> NDArray[Any]:
     """A column without nulls. Symbols become objects."""
     if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
         return np.array(column.to_pylist(), object)
-    dtype = np.dtype("float64" if pa.types.is_floating(column.type) else str(column.type))
+    dtype = _dtype(column.type)
     chunks = [
         np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[chunk.offset :]
         for chunk in getattr(column, "chunks", [column])
         if len(chunk)
     ]
     return np.concatenate([np.empty(0, dtype), *chunks])
+
+
+@cache
+def _dtype(kind: pa.DataType) -> np.dtype[Any]:
+    return np.dtype("float64" if pa.types.is_floating(kind) else str(kind))

@@ -1,4 +1,8 @@
-"""A unit's result as compressed Arrow IPC: one row, with a list for each column of its facts."""
+"""A unit's result as compressed Arrow IPC.
+
+It is one row, with a list for each type of value. The header tells where each column lies in those,
+since an array for each of the hundreds of columns would cost more than a small file's compilation.
+"""
 
 import json
 from collections import defaultdict
@@ -8,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from ..errors import Problem
 from ..toolchain.inputs import Inputs
@@ -15,22 +20,35 @@ from . import arrow
 from .columns import Column, Facts, SymbolColumn
 from .results import FunctionKey, UnitResult
 
-_OWNERS, _HEADER = "#owners", b"featlog"
+_OWNERS, _HEADER, _SYMBOLS = "#owners", b"featlog", "symbols"
 
 
 def pack(result: UnitResult) -> bytes:
     assert result.facts is not None
-    named = [(_OWNERS, arrow.numbers(result.facts.owners))]
-    for relation, columns in result.facts.columns.items():
-        named += [(f"{relation} {part}", array) for c in columns for part, array in _parts(c)]
+    numbers: dict[str, list[NDArray[Any]]] = defaultdict(list)
+    sizes, symbols = defaultdict[str, int](int), list[str]()
+
+    def place(column: Column) -> list[object]:
+        if isinstance(column, SymbolColumn):
+            symbols.extend(column.symbols)
+            start = len(symbols) - len(column.symbols)
+            return [*place(column.codes), start, len(symbols), column.names_files]
+        kind = column.dtype.str
+        numbers[kind].append(column)
+        sizes[kind] += len(column)
+        return [kind, sizes[kind] - len(column), sizes[kind]]
+
+    named: dict[str, list[Column]] = {**result.facts.columns, _OWNERS: [result.facts.owners]}
+    places = {relation: [*map(place, columns)] for relation, columns in named.items()}
+    arrays = {kind: arrow.numbers(np.concatenate(parts)) for kind, parts in numbers.items()}
+    arrays[_SYMBOLS] = arrow.strings(symbols)
     lists = [
         pa.ListArray.from_arrays(arrow.numbers(np.array([0, len(array)], np.int32)), array)
-        for _, array in named
+        for array in arrays.values()
     ]
-    metadata = {_HEADER: json.dumps(_header(result))}
-    batch = pa.RecordBatch.from_arrays(lists, [name for name, _ in named], metadata=metadata)
+    metadata = {_HEADER: json.dumps([_header(result), places])}
+    batch = pa.RecordBatch.from_arrays(lists, list(arrays), metadata=metadata)
     sink = pa.BufferOutputStream()
-    # Compressed as a whole: most columns are too short to shrink alone.
     with (
         pa.output_stream(sink, "zstd") as stream,
         pa.ipc.new_stream(stream, batch.schema) as writer,
@@ -42,26 +60,22 @@ def pack(result: UnitResult) -> bytes:
 def unpack(packed: bytes, wanted: Container[str]) -> UnitResult:
     """The result, with only the `wanted` relations."""
     batch = pa.ipc.open_stream(pa.input_stream(pa.py_buffer(packed), "zstd")).read_next_batch()
-    columns: dict[str, list[Column]] = defaultdict(list)
-    for k, name in enumerate(batch.schema.names):
-        relation, _, part = name.partition(" ")
-        if relation not in wanted:
-            continue
-        array = batch.column(k).values
-        if part == "numbers":
-            columns[relation].append(arrow.to_numpy(array))
-        else:
-            codes = np.asarray(columns[relation].pop())
-            columns[relation].append(SymbolColumn(codes, array.to_pylist(), part == "files"))
-    facts = Facts(dict(columns), arrow.to_numpy(batch.column(_OWNERS).values))
-    return _result(json.loads(batch.schema.metadata[_HEADER]), facts)
+    header, places = json.loads(batch.schema.metadata[_HEADER])
+    arrays = {name: batch.column(name).values for name in batch.schema.names}
+    symbols = arrays.pop(_SYMBOLS)
+    numbers = {
+        kind: np.frombuffer(x.buffers()[1] or b"", kind, len(x)) for kind, x in arrays.items()
+    }
 
+    def column(kind: str, start: int, end: int, *more: Any) -> Any:
+        values = numbers[kind][start:end].copy()  # The rest need not stay in memory.
+        if not more:
+            return values
+        return SymbolColumn(values, symbols[more[0] : more[1]].to_pylist(), more[2])
 
-def _parts(column: Column) -> list[tuple[str, pa.Array]]:
-    if not isinstance(column, SymbolColumn):
-        return [("numbers", arrow.numbers(column))]
-    kind = "files" if column.names_files else "symbols"
-    return [*_parts(column.codes), (kind, arrow.strings(column.symbols))]
+    owners = column(*places.pop(_OWNERS)[0])
+    columns = {name: [column(*x) for x in row] for name, row in places.items() if name in wanted}
+    return _result(header, Facts(columns, owners))
 
 
 def _header(result: UnitResult) -> dict[str, object]:
@@ -72,7 +86,7 @@ def _header(result: UnitResult) -> dict[str, object]:
         "unreadable": sorted(result.unreadable),
         "discarded": list(result.discarded.items()),
         "problems": list(map(astuple, result.problems)),
-        "inputs": result.inputs and astuple(result.inputs),
+        "inputs": result.inputs and [*vars(result.inputs).values()],
     }
 
 

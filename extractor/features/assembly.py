@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 VALUES_PER_ROLL_UP = 1_000_000
 
 _Mask = NDArray[np.bool_]
+_digest = lru_cache(maxsize=8)(lasting_digest)
 
 
 def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable:
@@ -91,7 +92,7 @@ def signature_of(sources: Sources, catalog: Catalog, level: Level) -> Signature:
 
 def fingerprint_of(sources: Sources, rules: RuleSet, keys: Sequence[str]) -> Fingerprint:
     compiler = sources.compiler
-    digest = lasting_digest(rules, keys)
+    digest = _digest(rules, tuple(keys))
     return Fingerprint(digest, compiler.version, compiler.target, sources.stage.name, compiler.name)
 
 

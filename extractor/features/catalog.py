@@ -161,7 +161,11 @@ def unknown_column(column: str, features: Mapping[str, Feature]) -> str:
 
 def _load(sets: Sequence[str], rule_files: Sequence[PathLike], level: str | None = None) -> Catalog:
     paths = [*map(set_path, dict.fromkeys(sets)), *map(Path, rule_files)]
-    rules = load_library(paths)
+    return _catalog_of(load_library(paths), tuple(paths), level)
+
+
+@lru_cache(maxsize=8)
+def _catalog_of(rules: RuleSet, paths: tuple[Path, ...], level: str | None) -> Catalog:
     marked = [relation for relation in rules.relations.values() if _is_marked(relation)]
     # A file that builds on a shipped set includes it, but does not ask for its columns.
     chosen = [relation for path in paths for relation in _from(path, marked)]

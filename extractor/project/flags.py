@@ -3,6 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from featlog.extractor.project.options import INPUT, Option, option_words, parse_options
 
@@ -21,8 +22,9 @@ class FlagPattern:
             glob[:-1] for glob in globs if glob.endswith("*") and _WILDCARDS.isdisjoint(glob[:-1])
         )
         self._others = {*globs} - self._words - {f"{prefix}*" for prefix in self._prefixes}
+        self.match = lru_cache(maxsize=4096)(self._match)
 
-    def match(self, flag: str) -> bool:
+    def _match(self, flag: str) -> bool:
         return (
             flag in self._words
             or flag.startswith(self._prefixes)
@@ -158,6 +160,11 @@ def stage_flags(
     Without `keep_optimisation`, none changes how the code is optimised or instrumented either.
     A flag of no known kind is kept, so that GCC can accept or refuse it.
     """
+    return list(_stage_flags(tuple(flags), keep_optimisation, for_clang))
+
+
+@lru_cache(maxsize=256)
+def _stage_flags(flags: tuple[str, ...], keep_optimisation: bool, for_clang: bool) -> list[str]:
     options = parse_options(flags)
     # Such text still has its macros.
     is_half_done = is_preprocessed(flags)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from ..project import Unit, stage_flags, target_flags
@@ -74,7 +75,7 @@ def inputs_of(
     embedded = [option.value for option in options if option.name == "--embed-dir" and option.value]
 
     def absolute(paths: Sequence[str]) -> dict[str, None]:
-        return dict.fromkeys(str(unit.directory / path) for path in paths)
+        return dict.fromkeys(_absolute(unit.directory, path) for path in paths)
 
     read = absolute([str(unit.source), *files])
     return Inputs(
@@ -87,6 +88,11 @@ def inputs_of(
             if path not in read
         ),
     )
+
+
+@lru_cache(maxsize=20_000)
+def _absolute(directory: Path, path: str) -> str:
+    return str(directory / path)
 
 
 def cpath() -> list[str]:

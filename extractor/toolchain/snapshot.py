@@ -2,10 +2,10 @@
 
 import hashlib
 import os
+import stat
 import time
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from .inputs import Inputs
 # File times lag behind the clock: by a tick of the kernel, or by the file system's resolution.
 _TICK_NS = 10_000_000
 _COARSE_NS = 2_000_000_000
+_REMEMBERED_HEADERS = 20_000
 
 
 class _File(NamedTuple):
@@ -33,8 +34,13 @@ class Snapshot:
         self._files: dict[str, _File] = {}
         self._listings: dict[str, frozenset[str] | None] = {}
         self._is_file = cache(os.path.isfile)
-        self._real = cache(os.path.realpath)
+        self._real: Callable[[str], str] = cache(self._real_path)
         self._stamp = cache(_stamp)
+        self._folder = cache(os.path.dirname)
+        self._steps = cache(lambda folder: [*map(str, (Path(folder), *Path(folder).parents))])
+        self._names = lru_cache(maxsize=_REMEMBERED_HEADERS)(self._header_names)
+        self._tried: dict[str, tuple[set[str], dict[str, str]]] = {}
+        """For a folder, the names that were looked for in it, and the files that were found."""
         self._defines = cache(lambda path, macro: defines(Path(path).read_bytes(), macro))
 
     def digest_of(self, path: str) -> bytes:
@@ -72,36 +78,37 @@ class Snapshot:
 
         A new one may hide a header, or change the answer of `__has_include`.
         """
-        by_first_part = defaultdict(set)
-        for name in self._header_names(inputs):
-            by_first_part[name.partition("/")[0].casefold()].add(name)
-        candidates: set[str] = set()
-        for folder in {*inputs.folders, *map(os.path.dirname, inputs.files)}:
-            listing = self._listing(folder)
-            for part in by_first_part if listing is None else listing.intersection(by_first_part):
-                candidates.update(os.path.join(folder, name) for name in by_first_part[part])
-        return sorted(filter(self._is_file, candidates))
+        names = set(inputs.forced).union(*(self._names(x, inputs.folders) for x in inputs.files))
+        found: list[str] = []
+        for folder in {*inputs.folders, *map(self._folder, inputs.files)}:
+            tried, files = self._tried.setdefault(folder, (set(), {}))
+            listing, new = self._listing(folder), names - tried
+            for name in new:
+                may_exist = listing is None or name.partition("/")[0].casefold() in listing
+                if may_exist and self._is_file(path := os.path.join(folder, name)):
+                    files[name] = path
+            tried |= new
+            found += [files[name] for name in names.intersection(files.copy())]
+        return sorted(set(found))
 
     def is_settled(self, inputs: Inputs) -> bool:
         """Whether GCC surely read what this snapshot holds: nothing changed since it was taken."""
         files = {*inputs.files, *self.rivals(inputs), *filter(self._is_file, inputs.named)}
-        folders = map(Path, {*inputs.folders, *map(os.path.dirname, files)})
-        links = filter(os.path.islink, {str(step) for f in folders for step in (f, *f.parents)})
-        for status in (*map(os.stat, files), *map(os.lstat, (*files, *links))):
+        folders = {*inputs.folders, *map(self._folder, files)}
+        links = filter(os.path.islink, {step for each in folders for step in self._steps(each)})
+        own = {path: os.lstat(path) for path in (*files, *links)}
+        linked = (path for path in files if stat.S_ISLNK(own[path].st_mode))
+        for status in (*own.values(), *map(os.stat, linked)):
             lag = _TICK_NS if status.st_ctime_ns % 1_000_000_000 else _COARSE_NS
             if status.st_ctime_ns + lag > self._taken_ns:
                 return False
         return True
 
-    def _header_names(self, inputs: Inputs) -> Iterator[str]:
-        yield from inputs.forced
-        folders = {folder.rstrip("/") for folder in inputs.folders}
-        for path in inputs.files:
-            yield from self._file(path).headers
-            cut = len(path)
-            while (cut := path.rfind("/", 0, cut)) >= 0:
-                if path[:cut] in folders:
-                    yield path[cut + 1 :]
+    def _header_names(self, path: str, folders: tuple[str, ...]) -> frozenset[str]:
+        """Those that a file includes, and those by which it may have been reached."""
+        starts = (folder.rstrip("/") + "/" for folder in folders)
+        own = (path.removeprefix(start) for start in starts if path.startswith(start))
+        return frozenset([*self._file(path).headers, *own])
 
     def _file(self, path: str) -> _File:
         if path not in self._files:
@@ -114,6 +121,13 @@ class Snapshot:
             macros |= {ANY_MACRO} if b"__TIMESTAMP__" in content else set()
             self._files[path] = _File(digest, names, macros)
         return self._files[path]
+
+    def _real_path(self, path: str) -> str:
+        """Each folder on the way is looked at once."""
+        folder, name = os.path.split(path)
+        if name in ("", ".", "..") or os.path.islink(path):
+            return os.path.realpath(path)
+        return os.path.join(self._real(folder), name)
 
     def _listing(self, folder: str) -> frozenset[str] | None:
         """What a path from `folder` may start with; None if the folder can't be listed."""

@@ -60,7 +60,9 @@ class Keys:
             if prefixes is not None:
                 keys, size = _places(prefixes, keys), len(prefixes)
             size *= span
-            keys = np.where(offsets.view(np.uint64) < span, keys * span + offsets, size)
+            keys *= span
+            keys += offsets
+            keys[offsets.view(np.uint64) >= span] = size
             np.minimum(keys, size, out=keys)
         return keys if self._final is None else _places(self._final, keys)
 
@@ -141,7 +143,7 @@ def groups_of(columns: Sequence[Integers]) -> tuple[Integers, Integers]:
     keys = packed.keys
     if _is_sorted(keys):
         is_first = _firsts(keys)
-        return is_first.cumsum() - 1, is_first.nonzero()[0]
+        return _numbered(is_first), is_first.nonzero()[0]
     if packed.are_sparse():
         packed.close_gaps()
     rows, numbers = np.arange(len(keys)), np.empty(packed.size, np.int64)
@@ -161,6 +163,12 @@ def _firsts(ordered: Integers) -> Mask:
     return is_first
 
 
+def _numbered(is_first: Mask) -> Integers:
+    numbers = is_first.astype(np.int64)  # Adding up a mask is several times slower.
+    numbers[0] = 0
+    return numbers.cumsum(out=numbers)
+
+
 def _sorted(keys: Integers, size: int) -> tuple[Integers, Integers]:
     """With the row that each comes from. Sorting values is much quicker than `argsort`."""
     bits = len(keys).bit_length()
@@ -177,10 +185,10 @@ def _ranked(keys: Integers, size: int) -> tuple[Integers, Integers]:
     """The distinct keys in order, and each row's place among them."""
     if _is_sorted(keys):
         is_first = _firsts(keys)
-        return keys[is_first], is_first.cumsum() - 1
+        return keys[is_first], _numbered(is_first)
     ordered, order = _sorted(keys, size)
     is_first, ranks = _firsts(ordered), np.empty(len(keys), np.int64)
-    ranks[order] = is_first.cumsum() - 1
+    ranks[order] = _numbered(is_first)
     return ordered[is_first], ranks
 
 

@@ -75,10 +75,19 @@ def _plan(program: CheckedProgram, outputs: Sequence[str]) -> "list[tuple[_Fixpo
         for key in stratum.relations
         for other in (key, *program.dependencies[key])
     }
-    plan = [(_Fixpoint(program, stratum), list[str]()) for stratum in strata]
+    plan = [(_fixpoint(program, stratum), list[str]()) for stratum in strata]
     for key, number in last_reader.items():
         plan[number][1].append(key)
     return plan
+
+
+def _fixpoint(program: CheckedProgram, stratum: core.Stratum) -> "_Fixpoint":
+    """Most strata are the same in each batch, whichever facts it lacks."""
+    key = stratum.relations, tuple(map(id, stratum.clauses))
+    if key not in program.compiled:
+        program.compiled[key] = _Fixpoint(program, stratum)
+    found: _Fixpoint = program.compiled[key]
+    return found
 
 
 class _Fixpoint:

@@ -3,10 +3,12 @@
 import math
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 from ...schema import INTEGER_RANGES
+from ...tables import array_of
 from .. import faults
 
 _WORD = 2**64
@@ -44,6 +46,21 @@ def range_values(start: Any, stop: Any, step: Any = None) -> Iterator[Any]:
         if start + step == start:
             return
         start += step
+
+
+def those_matching(pattern: str, texts: Sequence[str]) -> set[str]:
+    """By RE2, as in DuckDB: Python's own matcher can take exponential time."""
+    import pyarrow
+    from pyarrow import _compute
+
+    options = _compute.MatchSubstringOptions(rf"\A(?:{pattern})\z")
+    try:
+        found = _compute.call_function(
+            "match_substring_regex", [array_of("symbol", texts)], options
+        )
+    except pyarrow.ArrowInvalid:
+        raise FailedError(faults.BAD_PATTERN) from None
+    return set(compress(texts, found.to_pylist()))
 
 
 def _fitted(value: int, fitting: range) -> int:
@@ -108,23 +125,6 @@ def _converted(value: Any, primitive: str) -> Any:
         raise FailedError(faults.BAD_CONVERSION) from None
 
 
-def _matches(pattern: str, text: str) -> bool:
-    """By RE2, as in DuckDB: Python's own matcher can take exponential time."""
-    import pyarrow
-    from pyarrow import _compute
-
-    from ...tables import array_of
-
-    options = _compute.MatchSubstringOptions(rf"\A(?:{pattern})\z")
-    try:
-        found = _compute.call_function(
-            "match_substring_regex", [array_of("symbol", [text])], options
-        )
-    except pyarrow.ArrowInvalid:
-        raise FailedError(faults.BAD_PATTERN) from None
-    return bool(found[0].as_py())
-
-
 _EXACT: dict[str, _Function] = {
     "min": min,
     "max": max,
@@ -167,6 +167,4 @@ TESTS: dict[str, Callable[[Any, Any], bool]] = {
     ">=": operator.ge,
     "contains": lambda part, whole: part in whole,
     "!contains": lambda part, whole: part not in whole,
-    "match": _matches,
-    "!match": lambda pattern, text: not _matches(pattern, text),
 }

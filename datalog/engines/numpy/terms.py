@@ -5,7 +5,7 @@ NumPy does it where no row can fail. Anything else goes value by value, through 
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from functools import cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from ... import core
 from ...errors import Location
 from .bindings import NO_FAULT, Bindings, first_faults
 from .keys import Integers, Mask, bounds, groups_of
-from .scalars import TESTS, FailedError, function_for
+from .scalars import TESTS, FailedError, function_for, those_matching
 from .state import State, typed
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -78,13 +78,19 @@ class Terms:
             found: Any = TESTS[name](*(typed(side.column, primitive) for side in sides))
             faults = faults_among(sides)
         else:
-            found, _, faults = self._one_by_one(TESTS[name], sides, "number", test.at)
-            found = found != 0
+            function = TESTS.get(name) or self._matcher(sides[1])
+            found, _, faults = self._one_by_one(function, sides, "number", test.at)
+            found = found == (name != "!match")
         if faults is not None:
             rows.note(faults)
             found = np.where(faults == NO_FAULT, found, not test.is_join)
         mask: Mask = found
         return mask
+
+    def _matcher(self, texts: Values) -> Callable[[str, str], bool]:
+        candidates = self.state.decoded(texts.column[groups_of([texts.column])[1]], "symbol")
+        matching = cache(lambda pattern: those_matching(pattern, candidates))
+        return lambda pattern, text: text in matching(pattern)
 
     def _one_by_one(
         self, function: Callable[..., Any], arguments: Sequence[Values], of: str, at: Location
@@ -131,7 +137,7 @@ def _at_once(functor: str, of: str, arguments: Sequence[Values]) -> NDArray[Any]
         found = columns[0].astype(np.float64)
     elif of == "float" and (functor in _ARITHMETIC or functor == "/"):
         with np.errstate(all="ignore"):  # Adding zero turns -0.0 into 0.0.
-            found = _ARITHMETIC.get(functor, operator.truediv)(*columns) + 0.0
+            found = (_ARITHMETIC.get(functor) or np.divide)(*columns) + 0.0
         found = None if np.isnan(found).any() else found
     elif of == "number":
         found = _on_integers(functor, columns)

@@ -47,7 +47,8 @@ class Body {
   Entity new_statement(gimple *statement, basic_block block, int position) {
     Entity entity = new_entity(owner);
     state("statement", {entity, graph.block(block), position});
-    if (request.wants_statement_text) state("statement_text", {entity, statement_text(statement)});
+    if (request.wants_statement_text)
+      state("statement_text", {entity, Unique{statement_text(statement)}});
     return entity;
   }
 

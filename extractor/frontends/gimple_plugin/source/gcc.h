@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cxxabi.h>
+#include <deque>
 #include <unordered_map>
 #include <utility>
 #define INCLUDE_MAP

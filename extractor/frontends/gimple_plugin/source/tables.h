@@ -25,13 +25,34 @@ int64_t intern(const std::string &text) {
   return symbols.size() - 1;
 }
 
+// A text that is seldom repeated, and so is not worth looking up.
+struct Unique {
+  std::string text;
+};
+
+int64_t append(Unique &unique) {
+  static std::deque<std::string> texts;
+  texts.push_back(std::move(unique.text));
+  symbols.push_back(&texts.back());
+  return symbols.size() - 1;
+}
+
+// Most are literals, which have been seen at the same address.
+int64_t intern(const char *text) {
+  static int64_t recent[1021];
+  int64_t &code = recent[uintptr_t(text) % 1021];
+  if (symbols.empty() || strcmp(symbols[code]->c_str(), text)) code = intern(std::string(text));
+  return code;
+}
+
 struct Cell {
   char kind;
   int64_t value;
 
   Cell(Entity entity) : kind('e'), value(entity.number) {}
   Cell(const std::string &text) : kind('s'), value(intern(text)) {}
-  Cell(const char *text) : Cell(std::string(text)) {}
+  Cell(const char *text) : kind('s'), value(intern(text)) {}
+  Cell(Unique text) : kind('s'), value(append(text)) {}
   Cell(Path path) : kind('p'), value(intern(path.spelling)) {}
   Cell(double real) : kind('f') { memcpy(&value, &real, sizeof value); }
   template <typename Integer, typename = decltype(Integer() % 2)>
@@ -46,9 +67,10 @@ std::map<std::string, Table> tables;
 
 // `relation` is a literal, so that its address finds the table.
 void state(const char *relation, std::initializer_list<Cell> row) {
-  static std::unordered_map<const char *, Table *> by_address;
-  Table *&table = by_address[relation];
-  if (!table) table = &tables[relation];
+  static std::pair<const char *, Table *> recent[4093];
+  auto &entry = recent[uintptr_t(relation) % 4093];
+  if (entry.first != relation) entry = {relation, &tables[relation]};
+  Table *table = entry.second;
   for (const Cell &cell : row) {
     if (table->kinds.size() < row.size()) table->kinds += cell.kind;
     table->cells.push_back(cell.value);
@@ -107,6 +129,7 @@ class Output {
     char kind = table.kinds[column];
     bool is_text = kind == 's' || kind == 'p';
     std::string values, texts;
+    values.reserve(table.cells.size() / table.kinds.size() * sizeof(int64_t));
     std::vector<int32_t> codes(is_text ? symbols.size() : 0, -1);
     int32_t distinct = 0;
     for (size_t at = column; at < table.cells.size(); at += table.kinds.size()) {

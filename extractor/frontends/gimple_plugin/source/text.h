@@ -72,11 +72,9 @@ pretty_printer *printer() {
 
 // An asm and an anonymous struct are printed on several lines.
 std::string one_line(pretty_printer *printed) {
-  std::string text;
-  for (const char *at = pp_formatted_text(printed); *at; at++) {
-    text += *at == '\n' ? ' ' : *at;
-    if (*at == '\n') at += strspn(at + 1, " \n");
-  }
+  std::string text = pp_formatted_text(printed);
+  for (size_t at = 0; (at = text.find('\n', at)) != std::string::npos;)
+    text.replace(at, strspn(&text[at], " \n"), " ");
   return text;
 }
 
