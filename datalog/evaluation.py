@@ -7,6 +7,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeAlias
 
+from .check.program import CheckedProgram
 from .engines.limits import Limits
 from .errors import EvaluationError
 from .pruning import pruned
@@ -34,9 +35,14 @@ def evaluate(
     `facts` holds a table without duplicates for each `.input` relation, by key, with columns
     matched by position. A missing table is empty.
     """
+    return evaluate_program(program_of(rules), facts, outputs, engine, limits)
+
+
+def evaluate_program(
+    program: CheckedProgram, facts: Database, outputs: Sequence[str], engine: str, limits: Limits
+) -> dict[str, pyarrow.Table]:
     from .tables import check_table
 
-    program = program_of(rules)
     inputs = {
         key: facts[program.inputs[key]]
         for key in program.needed_by(outputs)

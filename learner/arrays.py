@@ -1,10 +1,13 @@
 """The array types of the learners, and what makes a caller's table fit for them."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Arrays = dict[str, NDArray[Any]]
 
 
 def as_table(values: ArrayLike, name: str, columns: str) -> Floats:

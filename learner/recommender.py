@@ -5,19 +5,16 @@ from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.utils.extmath import randomized_svd
 
-from .arrays import Floats, Integers, known, varying
+from .arrays import Arrays, Floats, Integers, known, varying
 from .base import Learner
+from .blend import EXTREME, Blend, proper
 from .coverage import greedy_cover
 from .scaling import RankScaler
-from .similarity import ForestWeights, KernelWeights
+from .similarity import fit_forest, fit_kernel
 
 _COMPONENTS = 8
 # The kernel is tuned to tell this many of the portfolio's configurations apart.
 _CONTENDERS = 10
-# A gain or loss is extreme from this many times the usual best gain.
-_EXTREME = 3
-# How far the models are followed, away from the portfolio, when they explain nothing held out.
-_LEAST_TRUST = 0.5
 
 
 class Recommender(Learner):
@@ -33,52 +30,36 @@ class Recommender(Learner):
 
     def expected_gains(self, features: ArrayLike) -> Floats:
         table = self._checked(features)
-        return self._expected(self._blend(table)) if len(table) else self.gains_[:0].copy()
+        return self.blend_.expected(self.blend_(table)) if len(table) else self.gains_[:0].copy()
 
     def _fit(self, features: Floats, groups: Integers) -> None:
         self.usual_best_ = float(self.benefits_.max(axis=1).mean())
         # Or else the few programs with extreme gains would decide for all that are near them.
-        self.damped_ = np.log1p(self.benefits_ / (_EXTREME * self.usual_best_ or 1))
-        self.models_: list[ForestWeights | KernelWeights] = []
-        if not varying(known(features)).any():
-            return
-        self.scaler_ = RankScaler(features)
-        points = self.scaler_.transform(features)
+        self.damped_ = np.log1p(self.benefits_ / (EXTREME * self.usual_best_ or 1))
+        arrays = {"gains": self.gains_, "usual_best": np.array(self.usual_best_)}
+        varies = varying(known(features)).any()
+        self.blend_ = Blend(arrays | self._regressions(features, groups) if varies else arrays)
+
+    def _regressions(self, features: Floats, groups: Integers) -> Arrays:
+        points = RankScaler(features).transform(features)
         # Ranks add what the losses say about a program, whatever their size.
         views = self.damped_, rankdata(self.gains_, axis=1)
         targets = np.hstack([_components(_contrasts(each), self.random_state) for each in views])
-        forest = ForestWeights(points, targets, self.random_state)
+        forest = fit_forest(points, targets, self.random_state)
         even = self._even_weights(features[:1])[0]
         contenders = self._cover(even, min(_CONTENDERS, self.damped_.shape[1]))
         # On a handful of programs no tree splits, and then no feature stands out.
-        scales = forest.importances if forest.importances.any() else np.ones(points.shape[1])
-        kernel = KernelWeights(points, _contrasts(self.damped_[:, contenders]), groups, scales)
-        self.models_ = [forest, kernel]
-        self.trust_ = min(_LEAST_TRUST + kernel.explained, 1.0)
+        scales = forest["importances"] if forest["importances"].any() else np.ones(points.shape[1])
+        kernel = fit_kernel(points, _contrasts(self.damped_[:, contenders]), groups, scales)
+        return {"features": features, **forest, **kernel}
 
     def _weights(self, features: Floats) -> Floats:
-        return _proper(self._blend(features))
+        return proper(self.blend_(features))
 
     def _recommend(self, features: Floats, k: int) -> Integers:
-        blend = self._blend(features)
-        pairs = zip(blend, self._expected(blend), strict=True)
+        blend = self.blend_(features)
+        pairs = zip(blend, self.blend_.expected(blend), strict=True)
         return np.array([greedy_cover(self.damped_, row, gains, k) for row, gains in pairs])
-
-    def _expected(self, blend: Floats) -> Floats:
-        # A negative weight must not turn one program's failure into another's windfall.
-        ordinary = np.maximum(self.gains_, -_EXTREME * self.usual_best_)
-        expected: Floats = blend @ ordinary + _proper(blend) @ (self.gains_ - ordinary)
-        return expected
-
-    def _blend(self, features: Floats) -> Floats:
-        """Rows sum to 1. Negative weights let a trend be followed, so they are kept here."""
-        even = self._even_weights(features)
-        if not self.models_:
-            return even
-        points = self.scaler_.transform(features)
-        learnt = np.mean([model(points) for model in self.models_], axis=0)
-        blend: Floats = even + self.trust_ * (learnt - even)
-        return blend
 
 
 def _contrasts(values: Floats) -> Floats:
@@ -95,11 +76,3 @@ def _components(values: Floats, seed: int) -> Floats:
     )
     scores: Floats = left * sizes / (np.linalg.norm(sizes) or 1)
     return scores
-
-
-def _proper(weights: Floats) -> Floats:
-    """The nearest rows that sum to 1 with nothing below 0: all are lowered alike, then cut off."""
-    sums = np.cumsum(-np.sort(-weights, axis=1), axis=1)
-    lowering = ((sums - 1) / np.arange(1, weights.shape[1] + 1)).max(axis=1, keepdims=True)
-    proper: Floats = np.maximum(weights - lowering, 0)
-    return proper

@@ -3,15 +3,16 @@
 from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from featlog.extractor.project import PathNames
 from featlog.extractor.toolchain.compiler import Compiler
-from featlog.learner import Recommender
 from featlog.learner.arrays import Floats
+from featlog.learner.blend import Blend, proper
 
-from .flags.guided import GuidedSearch
+from .fitting import fitted
 from .flags.samplers import changes
 from .flags.space import LEVEL, flag_space, setting_name, usable_configurations
 from .model import Model
@@ -19,6 +20,9 @@ from .objectives import DEFAULT_BUILDS, Configuration
 from .tuning import TIME_NOISE
 from .vectors import Extraction, is_missing
 from .workload import Workload
+
+if TYPE_CHECKING:
+    from .flags.guided import GuidedSearch
 
 _SIZE_PROXY = "ft25_instructions.sum"
 _NEIGHBOURS = 3
@@ -71,11 +75,13 @@ class Advisor:
 
     def guided(
         self, profile: Profile | None, objective: str, unsafe: bool = False, seed: int = 0
-    ) -> GuidedSearch:
+    ) -> "GuidedSearch":
         """Its first try is the prediction. Without features, all training programs count alike."""
+        from .flags.guided import GuidedSearch  # It loads SciPy.
+
         compiler, default = self._extraction.compiler, DEFAULT_BUILDS[objective]
         weights, first = np.full(len(self.model.programs), 1 / len(self.model.programs)), None
-        gains = np.insert(self._learner.gains_, 0, 0, axis=1)
+        gains = np.insert(self._learner.gains, 0, 0, axis=1)
         if profile:
             expected, learnt = (profile.shares @ each for each in self._beliefs(profile))
             first = self._prediction(expected, learnt).flags
@@ -98,8 +104,8 @@ class Advisor:
 
     def _beliefs(self, profile: Profile) -> tuple[Floats, Floats]:
         """For each part, the expected gains, and the weights of the training programs."""
-        learner = self._learner
-        return learner.expected_gains(profile.features), learner.weights(profile.features)
+        blend = self._learner(profile.features)
+        return self._learner.expected(blend), proper(blend)
 
     def _prediction(self, expected: Floats, weights: Floats) -> Prediction:
         nearest = np.argsort(-weights, kind="stable")[:_NEIGHBOURS]
@@ -109,8 +115,8 @@ class Advisor:
         return Prediction(self.model.configurations[best], float(expected[best]), neighbours)
 
     @cached_property
-    def _learner(self) -> Recommender:
-        return Recommender().fit(self.model.features, self.model.gains, self.model.families)
+    def _learner(self) -> Blend:
+        return fitted(self.model)
 
 
 def fixed_settings(workload: Workload) -> set[str]:

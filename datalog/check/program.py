@@ -97,9 +97,21 @@ class CheckedProgram:
         program._stratify(())
         return program
 
+    def detached(self, outputs: Iterable[str]) -> CheckedProgram:
+        """Only what it takes to evaluate the outputs, which another process can be sent."""
+        program, needed = object.__new__(CheckedProgram), self.needed_by(outputs)
+        program.inputs = {key: self.inputs[key] for key in needed if key in self.inputs}
+        program.relations = {k: self.relations[k] for k in (*needed, *program.inputs.values())}
+        program.clauses = {key: self.clauses[key] for key in needed}
+        program.dependencies = {key: self.dependencies[key] for key in needed}
+        program._positions, program.shelf, program.compiled = self._positions, None, {}
+        return program
+
     def _stratify(self, new: Iterable[str]) -> None:
         """Checks the strata of the `new` relations. Those of others are found when needed."""
-        self.dependencies = _OnDemand(lambda key: dependencies_of(self.clauses[key]))
+        self.dependencies: dict[str, list[str]] = _OnDemand(
+            lambda key: dependencies_of(self.clauses[key])
+        )
         self._positions = {key: position for position, key in enumerate(self.relations)}
         self.strata_for(list(new))
 

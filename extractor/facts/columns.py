@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     import pyarrow as pa
 
-ColumnKind = Literal["entity", "number", "float", "symbol"]
+ColumnKind = Literal["entity", "number", "unsigned", "float", "symbol"]
 
 
 class Declaration(NamedTuple):
@@ -33,7 +33,7 @@ Layout = Mapping[str, Declaration]
 
 DROPPED = -1
 HASH_PRIME = 46337
-_DTYPES = {"number": np.int64, "float": np.float64}
+_DTYPES = {"number": np.int64, "unsigned": np.uint64, "float": np.float64}
 
 
 class FileName(str):

@@ -43,3 +43,7 @@ class UnitResult:
     """The real path behind each file name."""
     inputs: Inputs | None = None
     """What GCC read, if the job traces it and the result is fit to be used again."""
+    derived: Facts | None = None
+    """What a cluster's worker has derived from the facts."""
+    packed: bytes | None = None
+    """All the above, as such a worker has packed it for the cache."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import get_args
 
 from featlog.datalog import Column, Database, Relation, RuleSet, core
 from featlog.datalog.check.names import SHADOWED
@@ -11,7 +12,7 @@ from featlog.rules import RULES_DIR
 
 from .columns import ColumnKind, Declaration
 
-_KINDS: dict[str, ColumnKind] = {"number": "number", "float": "float", "symbol": "symbol"}
+_KINDS: dict[str, ColumnKind] = {kind: kind for kind in get_args(ColumnKind)}
 
 
 def entity_types(rules: RuleSet) -> list[str]:

@@ -17,6 +17,7 @@ from ..facts.results import FunctionKey
 from ..frontends import layout_for, unstated
 from ..running.sources import Sources
 from ..toolchain.compiler import GCC
+from .batches import compute_values
 from .catalog import Catalog, Feature
 from .corrections import lasting_digest, revisions_of
 from .fingerprint import Fingerprint, Signature
@@ -25,7 +26,7 @@ from .portability import gcc_words_in
 from .rollup import Rollup, roll_up
 from .spill import Held, Spill
 from .table import FeatureTable, with_vectors
-from .values import Integers, Owner, Values, compute_values, ranks
+from .values import Integers, Owner, Values, ranks
 
 if TYPE_CHECKING:
     from .vectors import Vector

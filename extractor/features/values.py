@@ -1,8 +1,7 @@
-"""Evaluates features over a run's units, giving one value for each row of their level."""
+"""Collects what evaluations give: one value of each feature for each row of its level."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,20 +11,12 @@ from numpy.typing import NDArray
 from featlog.datalog import RuleSet
 
 from ..facts import arrow
-from ..facts.columns import Batch
-from ..facts.linking import link
-from ..facts.packing import pack, unpack
-from ..facts.programs import CompiledUnit, ProgramIndex
+from ..facts.programs import ProgramIndex
 from ..facts.results import FunctionKey
-from ..facts.schema import stays_in_program, stays_in_unit
-from ..frontends import layout_for
-from ..running.sources import Sources
+from ..facts.schema import stays_in_unit
 from .catalog import Feature
 from .levels import FILE, FUNCTION, Level, Rows, find_rows, places_in
 from .spill import Held, Spill
-
-# A SQL statement costs milliseconds whatever its size, so units are evaluated many at a time.
-FACTS_PER_BATCH = 750_000
 
 Owner = tuple[int, FunctionKey | str]
 """A program's number, and a function, a file or the program. Each has a run of a level's rows."""
@@ -121,105 +112,6 @@ def owners_in(
 
 def is_local(rules: RuleSet, level: Level, keys: Sequence[str]) -> bool:
     return level.owner == FUNCTION and stays_in_unit(rules, keys)
-
-
-def compute_values(
-    sources: Sources, rules: RuleSet, features: Sequence[Feature], level: Level
-) -> list[Values]:
-    """Features that never look beyond one unit are evaluated in batches, as units arrive.
-
-    The others need a whole program at once. So no value depends on how units are batched.
-    """
-    groups: dict[tuple[bool, Level], list[Feature]] = defaultdict(list)
-    for feature in features:
-        groups[is_local(rules, feature.level, feature.relations), feature.level].append(feature)
-    if not features:  # The table has only its keys.
-        groups[is_local(rules, level, level.relations), level] = []
-    sources.given.read(rules, [key for feature in features for key in feature.relations])
-    spill = Spill()
-    values: dict[bool, list[Values]] = {True: [], False: []}
-    for (local, own), alike in groups.items():
-        values[local].append(Values(own, alike, spill))
-    batcher = _Batcher(sources, rules, values[True])
-    programs = _Programs(sources, rules, values[False])
-    for unit in sources.compile({**batcher.layout, **programs.layout}):
-        batcher.add(unit)
-        programs.add(unit)
-    batcher.flush()
-    programs.evaluate()
-    return [*values[True], *values[False]]
-
-
-class _Evaluation:
-    def __init__(self, sources: Sources, rules: RuleSet, values: Sequence[Values]) -> None:
-        self._sources, self._rules, self._values = sources, rules, values
-        self._outputs = [key for each in values for key in each.relations]
-        self.layout = layout_for(rules, self._outputs)
-
-
-class _Batcher(_Evaluation):
-    def __init__(self, sources: Sources, rules: RuleSet, values: Sequence[Values]) -> None:
-        super().__init__(sources, rules, values)
-        self._batch = Batch(self.layout)
-        self._owners: dict[int, Owner] = {}
-
-    def add(self, unit: CompiledUnit) -> None:
-        if not (unit.claimed and self._values and unit.result.facts):
-            return
-        for key in unit.claimed:
-            self._owners[self._batch.next_offset + unit.result.functions[key]] = unit.program, key
-        self._batch.add(unit.result.facts)
-        if self._batch.size >= FACTS_PER_BATCH:
-            self.flush()
-
-    def flush(self) -> None:
-        if self._owners:
-            tables, owners = self._batch.tables(), self._owners
-            self._batch, self._owners = Batch(self.layout), {}
-            results = self._sources.evaluate(self._rules, tables, self._outputs)
-            for values in self._values:
-                values.add(owners, results)
-
-
-class _Programs(_Evaluation):
-    """Puts the facts aside until all are there, and then evaluates one program at a time."""
-
-    def __init__(self, sources: Sources, rules: RuleSet, values: Sequence[Values]) -> None:
-        super().__init__(sources, rules, values)
-        self._spill = Spill()
-        self._units: dict[int, list[tuple[int, Held, list[FunctionKey]]]] = defaultdict(list)
-
-    def add(self, unit: CompiledUnit) -> None:
-        if self._values and unit.result.facts:
-            packed = pack(replace(unit.result, facts=unit.result.facts.only(self.layout)))
-            held = self._spill.put(np.frombuffer(packed, np.uint8))
-            self._units[unit.program].append((unit.number, held, unit.claimed))
-
-    def evaluate(self) -> None:
-        programs = self._sources.programs
-        is_joint = self._sources.has_disjoint_programs and stays_in_program(
-            self._rules, self._outputs
-        )
-        for numbers in (
-            [list(self._units)] if is_joint and self._units else [[n] for n in self._units]
-        ):
-            units = [unit for number in numbers for unit in self._units_of(number)]
-            linked = link([programs[number] for number in numbers], units, self.layout)
-            results = self._sources.evaluate(self._rules, linked.facts, self._outputs)
-            for values in self._values:
-                owners = {
-                    subject: (number, key)
-                    for number in numbers
-                    for subject, key in owners_in(
-                        programs[number], values.level, linked.functions
-                    ).items()
-                }
-                values.add(owners, results)
-
-    def _units_of(self, program: int) -> Iterator[CompiledUnit]:
-        for number, held, claimed in self._units[program]:
-            result = unpack(self._spill.get(held).tobytes(), self.layout)
-            yield CompiledUnit(program, number, result, claimed)
 
 
 def _dtype_of(feature: Feature) -> type[np.generic]:

@@ -60,7 +60,7 @@ class FactCache:
         except (OSError, CompileError):
             return
         with self._noting_failure():
-            self._store.write(key, witness + pack(result))
+            self._store.write(key, witness + (result.packed or pack(result)))
 
     def close(self) -> None:
         with self._noting_failure():

@@ -21,17 +21,20 @@ from .workers import WorkerDiedError, Workers, available_cores, in_order
 
 if TYPE_CHECKING:
     from .cluster.connection import Cluster
+    from .unit_rules import Delegated
 
 # On one core, a run this short has less to lose by a crash than it costs to start a worker.
 _MOST_UNITS_WITHOUT_WORKER = 32
 
 
 class Runner:
-    def __init__(self, options: Options, jobs: Sequence[Job]) -> None:
-        self._options = options
+    def __init__(
+        self, options: Options, jobs: Sequence[Job], delegated: "Delegated | None" = None
+    ) -> None:
+        self._options, self._delegated = options, delegated
         self._cores = 1 if len(jobs) <= 1 else options.jobs or available_cores()
         self._local_slots = threading.Semaphore(self._cores)
-        self._snapshot = Snapshot(waits=options.cache or bool(options.scheduler))
+        self._snapshot = Snapshot(waits=options.cache)
         self._cache = FactCache(users_store(), self._snapshot) if options.cache else None
         self._exit = ExitStack()
         self._kept_here: list[str] = []
@@ -78,7 +81,8 @@ class Runner:
             result = self._compile_within_limits(job)
             if self._cache:
                 self._cache.keep(job, result)
-        return replace(result, facts=result.facts and result.facts.only(job.layout), inputs=None)
+        facts = result.facts and result.facts.only(job.layout)
+        return replace(result, facts=facts, inputs=None, packed=None)
 
     def _compile_within_limits(self, job: Job) -> UnitResult:
         try:
@@ -111,13 +115,15 @@ class Runner:
         return result
 
     def _compile_on(self, cluster: "Cluster", job: Job) -> UnitResult | None:
-        from .cluster.parcels import make_parcel, survey, unwrap
+        from .cluster.parcels import gathered, unwrap_and_derive
 
         seconds = self._options.file_time_limit
         with self._local_slots:
-            surveyed = self._workers.call(survey, job, seconds)
-        parcel = make_parcel(job, surveyed, self._snapshot) if surveyed else None
-        return cluster.call(partial(unwrap, parcel), seconds) if parcel else None
+            parcel = self._workers.call(gathered, job, seconds)
+        if parcel is None:
+            return None
+        rules, still_wanted = self._delegated or (None, frozenset[str]())
+        return cluster.call(partial(unwrap_and_derive, parcel, rules, still_wanted), seconds)
 
 
 def _size(job: Job) -> int:

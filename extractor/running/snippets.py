@@ -72,7 +72,9 @@ class Snippets(Sources):
             self.warn(runner.notes)
         yield self._group
 
-    def compile(self, layout: Layout, spare: Layout | None = None) -> Iterator[CompiledUnit]:
+    def compile(
+        self, layout: Layout, spare: Layout | None = None, delegated: object = None
+    ) -> Iterator[CompiledUnit]:
         self.programs = [ProgramIndex(str(number)) for number in range(len(self._group))]
         for number, reading in enumerate(self._group):
             if result := reading.result:

@@ -35,10 +35,13 @@ from ..toolchain.stages import find_stage
 from .compilers import CompilerChoice
 from .discarded import Discarded, without_values
 from .given import GivenFacts
+from .refusals import refusals_behind, refused_in
 from .runner import Runner
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from .unit_rules import Delegated
 
 
 class Sources:
@@ -63,6 +66,7 @@ class Sources:
         self.programs: list[ProgramIndex] = []
         self.problems: list[Problem] = []
         """Those of the latest reading of the code."""
+        self._recorded: set[Problem] = set()
         self.build_flags: set[str] = set()
         """Those that the latest reading repeated the user's build with, if it did."""
         self.warnings = list(self._setup_warnings())
@@ -76,10 +80,19 @@ class Sources:
         return {unit.language for program in self.project.programs for unit in program.units}
 
     def evaluate(
-        self, rules: RuleSet, facts: Database, keys: Sequence[str]
+        self, rules: RuleSet, facts: Database, keys: Sequence[str], *, with_refusals: bool = False
     ) -> "dict[str, pa.Table]":
         keyed = self.keyed(rules, facts, keys)
-        return evaluate(rules, keyed, keys, engine=self.options.engine, limits=self.limits)
+        outputs = [*keys, *refusals_behind(rules, tuple(keys))]
+        results = evaluate(rules, keyed, outputs, engine=self.options.engine, limits=self.limits)
+        self.refused_in(rules, keys, results)
+        return {key: results[key] for key in (outputs if with_refusals else keys)}
+
+    def refused_in(self, rules: RuleSet, keys: Sequence[str], results: Database) -> set[object]:
+        """The functions that the rules have left out. Each is a problem."""
+        found = dict(refused_in(rules, keys, results))
+        self._record(list(dict.fromkeys(found.values())))
+        return set(found)
 
     def keyed(self, rules: RuleSet, facts: Database, keys: Iterable[str]) -> Database:
         """The code's facts, and those of the user's that the relations `keys` need."""
@@ -94,7 +107,9 @@ class Sources:
         units = list(self.compile(layout, more))
         return link(self.programs, units, {**layout, **more})
 
-    def compile(self, layout: Layout, spare: Layout | None = None) -> Iterator[CompiledUnit]:
+    def compile(
+        self, layout: Layout, spare: Layout | None = None, delegated: "Delegated | None" = None
+    ) -> Iterator[CompiledUnit]:
         """Gives the units that compile, in an order that does not depend on the workers.
 
         The `spare` facts are given too, but no front end runs for their sake.
@@ -128,7 +143,7 @@ class Sources:
                     included[program].update(result.included)
                     yield self._claim(program, number, result, list(result.functions))
 
-        with Runner(self.options, [job for _, job in jobs]) as runner:
+        with Runner(self.options, [job for _, job in jobs], delegated) as runner:
             yield from compile_from(0)
             start = len(jobs)
             jobs += [

@@ -1,8 +1,12 @@
 """A library that is loaded lazily means what it means when it is checked whole."""
 
+from unittest.mock import patch
+
 import pytest
 
 from featlog.datalog import RuleError, evaluate, load_rules
+from featlog.datalog.ruleset import load_with_shelf
+from featlog.datalog.shelf import Shelf
 from featlog.datalog.tables import rows_of
 from featlog.extractor.features.catalog import LIBRARY, set_names, set_path
 from featlog.rules import RULES_DIR
@@ -55,3 +59,23 @@ def test_a_users_instance_of_a_component_is_checked_at_once(write):
     own = write("own.dl", ".init words = Base<symbol>")
     with pytest.raises(RuleError, match=r"all\.dl:7:"):
         load_rules([library, own], library=library.parent, lazily=True)
+
+
+def test_what_comes_from_the_shelf_is_what_was_checked(write, tmp_path):
+    path = write("library/all.dl", LIBRARY_TEXT.replace('wrong("text")', "wrong(1)"))
+    whole = load_rules([path], library=path.parent)
+
+    def digest():
+        shelf = Shelf(tmp_path / "shelf", path.parent)
+        rules = load_with_shelf([path], path.parent, True, shelf)
+        evaluate(rules, {}, list(rules.relations))
+        return rules.digest(rules.relations)
+
+    assert digest() == whole.digest(whole.relations)
+    (stored,) = (tmp_path / "shelf").iterdir()
+    with patch("featlog.datalog.syntax.parser._Parser", None):
+        assert digest() == whole.digest(whole.relations)
+    stored.write_bytes(stored.read_bytes().replace(b"2.5", b"3.5"))
+    assert digest() == whole.digest(whole.relations)
+    path.write_text(path.read_text().replace("2.5", "3.5"))
+    assert digest() != whole.digest(whole.relations)

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from watched_gcc import CALLS, WatchedGcc, calling, calls_of
 
-from featlog.extractor.features import assembly, spill, values
+from featlog.extractor.features import assembly, batches, spill
 from featlog.extractor.frontends.gimple_dump import GimpleDump
 from featlog.extractor.running import workers
 from featlog.extractor.running.deadline import Overdue
@@ -135,7 +135,21 @@ def test_values_that_went_to_disk_come_back(cli, write, project, monkeypatch, le
         peers(f, n) :- function(f), n = count : { function(_) }.
         """
     monkeypatch.setattr(spill, "BYTES_IN_MEMORY", 0)
-    monkeypatch.setattr(values, "FACTS_PER_BATCH", 1)
+    monkeypatch.setattr(batches, "FACTS_PER_BATCH", 1)
     monkeypatch.setattr(assembly, "VALUES_PER_ROLL_UP", 1)
     result = cli("extract", *project, "--rules", write("peers.dl", peers), "--level", level)
     assert [list(row.values())[-2:] for row in result.rows] == expected
+
+
+def test_loops_that_nest_past_the_limit_cost_only_their_row(cli, write):
+    # The loops of the 2,001 labels end in one block, so they hold 2,001 * 2,002 / 2 in all.
+    labels = range(2001)
+    body = "".join(f"s{k}: use();\n" for k in labels)
+    cases = "".join(f"case {k}: goto s{k};\n" for k in labels)
+    loop = "void flat() { while (use()); }"
+    write("a.c", f"int use();\nvoid deep() {{\n{body}switch (use()) {{\n{cases}}}}}\n{loop}")
+    rule = "n(f, k) :- function(f), k = count : { block(h, f), natural_loop(h) }."
+    write("n.dl", f'.include "featlog.dl"\n@[feature] .decl n(f: Function, k: number)\n{rule}')
+    result = cli("extract", "a.c", "--rules", "n.dl", "--stage", "source")
+    assert (result.status, [row["n"] for row in result.rows]) == (1, ["", "1"])
+    assert "a.c:2: no values for `deep`, whose loops nest so deeply" in result.err

@@ -12,7 +12,7 @@ import pytest
 import toolchains
 
 import featlog
-from featlog.extractor.features import values
+from featlog.extractor.features import batches
 
 EXAMPLES = sorted((toolchains.ROOT / "examples").glob("*.c"))
 
@@ -137,7 +137,7 @@ def test_the_bytes_do_not_depend_on_jobs_or_batches(cli, write, monkeypatch):
     sets = ("--set", "milepost", "--set", "ctuning")
     cli("extract", *EXAMPLES, *sets, "-j", 1, "-o", "one.parquet")
     cli("extract", *EXAMPLES, *sets, "-j", 3, "-o", "three.parquet")
-    monkeypatch.setattr(values, "FACTS_PER_BATCH", 1)
+    monkeypatch.setattr(batches, "FACTS_PER_BATCH", 1)
     cli("extract", *EXAMPLES, *sets, "-j", 1, "-o", "apart.parquet")
     assert pyarrow.parquet.read_table("one.parquet").shape == (9, 3 + 56 + 65)
     assert len({path.read_bytes() for path in Path().glob("*.parquet")}) == 1

@@ -45,7 +45,7 @@ def test_the_schema_gives_rules_with_the_values_that_the_search_saw(write):
     catalog = load_catalog(rule_files=[path])
     written, by_prolog = (
         featlog.extract(source, rules=path, engine=name).to_numpy().T.tolist()
-        for name in ("duckdb", "prolog")
+        for name in ("auto", "prolog")
     )
     assert written == by_prolog
     for ((query, variables, _), measure), column in zip(generated.features, written, strict=True):

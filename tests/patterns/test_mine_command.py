@@ -73,7 +73,7 @@ def test_written_rules_count_as_brute_force_does(tmp_path, own_rules, distinct):
     }
     facts = {name: table_of(rules.relations[name], tuples) for name, tuples in rows.items()}
     names = {pattern_name("p", found.pattern): found.pattern for found in mined.patterns}
-    results = [evaluate(rules, facts, list(names), engine=name) for name in ("duckdb", "prolog")]
+    results = [evaluate(rules, facts, list(names), engine=name) for name in ("auto", "prolog")]
     assert len(names) > 20
     for name, pattern in names.items():
         expected = [(f, substitutions(pattern, host, distinct)) for f, host in numbered]
@@ -83,15 +83,15 @@ def test_written_rules_count_as_brute_force_does(tmp_path, own_rules, distinct):
 @pytest.mark.parametrize(
     ("graph", "distinct", "engine"),
     [
-        ("dominators", True, "duckdb"),
-        ("control_dependence", False, "duckdb"),
+        ("dominators", True, "auto"),
+        ("control_dependence", False, "auto"),
         ("data", True, "prolog"),
-        ("calls", False, "duckdb"),
-        ("syntax", False, "duckdb"),
+        ("calls", False, "auto"),
+        ("syntax", False, "auto"),
         ("edge", False, "prolog"),
-        ("touches", True, "duckdb"),
-        ("marked", True, "duckdb"),
-        ("follows", False, "duckdb"),
+        ("touches", True, "auto"),
+        ("marked", True, "auto"),
+        ("follows", False, "auto"),
     ],
 )
 def test_a_written_file_stands_alone_and_gives_the_miners_counts(

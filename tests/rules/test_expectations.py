@@ -52,10 +52,11 @@ def test_the_engines_agree(name, write):
         toolchains.ROOT / "examples",
         HERE / (name if name in ("loops", "classes") else "semantic"),
     ]
-    duckdb, prolog = (
+    ours, *others = (
         featlog.extract(paths, sets=name, engine=engine, flags="-I/usr/include/stb", jobs=1)
-        for engine in ("duckdb", "prolog")
+        for engine in ("numpy", "duckdb", "prolog")
     )
-    assert duckdb.keys == prolog.keys
-    assert any(function == "stbrp_pack_rects" for _, function, _ in duckdb.keys)
-    np.testing.assert_allclose(prolog.to_numpy(), duckdb.to_numpy(), rtol=1e-9)
+    assert any(function == "stbrp_pack_rects" for _, function, _ in ours.keys)
+    for other in others:
+        assert other.keys == ours.keys
+        np.testing.assert_allclose(other.to_numpy(), ours.to_numpy(), rtol=1e-9)

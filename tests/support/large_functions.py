@@ -37,6 +37,17 @@ def goto_machine(blocks: int) -> str:
     return f"int run(unsigned char *p, int *out) {{\nint sum = 0;\n{body}s{states}: return sum;\n}}"
 
 
+def nested_machine(blocks: int) -> str:
+    """Each state jumps to the next or to an earlier one, so the loops nest deeply."""
+    states, chance = blocks // 3, random.Random(1)
+    body = "".join(
+        f"s{k}: if (*p++ != {chance.randrange(256)}) {{ out[{k}] = sum; "
+        f"goto s{chance.randrange(k + 1)}; }}\nsum += {k + 1};\n"
+        for k in range(states)
+    )
+    return f"int run(unsigned char *p, int *out) {{\nint sum = 0;\n{body}return sum;\n}}"
+
+
 def if_sequence(blocks: int) -> str:
     body = "".join(f"if (p[{k}] > a) sum += use(sum);\n" for k in range(blocks // 2))
     return f"int use(int);\nint run(int *p, int a) {{\nint sum = 0;\n{body}return sum;\n}}\n"
@@ -55,6 +66,7 @@ def many_accesses(accesses: int) -> str:
 SHAPES: dict[str, Callable[[int], str]] = {
     "switch": switch_machine,
     "goto": goto_machine,
+    "nested": nested_machine,
     "ifs": if_sequence,
     "block": long_block,
     "memory": many_accesses,

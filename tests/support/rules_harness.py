@@ -25,7 +25,7 @@ def catalog():
 class Relations:
     """`relations["dominates"]` is a set of tuples, or of values if the relation has one column."""
 
-    def __init__(self, facts, engine="duckdb"):
+    def __init__(self, facts, engine="auto"):
         self.facts = facts
         self._engine = engine
         self._known = {}
@@ -102,7 +102,7 @@ def random_graphs(seed, count):
         yield [0, *order, 1], sorted(edges)
 
 
-def of_graphs(graphs, engine="duckdb"):
+def of_graphs(graphs, engine="auto"):
     rows = defaultdict(list)
     for layout, edges in graphs:
         function = len(rows["function"]) + len(rows["block"])
@@ -114,7 +114,7 @@ def of_graphs(graphs, engine="duckdb"):
     return of_rows(rows, engine)
 
 
-def of_rows(rows, engine="duckdb"):
+def of_rows(rows, engine="auto"):
     def table(tuples):
         return pa.table({f"c{k}": column for k, column in enumerate(zip(*tuples, strict=True))})
 

@@ -5,13 +5,19 @@ A job that can't be shown to give the same result there gives None, and is then 
 """
 
 import os
+import pickle
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
+from typing import NewType
+
+from featlog.datalog import DatalogError
 
 from ...facts.columns import Column, Facts, SymbolColumn
+from ...facts.packing import pack
 from ...facts.results import UnitResult
 from ...frontends.base import Job
 from ...frontends.reading import extract_unit
@@ -22,6 +28,7 @@ from ...project.options import parse_options
 from ...toolchain.compiler import CompileError, Compiler
 from ...toolchain.inputs import Inputs, cpath, files_needed, inputs_of
 from ...toolchain.snapshot import Snapshot
+from ..unit_rules import UnitRules
 from .mirror import Mirror, moved, moved_unit
 
 _LOADS_CODE = ("-B", "-specs", "-wrapper", "-fplugin")
@@ -47,6 +54,10 @@ class Parcel:
     real_inputs: frozenset[str]
 
 
+Gathered = NewType("Gathered", bytes)
+"""A parcel that is pickled already, so that the sender has only to pass it on."""
+
+
 def survey(job: Job) -> Survey | None:
     unit = job.unit
     if job.profiles or any(option.name in _LOADS_CODE for option in parse_options(unit.flags)):
@@ -69,6 +80,18 @@ def make_parcel(job: Job, surveyed: Survey, snapshot: Snapshot) -> Parcel | None
     except OSError:
         return None
     return Parcel(job, surveyed, mirror, frozenset(map(os.path.realpath, inputs.files)))
+
+
+def gathered(job: Job) -> Gathered | None:
+    """Lists a unit's headers and copies them. It runs in one of the sender's own workers."""
+    surveyed = survey(job)
+    parcel = make_parcel(job, surveyed, _snapshot(job.compiler.lookup)) if surveyed else None
+    return Gathered(pickle.dumps(parcel)) if parcel else None
+
+
+@lru_cache(maxsize=1)
+def _snapshot(run: bytes) -> Snapshot:
+    return Snapshot(waits=False)
 
 
 def unwrap(parcel: Parcel, compiler: Compiler) -> UnitResult | None:
@@ -98,6 +121,24 @@ def unwrap(parcel: Parcel, compiler: Compiler) -> UnitResult | None:
         included=[path.removeprefix(str(root)) for path in result.included],
         inputs=replace(parcel.survey.inputs, named=tuple(named)),
     )
+
+
+def unwrap_and_derive(
+    sent: Gathered, rules: UnitRules | None, still_wanted: Container[str], compiler: Compiler
+) -> UnitResult | None:
+    """Leaves the sender as little as it can: it gets only the facts that are `still_wanted`."""
+    parcel: Parcel = pickle.loads(sent)
+    result = unwrap(parcel, compiler)
+    if result is None or result.facts is None:
+        return result
+    packed = pack(result) if parcel.job.traces_inputs else None
+    try:
+        derived = rules.derive(result.facts) if rules else None
+    except DatalogError:  # The sender finds the same, and tells it in its turn.
+        derived = None
+    facts = result.facts.only(still_wanted if derived else parcel.job.layout)
+    shared = result.shared if facts.columns else {}
+    return replace(result, facts=facts, shared=shared, derived=derived, packed=packed)
 
 
 def _without_root(facts: Facts, root: Path) -> Facts:

@@ -37,7 +37,7 @@ def cells(table):
     return {(table.keys[r][-2:][0], table.columns[c]): matrix[r, c] for r, c in np.argwhere(matrix)}
 
 
-@pytest.mark.parametrize("engine", ["duckdb", "prolog"])
+@pytest.mark.parametrize("engine", ["auto", "prolog"])
 def test_one_declaration_gives_a_column_for_each_slot(passed, engine):
     table = featlog.extract("a.c", rules=passed, engine=engine)
     assert list(table.columns) == [f"passed_{k}" for k in range(300)]

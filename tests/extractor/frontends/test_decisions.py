@@ -70,7 +70,7 @@ def test_reasons_and_both_engines(cli, write):
     assert "function calls" in cli("query", "a.c", "vectorising_reason(_, why)", "--", "-O3").out
     one, other = (
         featlog.extract("a.c", sets="decisions", flags="-O3", engine=engine).to_arrow()
-        for engine in ("duckdb", "prolog")
+        for engine in ("auto", "prolog")
     )
     assert one == other
     assert one["was_vectorised.sum"].to_pylist()[:4] == [None, None, None, 1]

@@ -56,7 +56,7 @@ def test_a_query_is_warned_too(cli):
     assert "did you mean `mult_expr`?" in cli("query", "a.c", 'opcode(i, "mul_expr")').err
 
 
-@pytest.mark.parametrize("engine", ["duckdb", "prolog"])
+@pytest.mark.parametrize("engine", ["auto", "prolog"])
 @pytest.mark.parametrize(
     ("rule", "said"),
     [

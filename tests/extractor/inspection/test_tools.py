@@ -28,7 +28,7 @@ def files(write):
     write("my.dl", RULES)
 
 
-@pytest.mark.parametrize("engine", ["duckdb", "prolog"])
+@pytest.mark.parametrize("engine", ["auto", "prolog"])
 def test_query_names_entities(cli, engine):
     body = "store(i), instruction(i, b), block(b, f), writes(f, n)"
     rows = cli("query", "a.c", body, "--rules", "my.dl", "--engine", engine).rows
@@ -54,7 +54,7 @@ def test_a_wrong_query_gets_a_caret_and_a_suggestion(cli):
     assert f"\n    {' ' * 13}^\n" in result.err and "did you mean `store`" in result.err
 
 
-@pytest.mark.parametrize("engine", ["duckdb", "prolog"])
+@pytest.mark.parametrize("engine", ["auto", "prolog"])
 def test_explain_shows_the_rule_the_tuples_and_the_lines(cli, engine):
     options = ("--rules", "my.dl", "--function", "put", "--engine", engine)
     out = cli("explain", "a.c", "writes", *options).out

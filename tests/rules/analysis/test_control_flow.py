@@ -170,8 +170,7 @@ def test_the_random_graphs_have_the_hard_cases():
 def test_prolog_agrees():
     graphs = list(rules_harness.random_graphs(seed=2, count=40))
     first, second = (
-        rules_harness.of_graphs(graphs, engine).compute(*RELATIONS)
-        for engine in ("duckdb", "prolog")
+        rules_harness.of_graphs(graphs, engine).compute(*RELATIONS) for engine in ("auto", "prolog")
     )
     for name in RELATIONS:
         assert first[name] == second[name], name

@@ -1,0 +1,161 @@
+"""Evaluates features over a run's units: in batches, on a cluster, or a program at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from featlog.datalog import Database, RuleSet
+
+from ..facts.columns import Batch
+from ..facts.linking import link
+from ..facts.packing import pack, unpack
+from ..facts.programs import CompiledUnit
+from ..facts.results import FunctionKey
+from ..facts.schema import declaration_of, stays_in_program
+from ..frontends import layout_for
+from ..running.refusals import refusals_behind
+from ..running.sources import Sources
+from .catalog import Feature
+from .levels import Level
+from .spill import Held, Spill
+from .values import Owner, Values, is_local, owners_in
+
+if TYPE_CHECKING:
+    from ..running.unit_rules import Delegated
+
+# Each step of a rule has a cost whatever its size, so units are evaluated many at a time.
+FACTS_PER_BATCH = 750_000
+
+
+def compute_values(
+    sources: Sources, rules: RuleSet, features: Sequence[Feature], level: Level
+) -> list[Values]:
+    """Features that never look beyond one unit are evaluated in batches, as units arrive.
+
+    The others need a whole program at once. So no value depends on how units are batched.
+    """
+    groups: dict[tuple[bool, Level], list[Feature]] = defaultdict(list)
+    for feature in features:
+        groups[is_local(rules, feature.level, feature.relations), feature.level].append(feature)
+    if not features:  # The table has only its keys.
+        groups[is_local(rules, level, level.relations), level] = []
+    sources.given.read(rules, [key for feature in features for key in feature.relations])
+    spill = Spill()
+    values: dict[bool, list[Values]] = {True: [], False: []}
+    for (local, own), alike in groups.items():
+        values[local].append(Values(own, alike, spill))
+    batcher = _Batcher(sources, rules, values[True])
+    programs = _Programs(sources, rules, values[False])
+    delegated = batcher.for_cluster(frozenset(programs.layout))
+    for unit in sources.compile({**batcher.layout, **programs.layout}, None, delegated):
+        batcher.add(unit)
+        programs.add(unit)
+    batcher.flush()
+    programs.evaluate()
+    return [*values[True], *values[False]]
+
+
+class _Evaluation:
+    def __init__(self, sources: Sources, rules: RuleSet, values: Sequence[Values]) -> None:
+        self._sources, self._rules, self._values = sources, rules, values
+        self._outputs = [key for each in values for key in each.relations]
+        self.layout = layout_for(rules, self._outputs)
+
+    def _evaluate(self, facts: Database) -> Database:
+        return self._sources.evaluate(self._rules, facts, self._outputs, with_refusals=True)
+
+    def _take(self, values: Values, owners: Mapping[Any, Owner], results: Database) -> None:
+        refused = self._sources.refused_in(self._rules, self._outputs, results)
+        values.add({k: owner for k, owner in owners.items() if k not in refused}, results)
+
+
+class _Batcher(_Evaluation):
+    def __init__(self, sources: Sources, rules: RuleSet, values: Sequence[Values]) -> None:
+        super().__init__(sources, rules, values)
+        self._all_outputs = [*self._outputs, *refusals_behind(rules, tuple(self._outputs))]
+        self._batch = Batch(self.layout)
+        self._is_derived = False
+        """Whether the batch holds what a cluster has derived, and not facts."""
+        self._owners: dict[int, Owner] = {}
+
+    def for_cluster(self, other_facts: frozenset[str]) -> "Delegated | None":
+        sources, rules = self._sources, self._rules
+        if not (sources.options.scheduler and self._values):
+            return None
+        if sources.given.read(rules, self._outputs):  # Only this machine has the user's facts.
+            return None
+        from ..running.unit_rules import UnitRules
+
+        how = sources.options.engine, sources.limits
+        return UnitRules.of(rules, self._all_outputs, *how), other_facts
+
+    def add(self, unit: CompiledUnit) -> None:
+        result = unit.result
+        if not (unit.claimed and self._values and result.facts):
+            return
+        if (result.derived is not None) != self._is_derived:
+            self._start_batch(is_derived=not self._is_derived)
+        for key in unit.claimed:
+            self._owners[self._batch.next_offset + result.functions[key]] = unit.program, key
+        self._batch.add(result.derived or result.facts)
+        if self._batch.size >= FACTS_PER_BATCH:
+            self.flush()
+
+    def flush(self) -> None:
+        self._start_batch(is_derived=self._is_derived)
+
+    def _start_batch(self, *, is_derived: bool) -> None:
+        """The one before it is evaluated."""
+        tables, owners, were_derived = self._batch.tables(), self._owners, self._is_derived
+        layout, relations = self.layout, self._rules.relations
+        if is_derived:
+            layout = {k: declaration_of(self._rules, relations[k]) for k in self._all_outputs}
+        self._batch, self._owners, self._is_derived = Batch(layout), {}, is_derived
+        if owners:
+            results = tables if were_derived else self._evaluate(tables)
+            for values in self._values:
+                self._take(values, owners, results)
+
+
+class _Programs(_Evaluation):
+    """Puts the facts aside until all are there, and then evaluates one program at a time."""
+
+    def __init__(self, sources: Sources, rules: RuleSet, values: Sequence[Values]) -> None:
+        super().__init__(sources, rules, values)
+        self._spill = Spill()
+        self._units: dict[int, list[tuple[int, Held, list[FunctionKey]]]] = defaultdict(list)
+
+    def add(self, unit: CompiledUnit) -> None:
+        if self._values and unit.result.facts:
+            packed = pack(replace(unit.result, facts=unit.result.facts.only(self.layout)))
+            held = self._spill.put(np.frombuffer(packed, np.uint8))
+            self._units[unit.program].append((unit.number, held, unit.claimed))
+
+    def evaluate(self) -> None:
+        programs = self._sources.programs
+        is_joint = self._sources.has_disjoint_programs and stays_in_program(
+            self._rules, self._outputs
+        )
+        for numbers in (
+            [list(self._units)] if is_joint and self._units else [[n] for n in self._units]
+        ):
+            units = [unit for number in numbers for unit in self._units_of(number)]
+            linked = link([programs[number] for number in numbers], units, self.layout)
+            results = self._evaluate(linked.facts)
+            for values in self._values:
+                owners = {
+                    subject: (number, key)
+                    for number in numbers
+                    for subject, key in owners_in(
+                        programs[number], values.level, linked.functions
+                    ).items()
+                }
+                self._take(values, owners, results)
+
+    def _units_of(self, program: int) -> Iterator[CompiledUnit]:
+        for number, held, claimed in self._units[program]:
+            result = unpack(self._spill.get(held).tobytes(), self.layout)
+            yield CompiledUnit(program, number, result, claimed)

@@ -1,0 +1,62 @@
+"""Rules that never look beyond one unit, in a form that a cluster's workers can evaluate."""
+
+import pickle
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+
+from featlog.datalog import Limits, RuleSet
+from featlog.datalog.check.program import CheckedProgram
+from featlog.datalog.evaluation import evaluate_program
+from featlog.datalog.ruleset import program_of
+
+from ..facts import arrow
+from ..facts.columns import Batch, Column, Facts, Layout, SymbolColumn
+from ..frontends import layout_for
+
+
+@dataclass(frozen=True)
+class UnitRules:
+    program: bytes
+    """It travels with each job, as Dask's messages do: pickled. It is never stored."""
+    outputs: tuple[str, ...]
+    engine: str
+    limits: Limits
+
+    @classmethod
+    def of(cls, rules: RuleSet, outputs: Sequence[str], engine: str, limits: Limits) -> "UnitRules":
+        parts = program_of(rules).detached(outputs), layout_for(rules, outputs)
+        return cls(zlib.compress(pickle.dumps(parts), 1), tuple(outputs), engine, limits)
+
+    def derive(self, facts: Facts) -> Facts:
+        """The outputs, with the unit's own entities."""
+        program, layout = _loaded(self.program)
+        batch = Batch(layout)
+        batch.add(facts)
+        tables = batch.tables()
+        named = ((key, program.relations[key].name) for key in program.inputs.values())
+        given = {key: tables[name] for key, name in named if name in tables}
+        results = evaluate_program(program, given, self.outputs, self.engine, self.limits)
+        columns = {key: [*map(_column, table.columns)] for key, table in results.items()}
+        return Facts(columns, facts.owners)
+
+
+Delegated = tuple[UnitRules, frozenset[str]]
+"""With the facts that other rules need."""
+
+
+@lru_cache(maxsize=2)
+def _loaded(program: bytes) -> tuple[CheckedProgram, Layout]:
+    parts: tuple[CheckedProgram, Layout] = pickle.loads(zlib.decompress(program))
+    return parts
+
+
+def _column(values: pa.ChunkedArray) -> Column:
+    found = arrow.to_numpy(values)
+    if found.dtype != object:
+        return found
+    return SymbolColumn(np.arange(len(found), dtype=np.int32), found.tolist(), False)
