@@ -46,6 +46,8 @@ docs: .venv/demo.stamp
 bench: .venv/bench.stamp
 	tests/setup.sh gcc-12-source xz-utils
 	$(BIN)/python benchmarks/extraction.py
+	$(BIN)/python benchmarks/extraction.py --small --only milepost
+	$(BIN)/python benchmarks/latency.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/engines.py
 	$(BIN)/python benchmarks/scaling.py

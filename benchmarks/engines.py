@@ -15,7 +15,7 @@ from featlog.datalog.tables import rows_of
 from featlog.extractor import Extractor
 from featlog.extractor.features.catalog import load_catalog, set_names
 
-ENGINES = ("duckdb", "prolog")
+ENGINES = ("numpy", "duckdb", "prolog")
 LIMITS = Limits(seconds=3600, memory_mb=16_000)
 
 
@@ -43,10 +43,10 @@ def compare(package: str, set_name: str) -> bool:
         start = cpu_seconds()
         results.append(evaluate(catalog.rules, facts, outputs, engine=engine, limits=LIMITS))
         seconds.append(cpu_seconds() - start)
-    different = differing(*results)
+    different = [key for other in results[1:] for key in differing(results[0], other)]
     print(
         f"{package:<8}{set_name:<10}{sum(table.num_rows for table in facts.values()):>11,}"
-        f"{seconds[0]:>10.1f}{seconds[1]:>10.1f}{seconds[1] / seconds[0]:>7.0f}  "
+        f"{seconds[0]:>10.1f}{seconds[1]:>10.1f}{seconds[2]:>10.1f}  "
         f"{', '.join(different) or 'none'}",
         flush=True,
     )
@@ -57,9 +57,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     corpus.add_package_argument(parser)
     packages = parser.parse_args().packages or ["lz4"]
-    print(
-        f"{'':<18}{'facts':>11}{'DuckDB s':>10}{'Prolog s':>10}{'ratio':>7}  features that differ"
-    )
+    print(f"{'':<18}{'facts':>11}{'NumPy s':>10}{'DuckDB s':>10}{'Prolog s':>10}  differences")
     agreed = [compare(package, name) for package in packages for name in set_names()]
     sys.exit(not all(agreed))
 

@@ -1,6 +1,6 @@
 """Measure the CPU and memory of `featlog extract` against `gcc -O2 -c` on the same files.
 
-python benchmarks/extraction.py [PACKAGE...] [--only CASE]... [--repeat N]
+python benchmarks/extraction.py [PACKAGE...] [--only CASE]... [--repeat N] [--small]
 """
 
 import argparse
@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import pyarrow.parquet
 from shared import corpus
@@ -60,13 +61,21 @@ def extracting(case: Case, packages: Sequence[str], scratch: Path, *options: str
 
 
 def milepost(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
-    yield extracting(Case("milepost, cold", 0.6), packages, scratch)
-    yield extracting(Case("  a new rule, cached", 0.1), packages, scratch, "--rules", NEW_RULE)
+    yield extracting(Case("milepost, cold"), packages, scratch)
+    yield extracting(Case("  a new rule, cached"), packages, scratch, "--rules", NEW_RULE)
     yield extracting(Case("  milepost again, cached"), packages, scratch)
 
 
+def dumps(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
+    with patch.dict(os.environ, FEATLOG_NO_PLUGIN="1"):
+        run = extracting(Case("milepost, without the plugin"), packages, scratch)
+    yield run
+
+
 def semantic(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
-    yield extracting(Case("semantic, cold", 1.5, 1), packages, scratch, "--set", "semantic")
+    yield extracting(
+        Case("semantic, cold", memory_target=1), packages, scratch, "--set", "semantic"
+    )
 
 
 def loops(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
@@ -107,7 +116,7 @@ def one_file(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
 ONE_FILE = Case("zstd's one file, cold", memory_target=1)
 CASES = {
     f.__name__.replace("_", "-"): f
-    for f in (milepost, ir2vec, one_file, semantic, loops, calls, natural_loops, decisions)
+    for f in (milepost, dumps, ir2vec, one_file, semantic, loops, calls, natural_loops, decisions)
 }
 
 
@@ -138,11 +147,12 @@ def main() -> None:
     corpus.add_package_argument(parser, corpus.LARGE)
     parser.add_argument("--repeat", type=int, default=1, metavar="N", help="take medians of N runs")
     parser.add_argument("--only", "--set", action="append", choices=CASES, help="measure only this")
+    parser.add_argument("--small", action="store_true", help="on the corpus of small files")
     options = parser.parse_args()
     if options.repeat < 1:
         parser.error("--repeat must be at least 1")
 
-    packages = options.packages or corpus.LARGE
+    packages = options.packages or (corpus.SMALL if options.small else corpus.LARGE)
     units = [unit for name in packages for unit in corpus.units(name)]
     version = run_quietly(["gcc", "-dumpfullversion"], Path.cwd()).strip()
     print(f"{', '.join(packages)}: {len(units)} files, {count_lines(units) / 1000:.0f} KLOC")

@@ -1,13 +1,13 @@
-"""Measure start-up, two workers against one, ten times the code, and a cluster that loses a worker.
+"""Measure two workers against one, ten times the code, and a cluster: its losses and its share.
 
 python benchmarks/scale.py [PACKAGE...] [--only PART]...
 
-`start-up` and `workers` compare times on the clock, so they need an idle machine.
+`workers` compares times on the clock, so it needs an idle machine.
 """
 
 import argparse
+import os
 import shutil
-import statistics
 import sys
 import tempfile
 import time
@@ -15,9 +15,11 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
+import psutil
 from shared import corpus
 from usage import (
     GIGABYTE,
+    PLUGINS,
     adopt_orphans,
     children_cpu,
     extract,
@@ -33,36 +35,18 @@ sys.path.insert(0, str(ROOT / "tests" / "support"))
 from dask_cluster import LoopbackCluster  # noqa: E402
 
 SMALL_FILE = ROOT / "examples" / "search.c"
-START_UP_RUNS = 21
+OWN_CPU = """
+import sys, time, distributed, featlog.cli.app, featlog.extractor.extractor
+print(time.process_time())
+featlog.cli.app.run(["extract", "-o", "x.parquet", *sys.argv[1:]])
+print(time.process_time())
+"""
 GROWN_PACKAGE, GROWTH = "lua", 10
 
 
 def folder(scratch: Path, name: object) -> Path:
     (scratch / str(name)).mkdir()
     return scratch / str(name)
-
-
-def start_up(packages: Sequence[str], scratch: Path) -> None:
-    commands = {
-        "import": lambda place: run_quietly(
-            [sys.executable, "-c", "import duckdb, pyarrow"], place
-        ),
-        "extract": lambda place: extract([SMALL_FILE], place, "x.csv"),
-    }
-    runs: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
-    for number in range(START_UP_RUNS):
-        place = folder(scratch, number)
-        for name, command in commands.items():
-            wall, cpu = time.perf_counter(), children_cpu()
-            command(place)
-            runs[name].append((time.perf_counter() - wall, children_cpu() - cpu))
-    (wall, cpu), (own_wall, own_cpu) = (
-        map(statistics.median, zip(*each, strict=True)) for each in runs.values()
-    )
-    print(
-        f"one small file, cold: {own_wall:.2f} s against {wall:.2f} s for the imports, "
-        f"{own_wall / wall:.1f} times {verdict(own_wall / wall, 4)}; in CPU, {own_cpu / cpu:.1f}"
-    )
 
 
 def workers(packages: Sequence[str], scratch: Path) -> None:
@@ -124,7 +108,34 @@ def cluster(packages: Sequence[str], scratch: Path) -> None:
             print(f"{story}: {'the same' if is_same else 'OTHER'} bytes as a local run", flush=True)
 
 
-PARTS = {part.__name__.replace("_", "-"): part for part in (start_up, workers, growth, cluster)}
+def share(packages: Sequence[str], scratch: Path) -> None:
+    """featlog's own process merges the values. Its children list and copy the headers."""
+    databases = list(map(corpus.fetch, packages))
+    with LoopbackCluster(folder(scratch, "dask")) as dask:
+        roots = [dask.scheduler, dask.add_worker(), dask.add_worker()]
+
+        def cluster_cpu() -> float:
+            tops = [psutil.Process(each.pid) for each in roots]
+            tree = (each for top in tops for each in (top, *top.children(recursive=True)))
+            return sum(sum(each.cpu_times()[:4]) for each in tree)
+
+        for name in ("milepost", "semantic"):
+            place, words = folder(scratch, name), [*databases, "--set", name]
+            variables = {"FEATLOG_CACHE_DIR": str(place / "cache"), "OPENBLAS_NUM_THREADS": "1"}
+            before, here = cluster_cpu(), children_cpu()
+            command = [sys.executable, "-c", OWN_CPU, *words, "--scheduler", dask.address]
+            started, own = map(float, run_quietly(command, place, **variables).split())
+            listing, remote = children_cpu() - here - own, cluster_cpu() - before
+            extract(words, place, "local.parquet")
+            is_same = (place / "x.parquet").read_bytes() == (place / "local.parquet").read_bytes()
+            print(
+                f"{name}: the cluster {remote:.1f} s, listing headers {listing:.1f} s, the rest "
+                f"{own:.1f} s, of which {started:.1f} s are imports: {own / (own + remote):.1%}; "
+                f"{'the same' if is_same else 'OTHER'} bytes as a local run"
+            )
+
+
+PARTS = {part.__name__.replace("_", "-"): part for part in (workers, growth, cluster, share)}
 
 
 def main() -> None:
@@ -134,6 +145,7 @@ def main() -> None:
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     adopt_orphans()
+    os.environ["FEATLOG_PLUGIN_DIR"] = str(PLUGINS)
     with tempfile.TemporaryDirectory() as scratch:
         extract([SMALL_FILE.parent], Path(scratch))  # Python compiles its modules only once.
         for name in options.only or PARTS:

@@ -17,18 +17,14 @@ from .syntax import tree
 from .system import private_folder, replacing
 
 _Value = TypeVar("_Value")
-_PLACE, _TUPLE, _LIST, _SET, _MAP = range(-5, 0)
-_CLASSES = [
-    each
+_NODES = {
+    f"{module.__name__.rpartition('.')[2][0]}{name}": each
     for module in (tree, core)
-    for each in vars(module).values()
+    for name, each in vars(module).items()
     if isinstance(each, type) and issubclass(each, tuple)
-]
-_TAGS = {each: tag for tag, each in enumerate(_CLASSES)} | {
-    tuple: _TUPLE,
-    list: _LIST,
-    frozenset: _SET,
 }
+_OTHERS: dict[str, Any] = {"t": tuple, "s": frozenset, "d": dict, "f": float}
+_TAGS = {each: tag for tag, each in (_NODES | _OTHERS).items()}
 
 
 class Shelf:
@@ -48,7 +44,7 @@ class Shelf:
         """For a tree of nodes, all of whose places are in `source`."""
         key = f"{source.digest} {key}"
         if key in self._entries:
-            found: _Value = _decoded(json.loads(self._entries[key]), source)
+            found: _Value = _decoded(self._entries[key], source)
             return found
         value = compute()
         self._entries[key] = json.dumps(_encoded(value), separators=(",", ":"))
@@ -79,20 +75,22 @@ class Shelf:
 
 
 def _encoded(node: Any) -> Any:
+    """JSON's reader has quick hooks for objects and fractions, so those are nodes and places."""
     if isinstance(node, Location):
-        return [node.offset, _PLACE]
-    if isinstance(node, dict):
-        return [{key: _encoded(value) for key, value in node.items()}, _MAP]
-    return [*map(_encoded, node), _TAGS[type(node)]] if type(node) in _TAGS else node
+        return float(node.offset)
+    if isinstance(node, list):
+        return [*map(_encoded, node)]
+    if isinstance(node, float | dict):
+        parts = repr(node) if isinstance(node, float) else _encoded([*map(list, node.items())])
+        return {_TAGS[type(node)]: parts}
+    return {_TAGS[type(node)]: _encoded([*node])} if type(node) in _TAGS else node
 
 
-def _decoded(data: list[Any], source: Source) -> Any:
-    tag = data.pop()
-    if tag == _PLACE:
-        return Location(source, data[0])
-    if tag == _MAP:
-        return {key: _decoded(x, source) if type(x) is list else x for key, x in data[0].items()}
-    parts = [_decoded(x, source) if type(x) is list else x for x in data]
-    if tag >= 0:
-        return tuple.__new__(_CLASSES[tag], parts)
-    return tuple(parts) if tag == _TUPLE else frozenset(parts) if tag == _SET else parts
+def _decoded(text: str, source: Source) -> Any:
+    def node(pairs: list[tuple[str, Any]]) -> Any:
+        tag, parts = pairs[0]
+        return tuple.__new__(_NODES[tag], parts) if tag in _NODES else _OTHERS[tag](parts)
+
+    return json.loads(
+        text, object_pairs_hook=node, parse_float=lambda x: Location(source, int(x[:-2]))
+    )

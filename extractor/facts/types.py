@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..toolchain.dwarf import Entry
 from .columns import FactWriter
+
+if TYPE_CHECKING:
+    from ..toolchain.dwarf import Entry
 
 _UNKNOWN = -1
 
@@ -20,7 +22,7 @@ class Type:
     unsigned: bool = False
     element: "Type | None" = None
     length: int | None = None
-    entry: Entry | None = None
+    entry: "Entry | None" = None
     """Where the members of a struct or union are."""
 
 

@@ -8,7 +8,7 @@ import sys
 import threading
 from contextlib import suppress
 
-_ALLOCATIONS_PER_COLLECTION = 200_000
+_ALLOCATIONS_PER_COLLECTION = 700_000
 
 
 def main() -> None:

@@ -11,12 +11,14 @@ import toolchains
 from dask_cluster import LoopbackCluster
 from watched_gcc import CALLS, WatchedGcc, calling
 
+from featlog.datalog import evaluate
 from featlog.extractor import Extractor, Options
 from featlog.extractor.facts.packing import pack
 from featlog.extractor.features.catalog import load_library
 from featlog.extractor.frontends import front_ends_for, layout_for
 from featlog.extractor.frontends.base import Job
 from featlog.extractor.frontends.reading import extract_unit
+from featlog.extractor.running import sources
 from featlog.extractor.running.cluster import connection, parcels, remote
 from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.extractor.toolchain.snapshot import Snapshot
@@ -65,11 +67,11 @@ def write_awkward_project(write):
 
 
 def parcel_of(path, flags):
-    sources = Extractor([path], Options(flags=flags))
-    project, [program] = sources.project, sources.project.programs
-    place = (program.units[0], sources.compiler, sources.stage, program.root, project.names)
+    code = Extractor([path], Options(flags=flags))
+    project, [program] = code.project, code.project.programs
+    place = (program.units[0], code.compiler, code.stage, program.root, project.names)
     layout = layout_for(load_library(), ["block", "source_loop"])
-    front_ends, _ = front_ends_for(program.units[0].language, layout, sources.compiler)
+    front_ends, _ = front_ends_for(program.units[0].language, layout, code.compiler)
     job = Job(*place, layout, front_ends, states_all=True, traces_inputs=True)
     return parcels.make_parcel(job, parcels.survey(job), Snapshot())
 
@@ -171,8 +173,12 @@ def test_on_a_real_cluster(cli, write, tmp_path, monkeypatch):
         result = cli(*collect, "time", "-o", "time.jsonl", "--scheduler", cluster.address)
         assert result.status == 2 and "would disturb each other" in result.err
 
-        result = cli(*extract, *on_cluster)
+        evaluated = []
+        with monkeypatch.context() as patch:
+            patch.setattr(sources, "evaluate", lambda *a, **k: evaluated.append(a) or evaluate(*a))
+            result = cli(*extract, *on_cluster)
         assert (result.status, result.out) == (1, local.out)
+        assert [facts["function"].num_rows for _, facts, _ in evaluated] == [1]  # absolute.c
         assert Path("died").exists() and result.err.endswith(local.err)
         assert "could not give the same result: p/absolute.c\n" in result.err
         copies = dying.dumped_paths()

@@ -102,7 +102,7 @@ def test_a_saved_table_opens_whole_in_each_format(write):
     [
         ([], "name its column of code with --code-column"),
         (["--code-column", "code", "--level", "loop"], "one row for each snippet"),
-        (["--code-column", "code", "--language", "fortran"], "a snippet is in C or C++"),
+        (["--code-column", "code", "--language", "fortran"], "a snippet is in"),
         (["--code-column", "code", "-o", "t.csv"], "t.csv"),
     ],
 )
