@@ -24,11 +24,11 @@ from training_sets import SUITES
 from featlog.extractor.toolchain.compiler import Compiler, find_compiler
 from featlog.learner import Recommender, evaluation
 from featlog.search.collecting import collect
-from featlog.search.flags.samplers import sample
-from featlog.search.flags.space import consistent, flag_space, setting_name
 from featlog.search.measuring.bench import Lab
 from featlog.search.model import Model, shipped_path
 from featlog.search.objectives import PLAIN_SWITCHES, Configuration
+from featlog.search.spaces.flags.samplers import sample
+from featlog.search.spaces.flags.settings import consistent, flag_space, setting_name
 from featlog.search.suite import load_suite
 from featlog.search.training import Trainer
 from featlog.search.trials import read_trials

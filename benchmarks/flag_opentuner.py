@@ -27,12 +27,12 @@ from training_sets import SUITES
 
 from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search import tuning
-from featlog.search.flags.samplers import changes
-from featlog.search.flags.space import consistent, flag_space
 from featlog.search.measuring.bench import Bench, Lab
 from featlog.search.model import Model, model_for
 from featlog.search.objectives import DEFAULT_BUILDS
-from featlog.search.prediction import Advisor
+from featlog.search.spaces.flags.prediction import Advisor
+from featlog.search.spaces.flags.samplers import changes
+from featlog.search.spaces.flags.settings import consistent, flag_space
 from featlog.search.suite import Suite, load_suite
 from featlog.search.vectors import Extraction
 from featlog.search.workload import Workload

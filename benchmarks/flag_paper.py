@@ -16,11 +16,11 @@ from public_data import cell, print_row
 from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.learner import Recommender, evaluation
 from featlog.search.comparison import OURS, PAPER, RANDOM, Comparison, compare
-from featlog.search.flags.samplers import sample
-from featlog.search.flags.space import flag_space
 from featlog.search.measuring.bench import Bench, Lab
 from featlog.search.model import Model, load_model
 from featlog.search.objectives import PLAIN_SWITCHES
+from featlog.search.spaces.flags.samplers import sample
+from featlog.search.spaces.flags.settings import flag_space
 from featlog.search.suite import load_suite
 from featlog.search.training import Trainer
 from featlog.search.vectors import Extraction

@@ -19,7 +19,7 @@ from featlog.search import tuning
 from featlog.search.measuring.bench import Bench, Lab
 from featlog.search.model import model_for
 from featlog.search.objectives import PLAIN_SWITCHES, Configuration
-from featlog.search.prediction import Advisor, Profile
+from featlog.search.spaces.flags.prediction import Advisor, Profile
 from featlog.search.suite import Suite, load_suite
 from featlog.search.trials import Trial
 from featlog.search.vectors import Extraction

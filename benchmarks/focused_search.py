@@ -25,16 +25,15 @@ from sequence_data import (
 from featlog.datalog.export import write_file
 from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.learner import Portfolio, evaluation
-from featlog.search.choosing import ALGORITHMS, GUIDED, nearest_program
 from featlog.search.comparison import Score, saving
 from featlog.search.measuring.bench import Bench, Lab
 from featlog.search.model import Model, load_model, shipped_path
 from featlog.search.objectives import Configuration
 from featlog.search.plots import share_plot
-from featlog.search.sequences.advice import SequenceAdvice
-from featlog.search.strategies import RandomSearch, focused
+from featlog.search.spaces.base import ALGORITHMS, GUIDED, nearest_program
+from featlog.search.spaces.sequences.advice import SequenceAdvice
+from featlog.search.strategies import RandomSearch, Strategy, focused
 from featlog.search.suite import load_suite
-from featlog.search.tuning import Strategy
 
 HERE = Path(__file__).parent
 REPEATS = 20

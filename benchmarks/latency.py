@@ -22,8 +22,8 @@ from usage import FEATLOG, PLUGINS, run_quietly
 import featlog
 
 SMALL_FILE = Path(__file__).resolve().parents[1] / "examples" / "search.c"
-PROGRAM = SMALL_FILE.with_name("calculator.c")
 SUM = "int sum(int *a, int n) { int s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }\n"
+TEN_SUMS = "".join(SUM.replace("sum", f"sum{k}").replace("= 0", f"= {k}") for k in range(10))
 
 
 def cpu() -> float:
@@ -61,7 +61,7 @@ def main() -> None:
 
         imports = partial(run, sys.executable, "-c", "import duckdb, pyarrow")
         compare("one small file, cold, against the imports", cold, imports, 21)
-        for name, text in (("one loop", SUM), (PROGRAM.name, PROGRAM.read_text())):
+        for name, text in (("one loop", SUM), ("ten of them", TEN_SUMS)):
             Path(scratch, "string.c").write_text(text)
             again = partial(featlog.extract, featlog.Code(text))
             compiling = partial(run, "gcc", "-O2", "-c", "string.c")

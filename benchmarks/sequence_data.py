@@ -13,7 +13,7 @@ import numpy as np
 from featlog.datalog.export import write_file
 from featlog.search.model import Model
 from featlog.search.objectives import Configuration
-from featlog.search.sequences.space import SequenceSpace
+from featlog.search.spaces.sequences.words import SequenceSpace
 
 DATA = Path(__file__).parent / "data"
 FORMAT_VERSION = 1

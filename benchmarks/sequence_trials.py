@@ -34,18 +34,19 @@ from training_sets import SUITES
 
 from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.learner.distributions import ABSENT
-from featlog.search.choosing import GUIDED, nearest_program
 from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError
 from featlog.search.model import Model, load_model, shipped_path
 from featlog.search.objectives import PLAIN_SWITCHES, Configuration
-from featlog.search.sequences.advice import SequenceAdvice
-from featlog.search.sequences.plans import enumerated, random_sequences
-from featlog.search.sequences.space import SequenceSpace
-from featlog.search.strategies import RandomSearch, focused
+from featlog.search.spaces.base import GUIDED, nearest_program
+from featlog.search.spaces.sequences.advice import SequenceAdvice
+from featlog.search.spaces.sequences.space import random_sequences
+from featlog.search.spaces.sequences.words import SequenceSpace
+from featlog.search.spaces.source import enumerated
+from featlog.search.strategies import RandomSearch, Strategy, focused
 from featlog.search.suite import load_suite
 from featlog.search.training import Trainer
 from featlog.search.trials import Trial, append_trials, read_trials
-from featlog.search.tuning import Strategy, ranked, search
+from featlog.search.tuning import ranked, search
 from featlog.search.vectors import SEQUENCE_SETS, Extraction
 from featlog.search.workload import Workload
 
@@ -130,7 +131,7 @@ class Campaign:
         lab, workloads = self.lab, [bench.workload for bench in self.benches]
         recipe, features = Extraction(lab.compiler, 1).fresh(workloads, sets, ())
         return Model(
-            *(lab.objective, lab.space, lab.version, lab.compiler.target),
+            *(lab.objective, lab.space.name, lab.space.version, lab.compiler.target),
             programs=tuple(self.names.tolist()),
             families=tuple(each.family for each in workloads),
             default_builds=tuple(bench.default_build for bench in self.benches),
@@ -142,7 +143,7 @@ class Campaign:
 
 
 def measure_small(lab: Lab, target: str, length: int) -> None:
-    workloads, space = load_suite([DSP]).workloads, replace(lab.sequences, length=length)
+    workloads, space = load_suite([DSP]).workloads, replace(lab.space.words, length=length)
     campaign = Campaign(workloads, lab, f"source-{target}")
     graphs = [enumerated(bench, space) for bench in campaign.benches]
     sizes = [len(graph.sequences) for graph in graphs]
@@ -162,12 +163,15 @@ def measure_small(lab: Lab, target: str, length: int) -> None:
     data = SmallSpace(campaign.names, *arrays, unrolled)
     data.save(target)
     if target == SHIPPED_TARGET:
-        data.model(campaign.blank_model(), campaign.rows).save(shipped_path("time", lab.space))
+        data.model(campaign.blank_model(), campaign.rows).save(shipped_path("time", lab.space.name))
 
 
 def measure_large(lab: Lab, target: str, count: int) -> None:
     """The paper's random trials. Then each program searches on from its own, for our portfolio."""
-    campaign, space = Campaign(load_suite([DSP]).workloads, lab, f"passes-{target}"), lab.sequences
+    campaign, space = (
+        Campaign(load_suite([DSP]).workloads, lab, f"passes-{target}"),
+        lab.space.words,
+    )
     blank, drawn = campaign.blank_model(), random_sequences(space, count, 0)
     unrolled = campaign.table([("loop-unroll",)])[:, 0]
 
@@ -186,12 +190,15 @@ def measure_large(lab: Lab, target: str, count: int) -> None:
     data = stored(campaign.each(own_best))
     data.save(target)
     if target == SHIPPED_TARGET:
-        data.model(blank, campaign.rows).save(shipped_path("time", lab.space))
+        data.model(blank, campaign.rows).save(shipped_path("time", lab.space.name))
 
 
 def test_large(lab: Lab, target: str) -> None:
     """Each program is searched with what the eleven others teach."""
-    campaign, space = Campaign(load_suite([DSP]).workloads, lab, f"passes-{target}"), lab.sequences
+    campaign, space = (
+        Campaign(load_suite([DSP]).workloads, lab, f"passes-{target}"),
+        lab.space.words,
+    )
     data, blank = LargeSpace.load(target), campaign.blank_model()
 
     def starters(row: int) -> dict[str, Callable[..., Strategy]]:
@@ -211,7 +218,7 @@ def measure_size(lab: Lab) -> None:
     files = load_suite([str(SUITES / "size.toml")]).workloads
     by_size = sorted(files, key=lambda each: each.units[0].source.stat().st_size)
     largest = sorted({each.family: each for each in by_size}.values(), key=lambda each: each.name)
-    campaign, space = Campaign(largest, lab, "ir-size"), lab.sequences
+    campaign, space = Campaign(largest, lab, "ir-size"), lab.space.words
     blank = campaign.blank_model(SIZE_SETS)
 
     def model_of(pool: Sequence[Configuration]) -> Model:
@@ -228,13 +235,13 @@ def measure_size(lab: Lab) -> None:
     for number in range(SIZE_ROUNDS):
         found = filter(None, campaign.each(partial(own_best, model, number)))
         model = model_of(list(dict.fromkeys([*model.configurations, *found])))
-        model.save(shipped_path(lab.objective, lab.space))
+        model.save(shipped_path(lab.objective, lab.space.name))
 
 
 def test_size(lab: Lab) -> None:
     files = load_suite([str(SUITES / "size_unseen.toml")]).workloads[UNSEEN_FILES]
-    campaign, space = Campaign(files, lab, "ir-size-unseen"), lab.sequences
-    model = load_model(shipped_path(lab.objective, lab.space))
+    campaign, space = Campaign(files, lab, "ir-size-unseen"), lab.space.words
+    model = load_model(shipped_path(lab.objective, lab.space.name))
     vectors = Extraction(lab.compiler, 1).like([b.workload for b in campaign.benches], model.recipe)
 
     def starters(row: int) -> dict[str, Callable[..., Strategy]]:

@@ -50,7 +50,7 @@ def collect(
     cluster: "Cluster | None" = None,
 ) -> Collected:
     """Leaves out what the log has for the same build of a program, so a second call resumes."""
-    setting = (lab.objective, lab.space, lab.version, lab.compiler.target)
+    setting = (lab.objective, lab.space.name, lab.space.version, lab.compiler.target)
     done = {
         (trial.program, trial.default_build, trial.configuration)
         for trial in (read_trials(log).trials if log.exists() else ())

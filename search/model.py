@@ -24,7 +24,7 @@ FORMAT_VERSION = 2
 SHIPPED = Path(__file__).with_name("models")
 SHIPPED_NAME = "shipped"
 
-_SHIPPED_FOR_SIZE = {"flags": "size.npz", "passes": "passes-size.npz"}
+_SHIPPED_FOR_SIZE = {"flags": "size.npz", "functions": "functions.npz", "passes": "passes-size.npz"}
 _SHIPPED_FOR_SPEED = {"flags": "speed.npz", "source": "source.npz", "passes": "passes.npz"}
 _RECORD = "featlog_model"
 # Version 1 has absolute paths, no copies of the rules and no revisions.
@@ -79,6 +79,8 @@ def shipped_path(objective: str, space: str = "flags") -> Path:
 
 
 def _shipped_for(objective: str) -> dict[str, str]:
+    if objective == "time":
+        return _SHIPPED_FOR_SPEED | {"flags": "time.npz"}
     return _SHIPPED_FOR_SIZE if objective in SIZES else _SHIPPED_FOR_SPEED
 
 

@@ -11,21 +11,34 @@ UNITS = {
     "time": "seconds",
     "instructions": "instructions",
     "size": "bytes",
+    "linked-size": "bytes",
     "ir-size": "IR instructions",
 }
-SIZES = ("size", "ir-size")
+SIZES = ("size", "linked-size", "ir-size")
 """The objectives that need no run."""
-SPACES = ("flags", "source", "passes")
+SPACES = {
+    "flags": ("time", "instructions", "size", "linked-size"),
+    "functions": ("size",),
+    "source": ("time", "instructions", "size", "linked-size"),
+    "passes": tuple(UNITS),
+}
+"""With the objectives of each."""
+TIME_NOISE = 0.015
+"""The usual error of a timed trial, as a part of its value."""
+LINK_TIME, PROFILE = "-flto", "-fprofile-use"
+COLLECT_SECTIONS = ("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections")
 DEFAULT_BUILDS: Mapping[str, Configuration] = {
     "time": ("-O3",),
     "instructions": ("-O3",),
     "size": ("-Os",),
+    "linked-size": ("-Os",),
     "ir-size": ("-Oz",),
 }
 PLAIN_SWITCHES: Mapping[str, Configuration] = {
-    "time": ("-O3", "-funroll-loops"),
+    "time": ("-O3", LINK_TIME, PROFILE),
     "instructions": ("-O3", "-funroll-loops"),
     "size": ("-Oz",),
+    "linked-size": ("-Os", LINK_TIME, *COLLECT_SECTIONS),
 }
 """What someone would try without any tool."""
 
@@ -37,4 +50,6 @@ def check_objective(name: str, space: str = "flags") -> str:
         raise FeatlogError(f"unknown objective `{name}`; {suggest(name, list(UNITS))}")
     if name == "ir-size" and space != "passes":
         raise FeatlogError("`ir-size` counts LLVM's instructions, so it needs --space passes")
+    if name not in SPACES[space]:
+        raise FeatlogError(f"the space `{space}` is for {' and '.join(SPACES[space])}, not {name}")
     return name

@@ -51,7 +51,7 @@ def shipment_of(bench: Bench, lab: Lab, snapshot: Snapshot) -> Shipment | None:
             mirror.add_tree(str(path))
     except (OSError, CompileError):
         return None
-    setting = (lab.objective, lab.space, lab.emulator, lab.timeout)
+    setting = (lab.objective, lab.space.name, lab.emulator, lab.timeout)
     return Shipment(workload, mirror, _reference(bench, lab), *setting)
 
 
@@ -75,7 +75,7 @@ def measure_shipped(
 
 
 def _reference(bench: Bench, lab: Lab) -> tuple[object, ...]:
-    return lab.version, bench.default_build, bench.default_outputs
+    return lab.space.version, bench.default_build, bench.default_outputs
 
 
 def _other_paths(workload: Workload) -> Iterator[Path]:

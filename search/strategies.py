@@ -22,7 +22,15 @@ _BATCH = 64
 _PATIENCE = 4096
 
 
-class Space(Protocol):
+class Strategy(Protocol):
+    def ask(self) -> Configuration | None:
+        """The next one to try, or None if there is no other."""
+
+    def tell(self, configuration: Configuration, gain: float) -> None:
+        """A failure's gain is -inf."""
+
+
+class Genes(Protocol):
     """Spells configurations as rows of numbers."""
 
     @property
@@ -35,7 +43,7 @@ class Space(Protocol):
 
 
 def focused(
-    space: Space, focus: str, configurations: Sequence[Configuration], gains: Floats
+    space: Genes, focus: str, configurations: Sequence[Configuration], gains: Floats
 ) -> Distribution:
     """Learnt from one program's gains: a neighbour's, or for an oracle its own."""
     return space.learn(list(compress(configurations, distributions.is_good(gains))), focus)
@@ -44,7 +52,7 @@ def focused(
 class RandomSearch:
     """Draws configurations, none twice."""
 
-    def __init__(self, space: Space, distribution: Distribution | None = None, seed: int = 0):
+    def __init__(self, space: Genes, distribution: Distribution | None = None, seed: int = 0):
         self._space, self._chance = space, np.random.default_rng(seed)
         self._draws = self._endless(distribution or distributions.uniform(space.sizes))
         self._asked: dict[Configuration, list[int]] = {}
@@ -70,7 +78,7 @@ class RandomSearch:
 class GeneticSearch(RandomSearch):
     """The first generation is drawn. Later ones are the best tenth, and children of fit parents."""
 
-    def __init__(self, space: Space, distribution: Distribution | None = None, seed: int = 0):
+    def __init__(self, space: Genes, distribution: Distribution | None = None, seed: int = 0):
         super().__init__(space, distribution, seed)
         self._sizes = space.sizes
         self._parents: list[list[int]] = []

@@ -17,18 +17,30 @@ from featlog.extractor.project import PathNames, discover
 from featlog.extractor.project.flags import link_flags
 from featlog.extractor.project.names import a_few, real_path
 
-from .workload import OwnBuild, Run, Workload, joined_units, run_words
+from .workload import OwnBuild, Run, Wishes, Workload, joined_units, run_words
 
 FORMAT_VERSION = 1
 
-_TEXT = ("name", "family", "folder", "build", "stdin")
-_TEXTS = ("sources", "flags", "link", "binary", "run", "timed_run", "inputs", "language")
+_WISHES = ("added_flags", "fixed_flags", "forbidden_flags")
+_TEXT = ("name", "family", "folder", "build", "stdin", "march")
+_TEXTS = (
+    "sources",
+    "flags",
+    "link",
+    "binary",
+    "run",
+    "timed_run",
+    "training_run",
+    "inputs",
+    "language",
+    *_WISHES,
+)
 _OTHERS: Mapping[str, tuple[type, str]] = {
     "each_file": (bool, "true or false"),
     "status": (int, "a whole number"),
 }
 _NEEDS = {"build": "binary", "binary": "build"} | dict.fromkeys(
-    ("timed_run", "inputs", "stdin", "status"), "run"
+    ("timed_run", "training_run", "inputs", "stdin", "status"), "run"
 )
 
 
@@ -192,11 +204,30 @@ def _add_entry(
         build=OwnBuild(entry["build"], folder, binaries) if binaries else None,
         run=_run(entry, folder) if "run" in entry else None,
         suite=real_path(path),
+        wishes=_wishes(entry),
     )
     if each_file or entry.get("each_file"):
         suite.workloads += whole.each_file(PathNames(folder, ((folder, Path(whole.name)),)))
     else:
         suite.workloads.append(whole)
+
+
+def _wishes(entry: dict[str, Any]) -> Wishes:
+    lists = {key: tuple(_joined_parameters(_words(entry, key))) for key in _WISHES}
+    for key, words in lists.items():
+        for word in (word for word in words if not word.startswith("-")):
+            raise FeatlogError(
+                f"`{word}` in `{key}` is no flag; each starts with `-` and is one word"
+            )
+    added, fixed, forbidden = lists.values()
+    wishes = Wishes(added, fixed, forbidden, entry.get("march"))
+    for word in filter(wishes.forbids, (*added, *fixed)):
+        raise FeatlogError(f"`{word}` is both wanted and forbidden")
+    return wishes
+
+
+def _joined_parameters(words: Sequence[str]) -> list[str]:
+    return "\0".join(words).replace("--param\0", "--param=").split("\0") if words else []
 
 
 def _run(entry: dict[str, Any], folder: Path) -> Run:
@@ -207,6 +238,7 @@ def _run(entry: dict[str, Any], folder: Path) -> Run:
             words=run_words(entry["run"]),
             folder=folder,
             timed_words=run_words(entry["timed_run"]) if "timed_run" in entry else None,
+            training_words=run_words(entry["training_run"]) if "training_run" in entry else None,
             inputs=inputs,
             stdin=Path(entry["stdin"]) if "stdin" in entry else None,
             status=entry.get("status", 0),

@@ -3,26 +3,22 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from pathlib import Path
+from typing import Any
 
-from .flags.space import LEVEL, setting_name
-from .measuring.bench import Bench
+from .fragments import Settings
+from .measuring.bench import Bench, Lab, UnusableProgramError
 from .measuring.sandbox import TrialError
-from .objectives import Configuration
-from .trials import Trial
-
-TIME_NOISE = 0.015
-"""The usual error of a timed trial, as a part of its value."""
+from .objectives import PLAIN_SWITCHES, TIME_NOISE, Configuration
+from .outputs import check_folder
+from .spaces.base import Outcome, Search, outcome_of
+from .spaces.flags.settings import LEVEL, setting_name
+from .strategies import Strategy
+from .targets import narrowed
+from .trials import Trial, append_trials
+from .workload import Workload
 
 Measure = Callable[[Configuration], Trial]
-
-
-class Strategy(Protocol):
-    def ask(self) -> Configuration | None:
-        """The next one to try, or None if there is no other."""
-
-    def tell(self, configuration: Configuration, gain: float) -> None:
-        """A failure's gain is -inf."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +30,126 @@ class Verdict:
     """The best candidate's value over the default build's."""
     interval: tuple[float, float] | None = None
     """Of the ratio, for a timing."""
+
+
+@dataclass(frozen=True)
+class Result:
+    verdict: Verdict
+    outcome: Outcome
+    trials: Sequence[Trial]
+    default: Configuration
+
+    @property
+    def plain(self) -> Trial | None:
+        """That of the plain switches, if they were tried first."""
+        first = self.trials[0] if self.trials else None
+        is_plain = first and {*first.configuration} >= {*PLAIN_SWITCHES.get(first.objective, [""])}
+        return first if first and is_plain and first.objective in ("time", "linked-size") else None
+
+
+def tune(
+    workload: Workload,
+    lab: Lab,
+    how: Search,
+    *,
+    minimize: bool = False,
+    output: Path | None = None,
+    paths: Sequence[str] = (),
+    log: Path | None = None,
+    watch: Callable[[int, Trial], None] = lambda number, trial: None,
+) -> Result:
+    notes = how.extraction.notes
+    try:
+        bench = Bench(workload, lab)
+    except UnusableProgramError as error:
+        raise UnusableProgramError(f"{workload.name}: {error}") from None
+    notes += bench.notes
+    hand_over = lab.space.handover(bench, output, paths)
+
+    def measure(configuration: Configuration) -> Trial:
+        trial = bench.measure(configuration)
+        if log:
+            append_trials(log, [trial])
+        return trial
+
+    trials: list[Trial] = []
+    careful = _Careful(bench, measure, notes) if lab.space.has_flags else measure
+    for trial in search(lab.space.strategy(bench, how), careful, how.budget):
+        trials.append(trial)
+        watch(len(trials), trial)
+    candidates = ranked(trials)
+    if minimize and candidates:
+        candidates.insert(0, minimized(candidates[0], measure))
+    found = verdict(bench, candidates, notes)
+    return Result(found, hand_over(found.winner, notes), trials, bench.default)
+
+
+def tune_each_file(
+    workload: Workload, lab: Lab, how: Search, *, output: Path | None = None, **options: Any
+) -> Result:
+    """For size. The result has the files' sum."""
+    if output:
+        check_folder(output, "flags are handed over in several files")
+    results = {
+        workload.file_name(part.units[0]): tune(part, lab, how, **options)
+        for part in workload.each_file(how.names)
+    }
+    verdicts, default = [x.verdict for x in results.values()], lab.space.default(workload)
+    baseline = sum(each.baseline for each in verdicts)
+    ratio = sum(each.baseline * each.ratio for each in verdicts) / baseline
+    files = {name: result.outcome.flags for name, result in results.items()}
+    outcome = outcome_of(Settings(default, (), files), output, how.extraction.notes)
+    outcome.line = "\n".join(f"{name}: {result.outcome.line}" for name, result in results.items())
+    trials = [trial for result in results.values() for trial in result.trials]
+    return Result(
+        Verdict(default if ratio < 1 else None, baseline, ratio), outcome, trials, default
+    )
+
+
+def target_of(workload: Workload, name: str, lab: Lab) -> Workload:
+    """One of the programs that the workload's files make."""
+    with Lab(lab.compiler, "size", jobs=lab.jobs, timeout=lab.timeout) as plain:
+        try:
+            build = plain.space.builder(workload).build(
+                ["-O0"], plain.sandbox.new_folder(), lab.timeout
+            )
+        except TrialError as error:
+            raise UnusableProgramError(f"{workload.name}: {error}") from None
+        return narrowed(workload, name, build, lab.compiler)
+
+
+class _Careful:
+    """Finds the flag that a failure is due to, and leaves it out from then on."""
+
+    def __init__(self, bench: Bench, measure: Measure, notes: list[str]) -> None:
+        self._bench, self._measure, self._notes = bench, measure, notes
+        self._harmless = set(bench.default)
+        self._blamed: set[str] = set()
+
+    def __call__(self, configuration: Configuration) -> Trial:
+        words = tuple(word for word in configuration if word not in self._blamed)
+        has_level = any(setting_name(word) == LEVEL for word in words)
+        trial = self._measure(words if has_level else (*self._bench.default[:1], *words))
+        if trial.failure is None:
+            self._harmless.update(words)
+        elif culprit := self._culprit(trial):
+            self._blamed.add(culprit)
+            self._notes.append(f"{culprit} is not tried again: {trial.failure}")
+        return trial
+
+    def _culprit(self, trial: Trial) -> str | None:
+        """The word that makes it fail, if words are added one by one: the new ones last."""
+        default = self._bench.default
+        own = (word for word in trial.configuration if word not in default)
+        words = sorted(own, key=lambda word: word not in self._harmless)
+        passing, failing = 0, len(words)
+        while failing - passing > 1:
+            middle = (passing + failing) // 2
+            if self._bench.fails((*default, *words[:middle]), trial):
+                failing = middle
+            else:
+                passing = middle
+        return words[failing - 1] if words else None
 
 
 def search(strategy: Strategy, measure: Measure, budget: int) -> Iterator[Trial]:

@@ -1,8 +1,11 @@
 """What is tuned: a program's sources, and how to build and run it."""
 
+import os
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
@@ -23,6 +26,24 @@ class Run:
     inputs: tuple[Path, ...] = ()
     stdin: Path | None = None
     status: int = 0
+    training_words: tuple[str, ...] | None = None
+    """The run that a profile is taken from, if not the plain one."""
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """The user's say in the space of flags."""
+
+    added: tuple[str, ...] = ()
+    fixed: tuple[str, ...] = ()
+    forbidden: tuple[str, ...] = ()
+    """Globs."""
+    march: str | None = None
+
+    def forbids(self, word: str) -> bool:
+        """A name without a value forbids all its values."""
+        spellings = word, word.rpartition("=")[0]
+        return any(fnmatchcase(each, glob) for each in spellings for glob in self.forbidden)
 
 
 @dataclass(frozen=True)
@@ -44,10 +65,19 @@ class Workload:
     build: OwnBuild | None = None
     run: Run | None = None
     suite: Path | None = None
+    wishes: Wishes = Wishes()
 
     @property
     def languages(self) -> list[str]:
         return sorted({unit.language for unit in self.units})
+
+    @cached_property
+    def root(self) -> Path:
+        return Path(os.path.commonpath([unit.source.parent for unit in self.units]))
+
+    def file_name(self, unit: Unit) -> str:
+        """What tells the file from the program's others, wherever the program lies."""
+        return unit.source.relative_to(self.root).as_posix()
 
     def each_file(self, names: PathNames) -> Iterator["Workload"]:
         """Its files, each alone. One file can be compiled, but not run."""

@@ -1,4 +1,4 @@
-/* The main program of every driver: PROGRAM [ROUNDS] prints a checksum of all results. */
+/* The main program of every driver: PROGRAM [ROUNDS [SEED]] prints a checksum of all results. */
 
 #include <stdint.h>
 
@@ -22,6 +22,8 @@ static void run_round(void);
 
 int main(int argc, char **argv)
 {
+    if (argc > 2)
+        seed = atoi(argv[2]);
     prepare();
     for (int rounds = argc > 1 ? atoi(argv[1]) : 1; rounds > 0; rounds--)
         run_round();

@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, lru_cache
 from pathlib import Path
@@ -39,8 +40,7 @@ class Snapshot:
         self._folder = cache(os.path.dirname)
         self._steps = cache(lambda folder: [*map(str, (Path(folder), *Path(folder).parents))])
         self._names = lru_cache(maxsize=_REMEMBERED_HEADERS)(self._header_names)
-        self._tried: dict[str, tuple[set[str], dict[str, str]]] = {}
-        """For a folder, the names that were looked for in it, and the files that were found."""
+        self._rivals = lru_cache(maxsize=8)(self._find_rivals)
         self._defines = cache(lambda path, macro: defines(Path(path).read_bytes(), macro))
 
     def digest_of(self, path: str) -> bytes:
@@ -78,18 +78,19 @@ class Snapshot:
 
         A new one may hide a header, or change the answer of `__has_include`.
         """
+        return self._rivals(inputs)
+
+    def _find_rivals(self, inputs: Inputs) -> list[str]:
         names = set(inputs.forced).union(*(self._names(x, inputs.folders) for x in inputs.files))
-        found: list[str] = []
+        by_first_part = defaultdict(list)
+        for name in names:
+            by_first_part[name.partition("/")[0].casefold()].append(name)
+        parts, candidates = frozenset(by_first_part), set[str]()
         for folder in {*inputs.folders, *map(self._folder, inputs.files)}:
-            tried, files = self._tried.setdefault(folder, (set(), {}))
-            listing, new = self._listing(folder), names - tried
-            for name in new:
-                may_exist = listing is None or name.partition("/")[0].casefold() in listing
-                if may_exist and self._is_file(path := os.path.join(folder, name)):
-                    files[name] = path
-            tried |= new
-            found += [files[name] for name in names.intersection(files.copy())]
-        return sorted(set(found))
+            listing, start = self._listing(folder), os.path.join(folder, "")
+            for part in parts if listing is None else listing & parts:
+                candidates.update(x if x[0] == "/" else start + x for x in by_first_part[part] if x)
+        return sorted(filter(self._is_file, candidates))
 
     def is_settled(self, inputs: Inputs) -> bool:
         """Whether GCC surely read what this snapshot holds: nothing changed since it was taken."""

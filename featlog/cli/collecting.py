@@ -59,16 +59,10 @@ def collect(
     from featlog.extractor.output import check_output
     from featlog.extractor.running.cluster.connection import Cluster
     from featlog.search import collecting
-    from featlog.search.flags.plans import planned
     from featlog.search.measuring.bench import Lab
-    from featlog.search.sequences.plans import planned_sequences
     from featlog.search.suite import load_suite
 
     check_objective(objective, space)
-    if space == "flags" and length is not None:
-        raise FeatlogError("--length is for the spaces `source` and `passes`")
-    if space != "flags" and unsafe:
-        raise FeatlogError("--unsafe is for the space `flags`")
     check_output(output, [".jsonl"])
     if each_file and (objective not in SIZES or run or stdin):
         raise FeatlogError("--each-file compiles each file alone, so it measures size and no run")
@@ -84,13 +78,7 @@ def collect(
             else nullcontext() as cluster,
             measuring.progress_of("Trying") as progress,
         ):
-            configurations = (
-                planned(
-                    lab.compiler, objective, sampler or "sparse", count, seed, unsafe, like, notes
-                )
-                if space == "flags"
-                else planned_sequences(lab, sampler or "random", count, length, seed, like, notes)
-            )
+            configurations = lab.space.planned(sampler, count, length, seed, unsafe, like, notes)
             done = collecting.collect(
                 suite.workloads, configurations, lab, output, progress, cluster
             )

@@ -76,7 +76,7 @@ def _relations(sets: Sequence[str], rules: Sequence[Path]) -> Iterator[Sequence[
 def _flags(cc: str, unsafe: bool) -> Iterator[Sequence[str]]:
     from featlog.extractor.features.writers import Flags
     from featlog.extractor.toolchain.compiler import find_compiler
-    from featlog.search.flags.space import descriptions, flag_space
+    from featlog.search.spaces.flags.settings import descriptions, flag_space
 
     compiler = find_compiler(cc)
     said = descriptions(compiler)

@@ -24,8 +24,12 @@ Programs = Annotated[
         metavar="PATH", help="Sources, folders, compile_commands.json files, or a suite's .toml."
     ),
 ]
-Objective = Annotated[str, Option(metavar="NAME", help="time, instructions, size or ir-size.")]
-Space = Annotated[str, Option(metavar="NAME", help="What to search: flags, source or passes.")]
+Objective = Annotated[
+    str, Option(metavar="NAME", help="time, instructions, size, linked-size or ir-size.")
+]
+Space = Annotated[
+    str, Option(metavar="NAME", help="What to search: flags, functions, source or passes.")
+]
 ModelSpace = Annotated[
     str | None, Option(metavar="NAME", help="Which trials or shipped model, by their space.")
 ]
@@ -104,7 +108,7 @@ def progress_of(task: str) -> Iterator[Callable[[int, int], None]]:
 
 def change(ratio: float, objective: str) -> str:
     """As in `3.1% smaller`."""
-    better, worse = {"time": ("less time", "more time"), "size": ("smaller", "larger")}.get(
-        objective, (f"fewer {UNITS[objective]}", f"more {UNITS[objective]}")
-    )
+    unit = UNITS[objective]
+    words = {"seconds": ("less time", "more time"), "bytes": ("smaller", "larger")}
+    better, worse = words.get(unit, (f"fewer {unit}", f"more {unit}"))
     return f"{abs(1 - ratio):.1%} {better if ratio <= 1 else worse}"

@@ -3,6 +3,7 @@
 import json
 import math
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,12 +15,19 @@ from featlog.cli.printing import complain, print_records
 from featlog.cli.signatures import Option
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
-from featlog.search.objectives import DEFAULT_BUILDS, DEFAULT_TIMEOUT, UNITS, check_objective
+from featlog.search.objectives import (
+    DEFAULT_BUILDS,
+    DEFAULT_TIMEOUT,
+    PLAIN_SWITCHES,
+    UNITS,
+    check_objective,
+)
 
 if TYPE_CHECKING:
-    from featlog.search.prediction import Prediction
+    from featlog.search.measuring.bench import Lab
+    from featlog.search.spaces.flags.prediction import Prediction
     from featlog.search.trials import Trial
-    from featlog.search.tuning import Verdict
+    from featlog.search.tuning import Result
 
 _ProgramName = Annotated[
     str | None, Option("--program", metavar="NAME", help="Which program of a suite.")
@@ -43,13 +51,21 @@ def predict(
 ) -> None:
     """Print good flags, without a trial build. All the PATHs are one program."""
     from featlog.search.model import model_for
-    from featlog.search.prediction import Advisor
+    from featlog.search.spaces.flags.prediction import Advisor
     from featlog.search.suite import load_program
 
     learnt = model_for(check_objective(objective), model)
     with measuring.extracting(cc, jobs, not no_cache) as found:
         workload, suite = load_program(paths, context.obj, None, program, language or None)
         measuring.take_notes(found, suite)
+        if objective == "linked-size":
+            switches = PLAIN_SWITCHES[objective][1:]
+            fixed = (
+                *workload.wishes.fixed,
+                *(x for x in switches if not workload.wishes.forbids(x)),
+            )
+            workload = replace(workload, wishes=replace(workload.wishes, fixed=fixed))
+            found.notes.append(f"what {shlex.join(switches)} save comes on top of what is expected")
         advisor = Advisor(learnt, workload, found)
         with measuring.progress_of("Compiling") as found.progress:
             profile = advisor.profile(suite.names, each_file)
@@ -60,13 +76,18 @@ def predict(
             _print_each_file(files, as_json)
             return
         prediction = advisor.predict(profile)
-        print(
-            json.dumps(_record(prediction)) if as_json else shlex.join(prediction.flags), flush=True
-        )
-        complain(
-            f"featlog: expected: {change(math.exp(-prediction.gain), learnt.objective)} than "
-            f"{shlex.join(DEFAULT_BUILDS[objective])}; neighbours: {_neighbours(prediction)}"
-        )
+        held_out = advisor.held_out_range()
+        ratios = held_out and [math.exp(-gain) for gain in held_out]
+        record = _record(prediction) | {"held_out_ratios": ratios}
+        print(json.dumps(record) if as_json else shlex.join(prediction.flags), flush=True)
+        expected = "no gain can be stated, since the model has one family of programs"
+        if ratios:
+            least, most = (change(ratio, learnt.objective) for ratio in ratios)
+            expected = (
+                f"expected: {change(math.exp(-prediction.gain), learnt.objective)} than "
+                f"{shlex.join(DEFAULT_BUILDS[objective])} (held out: from {least} to {most})"
+            )
+        complain(f"featlog: {expected}; neighbours: {_neighbours(prediction)}")
 
 
 def _record(prediction: "Prediction") -> dict[str, object]:
@@ -113,12 +134,29 @@ def tune(
     ] = False,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="PATH", help="For the tuned source or IR [NAME.tuned.c]."),
+        Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="A folder for Make's and CMake's files; or the tuned source or IR.",
+        ),
     ] = None,
     log: Annotated[
         Path | None, Option(metavar="FILE.jsonl", help="A trial log to append to.")
     ] = None,
     program: _ProgramName = None,
+    target: Annotated[
+        str | None, Option(metavar="NAME", help="Which program, if the files make several.")
+    ] = None,
+    each_file: Annotated[
+        bool, Option("--each-file", help="Flags for each file, each with the whole budget.")
+    ] = False,
+    march: Annotated[
+        str | None, Option(metavar="NAME", help="A processor that may be built for, or native.")
+    ] = None,
+    training_run: Annotated[
+        str | None, Option(metavar="COMMAND", help="The run that a profile is taken from.")
+    ] = None,
     unsafe: measuring.Unsafe = False,
     seed: measuring.Seed = 0,
     run: measuring.RunCommand = None,
@@ -134,82 +172,70 @@ def tune(
     """Search for the best build, starting from a model. All the PATHs are one program."""
     from featlog.extractor.output import check_output
     from featlog.search import tuning
-    from featlog.search.choosing import choose
-    from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError
-    from featlog.search.measuring.staged import StagedBuilder
-    from featlog.search.sequences.handover import plan_handover
+    from featlog.search.measuring.bench import Lab
+    from featlog.search.spaces.base import Search
     from featlog.search.suite import load_program
-    from featlog.search.trials import append_trials
+    from featlog.search.workload import run_words
 
     check_objective(objective, space)
-    if output and space == "flags":
-        raise FeatlogError("--output is for the spaces `source` and `passes`; flags are printed")
     if log:
         check_output(log, [".jsonl"])
+    if each_file and (objective, space, run, stdin) != ("size", "flags", None, None):
+        raise FeatlogError("--each-file compiles each file alone, so it is for `size` in `flags`")
     launcher = measuring.emulator_words(emulator)
     with (
         measuring.extracting(cc, jobs, not no_cache) as found,
         Lab(found.compiler, objective, launcher, jobs, timeout, space) as lab,
     ):
-        choice = choose(strategy, objective, space, model, unsafe, seed, found.notes)
+        lab.space.check_unsafe(unsafe)
+        chosen = lab.space.model(strategy, model, found.notes)
         way_to_run = measuring.run_of(run, stdin, objective)
         workload, suite = load_program(paths, context.obj, way_to_run, program, language or None)
         measuring.take_notes(found, suite)
-        try:
-            bench = Bench(workload, lab)
-        except UnusableProgramError as error:
-            raise FeatlogError(f"{workload.name}: {error}") from None
-        found.notes += bench.notes
-        handover = None
-        if isinstance(bench.builder, StagedBuilder):
-            handover = plan_handover(bench.workload, bench.builder, output, paths)
+        if march:
+            workload = replace(workload, wishes=replace(workload.wishes, march=march))
+        if training_run and workload.run:
+            trained = replace(workload.run, training_words=run_words(training_run))
+            workload = replace(workload, run=trained)
+        if target:
+            workload = tuning.target_of(workload, target, lab)
 
-        def measure(configuration: tuple[str, ...]) -> "Trial":
-            trial = bench.measure(configuration)
-            if log:
-                append_trials(log, [trial])
-            return trial
+        def watch(number: int, trial: "Trial") -> None:
+            said = trial.failure or change(math.exp(-(trial.gain or 0)), objective)
+            complain(f"featlog: {number}/{budget}: {said}")
 
-        trials = []
-        for trial in tuning.search(choice.start(bench, lab, found, suite.names), measure, budget):
-            trials.append(trial)
-            result = trial.failure or change(math.exp(-(trial.gain or 0)), objective)
-            complain(f"featlog: {len(trials)}/{budget}: {result}")
-        candidates = tuning.ranked(trials)
-        if minimize and candidates:
-            candidates.insert(0, tuning.minimized(candidates[0], measure))
-        verdict = tuning.verdict(bench, candidates, found.notes)
-        record = _verdict_record(verdict, objective, space, trials)
-        line = shlex.join(verdict.winner or DEFAULT_BUILDS[objective])
-        if handover:
-            sequence = handover.trimmed(verdict.winner or ())
-            # Whoever names a file expects one, even if it is no different.
-            written = handover.write(sequence, timeout, found.notes) if sequence or output else []
-            record |= {"flags": DEFAULT_BUILDS[objective], "sequence": sequence, "output": written}
-            line = ("" if space == "source" else " ").join(sequence)
-        print(json.dumps(record) if as_json else line, flush=True)
-        _print_verdict(verdict, objective, space, len(trials))
+        how = Search(found, suite.names, *chosen, budget, unsafe, seed)
+        result = (tuning.tune_each_file if each_file else tuning.tune)(
+            workload, lab, how, minimize=minimize, output=output, paths=paths, log=log, watch=watch
+        )
+        print(
+            json.dumps(_result_record(result, lab)) if as_json else result.outcome.line, flush=True
+        )
+        _print_verdict(result, lab)
 
 
-def _verdict_record(
-    verdict: "Verdict", objective: str, space: str, trials: "list[Trial]"
-) -> dict[str, object]:
-    return {
-        "flags": verdict.winner or DEFAULT_BUILDS[objective],
-        "objective": objective,
-        "space": space,
+def _result_record(result: "Result", lab: "Lab") -> dict[str, object]:
+    verdict, plain = result.verdict, result.plain
+    record = {
+        "flags": result.outcome.flags,
+        "objective": lab.objective,
+        "space": lab.space.name,
         "improved": verdict.winner is not None,
-        "baseline_flags": DEFAULT_BUILDS[objective],
+        "baseline_flags": result.default or DEFAULT_BUILDS[lab.objective],
         "baseline": verdict.baseline,
         "value": round(verdict.baseline * (verdict.ratio if verdict.winner else 1), 6),
         "ratio": verdict.ratio,
         "interval": verdict.interval,
-        "evaluations": len(trials),
-        "failures": sum(trial.failure is not None for trial in trials),
+        "evaluations": len(result.trials),
+        "failures": sum(trial.failure is not None for trial in result.trials),
     }
+    if plain and plain.gain is not None:
+        record |= {"plain_flags": plain.configuration, "plain_ratio": math.exp(-plain.gain)}
+    return record | result.outcome.more
 
 
-def _print_verdict(verdict: "Verdict", objective: str, space: str, evaluations: int) -> None:
+def _print_verdict(result: "Result", lab: "Lab") -> None:
+    verdict, objective = result.verdict, lab.objective
     value = verdict.baseline * verdict.ratio
     detail = f"{value:,.0f} against {verdict.baseline:,.0f} {UNITS[objective]}"
     if verdict.interval:
@@ -217,7 +243,12 @@ def _print_verdict(verdict: "Verdict", objective: str, space: str, evaluations: 
         detail = (
             f"timed afresh, {verdict.ratio:.3f} of its time; 95% interval {low:.3f} to {high:.3f}"
         )
-    result = change(verdict.ratio, objective) if verdict.winner else "no better"
-    default = "clang " * (space == "passes") + shlex.join(DEFAULT_BUILDS[objective])
+    gained = change(verdict.ratio, objective) if verdict.winner else "no better"
+    flags = shlex.join(result.default or DEFAULT_BUILDS[objective])
+    default = f"{lab.space.baseline_compiler} {flags}".strip()
     shown = f" ({detail})" if verdict.winner or verdict.interval else ""
-    complain(f"featlog: {result} than {default} after {plural(evaluations, 'evaluation')}{shown}")
+    if (plain := result.plain) and plain.gain is not None:
+        alone = change(math.exp(-plain.gain), objective)
+        complain(f"featlog: the plain switches, {shlex.join(plain.configuration)}: {alone}")
+    evaluations = plural(len(result.trials), "evaluation")
+    complain(f"featlog: {gained} than {default} after {evaluations}{shown}")

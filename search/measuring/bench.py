@@ -11,21 +11,21 @@ from pathlib import Path
 from typing import Self
 
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.project.languages import LLVM_IR, C
+from featlog.extractor.project.languages import C
 from featlog.extractor.running.workers import available_cores
 from featlog.extractor.toolchain.compiler import Compiler
 
 from ..objectives import DEFAULT_BUILDS, DEFAULT_TIMEOUT, SIZES, Configuration, check_objective
-from ..sequences.space import LLVM, SOURCE, SequenceSpace
+from ..spaces import space_named
+from ..spaces.base import UnusableProgramError as UnusableProgramError
+from ..targets import check_one_program
 from ..trials import Trial
 from ..workload import Workload
-from .building import Build, Builder
+from .building import Build
 from .launchers import counting_launcher, plain_launcher
-from .llvm import Llvm, find_llvm
 from .running import Outcome, Runner
 from .sandbox import Sandbox, TrialError
 from .size import size_of
-from .staged import PassBuilder, SourceBuilder
 from .timing import Comparison, compare
 
 SEARCH_PAIRS = 10
@@ -34,12 +34,8 @@ FINAL_PAIRS = 30
 # A candidate may take this many times as long as the default build, and a little more.
 _PATIENCE = 10
 _SPARE_SECONDS_TO_RUN = 3
-_SPARE_SECONDS_TO_BUILD = 60
+_SPARE_SECONDS_TO_BUILD = 30
 _REPEATS = 2
-
-
-class UnusableProgramError(FeatlogError):
-    """The default build can't serve as the reference."""
 
 
 class Lab:
@@ -59,7 +55,7 @@ class Lab:
         if not 0 < timeout < threading.TIMEOUT_MAX:
             raise FeatlogError(f"--timeout must be a number of seconds above 0, not {timeout:g}")
         self.compiler, self.objective = compiler, check_objective(objective, space)
-        self.space = space
+        self.space = space_named(space)(self)
         self.jobs, self.timeout = jobs or available_cores(), timeout
         self.emulator = emulator
         self.cores = ThreadPoolExecutor(self.jobs)
@@ -79,32 +75,17 @@ class Lab:
             return counting_launcher(self.compiler, self.emulator, self.sandbox)
         return plain_launcher(self.compiler, self.emulator)
 
-    @cached_property
-    def llvm(self) -> Llvm:
-        return find_llvm(self.sandbox)
-
-    @property
-    def version(self) -> str:
-        """Of the compiler that makes the code."""
-        return f"clang {self.llvm.version}" if self.space == LLVM.name else self.compiler.version
-
-    @property
-    def sequences(self) -> SequenceSpace:
-        """The space, unless it is `flags`."""
-        return replace(LLVM, words=self.llvm.passes) if self.space == LLVM.name else SOURCE
-
 
 class Bench:
     """One program's default build, and all that was measured of it. Threads may share it."""
 
     def __init__(self, workload: Workload, lab: Lab) -> None:
         self.notes: list[str] = []
-        if lab.space != "flags" and (first := workload.first_builds()) != workload:
-            self.notes.append(f"the space `{lab.space}` builds each file only in its first way")
-            workload = first
-        self.workload, self._lab = workload, lab
-        self.builder = _builder(workload, lab)
+        self.workload = workload = lab.space.admitted(workload, self.notes)
+        self._lab, self.default = lab, lab.space.default(workload)
+        self.builder = lab.space.builder(workload)
         self._runner = _runner(workload, lab)
+        self.builder.trainer = self._train if self._runner else None
         self._build_seconds = self._run_seconds = lab.timeout
         self._results: dict[str, float | str] = {}
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -132,19 +113,26 @@ class Bench:
         workload, lab = self.workload, self._lab
         return Trial(
             program=workload.name,
-            space=lab.space,
+            space=lab.space.name,
             configuration=configuration,
             objective=lab.objective,
             value=None if isinstance(result, str) else result,
             baseline=self.baseline,
             failure=result if isinstance(result, str) else None,
-            compiler=lab.version,
+            compiler=lab.space.version,
             target=lab.compiler.target,
             family=workload.family,
             language=None if workload.languages == [C] else ",".join(workload.languages),
             suite=str(workload.suite) if workload.suite else None,
             default_build=self.default_build,
         )
+
+    def fails(self, configuration: Configuration, like: Trial) -> bool:
+        """If that trial failed in one file, only that is compiled, and it has less time."""
+        unit = self.builder.failed_units.get(like.configuration)
+        if unit is None:
+            return self.measure(configuration).failure is not None
+        return self.builder.fails_on(unit, configuration, self._build_seconds)
 
     def time_afresh(self, configuration: Configuration, pairs: int = FINAL_PAIRS) -> Comparison:
         """A winner's first timing was partly luck. Raises TrialError if it fails this time."""
@@ -154,8 +142,9 @@ class Bench:
 
     def _measure_default(self) -> None:
         lab, start = self._lab, time.perf_counter()
-        default = DEFAULT_BUILDS[lab.objective] if lab.space == "flags" else ()
-        build = self.builder.build(default, self._folder, lab.timeout)
+        build = self.builder.build(self.default, self._folder, lab.timeout)
+        if self._runner or lab.objective == "linked-size":
+            check_one_program(self.workload, build, lab.compiler)
         self.default_build = build.digest
         patience = _PATIENCE * (time.perf_counter() - start) + _SPARE_SECONDS_TO_BUILD
         self._build_seconds = min(lab.timeout, patience)
@@ -213,10 +202,17 @@ class Bench:
             return str(error)
 
     def _size(self, build: Build) -> int:
-        counted = build.ir_instructions
-        if size := size_of(build.files, self._lab.compiler) if counted is None else counted:
+        counted, is_linked = build.ir_instructions, self._lab.objective == "linked-size"
+        files = self.builder.link(build, self._build_seconds) if is_linked else build.files
+        if size := size_of(files, self._lab.compiler, is_linked) if counted is None else counted:
             return size
         raise TrialError("it has no code or data")
+
+    def _train(self, binaries: Sequence[Path]) -> None:
+        assert self._runner
+        run = self._runner.run
+        runner = replace(self._runner, words=run.training_words or run.words, keeps_profile=True)
+        runner(binaries, self._lab.timeout)
 
     def _checked_run(self, binaries: Sequence[Path]) -> Outcome:
         assert self._runner
@@ -230,24 +226,6 @@ class Bench:
             return lambda: self._checked_run(files).seconds
 
         return compare(timer(self._binaries), timer(binaries), pairs)
-
-
-def _builder(workload: Workload, lab: Lab) -> Builder:
-    tools = workload, lab.compiler, lab.sandbox, lab.cores
-    if LLVM_IR in workload.languages and lab.space != LLVM.name:
-        raise UnusableProgramError("only passes can be tuned for LLVM IR; give `--space passes`")
-    if lab.space == "flags":
-        return Builder(*tools)
-    if others := [language for language in workload.languages if language not in (C, LLVM_IR)]:
-        raise UnusableProgramError(f"only flags can be tuned for {' or '.join(others)}")
-    if workload.build:
-        raise UnusableProgramError(
-            f"the space `{lab.space}` compiles each file itself, so it takes no `build` command; "
-            "give `sources`, `flags` and `link` instead"
-        )
-    if lab.space == SOURCE.name:
-        return SourceBuilder(*tools, lab.objective)
-    return PassBuilder(*tools, lab.objective, lab.llvm)
 
 
 def _runner(workload: Workload, lab: Lab) -> Runner | None:

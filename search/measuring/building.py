@@ -6,7 +6,8 @@ import re
 import shlex
 import shutil
 import threading
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,8 +21,10 @@ from featlog.extractor.toolchain.modules import working_folder
 from ..workload import OwnBuild, Workload, by_source
 from .sandbox import Finished, Sandbox, TrialError
 from .size import binary_tool
-from .unit_flags import gcc_words, has_debug_flags, own_flags
+from .unit_flags import gcc_words, has_debug_flags, own_flags, spelled_source
 
+_PATIENCE = 10
+_SPARE_SECONDS = 10
 _LIBRARIES = {CXX: "-lstdc++", FORTRAN: "-lgfortran"}
 _PLACE_OR_QUOTE = re.compile(r"""\\.|['"]|\{(flags|cc)\}""")
 _ERROR = re.compile(r"error\b|undefined reference|multiple definition|sorry|\*\*\*", re.IGNORECASE)
@@ -36,6 +39,7 @@ class Build:
     digest: str
     messages: str
     ir_instructions: int | None = None
+    link_flags: Sequence[str] = ()
 
 
 class Builder:
@@ -52,6 +56,11 @@ class Builder:
         self._own_build_lock = threading.Lock()
         self._has_debug_flags = not workload.build and any(map(has_debug_flags, workload.units))
         self._tree = sandbox.root / f"tree{id(self)}"
+        self._default_seconds: dict[Unit, float] = {}
+        self.failed_units: dict[tuple[str, ...], Unit] = {}
+        """For the configurations that a file would not compile with."""
+        self.trainer: Callable[[Sequence[Path]], None] | None = None
+        """Runs a program that writes a profile."""
 
     def build(self, flags: Sequence[str], folder: Path, seconds: float) -> Build:
         """Leaves the files in `folder`."""
@@ -62,12 +71,17 @@ class Builder:
             units = self._workload.units
             files = [folder / f"{number}.o" for number in range(len(units))]
             each = map if len(units) == 1 else self._cores.map
-            said = each(lambda unit, to: self._compile(unit, flags, to, seconds), units, files)
+            said = each(
+                lambda unit, to: self._compile_in_time(unit, flags, to, seconds), units, files
+            )
             messages = "".join(said)
+        return Build(tuple(files), self._digest(files, seconds), messages)
+
+    def _digest(self, files: Sequence[Path], seconds: float) -> str:
         digest = hashlib.sha256()
         for file in files:
             digest.update(hashlib.sha256(self._essence(file, seconds)).digest())
-        return Build(tuple(files), digest.hexdigest()[:16], messages)
+        return digest.hexdigest()[:16]
 
     def link(self, build: Build, seconds: float) -> tuple[Path, ...]:
         """The program to run, then its own libraries."""
@@ -81,10 +95,31 @@ class Builder:
         if len(by_source(self._workload.units)) < len(self._workload.units):
             # Two builds of a file may be for a static and a shared library.
             inputs.append("-Wl,--allow-multiple-definition")
-        self._run(
-            [self._compiler.path, *own_flags(unit), *inputs, "-o", program], unit.directory, seconds
-        )
+        words = [self._compiler.path, *build.link_flags, *own_flags(unit), *inputs]
+        if not program.exists():
+            self._run([*words, "-o", program], unit.directory, seconds)
         return (program,)
+
+    def fails_on(self, unit: Unit, flags: Sequence[str], seconds: float) -> bool:
+        with self._sandbox.folder() as folder:
+            try:
+                self._compile_in_time(unit, flags, folder / "0.o", seconds)
+            except TrialError:
+                return True
+        return False
+
+    def _compile_in_time(self, unit: Unit, flags: Sequence[str], to: Path, seconds: float) -> str:
+        """A file may take so many times as long as it did in the default build."""
+        start, first = time.perf_counter(), self._default_seconds.get(unit)
+        limit = seconds if first is None else min(seconds, _PATIENCE * first + _SPARE_SECONDS)
+        try:
+            said = self._compile(unit, flags, to, limit)
+        except TrialError as error:
+            self.failed_units[tuple(flags)] = unit
+            is_named = unit.source.name in str(error) or first is None
+            raise TrialError(f"{error}" + f" in {spelled_source(unit)}" * (not is_named)) from None
+        self._default_seconds.setdefault(unit, time.perf_counter() - start)
+        return said
 
     def _compile(self, unit: Unit, flags: Sequence[str], output: Path, seconds: float) -> str:
         words = [self._compiler.path, *flags, *gcc_words(unit, output)]

@@ -41,6 +41,7 @@ class Runner:
     launcher: Sequence[str]
     counts: bool
     sandbox: Sandbox
+    keeps_profile: bool = False
 
     def __call__(self, binaries: Sequence[Path], seconds: float) -> Outcome:
         with self.sandbox.folder() as outer, contextlib.ExitStack() as files:
@@ -52,7 +53,10 @@ class Runner:
             stdin = None
             if self.run.stdin:
                 stdin = files.enter_context((self.run.folder / self.run.stdin).open("rb"))
-            finished = self.sandbox.run(words, folder, _variables(outer), seconds, stdin, stdout)
+            variables = _variables(outer)
+            if self.keeps_profile:
+                del variables["GCOV_PREFIX"]
+            finished = self.sandbox.run(words, folder, variables, seconds, stdin, stdout)
             self._check_status(finished.status, finished.messages, seconds)
             outputs = {STANDARD_OUTPUT: _digest(outer / "stdout")} | {
                 str(path.relative_to(folder)): _digest(path)

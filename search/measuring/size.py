@@ -11,21 +11,32 @@ from .sandbox import TrialError
 
 # Name, type, address, offset, size, entry size and flags, as `readelf -SW` lists them.
 _SECTION = re.compile(
-    r"^ *\[ *\d+\] (\S+) +(?:PROGBITS|\w*(?:INIT|FINI)_ARRAY) +\w+ \w+ (\w+) \w+ +\w*A",
-    re.MULTILINE,
+    r"^ *\[ *\d+\] (\S+) +(\S+) +[0-9a-f]+ [0-9a-f]+ ([0-9a-f]+) [0-9a-f]+ +\w*A", re.MULTILINE
 )
+_CODE_OR_DATA = re.compile(r"PROGBITS|\w*(?:INIT|FINI)_ARRAY")
 _NOT_COUNTED = (".eh_frame", ".gcc_except_table", ".ARM.ex", ".sframe", ".note", ".interp")
 
 
-def size_of(files: Sequence[Path], compiler: Compiler) -> int:
+def size_of(files: Sequence[Path], compiler: Compiler, is_linked: bool = False) -> int:
     """Of ELF objects, archives, libraries or programs."""
+    return sum(size for _, size in sections_of(files, compiler, is_linked))
+
+
+def sections_of(
+    files: Sequence[Path], compiler: Compiler, is_linked: bool = False
+) -> list[tuple[str, int]]:
+    """With `is_linked`, also the tables that the loader reads."""
     try:
         listing = binary_tool(compiler, "readelf").output(["-SW", *map(str, files)])
     except CompileError as error:
         cause = str(error).strip().splitlines()[0]
         raise TrialError(f"no size, which needs ELF files and binutils: {cause}") from None
-    sections = _SECTION.findall(listing)
-    return sum(int(size, 16) for name, size in sections if not name.startswith(_NOT_COUNTED))
+    return [
+        (name, int(size, 16))
+        for name, kind, size in _SECTION.findall(listing)
+        if not name.startswith(_NOT_COUNTED)
+        and (kind != "NOBITS" if is_linked else _CODE_OR_DATA.fullmatch(kind))
+    ]
 
 
 @lru_cache

@@ -5,9 +5,9 @@ import pytest
 import toolchains
 
 from featlog.extractor.toolchain.compiler import find_compiler
-from featlog.search.flags.guided import GuidedSearch
-from featlog.search.flags.samplers import sample
-from featlog.search.flags.space import flag_space, setting_name, usable_configurations
+from featlog.search.spaces.flags.guided import GuidedSearch
+from featlog.search.spaces.flags.samplers import sample
+from featlog.search.spaces.flags.settings import flag_space, setting_name, usable_configurations
 
 UNSAFE = {"-fwrapv", "-fshort-enums", "-fpack-struct", "-ffinite-math-only", "-ffinite-loops"}
 

@@ -10,7 +10,7 @@ import pytest
 
 from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search.model import load_model, shipped_path
-from featlog.search.sequences.space import LLVM, SOURCE
+from featlog.search.spaces.sequences.words import LLVM, SOURCE
 from featlog.search.suite import load_suite
 from featlog.search.trials import read_trials
 from featlog.search.vectors import Extraction

@@ -9,8 +9,8 @@ import pytest
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError
-from featlog.search.sequences.plans import enumerated
-from featlog.search.sequences.space import SOURCE
+from featlog.search.spaces.sequences.words import SOURCE
+from featlog.search.spaces.source import enumerated
 from featlog.search.suite import load_suite
 from featlog.search.workload import BINARY, OwnBuild, Run
 
@@ -91,7 +91,7 @@ def test_a_transformed_file_keeps_its_headers_and_name_and_is_built_once(workloa
 @pytest.mark.parametrize("compiler", ["gcc", "mipsel-linux-gnu-gcc"])
 def test_passes_are_measured_and_known_ir_is_not_built(workload, monkeypatch, compiler):
     with lab_for("instructions", "passes", compiler) as lab:
-        assert len(lab.sequences.words) == 82
+        assert len(lab.space.words.words) == 82
         bench = Bench(workload, lab)
         ran = tools_run(lab, monkeypatch)
         assert bench.measure(("globaldce",)).gain == 0

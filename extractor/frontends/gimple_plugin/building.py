@@ -38,16 +38,16 @@ def check_installed(compiler: Compiler, language: str) -> None:
             raise UnavailableError(f"{compiler.path} has no {language} compiler", _install(*wanted))
 
 
-def plugin_for(compiler: Compiler) -> Path:
-    """Raises `UnavailableError`."""
+def plugin_for(compiler: Compiler, source: Path = _SOURCE) -> Path:
+    """`source` is a folder with a `plugin.cc`. Raises `UnavailableError`."""
     # Finding GCC's headers and trying the plugin would take as long as a small file does.
-    name = f"{compiler.build} {code_digest(_SOURCE)}"
+    name = f"{compiler.build} {code_digest(source)}"
     link = tools_folder() / f"{hashlib.sha256(name.encode()).hexdigest()[:24]}.tried"
     with suppress(OSError, ValueError):
         folder, stamp = link.read_text().split(" ", 1)
         if _stamp(plugin := link.with_name(folder) / f"{NAME}.so") == stamp:
             return plugin
-    found = _outcome(replace(compiler, leading_flags=()))
+    found = _outcome(replace(compiler, leading_flags=()), source)
     if isinstance(found, UnavailableError):
         raise found
     with suppress(OSError):
@@ -61,17 +61,17 @@ def _stamp(plugin: Path) -> str:
 
 
 @lru_cache(maxsize=8)
-def _outcome(compiler: Compiler) -> Path | UnavailableError:
+def _outcome(compiler: Compiler, source: Path) -> Path | UnavailableError:
     try:
         headers = _headers(compiler)
-        state = hashlib.sha256(code_digest(_SOURCE).encode())
+        state = hashlib.sha256(code_digest(source).encode())
         for header in _IDENTIFYING_HEADERS:
             state.update((headers / header).read_bytes())
         name = state.hexdigest()[:24]
         try:
-            return _built_in(_shelf() / name, compiler, headers)
+            return _built_in(_shelf() / name, compiler, headers, source)
         except OSError:  # An unwritable cache costs only time.
-            return _built_in(_temporary_shelf() / name, compiler, headers)
+            return _built_in(_temporary_shelf() / name, compiler, headers, source)
     except UnavailableError as error:
         return error
     except (OSError, CompileError) as error:
@@ -101,7 +101,7 @@ def _headers(compiler: Compiler) -> Path:
     return headers
 
 
-def _built_in(folder: Path, compiler: Compiler, headers: Path) -> Path:
+def _built_in(folder: Path, compiler: Compiler, headers: Path, source: Path) -> Path:
     plugin = folder / f"{NAME}.so"
     if plugin.exists() and not _load_error(compiler, plugin):
         return plugin
@@ -109,14 +109,14 @@ def _built_in(folder: Path, compiler: Compiler, headers: Path) -> Path:
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if _load_error(compiler, plugin):  # Unless another run has built it meanwhile.
-            _build(compiler, headers, plugin)
+            _build(compiler, headers, source, plugin)
             if error := _load_error(compiler, plugin):
                 cause = f"GCC refuses a plugin that was built with its headers: {error}"
                 raise UnavailableError(cause, _reinstall(compiler))
     return plugin
 
 
-def _build(compiler: Compiler, headers: Path, plugin: Path) -> None:
+def _build(compiler: Compiler, headers: Path, source: Path, plugin: Path) -> None:
     # The plugin runs on this machine, whatever the compiler's target. Conda has only the second.
     beside = Path(compiler.path).with_name(Path(compiler.path).name.replace("gcc", "g++"))
     host = shutil.which("g++") or ("g++" in beside.name and shutil.which(beside))
@@ -126,7 +126,7 @@ def _build(compiler: Compiler, headers: Path, plugin: Path) -> None:
     words = ["-shared", "-fPIC", "-fno-rtti", "-O1", "-s", "-w", "-pipe", "-isystem", str(headers)]
     words += ["-idirafter", str(beside.parent.parent / "include")]  # GCC's headers need gmp.h.
     try:
-        Compiler(str(host), "", "").run([*words, str(_SOURCE / "plugin.cc"), "-o", str(partial)])
+        Compiler(str(host), "", "").run([*words, str(source / "plugin.cc"), "-o", str(partial)])
     except CompileError as error:
         cause = f"the plugin does not compile with the headers in {headers}: {_first_error(error)}"
         raise UnavailableError(cause, _reinstall(compiler)) from None

@@ -1,0 +1,114 @@
+"""Hold featlog against a build of Soufflé 2.5 with 64-bit numbers.
+
+python benchmarks/souffle.py tests FOLDER [--engine NAME] [NAME...]     FOLDER: its tests/evaluation
+python benchmarks/souffle.py sets BINARY [SET...]
+python benchmarks/souffle.py speed BINARY
+"""
+
+import argparse
+import contextlib
+import io
+import math
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from shared import corpus
+from usage import FEATLOG, measure, run_quietly
+
+from featlog.cli.app import run
+from featlog.extractor.features.catalog import set_names
+
+
+def lines_of(path: Path) -> list[str]:
+    return sorted(path.read_text(errors="replace").splitlines())
+
+
+def verdict_on(test: Path, engine: str, output: Path) -> str:
+    facts = test / "facts" if (test / "facts").is_dir() else test
+    words = "datalog", test / f"{test.name}.dl", "-F", facts, "-D", output, "--engine", engine
+    printed, said = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(said):
+        status = run([*map(str, words), "--time-limit", "60"])
+    if status:
+        return f"refused: {said.getvalue().splitlines()[0].partition('error: ')[2]}"
+    wrong = [
+        each.name
+        for each in test.glob("*.csv")
+        if not (output / each.name).exists() or lines_of(each) != lines_of(output / each.name)
+    ]
+    wrong += ["its output"] * (
+        sorted(printed.getvalue().splitlines()) != lines_of(test / f"{test.name}.out")
+    )
+    return f"WRONG: {', '.join(wrong)}" if wrong else "right"
+
+
+def tests(options: argparse.Namespace) -> None:
+    folders = sorted(x for x in options.path.iterdir() if (x / f"{x.name}.dl").exists())
+    folders, right = [x for x in folders if x.name in options.names] or folders, 0
+    for test in folders:
+        start = time.perf_counter()
+        with tempfile.TemporaryDirectory() as output:
+            verdict = verdict_on(test, options.engine, Path(output))
+        right += verdict == "right"
+        if verdict != "right" or time.perf_counter() - start > 5:
+            print(f"{test.name}: {verdict} ({time.perf_counter() - start:.0f} s)", flush=True)
+    print(f"{right} of {len(folders)} are right")
+
+
+def are_equal(one: Path, other: Path) -> bool:
+    """But for the order in which floats are added."""
+    ours, theirs = (sorted(line.rsplit("\t", 1) for line in lines_of(x)) for x in (one, other))
+    return len(ours) == len(theirs) and all(
+        a == b
+        or (
+            a[:-1] == b[:-1]
+            and math.isclose(float(a[-1]), float(b[-1]), rel_tol=1e-9, abs_tol=1e-12)
+        )
+        for a, b in zip(ours, theirs, strict=True)
+    )
+
+
+def compare(binary: Path, packages: tuple[str, ...], name: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, databases = Path(scratch), [corpus.fetch(each) for each in packages]
+        run_quietly([FEATLOG, "facts", *databases, "--set", name, "-o", "facts"], folder)
+        seconds = []
+        for output, command in (("ours", [FEATLOG, "datalog"]), ("theirs", [binary, "-j1", "-w"])):
+            (folder / output).mkdir()
+            words = [*command, "-F", "facts", "-D", output, "facts/rules.dl"]
+            seconds.append(measure(partial(run_quietly, words, folder)).cpu_seconds)
+        files = sorted((folder / "theirs").iterdir())
+        differing = [x.stem for x in files if not are_equal(folder / "ours" / x.name, x)]
+        count = sum(x.read_bytes().count(b"\n") for x in (folder / "facts").glob("*.facts"))
+    print(
+        f"{name}: {count:,} facts; {len(files)} relations, of which these differ: {differing}; "
+        f"{seconds[0]:.1f} s against {seconds[1]:.1f} s, {seconds[0] / seconds[1]:.2f}",
+        flush=True,
+    )
+
+
+def sets(options: argparse.Namespace) -> None:
+    for name in options.names or sorted(set(set_names()) - {"profile"}):
+        compare(options.path.resolve(), corpus.DEFAULT, name)
+
+
+def speed(options: argparse.Namespace) -> None:
+    for name in options.names or ("milepost", "semantic"):
+        compare(options.path.resolve(), corpus.LARGE, name)
+
+
+def main() -> None:
+    steps = {step.__name__: step for step in (tests, sets, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step", choices=steps)
+    parser.add_argument("path", type=Path)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--engine", default="auto")
+    options = parser.parse_intermixed_args()
+    steps[options.step](options)
+
+
+if __name__ == "__main__":
+    main()

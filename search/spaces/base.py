@@ -1,0 +1,218 @@
+"""What a space is, and what it is asked."""
+
+import shlex
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Protocol
+
+import numpy as np
+
+from featlog import learner
+from featlog.extractor.errors import FeatlogError, suggest
+from featlog.extractor.project import PathNames
+from featlog.extractor.project.languages import LLVM_IR
+from featlog.learner.arrays import Floats
+
+from ..fragments import Settings, write_fragments
+from ..measuring.building import Builder
+from ..model import Model, is_model, is_shipped, load_model, model_for, resolved
+from ..objectives import Configuration
+from ..strategies import Genes, GeneticSearch, RandomSearch, Strategy, focused
+from ..trials import read_trials
+from ..vectors import Extraction
+from ..workload import Workload
+
+if TYPE_CHECKING:
+    from ..measuring.bench import Bench, Lab
+
+GUIDED = "guided"
+ALGORITHMS = {"random": RandomSearch, "genetic": GeneticSearch}
+STRATEGIES = (GUIDED, *(a + focus for a in ALGORITHMS for focus in ("", "-iid", "-markov")))
+
+_PAPERS_VARIANCE = 0.99
+
+Samples = Sequence[Configuration] | Callable[["Bench"], Sequence[Configuration]]
+"""The same for all programs, or a way to list each one's own."""
+
+
+class UnusableProgramError(FeatlogError):
+    """It can't be built in the space, or its default build can't serve as the reference."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """How `tune` is asked to search."""
+
+    extraction: Extraction
+    names: PathNames
+    strategy: str = GUIDED
+    model: Model | None = None
+    budget: int = 10
+    unsafe: bool = False
+    seed: int = 0
+
+
+@dataclass
+class Outcome:
+    """What the user gets of a winner."""
+
+    line: str
+    """For standard output."""
+    flags: Sequence[str]
+    """All that a plain `gcc -c` needs."""
+    more: dict[str, object] = field(default_factory=dict)
+
+
+class Handover(Protocol):
+    def __call__(self, winner: Configuration | None, notes: list[str]) -> Outcome: ...
+
+
+class Space(ABC):
+    name: ClassVar[str]
+    strategies: ClassVar[Sequence[str]] = STRATEGIES
+    samplers: ClassVar[Sequence[str]] = ()
+    """Those of `collect`; the first is the default."""
+    has_unsafe: ClassVar[bool] = False
+    has_flags: ClassVar[bool] = False
+    """Whether a configuration is a list of GCC's flags, so that each can be blamed."""
+    baseline_compiler: ClassVar[str] = ""
+    """What makes the default build, unless it is the user's compiler."""
+
+    def __init__(self, lab: "Lab") -> None:
+        self.lab = lab
+
+    @property
+    def version(self) -> str:
+        """Of the compiler that makes the code."""
+        return self.lab.compiler.version
+
+    def default(self, workload: Workload) -> Configuration:
+        return ()
+
+    def admitted(self, workload: Workload, notes: list[str]) -> Workload:
+        """As it is built in this space. Raises `UnusableProgramError`."""
+        if LLVM_IR in workload.languages:
+            raise UnusableProgramError(
+                "only passes can be tuned for LLVM IR; give `--space passes`"
+            )
+        return workload
+
+    @abstractmethod
+    def builder(self, workload: Workload) -> Builder: ...
+
+    @abstractmethod
+    def strategy(self, bench: "Bench", search: Search) -> Strategy: ...
+
+    @abstractmethod
+    def handover(self, bench: "Bench", output: Path | None, paths: Sequence[str]) -> Handover:
+        """It checks `output` at once. `paths` are those that the user named."""
+
+    def model(self, strategy: str, path: Path | None, notes: list[str]) -> tuple[str, Model | None]:
+        """The strategy that is possible, and its model."""
+        if strategy not in STRATEGIES:
+            raise FeatlogError(f"unknown strategy `{strategy}`; {suggest(strategy, STRATEGIES)}")
+        if strategy not in self.strategies:
+            raise FeatlogError(
+                f"the space `{self.name}` has no order for `{strategy}` to learn; "
+                f"its strategies are {', '.join(self.strategies)}"
+            )
+        if strategy in ALGORITHMS:
+            if path:
+                raise FeatlogError(f"`{strategy}` uses no model; `{strategy}-iid` does")
+            return strategy, None
+        if path is None and not is_shipped(objective := self.lab.objective, self.name):
+            plain = "random" if strategy == GUIDED else strategy.partition("-")[0]
+            notes.append(
+                f"no model is shipped for {objective} in `{self.name}`, so it is `{plain}`"
+            )
+            return plain, None
+        return strategy, model_for(self.lab.objective, path, self.name)
+
+    def check_unsafe(self, unsafe: bool) -> None:
+        if unsafe and not self.has_unsafe:
+            raise FeatlogError("--unsafe is for the space `flags`")
+
+    def samples(
+        self, sampler: str, count: int, length: int | None, seed: int, unsafe: bool
+    ) -> Samples:
+        raise NotImplementedError
+
+    def repeated(self, earlier: Sequence[Configuration], count: int, notes: list[str]) -> Samples:
+        """Those of a log or a model, as far as they can be built here."""
+        raise NotImplementedError
+
+    def planned(
+        self,
+        sampler: str | None,
+        count: int,
+        length: int | None,
+        seed: int,
+        unsafe: bool,
+        like: str | None,
+        notes: list[str],
+    ) -> Samples:
+        """What one call of `collect` tries."""
+        self.check_unsafe(unsafe)
+        if not self.samplers:
+            raise FeatlogError(f"the space `{self.name}` is only for `tune`")
+        if sampler not in (None, *self.samplers):
+            hint = suggest(str(sampler), self.samplers)
+            raise FeatlogError(f"unknown sampler `{sampler}` in the space `{self.name}`; {hint}")
+        if like is None:
+            return self.samples(sampler or self.samplers[0], count, length, seed, unsafe)
+        path = resolved(Path(like), self.lab.objective, self.name)
+        if is_model(path):
+            model = load_model(path)
+            found = model.configurations * (model.space == self.name)
+        else:
+            found = tuple(x.configuration for x in read_trials(path).trials if x.space == self.name)
+        if not found:
+            raise FeatlogError(f"{path} has nothing of the space `{self.name}`")
+        return self.repeated(list(dict.fromkeys(found)), count, notes)
+
+
+def unguided(genes: Genes, search: Search, model: Model | None, vector: Floats | None) -> Strategy:
+    """Random search or the genetic algorithm. With a model, it is focused as in the paper."""
+    (algorithm, _, focus), notes = search.strategy.partition("-"), search.extraction.notes
+    distribution = None
+    if model and vector is None:
+        notes.append("the program has no features, so the search is not focused")
+    elif model and vector is not None:
+        row = nearest_program(model, vector)
+        notes.append(f"focused on what was good for {model.programs[row]}")
+        distribution = focused(genes, focus, model.configurations, model.gains[row])
+    return ALGORITHMS[algorithm](genes, distribution, search.seed)
+
+
+def nearest_program(model: Model, vector: Floats) -> int:
+    """As in the paper: by PCA and distance, on the loop features if the model has them."""
+    columns = np.array(model.recipe.origins) == "loops"
+    columns = columns if columns.any() else ~columns
+    nearest = learner.NearestNeighbour(_PAPERS_VARIANCE)
+    return int(
+        nearest.fit(model.features[:, columns], model.gains).weights(vector[None, columns]).argmax()
+    )
+
+
+def built_file_by_file(name: str, workload: Workload, notes: list[str]) -> Workload:
+    if workload.build:
+        raise UnusableProgramError(
+            f"the space `{name}` compiles each file itself, so it takes no `build` command; "
+            "give `sources`, `flags` and `link` instead"
+        )
+    if (first := workload.first_builds()) != workload:
+        notes.append(f"the space `{name}` builds each file only in its first way")
+    return first
+
+
+def outcome_of(settings: Settings, folder: Path | None, notes: list[str]) -> Outcome:
+    """With a folder, it writes the fragments for Make and CMake there."""
+    own = next(iter(settings.files.values())) if len(settings.files) == 1 else ()
+    flags, more = [*settings.flags, *own], dict[str, object]()
+    if settings.files:
+        more["files"] = {name: [*settings.flags, *x] for name, x in settings.files.items()}
+    if folder:
+        more["output"] = write_fragments(settings, folder, notes)
+    return Outcome(shlex.join(flags), flags, more)

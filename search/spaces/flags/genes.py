@@ -1,0 +1,37 @@
+"""The flag space as rows of numbers, for the strategies that work on any space."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from featlog.learner import distributions
+from featlog.learner.arrays import Integers
+from featlog.learner.distributions import Distribution
+
+from ...objectives import Configuration
+from .settings import LEVEL, Setting, consistent
+
+
+class FlagGenes:
+    """A position for each setting. All but the level can be left as the level has them."""
+
+    def __init__(self, settings: Sequence[Setting]) -> None:
+        self._choices = [
+            each.words if each.name == LEVEL else ("", *each.words) for each in settings
+        ]
+
+    @property
+    def sizes(self) -> Integers:
+        return np.array([len(words) for words in self._choices])
+
+    def decode(self, genes: Sequence[int]) -> Configuration:
+        chosen = (words[gene] for words, gene in zip(self._choices, genes, strict=True))
+        return consistent([word for word in chosen if word])
+
+    def learn(self, good: Sequence[Configuration], focus: str) -> Distribution:
+        """Flags have no order, so they are independent whatever the focus."""
+        genes = np.zeros((len(good), len(self._choices)), np.int64)
+        for row, present in zip(genes, map(set, good), strict=True):
+            for place, words in enumerate(self._choices):
+                row[place] = next((n for n, word in enumerate(words) if word in present), 0)
+        return distributions.by_position(genes, self.sizes)

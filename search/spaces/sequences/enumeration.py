@@ -1,0 +1,39 @@
+"""Enumerates the source space, by merging the sequences that give the same program."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from featlog.learner.arrays import Integers
+
+from ...objectives import Configuration
+from ...transforms import Version
+from .words import SequenceSpace
+
+
+@dataclass(frozen=True)
+class Enumeration:
+    sequences: list[Configuration]
+    """The first of the shortest that give each program, starting with the empty one."""
+    successors: Integers
+    """Programs x words: what the word makes of the program. Those of full length have no row."""
+
+
+def enumerate_space(files: Sequence[Version], space: SequenceSpace) -> Enumeration:
+    """Breadth first, so a greater length gives the same programs and more."""
+    programs, sequences = [tuple(files)], list[Configuration]([()])
+    numbers = {programs[0]: 0}
+    successors = []
+    # Both lists grow as they are walked.
+    for program, sequence in zip(programs, sequences, strict=True):
+        if len(sequence) == space.length:
+            break
+        for word in space.words:
+            changed = tuple(file.apply(word) for file in program)
+            if changed not in numbers:
+                numbers[changed] = len(programs)
+                programs.append(changed)
+                sequences.append((*sequence, word))
+            successors.append(numbers[changed])
+    return Enumeration(sequences, np.array(successors, np.int64).reshape(-1, len(space.words)))
