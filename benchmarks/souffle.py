@@ -77,7 +77,7 @@ def compare(binary: Path, packages: tuple[str, ...], name: str) -> None:
         seconds = []
         for output, command in (("ours", [FEATLOG, "datalog"]), ("theirs", [binary, "-j1", "-w"])):
             (folder / output).mkdir()
-            words = [*command, "-F", "facts", "-D", output, "facts/rules.dl"]
+            words = [*command, "-F", "facts", "-D", output, "facts/main.dl"]
             seconds.append(measure(partial(run_quietly, words, folder)).cpu_seconds)
         files = sorted((folder / "theirs").iterdir())
         differing = [x.stem for x in files if not are_equal(folder / "ours" / x.name, x)]

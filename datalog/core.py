@@ -89,6 +89,7 @@ class Clause(NamedTuple):
     body: tuple[Step, ...]
     primitives: dict[str, str]  # of every variable
     rule: tree.Rule  # only its place and its text
+    subsumes: bool = False  # whether it takes its head's tuples away
 
 
 class Stratum(NamedTuple):
@@ -110,6 +111,13 @@ def variables_in(terms: Iterable[Term | None]) -> Iterator[Variable]:
             yield term
         elif isinstance(term, Call):
             yield from variables_in(term.arguments)
+
+
+def calls_in(terms: Iterable[Term | None]) -> Iterator[Call]:
+    for term in terms:
+        if isinstance(term, Call):
+            yield term
+            yield from calls_in(term.arguments)
 
 
 def names_in(terms: Iterable[Term | None]) -> set[str]:
@@ -153,3 +161,7 @@ def atoms_in(body: Iterable[Step]) -> Iterator[Atom]:
             yield step
         elif isinstance(step, Negation):
             yield step.atom
+
+
+def functors_in(clause: Clause) -> Iterator[Call]:
+    return calls_in(term for step in all_steps(clause.body) for term in operands(step))

@@ -3,20 +3,31 @@
 import re
 from collections.abc import Iterable, Iterator
 
+import pyarrow
+
 from .check.directives import FileFormat
 from .errors import EvaluationError, plural
-from .schema import INTEGER_RANGES, Relation, Value
-from .tables import Row
+from .records import FactReader, Records, Shapes, text_of
+from .schema import INTEGER_RANGES, RECORD, Column, Relation, Value
+from .tables import Row, check_table
 
 _NUMERALS = {
     "number": re.compile(r"\s*[-+]?[0-9]{1,100}"),
     "unsigned": re.compile(r"\s*\+?[0-9]{1,100}|0x[0-9a-fA-F]+|0b[01]+"),
     "float": re.compile(r"\s*[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf(inity)?)", re.I),
 }
+_ARROW_TYPES = {
+    "number": pyarrow.int64(),
+    "unsigned": pyarrow.uint64(),
+    "float": pyarrow.float64(),
+    "symbol": pyarrow.dictionary(pyarrow.int32(), pyarrow.string()),
+}
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 
-def parse_rows(data: bytes, relation: Relation, style: FileFormat, origin: str) -> Iterator[Row]:
+def parse_rows(
+    data: bytes, relation: Relation, style: FileFormat, origin: str, shapes: Shapes
+) -> Iterator[Row]:
     """Fields beyond the relation's columns are ignored, as in Soufflé."""
     try:
         text = data.decode("utf-8-sig")
@@ -34,11 +45,40 @@ def parse_rows(data: bytes, relation: Relation, style: FileFormat, origin: str) 
                     f"separated by {style.delimiter!r}"
                 )
             yield tuple(
-                parse_value(fields[position], column.primitive, column.name)
+                text_of(FactReader(fields[position], shapes, _plain_value).whole(column))
+                if column.primitive == RECORD
+                else _plain_value(fields[position], column)
                 for position, column in zip(positions, relation.columns, strict=True)
             )
         except ValueError as error:
             raise EvaluationError(f"{origin}:{number}: error: {error}") from None
+
+
+def _plain_value(text: str, column: Column) -> Value:
+    return parse_value(text, column.primitive, column.name)
+
+
+def read_at_once(data: bytes, relation: Relation, style: FileFormat) -> pyarrow.Table | None:
+    """With Arrow's reader. None for a file that it might read otherwise, or finds wrong."""
+    from pyarrow import csv
+
+    primitives = [column.primitive for column in relation.columns]
+    is_plain = style._replace(filename=None, is_standard_stream=False) == FileFormat()
+    if not (is_plain and primitives and RECORD not in primitives and data) or b"\r" in data:
+        return None
+    types = {f"c{k}": _ARROW_TYPES[each] for k, each in enumerate(primitives)}
+    try:
+        table = csv.read_csv(
+            pyarrow.py_buffer(data),
+            csv.ReadOptions(use_threads=False, column_names=[*types], block_size=len(data) + 1),
+            csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False),
+            csv.ConvertOptions(column_types=types, null_values=[]),
+        )
+        check_table(relation, table)
+    except (pyarrow.ArrowException, OverflowError, EvaluationError):
+        return None
+    # Arrow takes an empty line for a row of empty fields.
+    return None if b"\n\n" in data or data[:1] == b"\n" else table
 
 
 def parse_value(text: str, primitive: str, column: str) -> Value:
@@ -103,6 +143,24 @@ def _split_quoted(record: str, delimiter: str) -> Iterator[str]:
 def header(relation: Relation, style: FileFormat) -> str:
     names = style.delimiter.join(column.name for column in relation.columns)
     return f"{names}\n" if style.headers else ""
+
+
+def as_written(rows: Iterable[Row], relation: Relation, style: FileFormat) -> Iterable[Row]:
+    """With records as Soufflé writes them: their symbols have no quotes, except under RFC 4180."""
+    places = {k for k, column in enumerate(relation.columns) if column.primitive == RECORD}
+    records = Records()
+
+    def spelled(value: Value) -> str:
+        if isinstance(value, str) and style.rfc4180:
+            return '"' + value.replace('"', '\\"') + '"'
+        return f"{value:.17g}" if isinstance(value, float) else str(value)
+
+    def written(row: Row) -> Row:
+        return tuple(
+            text_of(records.read(str(x)), spelled) if k in places else x for k, x in enumerate(row)
+        )
+
+    return map(written, rows) if places else rows
 
 
 def format_rows(rows: Iterable[Row], style: FileFormat) -> str:

@@ -33,7 +33,10 @@ def definition_of(program: CheckedProgram, key: str) -> str:
     relation = program.relations[key]
     columns = [(column.name, column.type, column.primitive) for column in relation.columns]
     clauses = [plain((clause.head, clause.body)) for clause in program.clauses[key]]
-    return json.dumps([relation.name, relation.is_input, columns, relation.annotations, clauses])
+    parts = [relation.name, relation.is_input, columns, relation.annotations, clauses]
+    subsuming = [k for k, clause in enumerate(program.clauses[key]) if clause.subsumes]
+    more = [program.choices.get(key), program.size_limits.get(key), subsuming]
+    return json.dumps([*parts, more] if any(more) else parts)
 
 
 def digest_of(

@@ -1,7 +1,7 @@
 """Places in rule files, and the errors that point at them."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,9 +19,20 @@ class EvaluationError(DatalogError):
     """Correct rules could not be evaluated: bad facts, failed arithmetic or a limit."""
 
 
+class RuleWarning(UserWarning):
+    """Something is amiss in an evaluation, which goes on."""
+
+
 class Source:
-    def __init__(self, path: Path, text: str, in_library: bool = False) -> None:
-        self.path, self.text, self.in_library = path, text, in_library
+    def __init__(
+        self,
+        path: Path,
+        text: str,
+        in_library: bool = False,
+        origins: Sequence[tuple[Path, int]] = (),
+    ) -> None:
+        """`origins` has the file and the line of each line, for what the preprocessor has made."""
+        self.path, self.text, self.in_library, self.origins = path, text, in_library, origins
 
     @cached_property
     def digest(self) -> str:
@@ -35,11 +46,17 @@ class Location:
 
     @property
     def path(self) -> Path:
-        return self.source.path
+        return self._origin()[0] if self.source.origins else self.source.path
 
     @property
     def line(self) -> int:
-        return self.source.text.count("\n", 0, self.offset) + 1
+        return self._origin()[1]
+
+    def _origin(self) -> tuple[Path, int]:
+        before = self.source.text.count("\n", 0, self.offset)
+        return (
+            self.source.origins[before] if self.source.origins else (self.source.path, before + 1)
+        )
 
     @property
     def column(self) -> int:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from importlib import import_module
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from . import core
 from .check.program import CheckedProgram
-from .engines.limits import Limits
+from .engines.limits import Limits, runaway
+from .engines.phases import phases
 from .errors import EvaluationError
 from .pruning import pruned
 from .ruleset import RuleSet, program_of
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 Database: TypeAlias = Mapping[str, "pyarrow.Table"]
+Functors: TypeAlias = Mapping[str, Callable[..., Any]]
 DEFAULT_LIMITS = Limits()
 AUTO = "auto"
 ENGINES = (AUTO, "numpy", "duckdb", "prolog")
@@ -29,17 +32,23 @@ def evaluate(
     *,
     engine: str = "auto",
     limits: Limits = DEFAULT_LIMITS,
+    functors: Functors | None = None,
 ) -> dict[str, pyarrow.Table]:
     """The tuples of each output, in no particular order, computing only what they need.
 
     `facts` holds a table without duplicates for each `.input` relation, by key, with columns
-    matched by position. A missing table is empty.
+    matched by position. A missing table is empty. `functors` has a function for each `.functor`.
     """
-    return evaluate_program(program_of(rules), facts, outputs, engine, limits)
+    return evaluate_program(program_of(rules), facts, outputs, engine, limits, functors)
 
 
 def evaluate_program(
-    program: CheckedProgram, facts: Database, outputs: Sequence[str], engine: str, limits: Limits
+    program: CheckedProgram,
+    facts: Database,
+    outputs: Sequence[str],
+    engine: str,
+    limits: Limits,
+    functors: Functors | None = None,
 ) -> dict[str, pyarrow.Table]:
     from .tables import check_table
 
@@ -57,12 +66,39 @@ def evaluate_program(
     if program.shelf:
         program.shelf.save()
     needed = {key: inputs[key] for key in program.needed_by(wanted) if key in inputs}
-    if engine == AUTO:
-        from .engines.numpy.run import OutOfMemoryError, attempt
+    _check_functors(program, wanted, functors := functors or {})
+    from .engines.numpy.run import OutOfMemoryError, run
+    from .engines.numpy.symbols import Symbols
 
-        # DuckDB streams a join that NumPy has to hold whole.
-        with suppress(OutOfMemoryError):
-            return attempt(program, needed, wanted, limits)
-    module = import_module(f".engines.{'duckdb' if engine == AUTO else engine}.run", __package__)
-    results: dict[str, pyarrow.Table] = module.run(program, needed, wanted, limits)
-    return results
+    try:
+        if engine in (AUTO, "numpy"):
+            try:
+                return run(program, needed, wanted, limits, Symbols(functors))
+            except OutOfMemoryError:  # DuckDB streams a join that NumPy has to hold whole.
+                if engine != AUTO:
+                    raise
+        other = import_module(f".engines.{'duckdb' if engine == AUTO else engine}.run", __package__)
+        symbols, known = Symbols(functors), dict[str, "pyarrow.Table"]()
+        for is_numpys, keys in phases(program, wanted):
+            rest = _resumed(program, frozenset(known))
+            tables = needed | known
+            given = {key: tables[key] for key in rest.needed_by(keys) if key in tables}
+            asked = rest, given, tuple(keys), limits
+            known |= run(*asked, symbols) if is_numpys else other.run(*asked)
+        return {key: known[key] for key in wanted}
+    except OutOfMemoryError as error:
+        raise runaway(error.args[0], program.relations, limits.memory_limit) from None
+
+
+@lru_cache(maxsize=16)
+def _resumed(program: CheckedProgram, known: frozenset[str]) -> CheckedProgram:
+    return program.resumed(known) if known else program
+
+
+def _check_functors(program: CheckedProgram, outputs: Sequence[str], given: Functors) -> None:
+    for key in program.needed_by(outputs) if program.functors else ():
+        for call in (call for clause in program.clauses[key] for call in core.functors_in(clause)):
+            if call.functor[0] == "@" and not callable(given.get(call.functor[1:])):
+                hint = "name a Python file that defines it with --functors, or pass `functors`"
+                message = f"no function was given for `{call.functor}`"
+                raise EvaluationError(call.at.describe("error", message, hint))

@@ -8,7 +8,7 @@ from .delimited import format_rows
 from .engines.prolog.terms import ISO_PREDICATES, compound, constant
 from .errors import DatalogError
 from .evaluation import Database
-from .ruleset import RuleSet
+from .ruleset import RuleSet, program_of
 from .schema import Relation
 from .system import replacing
 from .tables import Row, check_table, rows_of
@@ -24,6 +24,21 @@ def write_souffle_facts(rules: RuleSet, facts: Database, folder: Path) -> None:
                     f"Soufflé's format has no escape for the tab or line break in {value!r}"
                 )
         write_file(folder / f"{relation.key}.facts", format_rows(rows, FileFormat()).encode())
+
+
+def souffle_warnings(rules: RuleSet) -> list[str]:
+    """What would keep Soufflé from running the user's rules as they stand."""
+    program = program_of(rules)
+    hiding = (
+        declared.item.name.at.describe(
+            "warning", f"Soufflé rejects a second `{name}` beside the library's", "rename yours"
+        )
+        for space in (program.names.relations.entries, program.names.types.entries)
+        for (in_library, name), declared in space.items()
+        if not in_library and (True, name) in space
+    )
+    linking = (f"Soufflé needs `@{name}` in a library of its own" for name in program.functors)
+    return list(dict.fromkeys([*program.unportable, *hiding, *linking]))
 
 
 def write_prolog_facts(rules: RuleSet, facts: Database, path: Path) -> None:

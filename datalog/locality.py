@@ -32,12 +32,20 @@ class Locality:
         reads = (other for key in stratum.relations for other in program.dependencies[key])
         if program.inputs.keys().isdisjoint(stratum.relations) and anchors.keys().isdisjoint(reads):
             return
+        calls = (call.functor for clause in stratum.clauses for call in core.functors_in(clause))
+        if program.size_limits.keys() & set(stratum.relations) or {"ord", "autoinc"} & set(calls):
+            anchors.update({key: set() for key in stratum.relations})  # These count all there is.
+            return
         for relation in relations:
             anchors[relation.key] = {
                 position
                 for position, column in enumerate(relation.columns)
                 if column.extent <= self._key_extent or relation.key not in program.inputs
             }
+            if any(
+                anchors[relation.key].isdisjoint(x) for x in program.choices.get(relation.key, ())
+            ):
+                anchors[relation.key] = set()
         changed = True
         while changed:  # Start from every column, and strike out those that a rule cannot keep.
             changed = False
@@ -48,6 +56,9 @@ class Locality:
                     for position, argument in enumerate(clause.head.arguments)
                     if isinstance(argument, core.Variable) and argument.name in anchored
                 }
+                domains = program.choices.get(clause.head.relation, ())
+                if any(kept.isdisjoint(domain) for domain in domains):
+                    kept = set()
                 changed |= not anchors[clause.head.relation] <= kept
                 anchors[clause.head.relation] &= kept
             changed &= stratum.is_recursive

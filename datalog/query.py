@@ -7,6 +7,7 @@ from .check.constants import impossible_constants
 from .check.flatten import Flattener, alternatives, expressions_of, leaves
 from .check.inference import Inference
 from .check.names import Scope
+from .check.patterns import pattern_warnings
 from .check.program import finish_clause
 from .errors import Location, Source
 from .ruleset import RuleSet, program_of
@@ -62,4 +63,5 @@ def with_query(rules: RuleSet, body: str) -> RuleSet:
     extended = program.extended([relation], clauses)
     extended.warnings = [*program.warnings, *flattener.warnings]
     extended.warnings += impossible_constants(extended, clauses)
+    extended.warnings += [each for clause in clauses for each in pattern_warnings(clause.body)]
     return RuleSet(extended)

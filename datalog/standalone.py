@@ -2,17 +2,22 @@
 
 import gzip
 import sys
+import warnings
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
+import pyarrow
+
 from .check.directives import FileFormat
 from .check.program import CheckedProgram
-from .delimited import format_rows, header, parse_rows
+from .delimited import as_written, format_rows, header, parse_rows, read_at_once
 from .engines.limits import Limits
-from .errors import EvaluationError, Location
-from .evaluation import DEFAULT_LIMITS, evaluate
+from .engines.numpy.arrow import as_set
+from .errors import EvaluationError, Location, RuleWarning
+from .evaluation import DEFAULT_LIMITS, Functors, evaluate
 from .export import write_file
+from .records import Shapes
 from .ruleset import RuleSet
 from .schema import Relation
 from .syntax.files import read_items
@@ -27,6 +32,7 @@ def run_program(
     include_dirs: Sequence[Path] = (),
     engine: str = "auto",
     limits: Limits = DEFAULT_LIMITS,
+    functors: Functors | None = None,
 ) -> Sequence[str]:
     """Reads each `.input`, writes each `.output` and `.printsize`, and returns the warnings.
 
@@ -35,26 +41,32 @@ def run_program(
     program = CheckedProgram(read_items([path], None, include_dirs))
     rules = RuleSet(program)
     outputs = [key for key, directive, _ in program.directives if directive.kind != "input"]
-    rows: dict[str, dict[Row, None]] = {key: {} for key in rules.inputs_for(outputs)}
+    parts: dict[str, list[pyarrow.Table]] = {key: [] for key in rules.inputs_for(outputs)}
     for key, directive, style in program.directives:
-        if directive.kind == "input" and key in rows:
-            found = _read(rules.relations[key], style, facts_dir, directive.relation.at)
-            rows[key].update(dict.fromkeys(found))
-    facts = {key: table_of(rules.relations[key], list(found)) for key, found in rows.items()}
-    results = evaluate(rules, facts, outputs, engine=engine, limits=limits)
+        if directive.kind == "input" and key in parts:
+            relation, at = rules.relations[key], directive.relation.at
+            parts[key].append(_read(relation, style, facts_dir, at, program.shapes))
+    facts = {key: as_set(rules.relations[key], tables) for key, tables in parts.items()}
+    with warnings.catch_warnings(record=True, action="always", category=RuleWarning) as caught:
+        results = evaluate(rules, facts, outputs, engine=engine, limits=limits, functors=functors)
+    said = [*rules.warnings, *(str(each.message) for each in caught or ())]
     for key, directive, style in program.directives:
         if directive.kind == "printsize":
             print(f"{rules.relations[key].name}\t{results[key].num_rows}")
         elif directive.kind == "output":
             _write(rules.relations[key], sorted(rows_of(results[key])), style, output_dir)
     if not outputs:
-        return [*rules.warnings, f"{path}: warning: there is no `.output` or `.printsize`"]
-    return rules.warnings
+        return [*said, f"{path}: warning: there is no `.output` or `.printsize`"]
+    return said
 
 
-def _read(relation: Relation, style: FileFormat, folder: Path, at: Location) -> list[Row]:
+def _read(
+    relation: Relation, style: FileFormat, folder: Path, at: Location, shapes: Shapes
+) -> pyarrow.Table:
     if style.is_standard_stream:
-        return list(parse_rows(sys.stdin.buffer.read(), relation, style, "<stdin>"))
+        return table_of(
+            relation, [*parse_rows(sys.stdin.buffer.read(), relation, style, "<stdin>", shapes)]
+        )
     path = folder / (style.filename or f"{relation.name}.facts")
     try:
         data = path.read_bytes()
@@ -63,11 +75,14 @@ def _read(relation: Relation, style: FileFormat, folder: Path, at: Location) -> 
     except (OSError, EOFError, zlib.error) as error:
         message = f"cannot read the facts {path}: {getattr(error, 'strerror', None) or error}"
         raise EvaluationError(at.describe("error", message)) from None
-    return list(parse_rows(data, relation, style, str(path)))
+    table = read_at_once(data, relation, style)
+    if table is None:  # This names the line that is wrong, if one is.
+        table = table_of(relation, [*parse_rows(data, relation, style, str(path), shapes)])
+    return table
 
 
 def _write(relation: Relation, rows: list[Row], style: FileFormat, folder: Path) -> None:
-    names, lines = header(relation, style), format_rows(rows, style)
+    names, lines = header(relation, style), format_rows(as_written(rows, relation, style), style)
     if style.is_standard_stream or str(folder) == "-":
         print(f"{'-' * 15}\n{relation.name}\n{names}{'=' * 15}\n{lines}{'=' * 15}")
         return

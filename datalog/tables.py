@@ -10,7 +10,7 @@ import pyarrow
 from pyarrow import types
 
 from .errors import EvaluationError, plural
-from .schema import Relation, Value
+from .schema import RECORD, Relation, Value
 
 Row = tuple[Value, ...]
 _NUMERIC_LAYOUTS = {
@@ -39,7 +39,7 @@ def table_of(relation: Relation, rows: Sequence[Row]) -> pyarrow.Table:
 def array_of(primitive: str, values: Sequence[Any]) -> pyarrow.Array:
     """Builds from buffers, because `pyarrow.array` imports pandas."""
     contents: Iterable[object]
-    if primitive == "symbol":
+    if primitive in ("symbol", RECORD):
         encoded = [value.encode() for value in values]
         kind = pyarrow.string()
         contents = [array("i", accumulate(map(len, encoded), initial=0)), b"".join(encoded)]
@@ -61,7 +61,7 @@ def check_table(relation: Relation, table: pyarrow.Table) -> None:
     ):
         kind = values.type.value_type if types.is_dictionary(values.type) else values.type
         is_float = column.primitive == "float" and types.is_floating(kind)
-        if column.primitive == "symbol":
+        if column.primitive in ("symbol", RECORD):
             fits = types.is_string(kind) or types.is_large_string(kind)
         else:
             fits = is_float or types.is_integer(kind)

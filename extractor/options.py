@@ -1,8 +1,9 @@
 """How code is to be read."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from featlog.datalog import Limits
 
@@ -33,6 +34,7 @@ class Options:
     language: str | Sequence[str] | None = None
     profile: Sequence[PathLike] = ()
     facts: Sequence[PathLike] = ()
+    functors: Mapping[str, Callable[..., Any]] | None = None
 
     def __post_init__(self) -> None:
         if not (seconds := self.file_time_limit) > 0:

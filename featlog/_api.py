@@ -1,7 +1,7 @@
 """The public functions."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -64,6 +64,7 @@ def extract(
     embedding: "Embedding | PathLike | None" = None,
     profile: PathLike | Iterable[PathLike] = (),
     facts: PathLike | Iterable[PathLike] = (),
+    functors: Mapping[str, Callable[..., Any]] | None = None,
 ) -> FeatureTable:
     """Computes the features of C, C++ or Fortran code.
 
@@ -76,7 +77,7 @@ def extract(
             that all the features have, but not below "function" if they all roll up.
         stage: Where in GCC's pipeline to look: "source", "early", "milepost" or a tree pass.
         flags: Compiler flags such as -I and -D, as a list or as one string.
-        cc: The GCC to run.
+        cc: The GCC or clang to run.
         jobs: How many files to compile at once. By default, one for each core.
         engine: "auto", "numpy", "duckdb" or "prolog". All give the same values.
         limits: The time and memory that one evaluation of the rules may take.
@@ -92,6 +93,7 @@ def extract(
         embedding: An `Embedding`, or its file. Its columns replace those that it reads.
         profile: Folders with the `.gcda` files of a training run, for the set `profile`.
         facts: TSV, CSV or Parquet files, or folders of them, for the `.input` relations of `rules`.
+        functors: A Python function for each `.functor` of `rules`, by its name.
 
     Raises:
         FeatlogError: For a wrong call or rule file, or if no file compiles.
@@ -104,6 +106,7 @@ def extract(
             "cc": cc, "stage": stage, "jobs": jobs, "engine": engine, "limits": limits,
             "cache": cache, "file_time_limit": file_time_limit, "scheduler": scheduler,
             "language": language, "profile": each_path(profile), "facts": each_path(facts),
+            "functors": functors,
         }  # fmt: skip
         if code_column is not None:
             snippets, table = request.of_snippets(inputs, code_column, options_of(flags, **running))
@@ -132,6 +135,7 @@ def relations(
     language: str | Sequence[str] | None = None,
     profile: PathLike | Iterable[PathLike] = (),
     facts: PathLike | Iterable[PathLike] = (),
+    functors: Mapping[str, Callable[..., Any]] | None = None,
 ) -> dict[str, pa.Table]:
     """The sorted tuples of facts, analyses, features or relations of `rules`, by their names.
 
@@ -146,6 +150,7 @@ def relations(
         with opened(
             each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
             cache=cache, language=language, profile=each_path(profile), facts=each_path(facts),
+            functors=functors,
         ) as extractor:  # fmt: skip
             tables = extractor.relations(rule_set, wanted)
     tell(extractor, rule_set.warnings, strict or compiled_nothing(extractor))
@@ -170,6 +175,7 @@ def graph(
     language: str | Sequence[str] | None = None,
     profile: PathLike | Iterable[PathLike] = (),
     facts: PathLike | Iterable[PathLike] = (),
+    functors: Mapping[str, Callable[..., Any]] | None = None,
 ) -> Graph:
     """A graph of all the code, with its nodes' attributes and source lines.
 
@@ -186,6 +192,7 @@ def graph(
         with opened(
             each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
             cache=cache, language=language, profile=each_path(profile), facts=each_path(facts),
+            functors=functors,
         ) as extractor:  # fmt: skip
             whole = extractor.graph(plan)
     tell(extractor, plan.rules.warnings, strict or compiled_nothing(extractor))

@@ -59,3 +59,21 @@ def file_format(directive: tree.Directive, relation: tree.RelationDeclaration) -
         compress="compress" in options,  # Soufflé ignores the value.
         columns=columns,
     )
+
+
+def size_limit(directive: tree.Directive) -> int:
+    if directive.options.keys() != {"n"} or not re.fullmatch(
+        r"[0-9]{1,18}", directive.options["n"]
+    ):
+        raise directive.relation.at.error(
+            "`.limitsize` takes a number of tuples, as in `r(n=1000)`"
+        )
+    return int(directive.options["n"])
+
+
+def choice_domains(relation: tree.RelationDeclaration) -> list[tuple[int, ...]]:
+    names = [attribute.name.text for attribute in relation.attributes]
+    for name in (name for domain in relation.choices for name in domain if name.text not in names):
+        message = f"`{relation.name.text}` has no column `{name.text}`"
+        raise name.at.error(message, did_you_mean(name.text, names))
+    return [tuple(names.index(name.text) for name in domain) for domain in relation.choices]

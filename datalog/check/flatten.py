@@ -63,6 +63,19 @@ def _uncast(expression: tree.Expression) -> tree.Expression:
     return _uncast(expression.value) if isinstance(expression, tree.Cast) else expression
 
 
+def is_construct(functor: str) -> bool:
+    return functor == "[]" or functor[0] == "$"
+
+
+def _parts(expression: tree.Expression) -> Iterator[tree.Expression]:
+    """What gets a value when the expression does: a record is taken apart."""
+    expression = _uncast(expression)
+    if isinstance(expression, tree.Call) and is_construct(expression.functor):
+        yield from chain.from_iterable(map(_parts, expression.arguments))
+    else:
+        yield expression
+
+
 def _grounded(literals: Sequence[Literal], given: Iterable[str]) -> set[str]:
     """The variables that literals bind, taking every aggregate's value as known."""
     grounded = set(given)
@@ -76,7 +89,8 @@ def _grounded(literals: Sequence[Literal], given: Iterable[str]) -> set[str]:
     while found := {
         variable.name
         for side, needed in equations
-        if isinstance(variable := _uncast(side), tree.Variable)
+        for variable in _parts(side)
+        if isinstance(variable, tree.Variable)
         and variable.name not in grounded
         and needed <= grounded
     }:
@@ -105,6 +119,8 @@ class Flattener:
         self._scope = scope
         self._serial = count(1)
         self.warnings: list[str] = []
+        self.unportable: list[str] = []
+        """A warning for each thing that Soufflé rejects."""
 
     def clause(
         self, head: tree.Atom, literals: Sequence[Literal], head_key: str | None = None
@@ -118,6 +134,20 @@ class Flattener:
         self._fill(block, name_wildcards=False)
         arguments = tuple(self._argument(argument, block) for argument in head.arguments)
         return core.Atom(key, arguments, head.at), block.steps
+
+    def subsumption(
+        self, worse: tree.Atom, better: tree.Atom, literals: Sequence[Literal]
+    ) -> tuple[core.Atom, core.Atom, list[core.Step]]:
+        """Both atoms are in the body, with a name for each `_`."""
+        if self._resolve(worse) != self._resolve(better):
+            raise better.at.error("both sides of `<=` must be of one relation")
+        both: list[Literal] = [(True, worse), (True, better)]
+        written = {name: name for name in _names(expressions_of([*both, *literals]))}
+        start, rest = _Block(both, written, ()), _Block(literals, written, _grounded(both, ()))
+        self._fill(start, name_wildcards=True)
+        self._fill(rest, name_wildcards=False)
+        first, second = (step for step in start.steps if isinstance(step, core.Atom))
+        return first, second, start.steps + rest.steps
 
     def _resolve(self, atom: tree.Atom) -> str:
         key = self._names.relations.resolve(tree.Name(atom.name, atom.at), self._scope)
@@ -146,7 +176,13 @@ class Flattener:
                 operator = literal.operator
                 if not positive:
                     operator = _OPPOSITES.get(operator, f"!{operator}")
-                left, right = self._term(literal.left, block), self._term(literal.right, block)
+                sides = (literal.left, literal.right)
+                left, right = (
+                    self._fresh(x.at)
+                    if operator == "=" and type(x) is tree.Wildcard
+                    else self._term(x, block)
+                    for x in sides
+                )
                 block.steps.append(core.Test(operator, left, right, literal.at))
 
     def _argument(
@@ -178,9 +214,16 @@ class Flattener:
         if isinstance(expression, tree.Cast):
             type_key = self._names.resolve_type(expression.type, self._scope)
             return core.Call("as", (self._term(expression.value, block),), "", at, type_key)
+        functor, name = expression.functor, tree.Name(expression.functor[1:], at)
+        if functor[0] in "$@":
+            known = self._names.branches if functor[0] == "$" else self._names.functors
+            functor = functor[0] + known.resolve(name, self._scope)
+        if is_construct(functor):  # It is an equation of its own, which may be solved either way.
+            fields = (self._argument(x, block) or self._fresh(x.at) for x in expression.arguments)
+            return self._variable(core.Call(functor, tuple(fields), "", at), block)
         arguments = tuple(self._term(argument, block) for argument in expression.arguments)
-        if expression.functor != "range":
-            return core.Call(expression.functor, arguments, "", at)
+        if functor != "range":
+            return core.Call(functor, arguments, "", at)
         result = self._fresh(at)
         block.steps.append(core.Range(result, arguments, at))
         return result
@@ -194,6 +237,8 @@ class Flattener:
         targets = [aggregate.target] if aggregate.target else []
         inside = _names(chain(targets, expressions_of(literals)))
         known_outside = _grounded(outer.literals, outer.inherited)
+        for nested in _reaching(aggregate, literals, outer, known_outside):
+            self._aggregate(nested, outer)
         witnesses = (_grounded(literals, known_outside) - known_outside) & outer.renaming.keys()
         if isinstance(aggregate.target, tree.Variable):
             witnesses.discard(aggregate.target.name)
@@ -211,6 +256,8 @@ class Flattener:
         counts_wildcards = _counts_wildcards(aggregate, literals)
         if not counts_wildcards and aggregate.function not in ("min", "max"):
             self.warnings += _wildcard_warnings(aggregate, literals)[:1]
+        if not counts_wildcards and aggregate.function == "count":
+            self.unportable += _negated_wildcards(literals)[:1]
         self._fill(inner, name_wildcards=counts_wildcards)
         target = self._variable(self._term(targets[0], inner), inner) if targets else None
         used = core.variables_in(chain([target], *map(core.operands, inner.steps)))
@@ -242,6 +289,28 @@ class Flattener:
         return _Block(literals, {**{name: f"{name}#{serial}" for name in written}, **kept}, bound)
 
 
+def _aggregates_in(literals: Sequence[Literal]) -> list[tree.Aggregate]:
+    return [x for x in leaves(expressions_of(literals)) if isinstance(x, tree.Aggregate)]
+
+
+def _written_in(aggregate: tree.Aggregate) -> set[str]:
+    bodies = alternatives(aggregate.body, aggregate.at)
+    return {name for literals in bodies for name in _names(expressions_of(literals))}
+
+
+def _reaching(
+    aggregate: tree.Aggregate, literals: Sequence[Literal], outer: _Block, known: set[str]
+) -> Iterator[tree.Aggregate]:
+    """The `min` and `max` inside an aggregate with a witness that only the rule around it uses."""
+    local = _grounded(literals, known) - known
+    siblings = (each for each in _aggregates_in(outer.literals) if each is not aggregate)
+    unbound = outer.renaming.keys() - known.union(*map(_written_in, siblings))
+    for nested in _aggregates_in(literals):
+        names = _written_in(nested) - set(_names([nested.target] if nested.target else []))
+        if nested.function in ("min", "max") and names & unbound and not names & local:
+            yield nested
+
+
 def _counts_wildcards(aggregate: tree.Aggregate, literals: Sequence[Literal]) -> bool:
     """Whether tuples that differ only under a `_` count separately.
 
@@ -267,6 +336,20 @@ def _wildcard_warnings(aggregate: tree.Aggregate, literals: Sequence[Literal]) -
         )
         for positive, literal in literals
         if positive and isinstance(literal, tree.Atom)
+        for argument in literal.arguments
+        if isinstance(argument, tree.Wildcard)
+    ]
+
+
+def _negated_wildcards(literals: Sequence[Literal]) -> list[str]:
+    return [
+        argument.at.describe(
+            "warning",
+            "Soufflé rejects a `_` under `!` in a `count` of several atoms",
+            "negate a relation that lacks this column",
+        )
+        for positive, literal in literals
+        if not positive and isinstance(literal, tree.Atom)
         for argument in literal.arguments
         if isinstance(argument, tree.Wildcard)
     ]

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from .. import core
 from ..errors import Location, plural
-from ..schema import INTEGER_RANGES, PRIMITIVES, Column, Relation
+from ..schema import INTEGER_RANGES, PRIMITIVES, RECORD, Column, Relation
+from .flatten import is_construct
 from .types import TypeSystem
 
 _ANY = frozenset(PRIMITIVES)
@@ -17,7 +18,8 @@ _BIT_FUNCTORS = "% band bor bxor bshl bshr bshru bnot land lor lxor lnot"
 
 # Functors whose arguments and result all have one type, and the types that they take.
 _UNIFORM = {
-    **dict.fromkeys("+-*/^", _NUMERIC),
+    "+": _ANY,
+    **dict.fromkeys("-*/^", _NUMERIC),
     **dict.fromkeys(_BIT_FUNCTORS.split(), _INTEGER),
     "negate": frozenset(["number", "float"]),
     "min": _ANY,
@@ -25,6 +27,7 @@ _UNIFORM = {
     "cat": _ONLY["symbol"],
 }
 _SIGNATURES = {
+    "autoinc": ([], "number"),
     "strlen": ([_ONLY["symbol"]], "number"),
     "substr": ([_ONLY["symbol"], _ONLY["number"], _ONLY["number"]], "symbol"),
     "to_float": ([_ANY], "float"),
@@ -32,6 +35,7 @@ _SIGNATURES = {
     "to_string": ([_ANY], "symbol"),
     "to_unsigned": ([_ANY], "unsigned"),
 }
+_UNNAMED = "(a record)"
 _CONVERT = "convert with to_float, to_number, to_unsigned or to_string"
 
 
@@ -52,7 +56,20 @@ class _Unknown:
 
 
 def _first(choices: frozenset[str]) -> str:
-    return next(primitive for primitive in PRIMITIVES if primitive in choices)
+    """Besides the primitives, a choice may be the key of a type of record, or `_UNNAMED`."""
+    return next((each for each in PRIMITIVES if each in choices), None) or max(choices)
+
+
+def _is_settled(choices: frozenset[str]) -> bool:
+    return len(choices) == 1 and _UNNAMED not in choices
+
+
+def _primitive(choices: frozenset[str]) -> str:
+    return first if (first := _first(choices)) in PRIMITIVES else RECORD
+
+
+def _kind(column: Column) -> frozenset[str]:
+    return column.extent if column.primitive == RECORD else _ONLY[column.primitive]
 
 
 def _subject(term: core.Term) -> str:
@@ -67,6 +84,10 @@ class Inference:
         self._types = types
         self._relations = relations
         self._primitives: dict[str | int, _Unknown] = {}  # by a variable's name or a term's id
+        plain = (key for key, shapes in types.shapes.items() if not shapes[0].name)
+        self._records = frozenset([*plain, _UNNAMED])
+        self._all = _ANY.union(types.shapes, self._records)
+        self._open: list[core.Call] = []  # the records whose fields have not been checked
         self._extents: dict[str, _Unknown] = {}  # no choices: fits any subtype, like a constant
 
     def check(self, head: core.Atom | None, body: Sequence[core.Step]) -> None:
@@ -80,23 +101,65 @@ class Inference:
         if head:
             self._check_atom(head, narrows=False)
             self._check_head(head)
+        self._check_records()
+        for step in steps:
+            if isinstance(step, core.Test) and step.operator[0] in "<>":
+                self._require(step.left, _ANY, f"`{step.operator}`", "records have no order")
+
+    def _check_records(self) -> None:
+        """A record has its type from where it stands, and hands types on to its fields."""
+        while self._open:
+            known = [x for x in self._open if _is_settled(self._unknown(x).choices)]
+            record = (known or self._open)[0]
+            self._open = [each for each in self._open if each is not record]
+            if known:
+                self._check_fields(
+                    record, self._types.shapes[_first(self._unknown(record).choices)][0].fields
+                )
+                continue
+            for other in (x for x in self._open if self._unknown(x) is self._unknown(record)):
+                if len(other.arguments) != len(record.arguments):
+                    raise other.at.error(
+                        "type clash: these records differ in their number of fields"
+                    )
+                for pair in zip(record.arguments, other.arguments, strict=True):
+                    self._unify(pair, "=", other.at)
+
+    def _check_fields(self, call: core.Call, fields: Sequence[Column]) -> None:
+        name = "this record" if call.functor == "[]" else f"`{call.functor}`"
+        if len(fields) != len(call.arguments):
+            noun = "argument" if call.functor[0] == "@" else "field"
+            raise call.at.error(
+                f"{name} takes {plural(len(fields), noun)}, not {len(call.arguments)}"
+            )
+        for argument, field in zip(call.arguments, fields, strict=True):
+            user = f"`{field.name}` of {name}" if field.name else name
+            self._require(argument, _kind(field), user)
+            known = self._extent(argument)
+            if known.choices and not known.choices & field.extent:
+                raise argument.at.error(
+                    f"type clash: {_subject(argument)} has type {self._name(known)}, "
+                    f"but {user} takes {field.type}"
+                )
 
     def variable_primitives(self) -> dict[str, str]:
         return {
-            name: _first(unknown.root().choices)
+            name: _primitive(unknown.root().choices)
             for name, unknown in self._primitives.items()
             if isinstance(name, str)
         }
 
     def extent_of(self, variable: core.Variable) -> frozenset[str]:
         primitive = _first(self._unknown(variable).choices)
+        if primitive == _UNNAMED:
+            raise variable.at.error(f"nothing tells the type of the record {_subject(variable)}")
         return self._extent(variable).choices or self._types.extents[primitive]
 
     def _unknown(self, term: core.Term) -> _Unknown:
         key = term.name if isinstance(term, core.Variable) else id(term)
         if key not in self._primitives:
             if isinstance(term, core.Variable):
-                self._primitives[key] = _Unknown(_ANY)
+                self._primitives[key] = _Unknown(self._all)
             elif isinstance(term, core.Constant):
                 self._primitives[key] = _Unknown(_ONLY.get(term.primitive, _NUMERIC))
             else:
@@ -108,11 +171,12 @@ class Inference:
     ) -> _Unknown:
         unknown = self._unknown(term)
         if not unknown.choices & choices:
-            wanted = " or ".join(primitive for primitive in PRIMITIVES if primitive in choices)
+            wanted = " or ".join(x for x in PRIMITIVES if x in choices) or _first(choices)
+            is_plain = (unknown.choices | choices) <= _ANY or hint != _CONVERT
             raise term.at.error(
                 f"type clash: {_subject(term)} has type {_first(unknown.choices)}, "
                 f"but {user} takes {wanted}",
-                hint,
+                hint if is_plain else None,
             )
         unknown.choices &= choices
         return unknown
@@ -139,11 +203,22 @@ class Inference:
             for argument in call.arguments:
                 self._require(argument, _UNIFORM[call.functor], f"`{name}`")
             return self._unify(call.arguments, name, call.at)
+        if call.functor in ("[]", "nil"):
+            self._open += [call] * (call.functor == "[]")
+            return _Unknown(self._records)
+        if is_construct(call.functor):
+            key, shape = self._types.branches[call.functor[1:]]
+            self._check_fields(call, shape.fields)
+            return _Unknown(frozenset([key]))
+        if call.functor[0] == "@":
+            *columns, given = self._types.functors[call.functor[1:]]
+            self._check_fields(call, columns)
+            return _Unknown(_kind(given))
         if call.functor == "as":
-            primitive = _ONLY[self._types.primitives[call.cast_to]]
+            primitive = _kind(self._types.column("", call.cast_to))
             hint = f"`as` only changes the declared type; {_CONVERT}"
             return self._require(call.arguments[0], primitive, "this cast", hint)
-        parameters, result = _SIGNATURES[call.functor]
+        parameters, result = _SIGNATURES.get(call.functor) or ([self._all], "number")  # or `ord`
         if len(parameters) != len(call.arguments):
             raise call.at.error(
                 f"`{name}` takes {plural(len(parameters), 'argument')}, not {len(call.arguments)}"
@@ -160,7 +235,7 @@ class Inference:
 
     def _check_atom(self, atom: core.Atom, narrows: bool) -> None:
         for argument, column, user in self._columns(atom):
-            self._require(argument, _ONLY[column.primitive], user)
+            self._require(argument, _kind(column), user)
             if narrows and isinstance(argument, core.Variable):
                 known = self._extent(argument)
                 if known.choices and not known.choices & column.extent:
@@ -265,7 +340,9 @@ class Inference:
         arguments = tuple(map(self._typed, term.arguments))
         if term.functor == "as":
             return arguments[0]
-        return core.Call(term.functor, arguments, _first(self._unknown(term).choices), term.at)
+        primitive = _primitive(self._unknown(term).choices)
+        functor = "cat" if (term.functor, primitive) == ("+", "symbol") else term.functor
+        return core.Call(functor, arguments, primitive, term.at)
 
     def _typed_constant(self, constant: core.Constant) -> core.Constant:
         primitive = _first(self._unknown(constant).choices)

@@ -11,7 +11,24 @@ from ..schema import PRIMITIVES
 from ..syntax import tree
 
 SHADOWED = "library:"  # starts the key of a library name that the user has declared too
-_Declaration = TypeVar("_Declaration", tree.RelationDeclaration, tree.TypeDeclaration)
+_Declaration = TypeVar(
+    "_Declaration",
+    tree.RelationDeclaration,
+    tree.TypeDeclaration,
+    tree.FunctorDeclaration,
+    tree.Branch,
+)
+# The others change only how Soufflé gets to its result.
+_PRAGMAS = {
+    "fact-dir": "give -F",
+    "output-dir": "give -D",
+    "include-dir": "give -I",
+    "macro": "write `#define`",
+    "libraries": "give --functors",
+    "provenance": "see `featlog explain`",
+    "legacy": "types are checked all the same",
+}
+_KEYWORDS = {"type": ".type", "branch": ".type", "functor": ".functor"}
 _Components = Mapping[tuple[bool, str], tree.Component]
 
 
@@ -72,7 +89,7 @@ class Namespace(Generic[_Declaration]):
         raise name.at.error(
             f"unknown {self.noun} `{name.text}`",
             did_you_mean(name.text, [*known, *PRIMITIVES] if is_type else known)
-            or f"declare it with `{'.type' if is_type else '.decl'}`, or include its file",
+            or f"declare it with `{_KEYWORDS.get(self.noun, '.decl')}`, or include its file",
         )
 
 
@@ -89,6 +106,9 @@ class Names:
     def __init__(self, items: Sequence[tree.Item]) -> None:
         self.relations: Namespace[tree.RelationDeclaration] = Namespace("relation")
         self.types: Namespace[tree.TypeDeclaration] = Namespace("type")
+        self.branches: Namespace[tree.Branch] = Namespace("branch")
+        self.functors: Namespace[tree.FunctorDeclaration] = Namespace("functor")
+        self._pragmas: list[tree.Name] = []
         self.rules: list[tuple[tree.Rule | tree.UnparsedRule, Scope]] = []
         self.directives: list[tuple[tree.Directive, Scope]] = []
         self._instances: dict[tuple[bool, str], tree.Name] = {}
@@ -102,6 +122,11 @@ class Names:
                 raise item.relation.at.error("`.override` belongs inside a component")
             self._add(item, scopes[_place_of(item).at.source.in_library], frozenset())
         self.warnings = list(self._shadow_warnings(components))
+        self.warnings += [
+            name.at.describe("warning", f"this `.pragma` is ignored; {_PRAGMAS[name.text]}")
+            for name in self._pragmas
+            if name.text in _PRAGMAS
+        ]
 
     def hides_any(self) -> bool:
         """Whether some of the library's keys are not its names."""
@@ -130,6 +155,12 @@ class Names:
             if item.name.text in PRIMITIVES:
                 raise item.name.at.error(f"`{item.name.text}` is a built-in type")
             self.types.declare(item, scope)
+            for branch in (branch for branch in item.branches if branch.name.text):
+                self.branches.declare(branch, scope)
+        elif isinstance(item, tree.FunctorDeclaration):
+            self.functors.declare(item, scope)
+        elif isinstance(item, tree.Pragma):
+            self._pragmas.append(item.name)
         elif isinstance(item, tree.Directive):
             self.directives.append((item, scope))
         elif isinstance(item, tree.Instantiation):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from .. import core
 from ..errors import RuleError, did_you_mean
+from .flatten import is_construct
 
 
 def order_steps(
@@ -13,8 +14,10 @@ def order_steps(
     bound = set(given)
     waiting = [(step, core.names_in(core.operands(step))) for step in steps]
     ordered: list[core.Step] = []
+    calls = core.calls_in(term for step in steps for term in core.operands(step))
+    has_records = any(is_construct(call.functor) for call in calls)
     while waiting:
-        choice = _choose(waiting, bound)
+        choice = _choose(waiting, bound, has_records)
         if choice is None:
             raise _unbound([step for step, _ in waiting], bound, results)
         index, step = choice
@@ -47,21 +50,30 @@ def _unordered(step: core.Step) -> core.Step:
 _Waiting = list[tuple[core.Step, set[str]]]
 
 
-def _choose(waiting: _Waiting, bound: set[str]) -> tuple[int, core.Step] | None:
+def _choose(waiting: _Waiting, bound: set[str], has_records: bool) -> tuple[int, core.Step] | None:
     generated = {s.result.name for s, _ in waiting if isinstance(s, core.Aggregate | core.Range)}
-    best: tuple[int, int, core.Step] | None = None
+    best: tuple[float, int, core.Step] | None = None
+    rank: float
     for index, (step, names) in enumerate(waiting):
         if isinstance(step, core.Atom):
             rank = 0 if names <= bound else 1 if names & bound or not bound else 4
         elif names <= bound:
             rank = 0 if isinstance(step, core.Test | core.Negation) else 3
         elif isinstance(step, core.Test) and (assignment := _solve(step, bound, generated)):
-            step, rank = assignment, 2
+            step, rank = assignment, _rank_of(assignment.value, has_records)
         else:
             continue
         if best is None or rank < best[0]:
             best = (rank, index, step)
     return best and best[1:]
+
+
+def _rank_of(value: core.Term, has_records: bool) -> float:
+    """A record's parts are keys to join on. A counter is last, to number each binding."""
+    functors = [call.functor for call in core.calls_in([value])]
+    if "autoinc" in functors:
+        return 5
+    return 0.5 if has_records and all(x == "field" or is_construct(x) for x in functors) else 2
 
 
 def _solve(test: core.Test, bound: set[str], generated: set[str]) -> core.Assignment | None:
@@ -100,11 +112,18 @@ def _unbound(
         (
             (step, variable)
             for step, variable in [*uses, *((None, v) for v in core.variables_in(results))]
-            if variable.name not in bound and core.written_name(variable.name)
+            if variable.name not in bound
         ),
-        key=lambda use: (use[1].name in defined, not isinstance(use[0], core.Aggregate)),
+        key=lambda use: (
+            not core.written_name(use[1].name),
+            use[1].name in defined,
+            not isinstance(use[0], core.Aggregate),
+        ),
     )
-    name = core.written_name(variable.name)
+    if not (name := core.written_name(variable.name)):
+        return variable.at.error(
+            "nothing gives this a value", "`_` can only stand for what is known"
+        )
     if isinstance(step, core.Aggregate) and variable.name in defined:
         return variable.at.error(f"this aggregate needs `{name}`, which needs the aggregate")
     hint = "a variable gets its values from a positive atom, or from `=` with a known value"

@@ -14,12 +14,13 @@ from ..schema import Relation
 from ..shelf import Shelf
 from ..syntax import tree
 from .constants import impossible_constants
-from .directives import FileFormat, file_format
+from .constructs import with_equations
+from .directives import FileFormat, choice_domains, file_format, size_limit
 from .flatten import Flattener, alternatives
 from .inference import Inference
 from .names import Declared, Names, Scope
 from .order import order_steps
-from .patterns import check_patterns
+from .patterns import pattern_warnings
 from .strata import dependencies_of, stratify
 from .types import TypeSystem
 
@@ -44,14 +45,28 @@ class CheckedProgram:
         self.compiled: dict[object, Any] = {}
         """What an engine has made of its strata. Copies with fewer clauses share it."""
         self.warnings = list(self.names.warnings)
+        self.unportable: list[str] = []
+        """A warning for each thing that is sound here, and that Soufflé rejects."""
         self.types = TypeSystem(self.names)
         declared = self.names.relations.by_key()
         self.directives: list[tuple[str, tree.Directive, FileFormat]] = []
+        self.written: set[object] = set()
+        """The constants in the heads of the user's rules."""
+        self.size_limits: dict[str, int] = {}
+        self.choices = {
+            key: choice_domains(x.item) for key, x in declared.items() if x.item.choices
+        }
+        """The positions of the columns that determine the others."""
+        self.shapes, self.functors = self.types.shapes, self.types.functors
         for directive, scope in self.names.directives:
             key = self.names.relations.resolve(directive.relation, scope)
             if directive.kind == "input":
                 _check_ownership(declared[key], scope, directive.relation)
-            self.directives.append((key, directive, file_format(directive, declared[key].item)))
+            if directive.kind == "limitsize":
+                _check_ownership(declared[key], scope, directive.relation)
+                self.size_limits[key] = size_limit(directive)
+            else:
+                self.directives.append((key, directive, file_format(directive, declared[key].item)))
         inputs = {key for key, directive, _ in self.directives if directive.kind == "input"}
         self.relations = {
             key: self._relation(key, entry, key in inputs) for key, entry in declared.items()
@@ -97,6 +112,13 @@ class CheckedProgram:
         program._stratify(())
         return program
 
+    def resumed(self, known: Iterable[str]) -> CheckedProgram:
+        """A copy that takes these relations as facts, each under its own key."""
+        done = set(known)
+        program = self.restricted(lambda clause: clause.head.relation not in done)
+        program.inputs = self.inputs | {key: key for key in done}
+        return program
+
     def detached(self, outputs: Iterable[str]) -> CheckedProgram:
         """Only what it takes to evaluate the outputs, which another process can be sent."""
         program, needed = object.__new__(CheckedProgram), self.needed_by(outputs)
@@ -105,6 +127,8 @@ class CheckedProgram:
         program.clauses = {key: self.clauses[key] for key in needed}
         program.dependencies = {key: self.dependencies[key] for key in needed}
         program._positions, program.shelf, program.compiled = self._positions, None, {}
+        program.choices, program.size_limits = self.choices, self.size_limits
+        program.shapes, program.functors, program.written = self.shapes, self.functors, self.written
         return program
 
     def _stratify(self, new: Iterable[str]) -> None:
@@ -190,11 +214,19 @@ class CheckedProgram:
         try:
             for literals in alternatives(rule.body, rule.at):
                 flattener = Flattener(self.names, self.relations, scope)
-                atom, steps = flattener.clause(head, literals)
+                if rule.better:
+                    atom, better, steps = flattener.subsumption(head, rule.better, literals)
+                else:
+                    atom, steps = flattener.clause(head, literals)
                 self.warnings += flattener.warnings
+                self.unportable += flattener.unportable
                 inference = Inference(self.types, self.relations)
                 inference.check(atom, steps)
-                yield finish_clause(atom, steps, inference, rule)
+                clause = finish_clause(atom, steps, inference, rule)
+                self.warnings += pattern_warnings(clause.body)
+                if not scope.in_library:
+                    self.written.update(x.value for x in atom.arguments if type(x) is core.Constant)
+                yield _subsuming(clause, inference.typed_atom(better)) if rule.better else clause
         except RecursionError:
             raise rule.at.error("this rule is nested too deeply") from None
 
@@ -206,6 +238,8 @@ class CheckedProgram:
         at, key, stated = relation.location, relation.key, f"{relation.key}#stated"
         if len(relation.columns) != 2 or relation.columns[0].extent != relation.columns[1].extent:
             raise at.error("an `eqrel` relation needs exactly two columns, of the same type")
+        if key in self.choices or any(clause.subsumes for clause in self.clauses[key]):
+            raise at.error("an `eqrel` relation can have neither a choice nor a subsumptive rule")
         self.relations[stated] = replace(relation, key=stated)
         self.helpers.add(stated)
         if key in self.inputs:
@@ -235,10 +269,20 @@ class CheckedProgram:
 def finish_clause(
     head: core.Atom, steps: Sequence[core.Step], inference: Inference, rule: tree.Rule
 ) -> core.Clause:
-    check_patterns(steps)
-    body = order_steps([inference.typed_step(step) for step in steps], (), head.arguments)
-    place = rule._replace(heads=(), body=tree.And(()))
-    return core.Clause(inference.typed_atom(head), body, inference.variable_primitives(), place)
+    primitives, typed = inference.variable_primitives(), [*map(inference.typed_step, steps)]
+    body = order_steps([*with_equations(typed, primitives)], (), head.arguments)
+    place = tree.Rule((), tree.And(()), rule.at, rule.end)
+    return core.Clause(inference.typed_atom(head), body, primitives, place)
+
+
+def _subsuming(clause: core.Clause, better: core.Atom) -> core.Clause:
+    """No tuple subsumes itself."""
+    at, both = better.at, (*clause.head.arguments, *better.arguments)
+    differ = core.Call("differ", tuple(term for term in both if term), "number", at)
+    test = core.Test("=", differ, core.Constant(1, "number", at), at)
+    if not both:
+        raise at.error("a relation without columns has nothing to subsume")
+    return clause._replace(body=(*clause.body, test), subsumes=True)
 
 
 def _check_ownership(

@@ -24,6 +24,12 @@ def stratify(
         own = tuple(clause for key in members for clause in clauses[key])
         is_recursive = len(members) > 1 or members[0] in dependencies[members[0]]
         for clause in own if is_recursive else ():
+            recurses = any(atom.relation in members for atom in core.atoms_in(clause.body))
+            for call in core.functors_in(clause) if recurses else ():
+                if call.functor == "autoinc":
+                    raise call.at.error(
+                        "a recursive rule can't count with `autoinc`: it would not end"
+                    )
             for atom, use in _non_monotonic_uses(clause):
                 if atom.relation in members:
                     cycle = _path(atom.relation, clause.head.relation, dependencies)

@@ -7,7 +7,6 @@ OVERFLOW = "integer overflow"
 NOT_A_NUMBER = "a float result that is not a number"
 BAD_CONVERSION = "a value that cannot be converted"
 BAD_SUBSTRING = "a substring that splits a character"
-BAD_PATTERN = "a wrong regular expression"
 
 _HINTS = {
     DIVISION_BY_ZERO: "guard the rule with a test such as `n != 0`",

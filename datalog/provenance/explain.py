@@ -8,9 +8,9 @@ from .. import core
 from ..check.program import CheckedProgram
 from ..engines.limits import Limits
 from ..errors import EvaluationError
-from ..evaluation import DEFAULT_LIMITS, Database, evaluate
+from ..evaluation import DEFAULT_LIMITS, Database, Functors, evaluate_program
 from ..ruleset import RuleSet, program_of
-from ..schema import INTEGER_RANGES, Relation, Value
+from ..schema import INTEGER_RANGES, RECORD, Relation, Value
 from ..tables import Row, rows_of
 from .derivation import Absence, Aggregation, Derivation, Support
 from .misses import MissFinder
@@ -37,6 +37,7 @@ def explain(
     width: int = 10,
     engine: str = "auto",
     limits: Limits = DEFAULT_LIMITS,
+    functors: Functors | None = None,
 ) -> Derivation | None:
     """How a tuple is derived, or None if it does not hold.
 
@@ -48,22 +49,28 @@ def explain(
     if not (1 <= depth <= DEEPEST and width >= 0):
         raise EvaluationError(f"the depth must be from 1 to {DEEPEST}, and the width at least 0")
     goal = (relation, _checked_row(program.relations[relation], values))
-    builder = _TreeBuilder(program, facts, width, MissFinder(program, facts, engine, limits))
+    builder = _TreeBuilder(
+        program, facts, width, MissFinder(program, facts, engine, limits, functors)
+    )
     if builder.is_given(goal):
         return builder.derivation(goal, depth)
     if not program.clauses[relation]:
         return None
     tracer = Tracer(program, *goal, depth)
-    tables = evaluate(RuleSet(tracer.program), facts, tracer.keys, engine=engine, limits=limits)
+    tables = evaluate_program(
+        tracer.program, facts, [*tracer.keys, relation], engine, limits, functors
+    )
+    if goal[1] not in set(rows_of(tables.pop(relation))):
+        return None
     builder.find_proofs(tracer, {key: sorted(rows_of(table)) for key, table in tables.items()})
-    return builder.derivation(goal, depth) if goal in builder.proofs else None
+    return builder.derivation(goal, depth)
 
 
 def _checked_row(relation: Relation, values: Sequence[Value]) -> Row:
     def fits(value: Value, primitive: str) -> bool:
         if primitive in INTEGER_RANGES:
             return isinstance(value, int) and value in INTEGER_RANGES[primitive]
-        return isinstance(value, str if primitive == "symbol" else int | float)
+        return isinstance(value, str if primitive in ("symbol", RECORD) else int | float)
 
     primitives = [column.primitive for column in relation.columns]
     if len(values) != len(primitives) or not all(map(fits, values, primitives)):
@@ -124,6 +131,13 @@ class _TreeBuilder:
                         blocked[premise].append((proof, missing))
                     if not missing:
                         ready.append(proof)
+        # A premise that has no proof at all is taken as it is.
+        provable = {_ground(x.clause.head, x.binding) for x in ready}
+        provable |= {_ground(x.clause.head, x.binding) for own in blocked.values() for x, _ in own}
+        for premise in blocked.keys() - provable:
+            for waiting, missing in blocked.pop(premise):
+                missing.remove(premise)
+                ready += [waiting] * (not missing)
         while ready:
             proof = ready.popleft()
             proved = _ground(proof.clause.head, proof.binding)
@@ -137,7 +151,8 @@ class _TreeBuilder:
         key, row = goal
         relation = self.program.relations[key]
         is_input = not self.program.clauses[key] or self.is_given(goal)
-        if is_input or depth == 0:
+        # Nothing proves a counter's value again, nor a tuple whose premises were subsumed.
+        if is_input or depth == 0 or goal not in self.proofs:
             return Derivation(relation, row, is_input)
         if (goal, depth) not in self._nodes:  # Sharing subtrees keeps deep trees small.
             clause, trace, binding = self.proofs[goal]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from .. import core
 from ..check.program import CheckedProgram
 from ..engines.limits import Limits
-from ..evaluation import DEFAULT_LIMITS, Database, evaluate
+from ..evaluation import DEFAULT_LIMITS, Database, Functors, evaluate_program
 from ..ruleset import RuleSet, program_of
 from ..schema import Column, Relation, Value
 from ..syntax import tree
@@ -24,11 +24,12 @@ def why_not(
     *,
     engine: str = "auto",
     limits: Limits = DEFAULT_LIMITS,
+    functors: Functors | None = None,
 ) -> Iterator[tuple[tree.Rule, Miss]]:
     """Where each of a relation's rules fails to give a tuple that starts with these values."""
     program = program_of(rules)
-    finder = MissFinder(program, facts, engine, limits)
-    for clause in program.clauses[relation]:
+    finder = MissFinder(program, facts, engine, limits, functors)
+    for clause in (each for each in program.clauses[relation] if not each.subsumes):
         pairs = list(zip(clause.head.arguments, start, strict=False))
         given = {term.name: x for term, x in pairs if isinstance(term, core.Variable)}
         fits = all(term.value == x for term, x in pairs if isinstance(term, core.Constant))
@@ -38,9 +39,14 @@ def why_not(
 
 class MissFinder:
     def __init__(
-        self, program: CheckedProgram, facts: Database, engine: str, limits: Limits
+        self,
+        program: CheckedProgram,
+        facts: Database,
+        engine: str,
+        limits: Limits,
+        functors: Functors | None,
     ) -> None:
-        self._program, self._facts, self._engine, self._limits = program, facts, engine, limits
+        self._program, self._facts, self._how = program, facts, (engine, limits, functors)
 
     def find(self, clause: core.Clause, body: Sequence[core.Step], given: _Given) -> Miss | None:
         """Takes the steps as they are written, but each only once it ties in with those before."""
@@ -68,8 +74,8 @@ class MissFinder:
                     clause._replace(head=atom(number + 1, variable), body=(before, *rest))
                 )
         keys = [relation.key for relation in relations]
-        rules = RuleSet(self._program.extended(relations, clauses))
-        tables = evaluate(rules, self._facts, keys, engine=self._engine, limits=self._limits)
+        program = self._program.extended(relations, clauses)
+        tables = evaluate_program(program, self._facts, keys, *self._how)
         sizes = [len(tables[key]) for key in keys]
         if 0 not in sizes:
             return None
@@ -107,7 +113,9 @@ class MissFinder:
 
     def _applied(self, name: str, terms: Sequence[core.Term]) -> str:
         arguments = list(map(self.spelled, terms))
-        if len(terms) == 2 and not name[-1].isalpha():
+        if name == "[]":
+            return f"[{', '.join(arguments)}]"
+        if len(terms) == 2 and not name[-1].isalnum():
             return f" {name} ".join(arguments)
         return f"{name}({', '.join(arguments)})"
 

@@ -39,7 +39,11 @@ class Tracer:
             for other in traced
         }
         self.traces = {
-            other: [(clause, self._trace_clause(clause)) for clause in program.clauses[other]]
+            other: [
+                (clause, self._trace_clause(clause))
+                for clause in program.clauses[other]
+                if not clause.subsumes
+            ]
             for other in traced
         }
         goal, some_clause = program.relations[key], program.clauses[key][0]
@@ -48,7 +52,7 @@ class Tracer:
             for value, column in zip(values, goal.columns, strict=True)
         )
         seed = core.Atom(self._wanted[key], constants, goal.location)
-        self._clauses.append(some_clause._replace(head=seed, body=()))
+        self._clauses.append(some_clause._replace(head=seed, body=(), subsumes=False))
         self.program = program.extended(self._relations, self._clauses)
 
     def _declare(self, owner: Relation, columns: Iterable[Column]) -> str:

@@ -41,18 +41,9 @@ def syntax_error(source: Source, token: Token | None, expected: Collection[str])
 def _known_cause(token: Token, before: list[Token], expected: Collection[str]) -> RuleError | None:
     if token.type == "DOT" and (error := unknown_directive(token.at)):
         return error
-    if token.type == "_LBRACKET":
-        return token.at.unsupported("records")
     if not before:
         return _reserved_word(token)
     previous = before[-1]
-    if token.value == "<=" and "_IF" in expected:
-        return token.at.unsupported("subsumptive rules")
-    if token.type == "_LBRACE" and [t.type for t in before[-2:]] in (
-        ["EQUALS", "NAME"],
-        ["_PIPE", "NAME"],
-    ):
-        return previous.at.unsupported("algebraic data types")
     if token.type == "LESS" and [t.type for t in before[-2:]] == ["_COLON", "NAME"]:
         return token.at.unsupported("lattices")
     if token.type == "ANNOTATE":
@@ -60,7 +51,8 @@ def _known_cause(token: Token, before: list[Token], expected: Collection[str]) -
     if token.type == "_LPAR" and previous.type == "NAME":
         return previous.at.error(
             f"unknown functor `{previous.value}`",
-            did_you_mean(previous.value, _FUNCTORS) or "a relation cannot be used as a value",
+            did_you_mean(previous.value, _FUNCTORS)
+            or "a relation cannot be used as a value, and a functor of your own starts with `@`",
         )
     if token.type == "EQUALS" and previous.type == "EQUALS":
         return previous.at.error("unexpected `==`", "equality is `=`")

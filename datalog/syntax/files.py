@@ -94,11 +94,25 @@ class _Reader:
         if self.library is not None and real_path.is_relative_to(self.library):
             parsed = _parse_library(path, data, self.lazily, self.shelf)
         else:
-            parsed = _parse(Source(path, decode(data)))
+            parsed = _parse(self.source(path, decode(data)))
         self.open_files.append(real_path)
         items = list(self.expand(parsed, seen))
         self.open_files.pop()
         return items
+
+    def source(self, path: Path, text: str) -> Source:
+        from . import macros
+
+        folders = self.search_path[: -1 if self.library else None]
+        if not macros.needs_expanding(path, text, folders, set()):
+            return Source(path, text)
+        source = macros.expanded(path, text, folders, self.library)
+        others = dict.fromkeys(
+            file for file, _ in source.origins if file != path and file.is_file()
+        )
+        self.contents += [(file, self.real(file), file.read_bytes()) for file in others]
+        self.seen.update(map(self.real, others))
+        return source
 
     def expand(self, items: Iterable[tree.Item], seen: set[Path]) -> Iterator[tree.Item]:
         for item in items:

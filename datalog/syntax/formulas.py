@@ -12,6 +12,10 @@ _PRECEDENCE = {name: level for level, names in enumerate(_LOOSEST_FIRST) for nam
 _PRECEDENCE["^"] = _POWER = len(_LOOSEST_FIRST)
 _ESCAPES = dict(zip("\"'\\abfnrtv", "\"'\\\a\b\f\n\r\t\v", strict=True))
 _OPERATORS = ("INFIX", "MINUS")
+_STARTS = (
+    "NAME", "WILDCARD", "NUMBER", "STRING", "_LPAR", "FUNCTOR", "AGGREGATE", "AS", "_LBRACKET",
+    "NIL", "DOLLAR", "AT", "COUNTER",
+)  # fmt: skip
 _COMPARISONS = ("EQUALS", "LESS", "GREATER", "COMPARE")
 
 
@@ -71,9 +75,7 @@ class Formulas(Cursor):
         return tree.Call("negate", (operand,), sign.at)
 
     def _primary(self) -> tree.Expression:
-        token = self.expect(
-            "NAME", "WILDCARD", "NUMBER", "STRING", "_LPAR", "FUNCTOR", "AGGREGATE", "AS"
-        )
+        token = self.expect(*_STARTS)
         match token.type:
             case "NAME":
                 if "." in token.value and self.next.type != "_LPAR":
@@ -90,11 +92,23 @@ class Formulas(Cursor):
                 inner = self.expression()
                 self.expect("_RPAR")
                 return inner
+            case "_LBRACKET":
+                return tree.Call("[]", self.until("_RBRACKET", self.expression), token.at)
+            case "NIL":
+                return tree.Call("nil", (), token.at)
+            case "DOLLAR" if self.next.type != "NAME":
+                return tree.Call("autoinc", (), token.at)
+            case "COUNTER":
+                _ = self.expect("_LPAR"), self.expect("_RPAR")
+                return tree.Call("autoinc", (), token.at)
+            case "DOLLAR" | "AT":
+                name, arguments, _at = self.atom()
+                return tree.Call(token.value + name, arguments, token.at)
             case "AS":
                 self.expect("_LPAR")
-                value, _, name = self.expression(), self.expect("_COMMA"), self.name()
+                value, _, wanted = self.expression(), self.expect("_COMMA"), self.name()
                 self.expect("_RPAR")
-                return tree.Cast(value, name, token.at)
+                return tree.Cast(value, wanted, token.at)
             case "AGGREGATE" if not (self.next.type == "_LPAR" and self.past_parentheses()[1]):
                 return self._aggregate(token)
         return self._call(token)

@@ -27,12 +27,20 @@ _SPELLINGS = {
     "AGGREGATE": "count sum min max mean",
     "ANNOTATE": "@[",
     "AS": "as",
+    "AT": "@",
+    "CHOICE": "choice-domain",
     "COMPARE": "<= >= !=",
+    "COUNTER": "autoinc",
+    "DOLLAR": "$",
+    "NIL": "nil",
+    "OLD_TYPE": ".number_type .symbol_type",
+    "USER_FUNCTOR": ".functor",
+    "_PRAGMA": ".pragma",
     "DECL": ".decl",
-    "DIRECTIVE": ".input .output .printsize",
+    "DIRECTIVE": ".input .output .printsize .limitsize",
     "DOT": ".",
     "EQUALS": "=",
-    "FUNCTOR": "cat range strlen substr to_float to_number to_string to_unsigned",
+    "FUNCTOR": "cat ord range strlen substr to_float to_number to_string to_unsigned",
     "GREATER": ">",
     "INFIX": "+ * / % ^ band bor bxor bshl bshr bshru land lor lxor",
     "LESS": "<",
@@ -41,7 +49,8 @@ _SPELLINGS = {
     "PREFIX": "bnot lnot",
     "QUALIFIER": "brie btree btree_delete eqrel inline no_inline magic no_magic overridable "
     "input output printsize",
-    "RESERVED": "fold stateful",
+    "RESERVED": "fold",
+    "STATEFUL": "stateful",
     "STRING_TEST": "match contains",
     "SUBTYPE": "<:",
     "TRUTH": "true false",
@@ -68,23 +77,10 @@ _SPELLINGS = {
 TOKEN_TYPES = {text: kind for kind, texts in _SPELLINGS.items() for text in texts.split()}
 
 _REFUSED = {
-    "$": "algebraic data types and the counter `$`",
-    ".functor": "user-defined functors",
     ".lattice": "lattices",
-    ".limitsize": "`.limitsize` directives",
-    ".number_type": "`.number_type` declarations (write `.type T <: number`)",
-    ".pragma": "`.pragma` directives",
-    ".symbol_type": "`.symbol_type` declarations (write `.type T <: symbol`)",
-    "@": "user-defined functors and aggregates",
+    "@@": "user-defined aggregates",
     "@![": "inner annotations",
-    "__FILE__": "preprocessor macros",
-    "__INCL__": "preprocessor macros",
-    "__LINE__": "preprocessor macros",
-    "autoinc": "`autoinc` counters",
-    "choice-domain": "choice domains",
     "debug_delta": "`debug_delta` relations",
-    "nil": "records (`nil`)",
-    "ord": "symbol ordinals (`ord`)",
     "recursive_iteration_cnt": "iteration counters (`recursive_iteration_cnt`)",
 }
 _DIRECTIVES = [text for text in (*TOKEN_TYPES, *_REFUSED) if re.match(r"\.\w", text)]
@@ -97,7 +93,7 @@ _TOKEN = re.compile(
     | (?P<ONCE>\#[ \t]*pragma[ \t]+once\b)
     | (?P<NUMBER>\d+(?:\.\d+\.\d+\.\d+|\.\d+)|(?:0x[0-9a-fA-F]+|0b[01]+|\d+)u?)
     | (?P<STRING>"(?:[^"\\\n]|\\[^\n])*")
-    | (?P<mark>(?:{"|".join(map(re.escape, _DIRECTIVES))})\b|\#\w*|:-|<:|[<>!]=|@!?\[|/\*|.)
+    | (?P<mark>(?:{"|".join(map(re.escape, _DIRECTIVES))})\b|\#\w*|:-|<:|[<>!]=|@!?\[|@@|/\*|.)
     )""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
@@ -174,9 +170,8 @@ def _refusal(text: str, at: Location) -> RuleError:
     if text in _REFUSED:
         return at.unsupported(_REFUSED[text])
     if text.startswith("#"):
-        return at.unsupported(
-            f"preprocessor macros and conditionals (`{text}`)", "a comment starts with `//`"
-        )
+        hint = "a comment starts with `//`, and a directive of the preprocessor starts its line"
+        return at.error(f"unexpected `{text}`", hint)
     if text == "/*":
         return at.error("this comment is never closed", "end it with `*/`")
     if text == '"':

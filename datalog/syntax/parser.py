@@ -114,17 +114,58 @@ class _Parser(Formulas):
         words = set()
         while qualifier := self.take("QUALIFIER"):
             words.add(qualifier.value)
+        choices = self.several(self._choice) if self.take("CHOICE") else ()
         for name in names:
             yield tree.RelationDeclaration(
-                name, attributes, frozenset(words), keyword.doc, annotations
+                name, attributes, frozenset(words), keyword.doc, annotations, choices
             )
         for kind in sorted(words & {"input", "output", "printsize"}):
             yield from (tree.Directive(kind, name, {}) for name in names)
 
+    def _choice(self) -> tuple[tree.Name, ...]:
+        if not self.take("_LPAR"):
+            return (self.name(),)
+        names, _ = self.several(self.name), self.expect("_RPAR")
+        return names
+
     def _type(self, keyword: Token, annotations: tree.Annotations) -> _Items:
-        name, is_subtype = self.name(), self.expect("SUBTYPE", "EQUALS").type == "SUBTYPE"
-        members = (self.name(),) if is_subtype else self.several(self.name, "_PIPE")
-        yield tree.TypeDeclaration(name, members, is_subtype, keyword.doc, annotations)
+        declared = tree.TypeDeclaration(self.name(), (), False, keyword.doc, annotations)
+        operator = self.take("SUBTYPE", "EQUALS")
+        if operator is None:
+            if self.next.type not in (*self._OTHERS, "DECL", "TYPE", "NAME", "_RBRACE", END):
+                raise self.error()
+            yield declared._replace(members=(tree.Name("symbol", keyword.at),), is_subtype=True)
+        elif operator.type == "SUBTYPE":
+            yield declared._replace(members=(self.name(),), is_subtype=True)
+        elif opening := self.take("_LBRACKET"):
+            fields = self.until("_RBRACKET", self._attribute)
+            yield declared._replace(branches=(tree.Branch(tree.Name("", opening.at), fields),))
+        elif self.ahead(1).type == "_LBRACE":
+            yield declared._replace(branches=self.several(self._branch, "_PIPE"))
+        else:
+            yield declared._replace(members=self.several(self.name, "_PIPE"))
+
+    def _branch(self) -> tree.Branch:
+        name, _ = self.name(), self.expect("_LBRACE")
+        return tree.Branch(name, self.until("_RBRACE", self._attribute))
+
+    def _old_type(self, keyword: Token) -> _Items:
+        base = tree.Name(keyword.value[1:].removesuffix("_type"), keyword.at)
+        yield tree.TypeDeclaration(self.name(), (base,), True, keyword.doc, {})
+
+    def _functor(self, _: Token) -> _Items:
+        def parameter() -> tree.Name:
+            return self._attribute().type if self.ahead(1).type == "_COLON" else self.name()
+
+        name, _ = self.name(), self.expect("_LPAR")
+        parameters, _ = self.until("_RPAR", parameter), self.expect("_COLON")
+        yield tree.FunctorDeclaration(name, parameters, self.name())
+        self.take("STATEFUL")
+
+    def _pragma(self, _: Token) -> _Items:
+        name = self.expect("STRING")
+        self.take("STRING")
+        yield tree.Pragma(tree.Name(unquote(name), name.at))
 
     def _directives(self, keyword: Token) -> _Items:
         names = self.several(self.name)
@@ -168,11 +209,13 @@ class _Parser(Formulas):
         heads = self.several(self.atom)
         if len(heads) == 1 and (dot := self.take("DOT")):
             return tree.Rule(heads, tree.And(()), heads[0].at, dot.offset + 1)
+        is_subsumptive = len(heads) == 1 and self.next.value == "<=" and self.advance()
+        better = self.atom() if is_subsumptive else None
         self.expect("_IF")
         body, dot = self.body(), self.expect("DOT")
         if self.take("_PLAN"):  # A join order cannot change a result; the engines choose their own.
             self.several(self._join_order)
-        return tree.Rule(heads, body, heads[0].at, dot.offset + 1)
+        return tree.Rule(heads, body, heads[0].at, dot.offset + 1, better)
 
     def _join_order(self) -> None:
         for kind in ("NUMBER", "_COLON", "_LPAR"):
@@ -182,6 +225,9 @@ class _Parser(Formulas):
     _OTHERS: ClassVar[dict[str, Callable[["_Parser", Token], _Items]]] = {
         "DIRECTIVE": _directives,
         "_INCLUDE": _include,
+        "_PRAGMA": _pragma,
+        "USER_FUNCTOR": _functor,
+        "OLD_TYPE": _old_type,
         "ONCE": _once,
         "_COMP": _component,
         "_INIT": _instantiation,

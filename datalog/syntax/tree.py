@@ -29,6 +29,8 @@ class Constant(NamedTuple):
 
 
 class Call(NamedTuple):
+    """Besides the built-in ones, a functor is `[]`, `nil`, `$Branch` or a user's `@name`."""
+
     functor: str
     arguments: tuple[Expression, ...]
     at: Location
@@ -82,6 +84,8 @@ class Rule(NamedTuple):
     body: Formula
     at: Location
     end: int
+    better: Atom | None = None
+    """In a subsumptive rule, what makes the head's tuple needless."""
 
     @property
     def text(self) -> str:
@@ -107,6 +111,22 @@ class RelationDeclaration(NamedTuple):
     qualifiers: frozenset[str]
     doc: str
     annotations: Annotations
+    choices: tuple[tuple[Name, ...], ...] = ()
+
+
+class Branch(NamedTuple):
+    name: Name  # without text for a record's only branch
+    fields: tuple[Attribute, ...]
+
+
+class FunctorDeclaration(NamedTuple):
+    name: Name
+    parameters: tuple[Name, ...]
+    result: Name
+
+
+class Pragma(NamedTuple):
+    name: Name
 
 
 class TypeDeclaration(NamedTuple):
@@ -115,10 +135,11 @@ class TypeDeclaration(NamedTuple):
     is_subtype: bool
     doc: str
     annotations: Annotations
+    branches: tuple[Branch, ...] = ()  # of a record or an algebraic data type
 
 
 class Directive(NamedTuple):
-    kind: str  # input, output or printsize
+    kind: str  # input, output, printsize or limitsize
     relation: Name
     options: Mapping[str, str]
 
@@ -158,6 +179,8 @@ Item = (
     | UnparsedRule
     | RelationDeclaration
     | TypeDeclaration
+    | FunctorDeclaration
+    | Pragma
     | Directive
     | Component
     | Instantiation

@@ -85,7 +85,8 @@ class _Batcher(_Evaluation):
         sources, rules = self._sources, self._rules
         if not (sources.options.scheduler and self._values):
             return None
-        if sources.given.read(rules, self._outputs):  # Only this machine has the user's facts.
+        # Only this machine has the user's facts and functions.
+        if sources.given.read(rules, self._outputs) or sources.options.functors:
             return None
         from ..running.unit_rules import UnitRules
 

@@ -73,11 +73,11 @@ def is_users_input(relation: Relation) -> bool:
     return not any(each.states(file) for each in FRONT_ENDS)
 
 
-def needs_own_build(relation: Relation) -> bool:
-    """Whether its facts take a second compilation, with the user's own flags."""
+def is_at_hand(relation: Relation, compiler: str = GCC) -> bool:
+    """Whether its facts take neither another compiler nor a second build with the user's flags."""
     file = relation.location.path.resolve()
     stating = [each for each in FRONT_ENDS if each.states(file)]
-    return bool(stating) and all(each.repeats_build for each in stating)
+    return not stating or any(compiler in x.compilers and not x.repeats_build for x in stating)
 
 
 class Choice(NamedTuple):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from featlog.datalog import Column, Location, Relation, RuleSet
 from featlog.datalog.errors import plural
 from featlog.datalog.provenance import Aggregation, Derivation, Miss, Support
+from featlog.datalog.schema import RECORD
 from featlog.rules import RULES_DIR
 
 from ..facts.schema import holds_entities
@@ -70,6 +71,8 @@ class TreePrinter:
     def _argument(self, column: Column, value: object) -> str:
         if isinstance(value, int) and holds_entities(self._rules, column):
             return self._labels.label(value)
+        if value is not None and column.primitive == RECORD:
+            return str(value)
         return "_" if value is None else json.dumps(value, ensure_ascii=False)
 
     def _source_lines(self, found: Derivation, seen: set[SourceLine]) -> Iterator[str]:

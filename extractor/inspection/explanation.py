@@ -144,7 +144,11 @@ def _explain_subject(
     width: int,
 ) -> Iterator[str]:
     key, facts = feature.relation.key, sources.keyed(rules, subject.facts, feature.relations)
-    running: dict[str, Any] = {"engine": sources.options.engine, "limits": sources.limits}
+    running: dict[str, Any] = {
+        "engine": sources.options.engine,
+        "limits": sources.limits,
+        "functors": sources.options.functors,
+    }
     printer = TreePrinter(rules, Labels(subject.facts), line_reader(sources))
     column = "_".join([feature.name, *map(str, slot)])
     if not subject.values:

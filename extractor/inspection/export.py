@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from featlog.datalog.export import write_file, write_prolog_facts, write_souffle_facts
+from featlog.datalog.export import souffle_warnings, write_file, write_prolog_facts, write_souffle_facts
 from featlog.datalog.syntax.files import decode
 from featlog.rules import RULES_DIR
 
 from ..errors import FeatlogError, suggest
 from ..features.catalog import Catalog
-from ..frontends import needs_own_build
+from ..frontends import is_at_hand
 from ..running.sources import Sources
 from ..toolchain.compiler import GCC
 
@@ -43,7 +43,7 @@ def export_facts(sources: Sources, catalog: Catalog, folder: Path, form: str) ->
     inputs = [
         key
         for key, found in rules.relations.items()
-        if found.is_input and (key in needed or not needs_own_build(found))
+        if found.is_input and (key in needed or is_at_hand(found, sources.compiler.name))
     ]
     facts = sources.keyed(rules, sources.linked(rules, inputs).facts, inputs)
     record = {
@@ -59,6 +59,7 @@ def export_facts(sources: Sources, catalog: Catalog, folder: Path, form: str) ->
         write_prolog_facts(rules, facts, folder / PROLOG_FACTS)
         return
     write_souffle_facts(rules, facts, folder)
+    sources.warn(souffle_warnings(rules))
     for name in _library_files():
         write_file(folder / name, (RULES_DIR / name).read_bytes())
     write_file(folder / MAIN_RULES, "\n".join(_main_rules(catalog)).encode() + b"\n")
@@ -73,7 +74,7 @@ def _main_rules(catalog: Catalog) -> Iterator[str]:
     yield '.include "featlog.dl"'
     seen: set[Path] = set()
     yield from (_inlined(path, seen) for path in catalog.paths)
-    yield from (f".output {feature.name}" for feature in catalog.features)
+    yield from (f".output {feature.relation.name}" for feature in catalog.features)
 
 
 def _inlined(path: Path, seen: set[Path]) -> str:

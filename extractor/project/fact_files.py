@@ -44,7 +44,7 @@ def read_facts(path: Path, relation: Relation, style: FileFormat) -> list[Row]:
     if path.suffix.lower() == ".parquet":
         return _parquet_rows(path, relation)
     if path.suffix.lower() == ".facts" or style._replace(filename=None) != FileFormat():
-        return list(parse_rows(_content(path), relation, style, printable(path)))
+        return list(parse_rows(_content(path), relation, style, printable(path), {}))
     sheet = read_columns(path, [column.name.casefold() for column in relation.columns])
     columns: list[Sequence[Any]] = []
     for place, column in enumerate(relation.columns):

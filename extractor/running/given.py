@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from featlog.datalog import Column, Relation, RuleSet
 from featlog.datalog.check.directives import FileFormat
 from featlog.datalog.ruleset import program_of
+from featlog.datalog.schema import RECORD
 from featlog.datalog.tables import Row, table_of
 
 from ..facts.programs import ProgramIndex
@@ -119,4 +120,9 @@ def _check_columns(rules: RuleSet, relation: Relation) -> None:
         raise relation.location.error(
             f"an `.input` can't hold a {column.type}, whose numbers differ from run to run",
             "give a name, or a File and a line, and join that to the code in a rule",
+        )
+    for column in (column for column in relation.columns if column.primitive == RECORD):
+        raise relation.location.error(
+            f"facts that go with code can't hold a record, as `{column.name}` does",
+            "give its fields as columns, and build it in a rule",
         )

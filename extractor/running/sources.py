@@ -84,7 +84,10 @@ class Sources:
     ) -> "dict[str, pa.Table]":
         keyed = self.keyed(rules, facts, keys)
         outputs = [*keys, *refusals_behind(rules, tuple(keys))]
-        results = evaluate(rules, keyed, outputs, engine=self.options.engine, limits=self.limits)
+        engine, functors = self.options.engine, self.options.functors
+        results = evaluate(
+            rules, keyed, outputs, engine=engine, limits=self.limits, functors=functors
+        )
         self.refused_in(rules, keys, results)
         return {key: results[key] for key in (outputs if with_refusals else keys)}
 

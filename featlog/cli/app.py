@@ -3,15 +3,17 @@
 import os
 import signal
 import sys
-from collections.abc import Sequence
-from functools import cache
+import warnings
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from importlib import import_module
+from typing import Any
 
 import click
 
 from featlog.cli.printing import WRONG_CALL, complain
 from featlog.cli.signatures import command_of
-from featlog.datalog import DatalogError
+from featlog.datalog.errors import DatalogError, RuleWarning
 from featlog.extractor.errors import FeatlogError, suggest
 
 _COMMANDS = {
@@ -73,9 +75,17 @@ def _featlog() -> None:
     """Feature vectors from C, C++, Fortran and LLVM IR, defined in Datalog."""
 
 
+def _show_warning(usual: Callable[..., None], message: Warning | str, *more: Any) -> None:
+    if isinstance(message, RuleWarning):
+        complain(str(message))
+    else:
+        usual(message, *more)
+
+
 def _main(own: list[str], flags: list[str]) -> None:
     try:
-        with _featlog.make_context("featlog", own, obj=flags) as context:
+        with warnings.catch_warnings(), _featlog.make_context("featlog", own, obj=flags) as context:
+            warnings.showwarning = partial(_show_warning, warnings.showwarning)
             _featlog.invoke(context)
     except click.ClickException as error:
         error.show()

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from featlog.cli import options
+from featlog.cli.functors import functions_in
 from featlog.cli.printing import complain
 from featlog.cli.signatures import Argument, Option
 from featlog.datalog import Limits
@@ -24,6 +25,7 @@ def datalog(
         list[Path] | None,
         Option("--include-dir", "-I", metavar="DIR", help="Where `.include` looks."),
     ] = None,
+    functors: options.Functors = None,
     engine: options.Engine = "auto",
     time_limit: options.TimeLimit = DEFAULT_LIMITS.seconds,
     memory_limit: options.MemoryLimit = DEFAULT_LIMITS.memory_mb,
@@ -33,6 +35,12 @@ def datalog(
 
     folders, limits = [*(include or ()), RULES_DIR], Limits(time_limit, memory_limit)
     for warning in run_program(
-        program, facts, output, include_dirs=folders, engine=engine, limits=limits
+        program,
+        facts,
+        output,
+        include_dirs=folders,
+        engine=engine,
+        limits=limits,
+        functors=functions_in(functors),
     ):
         complain(warning)

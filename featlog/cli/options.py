@@ -65,3 +65,7 @@ Facts = Annotated[
     list[Path] | None,
     Option(metavar="PATH", help="A table, or a folder of them, for your `.input` relations."),
 ]
+Functors = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE.py", help="Python that is run, and defines the rules' functors."),
+]

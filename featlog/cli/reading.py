@@ -72,11 +72,16 @@ def _code(
     scheduler: options.Scheduler = None,
     profile: options.Profile = None,
     facts: options.Facts = None,
+    functors: options.Functors = None,
 ) -> Code:
     limits = Limits(time_limit, memory_limit)
     running = not no_cache, file_time_limit, scheduler
     reading = context.obj, cc, stage, jobs, engine, limits
     given: dict[str, Any] = {"profile": profile or (), "facts": facts or ()}
+    if functors:
+        from featlog.cli.functors import functions_in
+
+        given["functors"] = functions_in(functors)
     return Code(paths, Options(*reading, *running, language=language or None, **given), context)
 
 

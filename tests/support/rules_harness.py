@@ -12,7 +12,7 @@ from featlog.datalog import evaluate
 from featlog.extractor import Extractor, Options
 from featlog.extractor.facts.linking import link
 from featlog.extractor.features.catalog import load_catalog
-from featlog.extractor.frontends import layout_for, needs_own_build
+from featlog.extractor.frontends import is_at_hand, layout_for
 
 PROGRAMS = toolchains.ROOT / "tests" / "oracle" / "programs"
 
@@ -53,7 +53,7 @@ class Relations:
 def layout_of_one_build(rules):
     """All facts but labels and profile counts."""
     inputs = [found for found in rules.relations.values() if found.is_input]
-    return layout_for(rules, [found.key for found in inputs if not needs_own_build(found)])
+    return layout_for(rules, [found.key for found in inputs if is_at_hand(found)])
 
 
 def compiled(path, **options):

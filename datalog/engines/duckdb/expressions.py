@@ -9,8 +9,6 @@ from .. import faults
 
 SQL_TYPES = {"number": "BIGINT", "unsigned": "UBIGINT", "float": "DOUBLE", "symbol": "VARCHAR"}
 _WORD = f"{2**64}::HUGEINT"
-_INTEGER_TEXT = "[-+]?[0-9]+"
-_FLOAT_TEXT = "[-+]?[0-9]+([.][0-9]+)?([eE][-+]?[0-9]+)?"
 _BITWISE = {"band": "({0} & {1})", "bor": "({0} | {1})", "bxor": "xor({0}, {1})", "bnot": "(~{0})"}
 _LOGICAL = {
     "land": "least({0} != 0, {1} != 0)",
@@ -63,15 +61,9 @@ class Expressions:
 
     def test(self, test: core.Test, columns: Mapping[str, str]) -> str:
         left, right = self.term(test.left, columns), self.term(test.right, columns)
-        negation = "NOT " if test.operator in ("!match", "!contains") else ""
+        negation = "NOT " if test.operator == "!contains" else ""
         if test.operator.endswith("contains"):
             return f"({negation}contains({right}, {left}))"
-        if test.operator.endswith("match"):
-            if isinstance(test.left, core.Constant):
-                return f"({negation}regexp_full_match({right}, {left}))"
-            sql = f"TRY(regexp_full_match({right}, {left}))"
-            self.fail_when(f"{sql} IS NULL", faults.BAD_PATTERN, test.at)
-            return f"({negation}{sql})"
         return f"({left} {test.operator} {right})"
 
     def _call(self, call: core.Call, arguments: list[str]) -> tuple[str, str | None]:
@@ -151,12 +143,9 @@ def _conversion(sql: str, source: str, target: str) -> tuple[str, str | None]:
         return sql, None
     if target == "symbol":
         return (f"printf('%f', {sql})" if source == "float" else f"{sql}::VARCHAR"), None
-    if source == "symbol":
-        pattern = _FLOAT_TEXT if target == "float" else _INTEGER_TEXT
-        sql = f"(CASE WHEN regexp_full_match({sql}, '{pattern}') THEN {sql} END)"
-    elif target == "float":
+    if target == "float":
         return f"{sql}::DOUBLE", None
-    elif source == "float":
+    if source == "float":
         sql = f"trunc({sql})"
     return f"TRY_CAST({sql} AS {sql_type})", faults.BAD_CONVERSION
 

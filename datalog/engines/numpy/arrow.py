@@ -8,10 +8,12 @@ import pyarrow
 from numpy.typing import NDArray
 from pyarrow import types
 
-from ...schema import Relation
-from ...tables import array_of, table_of
-from .keys import Integers
-from .state import State, typed
+from ...errors import EvaluationError
+from ...records import Record, text_of
+from ...schema import RECORD, Relation
+from ...tables import array_of, rows_of, table_of
+from .keys import Integers, distinct_rows
+from .state import CODED, State, typed
 from .tuples import Tuples
 
 # With fewer, it takes longer to load Arrow's functions than to look at each.
@@ -50,9 +52,19 @@ class Loader:
             return self._column(array.dictionary_encode(), primitive)
         return self._plain(array, primitive)
 
+    def _record(self, text: str) -> Record:
+        try:
+            return self._state.symbols.records.read(text)
+        except ValueError:
+            raise EvaluationError(
+                f'{text!r} is no record; write it as in `[1, "a", nil]`'
+            ) from None
+
     def _plain(self, array: pyarrow.Array, primitive: str) -> Integers:
         if primitive == "symbol":
             return self._state.encoded([each or "" for each in array.to_pylist()], primitive)
+        if primitive == RECORD:
+            return self._state.encoded([*map(self._record, array.to_pylist())], primitive)
         if primitive == "float":  # Adding zero turns -0.0 into 0.0.
             return (_numbers(array).astype(np.float64) + 0.0).view(np.int64)
         return _numbers(array).astype(np.int64, copy=False)
@@ -69,10 +81,26 @@ def table_from(relation: Relation, parts: Sequence[Tuples], state: State) -> pya
         return table_of(relation, [()] * len(parts))
     arrays = []
     for column, declared in zip(parts[0].columns, relation.columns, strict=True):
-        if declared.primitive == "symbol":
-            arrays.append(array_of("symbol", state.decoded(column, "symbol")))
+        if declared.primitive in CODED:
+            texts = state.decoded(column, declared.primitive)
+            is_record = declared.primitive == RECORD
+            arrays.append(array_of("symbol", [*map(text_of, texts)] if is_record else texts))
             continue
         values = typed(np.ascontiguousarray(column), declared.primitive)
         kind, buffers = pyarrow.from_numpy_dtype(values.dtype), [None, pyarrow.py_buffer(values)]
         arrays.append(pyarrow.Array.from_buffers(kind, len(values), buffers))
     return pyarrow.Table.from_arrays(arrays, [column.name for column in relation.columns])
+
+
+def as_set(relation: Relation, tables: Sequence[pyarrow.Table]) -> pyarrow.Table:
+    """Their rows, each once."""
+    table, *others = tables
+    chunks = [column.chunks for column in table.columns]
+    is_coded = [types.is_dictionary(column.type) for column in table.columns]
+    if table.num_rows and chunks and not others and all(len(each) == 1 for each in chunks):
+        arrays = [x.indices if coded else x for (x,), coded in zip(chunks, is_coded, strict=True)]
+        if all(types.is_integer(array.type) for array in arrays):
+            kept = distinct_rows([_numbers(array).astype(np.int64) for array in arrays])
+            if kept is None:
+                return table
+    return table_of(relation, [*dict.fromkeys(row for each in tables for row in rows_of(each))])

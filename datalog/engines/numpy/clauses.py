@@ -8,6 +8,7 @@ from itertools import groupby, islice
 import numpy as np
 
 from ... import core
+from ...check.constructs import without_idle_equations
 from ..joins import self_contained
 from .aggregates import Totals, totals_of, with_totals
 from .bindings import NO_FAULT, Bindings
@@ -55,6 +56,7 @@ class _Body:
         self, steps: Sequence[core.Step], results: _Names, given: _Names, newest: core.Atom | None
     ) -> None:
         """It gives one row for each binding of the variables that are `results` or used twice."""
+        steps = without_idle_equations(steps)
         uses = Counter(v.name for step in steps for v in core.variables_in(core.operands(step)))
         computed = {
             step.result.name for step in steps if isinstance(step, core.Assignment | core.Aggregate)

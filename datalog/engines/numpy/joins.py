@@ -93,6 +93,10 @@ class Conjunction:
             elif ready := next((x for x in filters if x.names <= bound), None):
                 filters.remove(ready)
                 rows = rows.where(_passes(ready.condition, rows, terms), live())
+            elif link := _equation(atoms, filters, rows):
+                atom, sides = link
+                probes = [_probe_by(sides, atom, part, rows, terms) for part in atoms.pop(atom)]
+                rows = _joined(atom, probes, rows, live(), terms)
             else:
                 atom, rows, probes = _best_join(atoms, rows)
                 del atoms[atom]
@@ -105,6 +109,34 @@ def _passes(condition: core.Test | Pattern, rows: Bindings, terms: Terms) -> Mas
         return terms.holds(condition, rows)
     parts = condition.parts(terms)
     return ~condition.matches(parts, rows) if parts else np.ones(rows.size, np.bool_)
+
+
+def _equation(
+    atoms: dict[Pattern, list[Tuples]], filters: Sequence[Filter], rows: Bindings
+) -> tuple[Pattern, tuple[core.Term, core.Term]] | None:
+    """An equation that is the only link to an atom, with the side that is known first."""
+    bound = rows.columns.keys()
+    if not (filters and bound) or any(not atom.names.isdisjoint(bound) for atom in atoms):
+        return None
+    tests = (x.condition for x in filters if isinstance(x.condition, core.Test))
+    for test in (each for each in tests if each.operator == "=" and each.is_join):
+        for known, other in ((test.left, test.right), (test.right, test.left)):
+            for atom in atoms if core.names_in([known]) <= bound else ():
+                if core.names_in([other]) <= atom.names:
+                    return atom, (known, other)
+    return None
+
+
+def _probe_by(
+    sides: tuple[core.Term, core.Term], atom: Pattern, tuples: Tuples, rows: Bindings, terms: Terms
+) -> _Probe:
+    """The equation is still tested afterwards, which drops the values that are undefined."""
+    if atom.hides_columns:
+        tuples = tuples.projected(tuple(atom.positions.values()))
+    own = Bindings({k: tuples.columns[x] for k, x in atom.positions.items()}, tuples.size)
+    index = tuples.index_by(id(sides[1]), lambda: terms.values(sides[1], own).column, rows.size)
+    keys = index.keys_of([terms.values(sides[0], rows).column])
+    return _Probe(tuples, index, keys, index.count(keys))
 
 
 def _best_join(

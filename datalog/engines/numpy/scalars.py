@@ -3,17 +3,18 @@
 import math
 import operator
 import re
-from collections.abc import Callable, Iterator, Sequence
-from itertools import compress
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...schema import INTEGER_RANGES
-from ...tables import array_of
+from ...schema import INTEGER_RANGES, RECORD
 from .. import faults
 
 _WORD = 2**64
-_INTEGER_TEXT = r"[-+]?[0-9]+"
-_FLOAT_TEXT = r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?"
+_INTEGER_TEXT = re.compile(r"(-?0x[0-9a-fA-F]+)|(-?0b[01]+)|\s*[-+]?[0-9]+", re.ASCII)
+_FLOAT_TEXT = re.compile(
+    r"\s*([-+]?0x[0-9a-f]+\.?[0-9a-f]*(?:p[-+]?\d+)?)|\s*[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf)",
+    re.ASCII | re.IGNORECASE,
+)
 _Function = Callable[..., Any]
 
 
@@ -25,6 +26,11 @@ def function_for(functor: str, primitive: str) -> _Function:
     """By the type of its result. It may raise `FailedError`."""
     if functor.startswith("to_"):
         return lambda value: _converted(value, primitive)
+    if functor == "field":  # Of another branch it gives anything, since `is` drops the row.
+        filler = "" if primitive in ("symbol", RECORD) else 0
+        return lambda record, tag, k: (
+            record.fields[k] if getattr(record, "tag", "") == tag else filler
+        )
     if functor in _EXACT:
         return _EXACT[functor]
     if primitive == "float":
@@ -46,21 +52,6 @@ def range_values(start: Any, stop: Any, step: Any = None) -> Iterator[Any]:
         if start + step == start:
             return
         start += step
-
-
-def those_matching(pattern: str, texts: Sequence[str]) -> set[str]:
-    """By RE2, as in DuckDB: Python's own matcher can take exponential time."""
-    import pyarrow
-    from pyarrow import _compute
-
-    options = _compute.MatchSubstringOptions(rf"\A(?:{pattern})\z")
-    try:
-        found = _compute.call_function(
-            "match_substring_regex", [array_of("symbol", texts)], options
-        )
-    except pyarrow.ArrowInvalid:
-        raise FailedError(faults.BAD_PATTERN) from None
-    return set(compress(texts, found.to_pylist()))
 
 
 def _fitted(value: int, fitting: range) -> int:
@@ -112,20 +103,26 @@ def _substring(text: str, start: int, length: int) -> str:
 def _converted(value: Any, primitive: str) -> Any:
     if primitive == "symbol":
         return f"{value:f}" if isinstance(value, float) else str(value)
-    pattern = _FLOAT_TEXT if primitive == "float" else _INTEGER_TEXT
-    if isinstance(value, str) and not re.fullmatch(pattern, value):
-        raise FailedError(faults.BAD_CONVERSION)
     try:
-        return (
-            float(value) + 0.0
-            if primitive == "float"
-            else _fitted(int(value), INTEGER_RANGES[primitive])
-        )
+        value = _leading_number(value, primitive) if isinstance(value, str) else value
+        if primitive == "float":
+            return float(value) + 0.0
+        return _fitted(int(value), INTEGER_RANGES[primitive])
     except (FailedError, OverflowError, ValueError):
         raise FailedError(faults.BAD_CONVERSION) from None
 
 
+def _leading_number(text: str, primitive: str) -> float:
+    """As C's `strtod` and `strtol` read it."""
+    if not (found := (_FLOAT_TEXT if primitive == "float" else _INTEGER_TEXT).match(text)):
+        raise ValueError
+    if primitive == "float":
+        return float.fromhex(found[1]) if found[1] else float(found[0])
+    return int(found[0], 0 if found.lastindex else 10)
+
+
 _EXACT: dict[str, _Function] = {
+    "is": lambda record, tag: int(getattr(record, "tag", "") == tag),
     "min": min,
     "max": max,
     "cat": lambda *parts: "".join(parts),

@@ -1,20 +1,31 @@
 """The relations and symbols of one evaluation, and what it has spent of its limits."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...check.program import CheckedProgram
+from ...schema import RECORD
 from ..faults import Faults
 from ..limits import Limits
 from .keys import Integers
+from .symbols import Symbols
 from .tuples import Tuples
 
-_DTYPES = {"number": np.int64, "unsigned": np.uint64, "float": np.float64, "symbol": np.int64}
+_DTYPES = {
+    "number": np.int64,
+    "unsigned": np.uint64,
+    "float": np.float64,
+    "symbol": np.int64,
+    RECORD: np.int64,
+}
 _BYTES_PER_VALUE = 24  # with its share of indexes and of the copies that sorting makes
 _BYTES_PER_SYMBOL = 120
+_BYTES_PER_RECORD = 400
+CODED = ("symbol", RECORD)
 
 
 class OutOfTimeError(Exception):
@@ -27,35 +38,42 @@ def typed(column: Integers, primitive: str) -> NDArray[Any]:
 
 
 class State:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, program: CheckedProgram, limits: Limits, symbols: Symbols) -> None:
+        self.program = program
         self.relations: dict[str, list[Tuples]] = {}
         """One that is complete has one part, or none. One that grows has several."""
         self.memo: dict[object, Any] = {}
         """For the stratum that is being evaluated."""
         self.faults = Faults()
-        self.symbols: list[Any] = []
-        self._codes: dict[Any, int] = {}
+        self.symbols, self._values, self._codes = symbols, symbols.values, symbols.codes
         self._deadline = time.monotonic() + limits.seconds
         self._room = limits.memory_mb * 2**20
 
     def code(self, symbol: Any) -> int:
         code = self._codes.get(symbol)
         if code is None:
-            code = self._codes[symbol] = len(self.symbols)
-            self.symbols.append(symbol)
-            self._room -= _BYTES_PER_SYMBOL + len(symbol)
+            code = self._codes[symbol] = len(self._values)
+            self._values.append(symbol)
+            self._room -= _BYTES_PER_SYMBOL + (
+                len(symbol) if type(symbol) is str else _BYTES_PER_RECORD
+            )
             if self._room < 0:
                 raise MemoryError
         return code
 
     def encoded(self, values: Sequence[Any], primitive: str) -> Integers:
-        if primitive == "symbol":
+        if primitive in CODED:
             return np.fromiter(map(self.code, values), np.int64, len(values))
         return np.array(values, _DTYPES[primitive]).view(np.int64)
 
     def decoded(self, column: Integers, primitive: str) -> list[Any]:
         values: list[Any] = typed(column, primitive).tolist()
-        return [self.symbols[code] for code in values] if primitive == "symbol" else values
+        return [self._values[code] for code in values] if primitive in CODED else values
+
+    def user_function(self, name: str) -> Callable[..., Any]:
+        from .user_functors import user_function
+
+        return user_function(name, self.program.functors[name], self.program.shapes, self.symbols)
 
     def allow(self, rows: int, width: int) -> None:
         """Comes before that many rows are made."""

@@ -4,19 +4,22 @@ NumPy does it where no row can fail. Anything else goes value by value, through 
 """
 
 import operator
+import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ... import core
-from ...errors import Location
+from ...check.flatten import is_construct
+from ...errors import Location, RuleWarning
+from ...schema import RECORD
 from .bindings import NO_FAULT, Bindings, first_faults
 from .keys import Integers, Mask, bounds, groups_of
-from .scalars import TESTS, FailedError, function_for, those_matching
-from .state import State, typed
+from .scalars import TESTS, FailedError, function_for
+from .state import CODED, State, typed
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": operator.add,
@@ -48,7 +51,10 @@ class Terms:
 
     def constant(self, term: core.Constant) -> int:
         if isinstance(term.value, str):
-            return self.state.code(term.value)
+            is_record = term.primitive == RECORD  # Only a trace has such constants.
+            return self.state.code(
+                self.state.symbols.records.read(term.value) if is_record else term.value
+            )
         if term.primitive == "number":
             return int(term.value)
         return int(self.state.encoded([term.value + 0], term.primitive)[0])
@@ -63,11 +69,28 @@ class Terms:
         if isinstance(term, core.Constant):
             return Values(np.full(rows.size, self.constant(term)), term.primitive)
         arguments = [self.values(argument, rows) for argument in term.arguments]
-        if all(each.faults is None for each in arguments):
-            found = _at_once(term.functor, term.primitive, arguments)
-            if found is not None:
-                return Values(found.view(np.int64), term.primitive)
-        function = function_for(term.functor, term.primitive)
+        functor, symbols, faults = term.functor, self.state.symbols, faults_among(arguments)
+        if functor == "autoinc":
+            symbols.count += rows.size
+            return Values(np.arange(symbols.count - rows.size, symbols.count), "number")
+        if functor == "ord":
+            return Values(arguments[0].column, "number", faults)
+        if functor == "differ":  # Its arguments are two tuples, one after the other.
+            worse, better = np.split(np.array([each.column for each in arguments]), 2)
+            return Values((worse != better).any(axis=0).astype(np.int64), "number", faults)
+        if functor == "nil" or is_construct(functor):
+            function: Callable[..., Any] = partial(symbols.records.make, functor)
+        elif functor[0] == "@":
+            function = self.state.user_function(functor[1:])
+        elif faults is None and (found := _at_once(functor, term.primitive, arguments)) is not None:
+            return Values(found.view(np.int64), term.primitive)
+        else:
+            function = function_for(functor, term.primitive)
+        if not arguments:
+            arguments, function = (
+                [Values(np.zeros(rows.size, np.int64), "number")],
+                _without_argument(function),
+            )
         return self._one_by_one(function, arguments, term.primitive, term.at)
 
     def holds(self, test: core.Test, rows: Bindings) -> Mask:
@@ -78,7 +101,9 @@ class Terms:
             found: Any = TESTS[name](*(typed(side.column, primitive) for side in sides))
             faults = faults_among(sides)
         else:
-            function = TESTS.get(name) or self._matcher(sides[1])
+            if isinstance(test.left, core.Constant):  # That was warned of as the rule was read.
+                self.state.symbols.warned.add(str(test.left.value))
+            function = TESTS.get(name) or self._matcher(sides[1], test.at)
             found, _, faults = self._one_by_one(function, sides, "number", test.at)
             found = found == (name != "!match")
         if faults is not None:
@@ -87,10 +112,24 @@ class Terms:
         mask: Mask = found
         return mask
 
-    def _matcher(self, texts: Values) -> Callable[[str, str], bool]:
+    def _matcher(self, texts: Values, at: Location) -> Callable[[str, str], int]:
+        """It gives 2 for a wrong pattern, for which neither `match` nor `!match` holds."""
+        from ...regexes import WrongPatternError, those_matching
+
         candidates = self.state.decoded(texts.column[groups_of([texts.column])[1]], "symbol")
-        matching = cache(lambda pattern: those_matching(pattern, candidates))
-        return lambda pattern, text: text in matching(pattern)
+
+        @cache
+        def matching(pattern: str) -> set[str] | None:
+            try:
+                return those_matching(pattern, candidates)
+            except WrongPatternError as error:
+                if pattern not in self.state.symbols.warned:
+                    message = f"{pattern!r} is a wrong regular expression, so it matches nothing"
+                    warnings.warn(at.describe("warning", message, str(error)), RuleWarning, 1)
+                self.state.symbols.warned.add(pattern)
+                return None
+
+        return lambda pattern, text: 2 if (found := matching(pattern)) is None else text in found
 
     def _one_by_one(
         self, function: Callable[..., Any], arguments: Sequence[Values], of: str, at: Location
@@ -101,7 +140,7 @@ class Terms:
         faults = np.full(len(chosen), NO_FAULT) if earlier is None else earlier[chosen]
         (defined,) = (faults == NO_FAULT).nonzero()
         lists = (self.state.decoded(x.column[chosen[defined]], x.primitive) for x in arguments)
-        results: list[Any] = ["" if of == "symbol" else 0] * len(chosen)
+        results: list[Any] = ["" if of in CODED else 0] * len(chosen)
         numbers: dict[str, int] = {}
         for place, given in zip(defined.tolist(), zip(*lists, strict=True), strict=True):
             try:
@@ -112,6 +151,10 @@ class Terms:
         self.state.allow(0, 0)
         column = self.state.encoded(results, of)[groups]
         return Values(column, of, faults[groups] if numbers or earlier is not None else None)
+
+
+def _without_argument(function: Callable[[], Any]) -> Callable[[Any], Any]:
+    return lambda _: function()
 
 
 def faults_among(values: Sequence[Values]) -> Integers | None:
@@ -127,7 +170,7 @@ def magnitude(column: NDArray[Any]) -> Any:
 def _at_once(functor: str, of: str, arguments: Sequence[Values]) -> NDArray[Any] | None:
     """None if some row might fail, or NumPy has no such function."""
     source = arguments[0].primitive
-    if "symbol" in (of, source):
+    if of in CODED or source in CODED:
         return None
     columns = [typed(each.column, each.primitive) for each in arguments]
     found: NDArray[Any] | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ class Tuples:
     def __init__(self, columns: Sequence[Integers], size: int) -> None:
         self.columns, self.size = columns, size
         self._views: dict[object, Tuples] = {}
-        self._indexes: dict[tuple[int, ...], Index] = {}
+        self._indexes: dict[object, Index] = {}
 
     @staticmethod
     def joined(parts: Sequence[Tuples]) -> Tuples:
@@ -71,6 +71,12 @@ class Tuples:
         if positions not in self._indexes:
             self._indexes[positions] = Index([self.columns[k] for k in positions], lookups)
         return self._indexes[positions]
+
+    def index_by(self, name: int, computed: Callable[[], Integers], lookups: int) -> Index:
+        """On a column that is no part of it."""
+        if name not in self._indexes:
+            self._indexes[name] = Index([computed()], lookups)
+        return self._indexes[name]
 
     def has(self, positions: tuple[int, ...], columns: Sequence[Integers], size: int) -> Mask:
         if not (positions and self.size):

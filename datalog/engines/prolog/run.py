@@ -38,7 +38,6 @@ _CAUSES = {
     "not_a_number": faults.NOT_A_NUMBER,
     "bad_conversion": faults.BAD_CONVERSION,
     "bad_substring": faults.BAD_SUBSTRING,
-    "bad_pattern": faults.BAD_PATTERN,
 }
 _READERS: dict[str, Callable[[bytes], Value]] = {
     "number": int,

@@ -142,13 +142,6 @@ compute(substr, _, [Text, Start, Length], Z) :-
         ;   sub_atom(Text, Start, _, After, Z)
         )
     ).
-compute(match, _, [Pattern, Text], Z) :-
-    decoded(Pattern, Expression),
-    decoded(Text, Characters),
-    atomic_list_concat(['\\A(?:', Expression, ')\\z'], Whole),
-    catch(( re_match(Whole, Characters) -> Z = 1 ; Z = 0 ),
-          error(syntax_error(_), _),
-          Z = failed(bad_pattern)).
 compute(to_string, _, [X], Z) :-
     (   \+ float(X) -> atomic_list_concat([X], Z)
     ;   abs(X) =:= inf -> ( X > 0 -> Z = inf ; Z = '-inf' )
@@ -157,7 +150,7 @@ compute(to_string, _, [X], Z) :-
         Whole is Millionths // 1000000, Fraction is Millionths mod 1000000,
         format(atom(Z), "~w~d.~|~`0t~d~6+", [Sign, Whole, Fraction])
     ).
-compute(to_float, _, [X], Z) :- ( number(X) -> Z is float(X) ; from_text(float, X, Z) ).
+compute(to_float, _, [X], Z) :- Z is float(X).
 compute(to_number, Type, [X], Z) :- to_integer(Type, X, Z).
 compute(to_unsigned, Type, [X], Z) :- to_integer(Type, X, Z).
 
@@ -169,8 +162,6 @@ inside_character(Text, Position) :-
     char_code(Byte, Code),
     Code /\ 0xc0 =:= 0x80.
 
-decoded(Atom, String) :- atom_codes(Atom, Bytes), string_bytes(String, Bytes, utf8).
-
 % Rounds a tie to even, as C's printf does.
 millionths(Exact, Rounded) :-
     Scaled is Exact * 1000000,
@@ -179,24 +170,9 @@ millionths(Exact, Rounded) :-
     ).
 
 to_integer(Type, X, Z) :-
-    (   number(X) -> Number = X ; from_text(integer, X, Number) ),
-    (   number(Number), abs(Number) =\= inf, Z is truncate(Number), fits(Type, Z) -> true
+    (   abs(X) =\= inf, Z is truncate(X), fits(Type, Z) -> true
     ;   Z = failed(bad_conversion)
     ).
-
-from_text(Kind, Atom, Z) :-
-    atom_codes(Atom, Codes),
-    (   phrase(numeral(Kind), Codes), catch(number_codes(Z, Codes), error(syntax_error(_), _), fail)
-    ->  true
-    ;   Z = failed(bad_conversion)
-    ).
-
-numeral(integer) --> optional_sign, digits.
-numeral(float) -->
-    numeral(integer), ( ".", digits ; [] ), ( ( "e" ; "E" ), numeral(integer) ; [] ).
-
-optional_sign --> "-" ; "+" ; [].
-digits --> [Code], { between(0'0, 0'9, Code) }, ( digits ; [] ).
 
 range_value(Arguments, Value) :-
     memberchk(fault(Site, Cause), Arguments), !,

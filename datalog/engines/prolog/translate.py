@@ -140,9 +140,6 @@ class _ClauseWriter:
             elif isinstance(step, core.Aggregate):
                 goals.append(self.aggregate(step))
                 fallible.append(self.simple(step.result))
-            elif step.operator.endswith("match"):
-                found = apply("match", "number", (step.left, step.right), step.at)
-                goals.append(f"passes('=', {found}, {int(step.operator == 'match')})")
             else:
                 operator = constant("joins" if step.is_join else step.operator)
                 goals.append(f"passes({operator}, {value(step.left)}, {value(step.right)})")

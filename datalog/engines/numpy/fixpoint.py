@@ -1,0 +1,136 @@
+"""Evaluates one stratum in semi-naive rounds, with its choices, subsumptions and limits of size."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ... import core
+from ...check.order import starting_with
+from ...check.program import CheckedProgram
+from ...records import text_of
+from ...schema import RECORD
+from .clauses import NEWEST, Pipeline
+from .state import State
+from .tuples import Tuples
+
+# A growing relation is kept in parts, each this many times as large as the next. So a tuple is
+# indexed a few times in all, and not in each round.
+_PART_RATIO = 4
+_LEAST_PART = 512
+
+_Parts = dict[str, list[Tuples]]
+
+
+class Fixpoint:
+    def __init__(self, program: CheckedProgram, stratum: core.Stratum) -> None:
+        self.stratum = stratum
+        self._first: list[tuple[str, Pipeline]] = []
+        self._later: list[tuple[str, str, Pipeline]] = []
+        """Each with its head's relation, and the one whose newest tuples it starts from."""
+        self._subsuming: list[tuple[str, str, Pipeline]] = []
+        self._limits = {k: n for k, n in program.size_limits.items() if k in stratum.relations}
+        for clause in stratum.clauses:
+            head = clause.head.relation
+            name, atoms = program.relations[head].name, core.atoms_in(clause.body)
+            recursive = [atom for atom in atoms if atom.relation in stratum.relations]
+            if not recursive:
+                self._first.append((head, Pipeline(clause, name, clause.body)))
+            for atom in recursive:
+                steps = starting_with(atom, (step for step in clause.body if step is not atom))
+                own = self._subsuming if clause.subsumes else self._later
+                own.append((head, atom.relation, Pipeline(clause, name, steps, atom)))
+
+    def complete(self, state: State) -> None:
+        """The state has the stratum's facts, and all that it reads."""
+        relations, keys = state.relations, self.stratum.relations
+        for key in (key for key in keys if key in state.program.choices and relations[key]):
+            given, relations[key] = relations[key][0], []
+            relations[key] = [_chosen(key, given, state)]
+        _add(self._first, state)
+        newest = {key: list(relations[key]) for key in keys if relations[key]}
+        while newest and self.stratum.is_recursive:
+            relations.update({key + NEWEST: parts for key, parts in newest.items()})
+            if self._subsuming:
+                self._subsume(newest, state)
+            if any(sum(x.size for x in relations[key]) >= n for key, n in self._limits.items()):
+                break
+            newest = _add([(k, x) for k, start, x in self._later if start in newest], state)
+        for key in keys:
+            relations.pop(key + NEWEST, None)
+            relations[key] = [Tuples.joined(relations[key])] if relations[key] else []
+        state.memo.clear()
+
+    def _subsume(self, newest: _Parts, state: State) -> None:
+        """First the new tuples that are needless go, and then the old ones that the rest beat."""
+        for is_new in (True, False):
+            ready = [(key, each) for key, start, each in self._subsuming if start in newest]
+            for key, beaten in _derived(ready, state).items():
+                fresh = state.relations[key + NEWEST] if key in newest else []
+                if is_new:
+                    older = beaten
+                    for part in fresh:
+                        older = older.without(part)
+                    beaten = beaten.without(older)
+                for name in (key, key + NEWEST) if key in newest else (key,):
+                    left = (part.without(beaten) for part in state.relations[name])
+                    state.relations[name] = [part for part in left if part.size]
+
+
+def _derived(pipelines: Iterable[tuple[str, Pipeline]], state: State) -> dict[str, Tuples]:
+    derived: dict[str, list[tuple[Tuples, bool]]] = defaultdict(list)
+    for key, pipeline in pipelines:
+        if (found := pipeline.derive(state)).size:
+            derived[key].append((found, pipeline.gives_set))
+    return {
+        key: own[0][0]
+        if len(own) == 1 and own[0][1]
+        else Tuples.joined([x for x, _ in own]).distinct()
+        for key, own in derived.items()
+    }
+
+
+def _add(pipelines: Iterable[tuple[str, Pipeline]], state: State) -> _Parts:
+    """Gives the tuples that are new."""
+    added = {}
+    for key, new in _derived(pipelines, state).items():
+        parts = state.relations[key]
+        for part in parts:
+            new = new.without(part)
+        if new.size and key in state.program.choices:
+            new = _chosen(key, new, state)
+        if new.size:
+            state.keep(new)
+            added[key], merged = [new], [new]
+            while parts and parts[-1].size < max(
+                _LEAST_PART, _PART_RATIO * sum(x.size for x in merged)
+            ):
+                merged.insert(0, parts.pop())
+            parts.append(Tuples.joined(merged))
+    return added
+
+
+def _chosen(key: str, new: Tuples, state: State) -> Tuples:
+    """An earlier round wins, and in a round the least tuple, so the result is always the same.
+
+    As in Soufflé, the symbols that rules state come before those that are read or computed.
+    """
+    domains: Sequence[tuple[int, ...]] = state.program.choices[key]
+    for domain in domains:
+        for part in state.relations[key]:
+            if new.size:
+                is_taken = part.has(domain, [new.columns[k] for k in domain], new.size)
+                new = new.take((~is_taken).nonzero()[0])
+    columns = []
+    for column, declared in zip(new.columns, state.program.relations[key].columns, strict=True):
+        values = state.decoded(column, declared.primitive)
+        if declared.primitive == "symbol":
+            values = [(value not in state.program.written, value) for value in values]
+        columns.append([*map(text_of, values)] if declared.primitive == RECORD else values)
+    taken, kept = set[object](), []
+    for *row, place in sorted(zip(*columns, range(new.size), strict=True)):
+        keys = [(domain, *(row[k] for k in domain)) for domain in domains]
+        if taken.isdisjoint(keys):
+            taken.update(keys)
+            kept.append(place)
+    return new.take(np.array(sorted(kept), np.int64))
