@@ -35,7 +35,8 @@ def how(lab: Lab, budget: int, seed: int = 0) -> Search:
     return Search(extraction, Suite().names, GUIDED, model, budget, seed=seed)
 
 
-def sizes(lab: Lab, budget: int, with_features: bool = True) -> None:
+def sizes(lab: Lab, budget: int, with_features: bool = True) -> np.ndarray:
+    """Gives the share of -Os's size, by checkpoint and package."""
     files = load_suite([str(SUITES / "size_unseen.toml")]).workloads
     names = list(dict.fromkeys(each.family for each in files))
     units = {name: tuple(x.units[0] for x in files if x.family == name) for name in names}
@@ -43,7 +44,7 @@ def sizes(lab: Lab, budget: int, with_features: bool = True) -> None:
     endless = how(lab, 10**6)
     stacks = [lab.space.strategy(each, endless, with_features=with_features) for each in benches]
     print("compiles", *names, "geometric", "failures", flush=True)
-    done = failures = 0
+    done, failures, table = 0, 0, []
     for compiles in (each for each in CHECKPOINTS if each <= budget):
         ratios = []
         for bench, stack in zip(benches, stacks, strict=True):
@@ -52,11 +53,21 @@ def sizes(lab: Lab, budget: int, with_features: bool = True) -> None:
             ratios.append(bench.measure(stack.best()).value / bench.baseline)
         done, mean = compiles - 1, np.exp(np.log(ratios).mean())
         print(compiles, *(f"{100 * (1 - x):.2f}" for x in (*ratios, mean)), failures, flush=True)
+        table.append(ratios)
+    return np.array(table)
 
 
 def portfolio(lab: Lab, budget: int) -> None:
-    """The same bundles in one order for all, with the training functions weighted alike."""
-    sizes(lab, min(budget, 6), with_features=False)
+    """Against the same bundles in one order for all, with the training functions weighted alike."""
+    print_leads(*(sizes(lab, min(budget, 6), with_features) for with_features in (True, False)))
+
+
+def print_leads(ours: np.ndarray, theirs: np.ndarray) -> None:
+    """In points of size. The intervals resample packages."""
+    for compiles, leads in zip(CHECKPOINTS, 100 * np.log(theirs / ours), strict=False):
+        means = np.random.default_rng(0).choice(leads, (10_000, len(leads))).mean(axis=1)
+        low, high = np.percentile(means, [2.5, 97.5])
+        print(f"{compiles - 2} trials: the features lead by {leads.mean():.2f} [{low:.2f}, {high:.2f}]")
 
 
 def outputs(lab: Lab, budget: int) -> None:

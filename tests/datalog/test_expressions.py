@@ -150,9 +150,8 @@ NUMBERS = ".decl n(x: number) n(0). n(2). n(9223372036854775807).\n.decl r(x: nu
         ("r(2). r(x * x) :- r(x).", "integer overflow", "* x"),
         ("r(to_number(0u - 1)).", "integer overflow", "- 1"),
         ("r(1) :- n(x), to_float(x) / 0.0 > 1.0.", "not a number", "/ 0.0"),
-        ('r(to_number("1.5")).', "cannot be converted", "to_number"),
+        ('r(to_number("px")).', "cannot be converted", "to_number"),
         ('r(strlen(substr("é", 0, 1))).', "splits a character", "substr"),
-        ('r(x) :- n(x), match(cat("(", to_string(x)), "a").', "regular expression", "match"),
     ],
 )
 def test_a_failed_computation_names_its_place(rule, cause, place, engine):

@@ -2,7 +2,7 @@
 
 import pytest
 from datalog_harness import load, on_every_engine, solve
-from datalog_random import DOMAIN, RandomProgram
+from datalog_random import DOMAIN, PackedProgram, RandomProgram
 
 
 @on_every_engine
@@ -10,6 +10,14 @@ from datalog_random import DOMAIN, RandomProgram
 def test_engines_agree_with_the_reference(seed, engine):
     program = RandomProgram(seed, strata=8)
     assert solve(program.text(), program.facts, engine=engine) == program.model()
+
+
+@on_every_engine
+@pytest.mark.parametrize("seed", range(3))
+def test_records_subsumption_and_choice_agree_with_the_reference(seed, engine):
+    program = PackedProgram(seed, strata=3)
+    expected = program.model()
+    assert solve(program.text(), program.facts, expected, engine=engine) == expected
 
 
 def test_a_local_relation_is_the_union_of_its_partitions():

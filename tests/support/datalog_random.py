@@ -157,3 +157,39 @@ def term_text(term):
         return str(term)
     name, left, right = term[0], term_text(term[1]), term_text(term[2])
     return f"{name}({left}, {right})" if name in ("min", "max") else f"({left} {name} {right})"
+
+
+class PackedProgram(RandomProgram):
+    """Its relations also recurse through records and branches, and feed subsumption and choice."""
+
+    def text(self):
+        lines = [super().text()]
+        for name in self.packed():
+            columns = [f"c{k}" for k in range(self.arities[name])]
+            typed, listed = ", ".join(f"{x}: Key" for x in columns), ", ".join(columns)
+            others = "".join(f"{x}, " for x in columns[:-1])
+            key = ", ".join(columns[:-1])
+            lines += [
+                f".type Row_{name} = [{typed}]",
+                f".type Box_{name} = No_{name} {{}} | Has_{name} {{row: Row_{name}}}",
+                f".decl box_{name}(box: Box_{name})",
+                f"box_{name}($No_{name}()).",
+                f"box_{name}($Has_{name}([{listed}])) :- {name}({listed}).",
+                f"{name}({listed}) :- box_{name}(box), box = $Has_{name}(row), row = [{listed}].",
+                f".decl greatest_{name}({typed}) greatest_{name}({listed}) :- {name}({listed}).",
+                f"greatest_{name}({others}x) <= greatest_{name}({others}y) :- x < y.",
+                f".decl first_{name}({typed}) choice-domain ({key})",
+                f"first_{name}({listed}) :- {name}({listed}).",
+            ]
+        return "\n".join(lines)
+
+    def packed(self):
+        return [name for name, n in self.arities.items() if n > 1 and name.startswith("r")]
+
+    def model(self, facts=None):
+        found = super().model(facts)
+        for name in self.packed():
+            rows = sorted(found[name])
+            found[f"greatest_{name}"] = set({row[:-1]: row for row in rows}.values())
+            found[f"first_{name}"] = set({row[:-1]: row for row in rows[::-1]}.values())
+        return found

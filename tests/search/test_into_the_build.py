@@ -1,0 +1,157 @@
+"""What `tune` hands over gives the reported result in real Make and CMake builds."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from featlog.cli.app import run
+from featlog.search import tuning
+
+WORK = """
+int table[64];
+static int weigh(int a, int b) { return a > b ? a * 3 - b : (b - a) / 5 + table[a & 63]; }
+int total(const int *p, int n) {
+    int s = 0;
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < i; j++) s += weigh(p[i], p[j]) + weigh(j, n);
+    return s;
+}
+int pick(int k, int a, int b) {
+    switch (k) { case 0: return a + b; case 1: return a - b; case 2: return a * b;
+                 case 3: return b ? a / b : 0; case 5: return weigh(a, b); default: return -1; }
+}
+void fill(int *p, int n, int step) {
+    for (int i = 0; i < n; i++) p[i] = step > 2 && i % 3 ? i * step : table[i & 63] + step * 7;
+}
+int unused(int *p, int n) { fill(p, n, 9); return total(p, n) * pick(n, *p, 4); }
+"""
+MAIN = """
+int printf(const char *, ...), total(const int *, int), pick(int, int, int);
+void fill(int *, int, int);
+int main(int count, char **words) {
+    int p[40];
+    fill(p, 40, count + 2);
+    for (int k = 0; k < 7; k++) printf("%d %d\\n", total(p, 5 * k), pick(k, p[k], 3));
+}
+"""
+MAKEFILE = "CFLAGS = -O2\nprog: main.o work.o\n\t$(CC) $(LDFLAGS) -o $@ $^\n"
+SUITE = 'format_version = 1\n[[program]]\nname = "p"\nsources = ["src/*.c"]\n'
+CMAKE = "cmake_minimum_required(VERSION 3.19)\nproject(p C)\nadd_executable(prog main.c work.c)\n"
+
+
+@pytest.fixture
+def project(write):
+    for name, text in {"work.c": WORK, "main.c": MAIN, "Makefile": MAKEFILE}.items():
+        write(f"src/{name}", text)
+    write("src/CMakeLists.txt", CMAKE)
+
+
+def tuned(capsys, *words):
+    status = run(["tune", *words, "--json"])
+    out, err = capsys.readouterr()
+    assert status == 0, err
+    return json.loads(out), err
+
+
+def shell(command):
+    done = subprocess.run(command, shell=True, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+def built(tool):
+    """The folder with `prog`, and what the build said. The fragments have been moved."""
+    folder = Path(shutil.move("out", "moved" if tool == "make" else "moved out")).absolute()
+    if tool == "make":
+        return "src", shell(f"make -C src -f Makefile -f {folder}/featlog.mk")
+    options = f"-DCMAKE_BUILD_TYPE=Release '-DCMAKE_PROJECT_INCLUDE={folder}/featlog.cmake'"
+    return "b", shell(f"cmake -S src -B b {options} && cmake --build b")
+
+
+def size_of(*files):
+    lines = map(str.split, shell("size -A " + " ".join(map(str, files))).splitlines())
+    kinds = (".text", ".rodata", ".data")
+    return sum(int(words[1]) for words in lines if words and words[0].startswith(kinds))
+
+
+def plain_output():
+    return shell("gcc src/main.c src/work.c -o plain && ./plain")
+
+
+@pytest.mark.parametrize("tool", ["make", "cmake"])
+@pytest.mark.parametrize("how", ["--each-file --budget 2", "--space functions --budget 6"])
+def test_a_build_has_the_reported_size(how, tool, project, capsys):
+    record, _ = tuned(capsys, "src", "--objective", "size", "-o", "out", *how.split())
+    folder, said = built(tool)
+    assert record["value"] < record["baseline"]
+    assert size_of(*Path(folder).rglob("[mw]*.o")) == record["value"]
+    assert "skipped" not in said
+    assert shell(f"{folder}/prog") == plain_output()
+
+
+def test_a_stale_plan_builds_a_right_program_and_says_what_it_skipped(project, write, capsys):
+    tuned(capsys, "src", "--objective", "size", "--space", "functions", "--budget", "4", "-o", "out")
+    plan = Path("out/plan.txt")
+    names = [x.split()[1] for x in plan.read_text().splitlines() if x.startswith("  function")]
+    changed = next(name for name in ("total", "pick", "fill", "unused") if name in names)
+    start = WORK.index("{", WORK.index(f" {changed}(")) + 1
+    write("src/work.c", f"{WORK[:start]} table[1] += 2; {WORK[start:]}")
+    plan.write_text(plan.read_text() + "file work.c\nnonsense\n")
+    folder, said = built("make")
+    assert f"skipped {changed}, since it has changed" in said
+    assert "skipped the line `nonsense`" in said
+    assert shell(f"{folder}/prog") == plain_output()
+
+
+def test_without_the_plugin_headers_it_says_what_to_install(project, write, capsys):
+    hiding = 'case "$*" in *-print-file-name=plugin*) echo plugin; exit;; esac\nexec gcc "$@"'
+    Path(write("gcc-bare", f"#!/bin/sh\n{hiding}\n")).chmod(0o755)
+    words = "src --objective size --space functions --cc ./gcc-bare"
+    assert run(["tune", *words.split()]) != 0
+    assert "plugin-dev" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("tool", ["make", "cmake"])
+def test_a_linked_program_loses_what_nothing_calls(tool, project, capsys):
+    record, _ = tuned(capsys, "src", "--objective", "linked-size", "--budget", "2", "-o", "out")
+    assert record["ratio"] <= record["plain_ratio"] < 1
+    folder, _ = built(tool)
+    assert "unused" not in shell(f"nm {folder}/prog")
+    direct = shell(f"gcc {' '.join(record['flags'])} src/main.c src/work.c -o direct") or "direct"
+    assert size_of(f"{folder}/prog") == size_of(direct)
+
+
+def test_a_profile_is_handed_over_with_its_flags(project, write, capsys, monkeypatch):
+    def first_wins(bench, candidates, notes):
+        return tuning.Verdict(("-O3", "-fprofile-use"), 1, 0.5)
+
+    monkeypatch.setattr(tuning, "verdict", first_wins)
+    write("suite.toml", SUITE + 'run = "{binary}"\nforbidden_flags = ["-flto"]\n')
+    record, _ = tuned(capsys, "suite.toml", "--budget", "1", "-o", "out")
+    assert record["plain_flags"] == ["-O3", "-fprofile-use"]
+    folder, _ = built("make")
+    # Only a profile tells GCC that this function never runs.
+    assert "unlikely" in shell(f"objdump -t {folder}/work.o | grep unused")
+
+
+def test_flags_are_added_fixed_and_forbidden_and_a_failing_one_is_blamed(project, write, capsys):
+    write("src/work.c", "#ifdef __FAST_MATH__\n#error no\n#endif\n" + WORK)
+    wishes = 'added_flags = ["-ffast-math"]\nfixed_flags = ["-fno-inline"]\n'
+    write("suite.toml", SUITE + wishes + 'forbidden_flags = ["-Oz"]\n')
+    _, err = tuned(capsys, "suite.toml", "--objective", "size", "--budget", "4", "--log", "t.jsonl")
+    tries = [json.loads(line)["configuration"] for line in Path("t.jsonl").read_text().splitlines()]
+    assert all("-fno-inline" in each and "-Oz" not in each for each in tries)
+    assert sum("-ffast-math" in each for each in tries) == 1
+    assert "work.c" in next(x for x in err.splitlines() if "-ffast-math is not tried again" in x)
+
+
+def test_one_target_of_several_is_picked(project, write, capsys):
+    write("src/other.c", "int main(void) { return 0; }")
+    words = ["src", "--objective", "linked-size", "--budget", "1"]
+    assert run(["tune", *words]) != 0
+    assert "pick one with --target: main and other" in capsys.readouterr().err
+    small, large = (tuned(capsys, *words, "--target", x)[0]["baseline"] for x in ("other", "main"))
+    assert small < large
