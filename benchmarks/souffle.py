@@ -70,10 +70,11 @@ def are_equal(one: Path, other: Path) -> bool:
     )
 
 
-def compare(binary: Path, packages: tuple[str, ...], name: str) -> None:
+def compare(binary: Path, packages: tuple[str, ...], names: list[str], cc: str = "gcc") -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder, databases = Path(scratch), [corpus.fetch(each) for each in packages]
-        run_quietly([FEATLOG, "facts", *databases, "--set", name, "-o", "facts"], folder)
+        chosen = [f"--set={name}" for name in names]
+        run_quietly([FEATLOG, "facts", *databases, *chosen, "--cc", cc, "-o", "facts"], folder)
         seconds = []
         for output, command in (("ours", [FEATLOG, "datalog"]), ("theirs", [binary, "-j1", "-w"])):
             (folder / output).mkdir()
@@ -83,20 +84,23 @@ def compare(binary: Path, packages: tuple[str, ...], name: str) -> None:
         differing = [x.stem for x in files if not are_equal(folder / "ours" / x.name, x)]
         count = sum(x.read_bytes().count(b"\n") for x in (folder / "facts").glob("*.facts"))
     print(
-        f"{name}: {count:,} facts; {len(files)} relations, of which these differ: {differing}; "
+        f"{', '.join(names)}: {count:,} facts; {len(files)} relations, of which these differ: {differing}; "
         f"{seconds[0]:.1f} s against {seconds[1]:.1f} s, {seconds[0] / seconds[1]:.2f}",
         flush=True,
     )
 
 
 def sets(options: argparse.Namespace) -> None:
-    for name in options.names or sorted(set(set_names()) - {"profile"}):
-        compare(options.path.resolve(), corpus.DEFAULT, name)
+    """`profile` needs a training run, and `autophase` LLVM."""
+    names = options.names or sorted(set(set_names()) - {"profile"})
+    for cc, own in (("gcc", set(names) - {"autophase"}), ("clang", {"autophase"} & set(names))):
+        if own:
+            compare(options.path.resolve(), corpus.DEFAULT, sorted(own), cc)
 
 
 def speed(options: argparse.Namespace) -> None:
     for name in options.names or ("milepost", "semantic"):
-        compare(options.path.resolve(), corpus.LARGE, name)
+        compare(options.path.resolve(), corpus.LARGE, [name])
 
 
 def main() -> None:

@@ -39,13 +39,13 @@ def check_folder(folder: Path, form: str) -> None:
 def export_facts(sources: Sources, catalog: Catalog, folder: Path, form: str) -> None:
     """Writes every fact of the schema, and for Soufflé the rules of the catalog too."""
     rules = catalog.rules
-    needed = rules.inputs_for(feature.relation.key for feature in catalog.features)
-    inputs = [
+    at_hand = (
         key
         for key, found in rules.relations.items()
-        if found.is_input and (key in needed or is_at_hand(found, sources.compiler.name))
-    ]
-    facts = sources.keyed(rules, sources.linked(rules, inputs).facts, inputs)
+        if found.is_input and is_at_hand(found, sources.compiler.name)
+    )
+    keys = [*(feature.relation.key for feature in catalog.features), *at_hand]
+    facts = sources.keyed(rules, sources.linked(rules, keys).facts, keys)
     record = {
         "format_version": FORMAT_VERSION,
         "gcc_version": sources.compiler.version,

@@ -88,7 +88,7 @@ def test_a_build_has_the_reported_size(how, tool, project, capsys):
     folder, said = built(tool)
     assert record["value"] < record["baseline"]
     assert size_of(*Path(folder).rglob("[mw]*.o")) == record["value"]
-    assert "skipped" not in said
+    assert "featlog:" not in said
     assert shell(f"{folder}/prog") == plain_output()
 
 
@@ -131,7 +131,7 @@ def test_a_profile_is_handed_over_with_its_flags(project, write, capsys, monkeyp
     monkeypatch.setattr(tuning, "verdict", first_wins)
     write("suite.toml", SUITE + 'run = "{binary}"\nforbidden_flags = ["-flto"]\n')
     record, _ = tuned(capsys, "suite.toml", "--budget", "1", "-o", "out")
-    assert record["plain_flags"] == ["-O3", "-fprofile-use"]
+    assert record["flags"][:2] == ["-O3", "-fprofile-use"]
     folder, _ = built("make")
     # Only a profile tells GCC that this function never runs.
     assert "unlikely" in shell(f"objdump -t {folder}/work.o | grep unused")
@@ -152,6 +152,6 @@ def test_one_target_of_several_is_picked(project, write, capsys):
     write("src/other.c", "int main(void) { return 0; }")
     words = ["src", "--objective", "linked-size", "--budget", "1"]
     assert run(["tune", *words]) != 0
-    assert "pick one with --target: main and other" in capsys.readouterr().err
+    assert "pick one with --target: main, other" in capsys.readouterr().err
     small, large = (tuned(capsys, *words, "--target", x)[0]["baseline"] for x in ("other", "main"))
     assert small < large

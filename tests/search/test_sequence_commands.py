@@ -139,11 +139,11 @@ def test_missing_llvm_is_explained(cli, write, monkeypatch):
         ("tune k.c --strategy genetc", "genetic"),
         ("tune k.c --strategy random-markov", "no order"),
         ("tune k.c --strategy random --model m.npz", "uses no model"),
-        ("tune k.c -o out.c", "--output is for"),
+        ("tune k.c --objective size -o k.c", "must be a writable folder"),
         ("tune k.c --space source --objective size -o k.c", "it is an input"),
         ("tune bad.c --space source --objective size", "error: expected"),
         (f"tune k.c --model {shipped_path('time', 'source')}", "for the space `source`"),
-        ("collect k.c --objective size -o t.jsonl --space passes --sampler all", "no sampler"),
+        ("collect k.c --objective size -o t.jsonl --space passes --sampler all", "unknown sampler"),
         ("collect k.c --objective size -o t.jsonl --space source --length 6", "from 1 to 5"),
     ],
 )

@@ -1,0 +1,33 @@
+# Written by `featlog tune`. Include it in your CMakeLists.txt, or run
+#     cmake -DCMAKE_PROJECT_INCLUDE={this file} ...
+# It needs CMake 3.19, and applies to all targets once they are defined.
+include_guard(GLOBAL)
+set_property(GLOBAL PROPERTY FEATLOG_DIR "${CMAKE_CURRENT_LIST_DIR}")
+
+function(featlog_tune folder)
+  get_property(FEATLOG_DIR GLOBAL PROPERTY FEATLOG_DIR)
+  get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(type ${target} TYPE)
+    if(NOT type MATCHES "EXECUTABLE|(STATIC|SHARED|MODULE|OBJECT)_LIBRARY")
+      continue()
+    endif()
+    target_compile_options(${target} PRIVATE "SHELL:-O3 -flto -fprofile-use --param=profile-func-internal-id=1 -Wno-missing-profile -Wno-error=coverage-mismatch")
+    target_link_options(${target} PRIVATE "SHELL:-O3 -flto -fprofile-use")
+    get_target_property(sources ${target} SOURCES)
+    foreach(source IN LISTS sources)
+      get_filename_component(path "${source}" ABSOLUTE BASE_DIR "${folder}")
+      set(own "")
+      if(path MATCHES "/fir\\.c\$")
+        set(own "-dumpdir" "${FEATLOG_DIR}/profiles/" "-dumpbase" "fir.c")
+      endif()
+      set_property(SOURCE "${path}" TARGET_DIRECTORY ${target}
+        APPEND PROPERTY COMPILE_OPTIONS ${own})
+    endforeach()
+  endforeach()
+  get_property(folders DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
+  foreach(below IN LISTS folders)
+    featlog_tune("${below}")
+  endforeach()
+endfunction()
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL featlog_tune "${CMAKE_SOURCE_DIR}")
