@@ -18,7 +18,9 @@ from shared import corpus
 from usage import FEATLOG, measure, run_quietly
 
 from featlog.cli.app import run
-from featlog.extractor.features.catalog import set_names
+from featlog.extractor.features.catalog import load_catalog, set_names
+
+FOLDER = Path(__file__).resolve().parents[1] / "build" / "souffle"
 
 
 def lines_of(path: Path) -> list[str]:
@@ -70,21 +72,30 @@ def are_equal(one: Path, other: Path) -> bool:
     )
 
 
-def compare(binary: Path, packages: tuple[str, ...], names: list[str], cc: str = "gcc") -> None:
+def exported(packages: tuple[str, ...], names: list[str], cc: str) -> Path:
+    """It is kept in build/, since writing it takes minutes."""
+    folder = FOLDER / "-".join([cc, str(len(packages)), *names])
+    if not (folder / "main.dl").exists():
+        words = [*map(corpus.fetch, packages), *(f"--set={name}" for name in names), "--cc", cc]
+        run_quietly([FEATLOG, "facts", *words, "-o", folder], Path.cwd())
+    return folder
+
+
+def compare(binary: Path, facts: Path, names: list[str]) -> None:
+    wanted = {f".output {each.relation.name}" for each in load_catalog(names).features}
+    lines = (facts / "main.dl").read_text().splitlines()
+    rules = facts / "chosen.dl"
+    rules.write_text("".join(f"{x}\n" for x in lines if x in wanted or not x.startswith(".output")))
     with tempfile.TemporaryDirectory() as scratch:
-        folder, databases = Path(scratch), [corpus.fetch(each) for each in packages]
-        chosen = [f"--set={name}" for name in names]
-        run_quietly([FEATLOG, "facts", *databases, *chosen, "--cc", cc, "-o", "facts"], folder)
-        seconds = []
+        folder, seconds = Path(scratch), []
         for output, command in (("ours", [FEATLOG, "datalog"]), ("theirs", [binary, "-j1", "-w"])):
             (folder / output).mkdir()
-            words = [*command, "-F", "facts", "-D", output, "facts/main.dl"]
+            words = [*command, "-F", facts, "-D", output, rules]
             seconds.append(measure(partial(run_quietly, words, folder)).cpu_seconds)
         files = sorted((folder / "theirs").iterdir())
         differing = [x.stem for x in files if not are_equal(folder / "ours" / x.name, x)]
-        count = sum(x.read_bytes().count(b"\n") for x in (folder / "facts").glob("*.facts"))
     print(
-        f"{', '.join(names)}: {count:,} facts; {len(files)} relations, of which these differ: {differing}; "
+        f"{', '.join(names)}: {len(files)} relations, of which these differ: {differing}; "
         f"{seconds[0]:.1f} s against {seconds[1]:.1f} s, {seconds[0] / seconds[1]:.2f}",
         flush=True,
     )
@@ -92,15 +103,16 @@ def compare(binary: Path, packages: tuple[str, ...], names: list[str], cc: str =
 
 def sets(options: argparse.Namespace) -> None:
     """`profile` needs a training run, and `autophase` LLVM."""
-    names = options.names or sorted(set(set_names()) - {"profile"})
-    for cc, own in (("gcc", set(names) - {"autophase"}), ("clang", {"autophase"} & set(names))):
+    names = set(options.names) or set(set_names()) - {"profile"}
+    for cc, own in (("gcc", names - {"autophase"}), ("clang", names & {"autophase"})):
         if own:
-            compare(options.path.resolve(), corpus.DEFAULT, sorted(own), cc)
+            compare(options.path.resolve(), exported(corpus.DEFAULT, sorted(own), cc), sorted(own))
 
 
 def speed(options: argparse.Namespace) -> None:
-    for name in options.names or ("milepost", "semantic"):
-        compare(options.path.resolve(), corpus.LARGE, [name])
+    both = ["milepost", "semantic"]
+    for name in options.names or both:
+        compare(options.path.resolve(), exported(corpus.LARGE, both, "gcc"), [name])
 
 
 def main() -> None:

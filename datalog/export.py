@@ -1,6 +1,7 @@
 """Writes facts for other systems to read: Soufflé and Prolog."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from .check.directives import FileFormat
@@ -13,17 +14,31 @@ from .schema import Relation
 from .system import replacing
 from .tables import Row, check_table, rows_of
 
+QUOTED = r'(rfc4180=true, delimiter="\t")'
+_AWKWARD = re.compile(r"[\t\n]|\r\Z")
 
-def write_souffle_facts(rules: RuleSet, facts: Database, folder: Path) -> None:
-    """Writes `NAME.facts` for every `.input` relation, empty ones too: Soufflé needs them all."""
+
+def write_souffle_facts(
+    rules: RuleSet, facts: Database, folder: Path, *, may_quote: Collection[str] = ()
+) -> list[str]:
+    """Writes `NAME.facts` for every `.input` relation, empty ones too: Soufflé needs them all.
+
+    Those of `may_quote` that hold a tab or a line break are written with `QUOTED`, and returned.
+    """
+    quoted = []
     for relation, rows in _inputs(rules, facts):
-        for value in (value for row in rows for value in row if isinstance(value, str)):
-            if "\t" in value or "\n" in value or value.endswith("\r"):
-                raise DatalogError(
-                    f"cannot write the facts of `{relation.name}`: "
-                    f"Soufflé's format has no escape for the tab or line break in {value!r}"
-                )
-        write_file(folder / f"{relation.key}.facts", format_rows(rows, FileFormat()).encode())
+        places = [k for k, column in enumerate(relation.columns) if column.primitive == "symbol"]
+        texts = (str(value) for k in places for value in {row[k] for row in rows})
+        awkward = next(filter(_AWKWARD.search, texts), None)
+        if awkward and relation.key not in may_quote:
+            raise DatalogError(
+                f"cannot write the facts of `{relation.name}`: "
+                f"Soufflé's format has no escape for the tab or line break in {awkward!r}"
+            )
+        quoted += [relation.key] * bool(awkward)
+        text = format_rows(rows, FileFormat(rfc4180=bool(awkward)))
+        write_file(folder / f"{relation.key}.facts", text.encode())
+    return quoted
 
 
 def souffle_warnings(rules: RuleSet) -> list[str]:

@@ -1,6 +1,6 @@
 """A stored model: the vectors of training programs, and what each configuration gained on them.
 
-Learners are fitted on loading, which takes a second and needs no pickle.
+It holds no fitted learner, so it needs no pickle and suits any version of scikit-learn.
 """
 
 import io

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from featlog.datalog.export import souffle_warnings, write_file, write_prolog_facts, write_souffle_facts
+from featlog.datalog.export import QUOTED, souffle_warnings, write_file, write_prolog_facts, write_souffle_facts
 from featlog.datalog.syntax.files import decode
 from featlog.rules import RULES_DIR
 
@@ -58,10 +58,14 @@ def export_facts(sources: Sources, catalog: Catalog, folder: Path, form: str) ->
     if form == "prolog":
         write_prolog_facts(rules, facts, folder / PROLOG_FACTS)
         return
-    write_souffle_facts(rules, facts, folder)
+    shipped = [key for key, found in rules.relations.items() if found.in_library]
+    quoted = write_souffle_facts(rules, facts, folder, may_quote=shipped)
     sources.warn(souffle_warnings(rules))
     for name in _library_files():
-        write_file(folder / name, (RULES_DIR / name).read_bytes())
+        text = (RULES_DIR / name).read_text("utf-8")
+        for key in quoted:
+            text = text.replace(f".input {key}\n", f".input {key}{QUOTED}\n")
+        write_file(folder / name, text.encode())
     write_file(folder / MAIN_RULES, "\n".join(_main_rules(catalog)).encode() + b"\n")
 
 

@@ -134,6 +134,14 @@ def test_a_facts_folder_runs_by_itself(cli, write):
     assert {names[f]: n for f, n in calls.items()} == {"put": "0", "idle": "1"}
 
 
+def test_a_facts_folder_keeps_text_with_line_breaks_and_names_vectors_in_full(cli, write):
+    write("m.c", "int f(void) {\n#define TWO 1 + \\\n 1\n return TWO; }\n")
+    assert cli("facts", "m.c", "--set", "opcodes", "-o", "out").status == 0
+    assert cli("datalog", "out/main.dl", "-F", "out", "-D", "results").status == 0
+    write("out/t.dl", '.include "featlog.dl" .output parse_text')
+    assert "1 + \\\n 1" in cli("datalog", "out/t.dl", "-F", "out", "-D", "-").out
+
+
 def test_facts_never_overwrite_the_users_rules(cli, write):
     write("main.dl", "// mine\n")
     assert "would be overwritten" in cli("facts", "a.c", "-o", ".").err
