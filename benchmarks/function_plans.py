@@ -67,7 +67,7 @@ def print_leads(ours: np.ndarray, theirs: np.ndarray) -> None:
     for compiles, leads in zip(CHECKPOINTS, 100 * np.log(theirs / ours), strict=False):
         means = np.random.default_rng(0).choice(leads, (10_000, len(leads))).mean(axis=1)
         low, high = np.percentile(means, [2.5, 97.5])
-        print(f"{compiles - 2} trials: the features lead by {leads.mean():.2f} [{low:.2f}, {high:.2f}]")
+        print(f"{compiles - 2} trials: a lead of {leads.mean():.2f} [{low:.2f}, {high:.2f}]")
 
 
 def outputs(lab: Lab, budget: int) -> None:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from featlog.datalog import Column, Location, Relation, RuleSet
 from featlog.datalog.errors import plural
 from featlog.datalog.provenance import Aggregation, Derivation, Miss, Support
+from featlog.datalog.records import Record, Records, shapes_of
+from featlog.datalog.ruleset import program_of
 from featlog.datalog.schema import RECORD
 from featlog.rules import RULES_DIR
 
@@ -14,6 +16,7 @@ from ..facts.schema import holds_entities
 from .labels import Labels, SourceLine
 
 _INDENT = "  "
+_DEEPEST_RECORD = 20
 
 
 class TreePrinter:
@@ -72,8 +75,21 @@ class TreePrinter:
         if isinstance(value, int) and holds_entities(self._rules, column):
             return self._labels.label(value)
         if value is not None and column.primitive == RECORD:
-            return str(value)
+            return self._record(column, Records().read(str(value)), _DEEPEST_RECORD)
         return "_" if value is None else json.dumps(value, ensure_ascii=False)
+
+    def _record(self, column: Column, record: Record, depth: int) -> str:
+        if record.tag != "[]" and not record.fields:
+            return record.tag
+        if not depth:
+            return "..."
+        shapes = shapes_of(column, program_of(self._rules).shapes)
+        shape = next(each for each in shapes if not each.name or f"${each.name}" == record.tag)
+        fields = ", ".join(
+            self._record(field, x, depth - 1) if isinstance(x, Record) else self._argument(field, x)
+            for field, x in zip(shape.fields, record.fields, strict=True)
+        )
+        return f"{record.tag}({fields})" if shape.name else f"[{fields}]"
 
     def _source_lines(self, found: Derivation, seen: set[SourceLine]) -> Iterator[str]:
         for column, value in zip(found.relation.columns, found.values, strict=True):

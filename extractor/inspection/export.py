@@ -5,7 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from featlog.datalog.export import QUOTED, souffle_warnings, write_file, write_prolog_facts, write_souffle_facts
+from featlog.datalog.export import (
+    QUOTED,
+    souffle_warnings,
+    write_file,
+    write_prolog_facts,
+    write_souffle_facts,
+)
 from featlog.datalog.syntax.files import decode
 from featlog.rules import RULES_DIR
 

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from toolchains import compiler
 
 from featlog.cli.app import run
 from featlog.search import tuning
@@ -93,7 +94,9 @@ def test_a_build_has_the_reported_size(how, tool, project, capsys):
 
 
 def test_a_stale_plan_builds_a_right_program_and_says_what_it_skipped(project, write, capsys):
-    tuned(capsys, "src", "--objective", "size", "--space", "functions", "--budget", "4", "-o", "out")
+    tuned(
+        capsys, "src", "--objective", "size", "--space", "functions", "--budget", "4", "-o", "out"
+    )
     plan = Path("out/plan.txt")
     names = [x.split()[1] for x in plan.read_text().splitlines() if x.startswith("  function")]
     changed = next(name for name in ("total", "pick", "fill", "unused") if name in names)
@@ -104,6 +107,15 @@ def test_a_stale_plan_builds_a_right_program_and_says_what_it_skipped(project, w
     assert f"skipped {changed}, since it has changed" in said
     assert "skipped the line `nonsense`" in said
     assert shell(f"{folder}/prog") == plain_output()
+
+
+@pytest.mark.parametrize("name", ["gcc-11", "newest"])
+def test_a_plan_works_with_other_versions_of_gcc(name, project, capsys):
+    words = "src --objective size --space functions --budget 4 -o out --cc"
+    record, _ = tuned(capsys, *words.split(), compiler(name))
+    shell(f"make -C src CC={compiler(name)} -f Makefile -f ../out/featlog.mk")
+    assert (size_of("src/main.o", "src/work.o"), record["failures"]) == (record["value"], 0)
+    assert shell("src/prog") == plain_output()
 
 
 def test_without_the_plugin_headers_it_says_what_to_install(project, write, capsys):

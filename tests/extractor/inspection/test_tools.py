@@ -119,6 +119,21 @@ def test_having_nothing_to_check_is_no_pass(cli):
     assert result.status == 2 and "no `// expect" in result.err
 
 
+def test_explain_names_the_blocks_in_a_record_and_runs_functors(cli, write):
+    write("twice.py", "def twice(n): return 2 * n")
+    rules = """.include "featlog.dl" .functor twice(n: number): number
+    .type Path = [last: Block, before: Path] .decl path(p: Path)
+    path([b, nil]) :- entry_block(b).
+    path([b, [a, rest]]) :- path([a, rest]), bb_edge(a, b).
+    @[feature] .decl ways(f: Function, n: number)
+    ways(f, @twice(n)) :- block(b, f), exit_block(b), n = count : { path(p), p = [b, _] }."""
+    write("ways.dl", rules)
+    words = "explain a.c ways --rules ways.dl --functors twice.py --function put"
+    shown = cli(*words.split()).out
+    assert "ways = 2 for put" in shown
+    assert "path([put:EXIT, [put:bb2, [put:ENTRY, nil]]])" in shown
+
+
 def test_a_facts_folder_runs_by_itself(cli, write):
     write("top.dl", '.include "my.dl"\n')
     assert cli("facts", "a.c", "--rules", "top.dl", "--set", "milepost", "-o", "out").status == 0
