@@ -13,7 +13,7 @@ from featlog.extractor.features.catalog import load_catalog
 from featlog.extractor.toolchain.compiler import find_compiler
 from featlog.search import model as models
 from featlog.search.measuring.timing import Comparison
-from featlog.search.model import load_model, shipped_path
+from featlog.search.model import load_model, model_for, shipped_path
 from featlog.search.suite import load_suite
 from featlog.search.vectors import Extraction
 
@@ -81,3 +81,11 @@ def test_a_winner_by_time_counts_if_its_whole_interval_does(cli, monkeypatch, hi
     report = json.loads(result.out)
     assert (report["evaluations"], report["failures"], report["interval"]) == (1, 0, [0.8, high])
     assert (report["improved"], report["flags"] != ["-O3"]) == (is_better, is_better)
+
+
+@pytest.mark.parametrize("objective", ["size", "instructions", "time"])
+def test_no_shipped_configuration_threads_jumps_so_far_that_gcc_hangs(objective):
+    """At 60 statements it hangs on libgsm's short_term.c; see benchmarks/compile_times.py."""
+    words = {word for each in model_for(objective, None).configurations for word in each}
+    limits = [int(x.split("=")[-1]) for x in words if "max-jump-thread-duplication-stmts" in x]
+    assert max(limits, default=0) < 60
