@@ -132,10 +132,8 @@ class _Writer:
             test = f"k = {least}" if least == most else f"k >= {least}"
             body = [text.aggregate("n", "count", [source, test])]
         elif statistic == "variance":
-            body = [
-                text.aggregate("m", f"mean {real}", [source]),
-                text.aggregate("n", "mean d", [source, f"d = ({real} - m) * ({real} - m)"]),
-            ]
+            deviations = self._deviations(measure, value, real)
+            body = [text.aggregate("n", "mean d", [f"{self.instance}.{deviations}"])]
             rollup, is_whole = "mean", False
         else:
             rollup, is_whole = statistic, is_whole and statistic != "mean"
@@ -184,6 +182,22 @@ class _Writer:
             self.lines.append(self._declaration(name, keys, "k: number"))
             self.lines += text.rule(self._atom(name, keys, keys, "k"), body)
         return name
+
+    def _deviations(self, measure: Measure, value: str, real: str) -> str:
+        """An atom with each squared deviation. Soufflé can't use one mean inside another."""
+        _, variables, keys = measure
+        base = self._per_key(variables, keys) if keys else self.name
+        columns, count = keys or self.variables, ["k"] * bool(keys)
+        mean, name = f"{base}_mean_{value}", f"{base}_deviation_{value}"
+        values = self._atom(base, columns, () if keys else variables, *count)
+        self.lines.append(self._declaration(mean, (), "m: float"))
+        self.lines += text.rule(
+            f"{mean}(f, m)", ["function(f)", text.aggregate("m", f"mean {real}", [values])]
+        )
+        head = self._atom(name, columns, columns, f"({real} - m) * ({real} - m)")
+        self.lines.append(self._declaration(name, columns, "square: float"))
+        self.lines += text.rule(head, [self._atom(base, columns, columns, *count), f"{mean}(f, m)"])
+        return self._atom(name, columns, (), "d")
 
     def _declaration(self, name: str, variables: Sequence[int], *more: str) -> str:
         columns = (f"{self.names[v]}: {self.query.variables[v].domain.type}" for v in variables)
