@@ -14,6 +14,11 @@ def phases(program: CheckedProgram, outputs: Sequence[str]) -> Iterator[tuple[bo
     """Whether each is NumPy's, and its relations that later ones read or that are wanted."""
     numbers: dict[str, int] = {}
     strata = program.strata_for(outputs)
+    clauses = (clause for stratum in strata for clause in stratum.clauses)
+    if any(call.functor == "ord" for clause in clauses for call in core.functors_in(clause)):
+        # Symbols are numbered as they are first seen, and the others give tuples in any order.
+        yield True, list(outputs)
+        return
     for stratum in strata:
         reads = (other for key in stratum.relations for other in program.dependencies[key])
         number = max((numbers.get(other, 0) for other in reads), default=0)
@@ -49,11 +54,7 @@ def _is_special(clause: core.Clause) -> bool:
 
     for call in core.functors_in(clause):
         is_parsing = call.functor.startswith("to_") and primitive(call.arguments[0]) == "symbol"
-        if (
-            is_parsing
-            or call.primitive == RECORD
-            or call.functor.startswith(("@", "ord", "autoinc"))
-        ):
+        if is_parsing or call.primitive == RECORD or call.functor.startswith(("@", "autoinc")):
             return True
     tests = (step for step in core.all_steps(clause.body) if isinstance(step, core.Test))
     return clause.subsumes or any(test.operator.endswith("match") for test in tests)

@@ -68,6 +68,16 @@ def test_counters_ordinals_and_limits(engine):
 
 
 @on_every_engine
+def test_ord_follows_the_order_of_the_facts(engine):
+    text = """
+    .decl given, copied, first(s: symbol) .input given
+    copied(s) :- given(s).
+    first(s) :- _ = min ord(t) : { copied(t), s = t }.
+    """
+    assert solve(text, {"given": [("m",), ("z",), ("a",)]}, engine=engine)["first"] == {("m",)}
+
+
+@on_every_engine
 def test_witnesses_of_a_discarded_and_of_a_nested_extreme(engine):
     text = """
     .decl a(x: number, y: number) a(1, 7). a(3, 8). a(5, 9).

@@ -74,7 +74,10 @@ def test_size_works_out_of_the_box(cli, tmp_path):
 
 
 @pytest.mark.parametrize(("high", "is_better"), [(0.99, True), (1.01, False)])
-def test_a_winner_by_time_counts_if_its_whole_interval_does(cli, monkeypatch, high, is_better):
+def test_a_winner_by_time_counts_if_its_whole_interval_does(
+    cli, monkeypatch, high, is_better, tmp_path
+):
+    monkeypatch.chdir(tmp_path)  # A winner's profile is written here.
     timed = Comparison(1.0, 0.9, 0.8, high)
     monkeypatch.setattr("featlog.search.measuring.bench.compare", lambda *_: timed)
     result = cli("tune", PROGRAMS / "dsp" / "fir.c", "--objective", "time", "--budget", 1, "--json")
