@@ -9,19 +9,14 @@ from .check.directives import FileFormat
 from .errors import EvaluationError, plural
 from .records import FactReader, Records, Shapes, text_of
 from .schema import INTEGER_RANGES, RECORD, Column, Relation, Value
-from .tables import Row, check_table
+from .tables import ARROW_TYPES, Row, check_table
 
 _NUMERALS = {
     "number": re.compile(r"\s*[-+]?[0-9]{1,100}"),
     "unsigned": re.compile(r"\s*\+?[0-9]{1,100}|0x[0-9a-fA-F]+|0b[01]+"),
     "float": re.compile(r"\s*[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf(inity)?)", re.I),
 }
-_ARROW_TYPES = {
-    "number": pyarrow.int64(),
-    "unsigned": pyarrow.uint64(),
-    "float": pyarrow.float64(),
-    "symbol": pyarrow.dictionary(pyarrow.int32(), pyarrow.string()),
-}
+_READ_TYPES = ARROW_TYPES | {"symbol": pyarrow.dictionary(pyarrow.int32(), pyarrow.string())}
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 
@@ -66,7 +61,7 @@ def read_at_once(data: bytes, relation: Relation, style: FileFormat) -> pyarrow.
     is_plain = style._replace(filename=None, is_standard_stream=False) == FileFormat()
     if not (is_plain and primitives and RECORD not in primitives and data) or b"\r" in data:
         return None
-    types = {f"c{k}": _ARROW_TYPES[each] for k, each in enumerate(primitives)}
+    types = {f"c{k}": _READ_TYPES[each] for k, each in enumerate(primitives)}
     try:
         table = csv.read_csv(
             pyarrow.py_buffer(data),

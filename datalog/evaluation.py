@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from . import core
 from .check.program import CheckedProgram
@@ -14,12 +14,12 @@ from .engines.phases import phases
 from .errors import EvaluationError
 from .pruning import pruned
 from .ruleset import RuleSet, program_of
+from .schema import Functors
 
 if TYPE_CHECKING:
     import pyarrow
 
 Database: TypeAlias = Mapping[str, "pyarrow.Table"]
-Functors: TypeAlias = Mapping[str, Callable[..., Any]]
 DEFAULT_LIMITS = Limits()
 AUTO = "auto"
 ENGINES = (AUTO, "numpy", "duckdb", "prolog")

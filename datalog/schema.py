@@ -1,7 +1,8 @@
 """What a rule set declares: types, relations and their columns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from .errors import Location
 
@@ -10,6 +11,7 @@ RECORD = "record"
 """Stands for records and algebraic data types where a primitive would. Tables hold their text."""
 INTEGER_RANGES = {"number": range(-(2**63), 2**63), "unsigned": range(2**64)}
 Value = int | float | str
+Functors = Mapping[str, Callable[..., Any]]
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from .delimited import as_written, format_rows, header, parse_rows, read_at_once
 from .engines.limits import Limits
 from .engines.numpy.arrow import as_set
 from .errors import EvaluationError, Location, RuleWarning
-from .evaluation import DEFAULT_LIMITS, Functors, evaluate
+from .evaluation import DEFAULT_LIMITS, evaluate
 from .export import write_file
 from .records import Shapes
 from .ruleset import RuleSet
-from .schema import Relation
+from .schema import Functors, Relation
 from .syntax.files import read_items
 from .tables import Row, rows_of, table_of
 

@@ -13,11 +13,13 @@ from .errors import EvaluationError, plural
 from .schema import RECORD, Relation, Value
 
 Row = tuple[Value, ...]
-_NUMERIC_LAYOUTS = {
-    "number": ("q", pyarrow.int64()),
-    "unsigned": ("Q", pyarrow.uint64()),
-    "float": ("d", pyarrow.float64()),
+ARROW_TYPES = {
+    "number": pyarrow.int64(),
+    "unsigned": pyarrow.uint64(),
+    "float": pyarrow.float64(),
+    "symbol": pyarrow.string(),
 }
+_ARRAY_CODES = {"number": "q", "unsigned": "Q", "float": "d"}
 
 
 def rows_of(table: pyarrow.Table) -> list[Row]:
@@ -44,7 +46,7 @@ def array_of(primitive: str, values: Sequence[Any]) -> pyarrow.Array:
         kind = pyarrow.string()
         contents = [array("i", accumulate(map(len, encoded), initial=0)), b"".join(encoded)]
     else:
-        code, kind = _NUMERIC_LAYOUTS[primitive]
+        code, kind = _ARRAY_CODES[primitive], ARROW_TYPES[primitive]
         contents = [array(code, values)]
     return pyarrow.Array.from_buffers(kind, len(values), [None, *map(pyarrow.py_buffer, contents)])
 
@@ -72,6 +74,6 @@ def check_table(relation: Relation, table: pyarrow.Table) -> None:
         may_not_fit = types.is_signed_integer if column.primitive == "unsigned" else types.is_uint64
         if column.primitive != "float" and may_not_fit(kind):
             try:
-                values.cast(_NUMERIC_LAYOUTS[column.primitive][1])
+                values.cast(ARROW_TYPES[column.primitive])
             except pyarrow.ArrowInvalid:
                 raise refuse(f"a value out of range in the column `{column.name}`") from None

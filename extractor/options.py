@@ -1,11 +1,11 @@
 """How code is to be read."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from featlog.datalog import Limits
+from featlog.datalog.schema import Functors
 
 from .errors import FeatlogError
 
@@ -34,7 +34,7 @@ class Options:
     language: str | Sequence[str] | None = None
     profile: Sequence[PathLike] = ()
     facts: Sequence[PathLike] = ()
-    functors: Mapping[str, Callable[..., Any]] | None = None
+    functors: Functors | None = None
 
     def __post_init__(self) -> None:
         if not (seconds := self.file_time_limit) > 0:

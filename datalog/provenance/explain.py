@@ -8,9 +8,9 @@ from .. import core
 from ..check.program import CheckedProgram
 from ..engines.limits import Limits
 from ..errors import EvaluationError
-from ..evaluation import DEFAULT_LIMITS, Database, Functors, evaluate_program
+from ..evaluation import DEFAULT_LIMITS, Database, evaluate_program
 from ..ruleset import RuleSet, program_of
-from ..schema import INTEGER_RANGES, RECORD, Relation, Value
+from ..schema import INTEGER_RANGES, RECORD, Functors, Relation, Value
 from ..tables import Row, rows_of
 from .derivation import Absence, Aggregation, Derivation, Support
 from .misses import MissFinder

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from .. import core
 from ..check.program import CheckedProgram
 from ..engines.limits import Limits
-from ..evaluation import DEFAULT_LIMITS, Database, Functors, evaluate_program
+from ..evaluation import DEFAULT_LIMITS, Database, evaluate_program
 from ..ruleset import RuleSet, program_of
-from ..schema import Column, Relation, Value
+from ..schema import Column, Functors, Relation, Value
 from ..syntax import tree
 from ..tables import rows_of
 from .derivation import Miss

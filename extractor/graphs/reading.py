@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from featlog.datalog import Relation
-from featlog.datalog.tables import rows_of
+from featlog.datalog.tables import ARROW_TYPES, rows_of
 
 from ..facts.results import FunctionKey
 from ..features.assembly import fingerprint_of
@@ -18,12 +18,6 @@ from .graph import EDGE_COLUMNS, NO_FUNCTION, NODE_COLUMNS, Graph
 from .plan import GraphPlan
 
 _ASPECTS = ("kind", "home", "place")
-_ARROW_TYPES = {
-    "number": pa.int64(),
-    "unsigned": pa.uint64(),
-    "float": pa.float64(),
-    "symbol": pa.string(),
-}
 
 _Rows = Callable[[Relation], Sequence[Any]]
 
@@ -162,4 +156,4 @@ def _attribute(
                 "reduce them to one with count, sum, min, max or mean",
             )
         column.append(found[0] if found else "" if primitive == "symbol" else default)
-    return pa.array(column, _ARROW_TYPES[primitive])
+    return pa.array(column, ARROW_TYPES[primitive])

@@ -6,7 +6,6 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project import Unit
@@ -23,9 +22,6 @@ from .sequences.passes import DEFAULT, opt_arguments
 from .sequences.space import Sequences
 from .sequences.staged import StagedBuilder, digest_of
 from .sequences.words import LLVM, SequenceSpace
-
-if TYPE_CHECKING:
-    pass
 
 LLC_FLAGS = ("-O3", "-filetype=obj", "-relocation-model=pic")
 _NO_PASSES = "-disable-llvm-passes"

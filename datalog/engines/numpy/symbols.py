@@ -1,11 +1,9 @@
 """What one evaluation numbers, whichever engines take part in it: symbols, records and counts."""
 
-from collections.abc import Callable, Mapping
 from typing import Any
 
 from ...records import Records
-
-Functors = Mapping[str, Callable[..., Any]]
+from ...schema import Functors
 
 
 class Symbols:
