@@ -15,6 +15,7 @@ Progress = Callable[[int, int], None]
 
 DEFAULT_STAGE = "early"
 FILE_SECONDS = 600.0
+SNIPPET_SECONDS = 20.0
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,16 @@ class Options:
     profile: Sequence[PathLike] = ()
     facts: Sequence[PathLike] = ()
     functors: Functors | None = None
+    snippet_time_limit: float = SNIPPET_SECONDS
+    declarations: bool = False
 
     def __post_init__(self) -> None:
         if not (seconds := self.file_time_limit) > 0:
             raise FeatlogError(f"the time limit for a file must be above 0, not {seconds}")
         if self.jobs is not None and self.jobs < 1:
             raise FeatlogError(f"the number of jobs must be at least 1, not {self.jobs}")
+
+
+def time_limits(seconds: float | None) -> dict[str, float]:
+    """One given limit holds for files and snippets alike. Without it, each has its own default."""
+    return {} if seconds is None else {"file_time_limit": seconds, "snippet_time_limit": seconds}

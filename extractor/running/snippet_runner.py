@@ -12,7 +12,7 @@ from pathlib import Path
 from ..facts.packing import pack, unpack
 from ..facts.store import users_store
 from ..frontends.base import code_digest
-from ..options import FILE_SECONDS, Options
+from ..options import FILE_SECONDS, SNIPPET_SECONDS, Options
 from ..snippets.model import FAILED, Readers, Reading, SnippetJob
 from ..toolchain.inputs import Inputs
 from ..toolchain.snapshot import Snapshot
@@ -20,7 +20,6 @@ from .deadline import Overdue
 from .workers import WorkerDiedError, Workers, available_cores, in_order
 
 LARGEST_SNIPPET = 1_000_000
-SNIPPET_SECONDS = 20.0
 
 _MISSING = ("None", "nan", "<NA>")
 _WORTH_PRECOMPILING = 2

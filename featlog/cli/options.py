@@ -39,7 +39,8 @@ Engine = Annotated[str, Option(metavar="NAME", help="auto, numpy, duckdb or prol
 TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For one evaluation of the rules.")]
 MemoryLimit = Annotated[int, Option(metavar="MB", help="For one evaluation of the rules.")]
 FileTimeLimit = Annotated[
-    float, Option(metavar="SECONDS", help="For compiling and reading one file.")
+    float | None,
+    Option(metavar="SECONDS", help="For reading one file [600], or CPU time for a snippet [20]."),
 ]
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write cached facts.")]
 Scheduler = Annotated[
@@ -53,6 +54,9 @@ Level = Annotated[
 CodeColumn = Annotated[
     str | None,
     Option(metavar="NAME", help="PATH is a table of snippets, with the code in this column."),
+]
+Declarations = Annotated[
+    bool, Option("--declarations", help="Add a column with what was made up for each snippet.")
 ]
 Embedding = Annotated[
     Path | None, Option(metavar="MODEL", help="What `featlog embed fit` has written.")

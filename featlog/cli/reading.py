@@ -14,7 +14,7 @@ from featlog.cli import options
 from featlog.cli.printing import complain, exit_if_incomplete, note, progress_bar
 from featlog.datalog import Limits
 from featlog.datalog.evaluation import DEFAULT_LIMITS
-from featlog.extractor.options import DEFAULT_STAGE, FILE_SECONDS, Options
+from featlog.extractor.options import DEFAULT_STAGE, Options, time_limits
 
 if TYPE_CHECKING:
     from featlog.extractor import Extractor
@@ -67,7 +67,7 @@ def _code(
     jobs: options.Jobs = None,
     time_limit: options.TimeLimit = DEFAULT_LIMITS.seconds,
     memory_limit: options.MemoryLimit = DEFAULT_LIMITS.memory_mb,
-    file_time_limit: options.FileTimeLimit = FILE_SECONDS,
+    file_time_limit: options.FileTimeLimit = None,
     no_cache: options.NoCache = False,
     scheduler: options.Scheduler = None,
     profile: options.Profile = None,
@@ -75,14 +75,14 @@ def _code(
     functors: options.Functors = None,
 ) -> Code:
     limits = Limits(time_limit, memory_limit)
-    running = not no_cache, file_time_limit, scheduler
-    reading = context.obj, cc, stage, jobs, engine, limits
+    reading = context.obj, cc, stage, jobs, engine, limits, not no_cache
     given: dict[str, Any] = {"profile": profile or (), "facts": facts or ()}
+    given |= time_limits(file_time_limit)
     if functors:
         from featlog.cli.functors import functions_in
 
         given["functors"] = functions_in(functors)
-    return Code(paths, Options(*reading, *running, language=language or None, **given), context)
+    return Code(paths, Options(*reading, scheduler=scheduler, language=language or None, **given), context)
 
 
 def reads_code(command: Callable[..., None]) -> Callable[..., None]:
