@@ -82,7 +82,9 @@ def _code(
         from featlog.cli.functors import functions_in
 
         given["functors"] = functions_in(functors)
-    return Code(paths, Options(*reading, scheduler=scheduler, language=language or None, **given), context)
+    return Code(
+        paths, Options(*reading, scheduler=scheduler, language=language or None, **given), context
+    )
 
 
 def reads_code(command: Callable[..., None]) -> Callable[..., None]:
