@@ -38,6 +38,10 @@ def link(
             for key, entity in unit.result.functions.items()
             if key in functions and functions[key] != batch.next_offset + entity
         }
+        for origin in unit.result.origins.values():  # Its row may be from another compilation.
+            mentioned = unit.result.shared.get(f"function {origin.function}")
+            if mentioned and origin in functions and origin not in unit.result.functions:
+                copies[mentioned] = functions[origin]
         # A unit that was compiled again, for its unused functions, still has each global once.
         defined = set(unit.result.functions.values())
         for name, entity in unit.result.shared.items():

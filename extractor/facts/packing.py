@@ -81,6 +81,7 @@ def unpack(packed: bytes, wanted: Container[str]) -> UnitResult:
 def _header(result: UnitResult) -> dict[str, object]:
     return {name: getattr(result, name) for name in ("file", "shared", "included", "paths")} | {
         "functions": list(result.functions.items()),
+        "origins": list(result.origins.items()),
         "front_ends": result.front_ends,
         "gaps": [(key, sorted(front_ends)) for key, front_ends in result.gaps.items()],
         "unreadable": sorted(result.unreadable),
@@ -93,6 +94,7 @@ def _header(result: UnitResult) -> dict[str, object]:
 def _result(header: dict[str, Any], facts: Facts) -> UnitResult:
     header |= {
         "functions": {FunctionKey(*key): entity for key, entity in header["functions"]},
+        "origins": {FunctionKey(*key): FunctionKey(*origin) for key, origin in header["origins"]},
         "front_ends": tuple(header["front_ends"]),
         "gaps": {FunctionKey(*key): set(front_ends) for key, front_ends in header["gaps"]},
         "unreadable": {FunctionKey(*key) for key in header["unreadable"]},

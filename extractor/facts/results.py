@@ -23,7 +23,9 @@ class UnitResult:
     facts: Facts | None = None
     """None if the unit did not compile."""
     functions: dict[FunctionKey, int] = field(default_factory=dict)
-    """The entity of each function that the user wrote."""
+    """The entity of each function that has a row."""
+    origins: dict[FunctionKey, FunctionKey] = field(default_factory=dict)
+    """The functions that the compiler made, each with the user's function that it came from."""
     front_ends: tuple[str, ...] = ()
     """The names of those that were to read it, in order."""
     gaps: dict[FunctionKey, set[str]] = field(default_factory=dict)
@@ -37,7 +39,7 @@ class UnitResult:
     shared: dict[str, int] = field(default_factory=dict)
     """Types, globals and callees, under names that another compilation of the unit gives too."""
     included: list[str] = field(default_factory=list)
-    """The real paths of the other source files that it includes."""
+    """The real paths of the files that it includes, apart from the system's headers."""
     problems: list[Problem] = field(default_factory=list)
     paths: dict[str, str] = field(default_factory=dict)
     """The real path behind each file name."""
@@ -47,3 +49,8 @@ class UnitResult:
     """What a cluster's worker has derived from the facts."""
     packed: bytes | None = None
     """All the above, as such a worker has packed it for the cache."""
+
+    @property
+    def written_functions(self) -> list[FunctionKey]:
+        """The functions that have a text in the source."""
+        return [key for key in self.functions if key not in self.origins]

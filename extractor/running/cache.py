@@ -119,6 +119,7 @@ def renamed(result: UnitResult, names: Mapping[str, str]) -> UnitResult:
         file=names[result.file],
         facts=Facts(columns, result.facts.owners),
         functions={function(key): entity for key, entity in result.functions.items()},
+        origins={function(key): function(origin) for key, origin in result.origins.items()},
         gaps={function(key): front_ends for key, front_ends in result.gaps.items()},
         unreadable=set(map(function, result.unreadable)),
         discarded={function(key): is_unused for key, is_unused in result.discarded.items()},

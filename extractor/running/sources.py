@@ -230,7 +230,11 @@ class Sources:
         results = self._run(runner, [replace(jobs[n][1], keep=keep) for n, keep, _ in plans])
         for (number, keep, keys), result in zip(plans, results, strict=True):
             program, wanted = jobs[number][0], set(keep.wanted)
-            found = [key for key in result.functions if key.function in wanted]
+            found = [
+                key
+                for key in result.functions
+                if {key.function, result.origins.get(key, key).function} & wanted
+            ]
             self._record(result.problems)
             if result.facts is not None:
                 yield self._claim(program, number, result, found)

@@ -47,7 +47,7 @@ class _FunctionWriter:
         self._front_end = front_end
         self._kept = set(facts.job.keep.wanted if facts.job.keep else ())
         self._awaited: dict[str, list[FunctionKey]] = {name: [] for name in self._kept}
-        for key in facts.result.functions:
+        for key in facts.result.written_functions:
             if key not in facts.result.unreadable:
                 self._awaited.setdefault(key.function, []).append(key)
         self._unparsed: list[tuple[Definition, FunctionKey]] = []

@@ -27,6 +27,7 @@ _TARGET = re.compile(r"\btarget \(.*?\)")
 
 def dump_kept(compilation: Compilation, keep: Keep) -> tuple[Dumps, dict[str, CompileError]]:
     """Also gives the functions that had to be left out, each with GCC's complaint."""
+    keep = keep._replace(others=tuple(name for name in keep.others if "." not in name))
     compilation = replace(compilation, flags=[*compilation.flags, *keep.flags])
     culprits = _Culprits(_keeping(compilation, keep.names))
     dumps, refused = compile_kept(

@@ -8,6 +8,7 @@ from ...toolchain.dwarf import DebugInfo, Entry
 from ..base import UnitFacts
 from .operands import STRING
 from .qualifiers import declares, spells
+from .reader import DumpedFunction
 from .syntax import Declaration, Operand, Place
 from .types import Type, Types
 
@@ -53,6 +54,25 @@ class Symbols:
         if entry is not None:
             claimed.add(entry)
         return entry
+
+    def origin_of(self, name: str) -> Entry | None:
+        """The source function that GCC made one such as `f.part.0` of."""
+        stem, dot, suffix = name.partition(".")
+        entries = self._function_entries(stem) if dot and suffix != "resolver" else []
+        return next((entry for entry in entries if entry.is_definition), None)
+
+    def offshoot(
+        self, dumped: DumpedFunction, name: str, place: Place, result: Type | None
+    ) -> Symbol:
+        """Declares a function that GCC made of the one at `place`."""
+        symbol = self.function(dumped.uid, name, None, result)
+        if dumped.uid is None:
+            self._by_name[dumped.name] = symbol
+        self.state_place("function_location", symbol.entity, place)
+        self.state_attributes(symbol, dumped.attributes)
+        if ".simdclone" not in name:
+            self.out.add("static_function", symbol.entity)
+        return symbol
 
     def function(
         self, uid: int | None, name: str, entry: Entry | None, result: Type | None

@@ -1,6 +1,7 @@
 """States the GIMPLE facts of one translation unit."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -23,6 +24,7 @@ from .types import Types
 
 _ALL_TYPES = "-fno-eliminate-unused-debug-types"
 _LINES_SHOWN = 5
+_NUMBERED_ONLY_IN_SYMBOL = (".constprop", ".isra")
 
 _Own = tuple[DumpedFunction, Symbol, Entry, FunctionKey]
 
@@ -96,23 +98,52 @@ class UnitReader:
         if (keep := self._job.keep) is None:
             return {function.name for function in dumps.functions}
         wanted = set(keep.wanted)
-        names = [dumped.name for dumped, _, _, key in own if key.function in wanted]
+        names = [dumped.name for dumped, _, entry, _ in own if entry.get("name") in wanted]
         return context_of(dumps.functions, names)
 
     def _own_functions(self, dumps: Dumps, symbols: Symbols, authorship: Authorship) -> list[_Own]:
         """Declares every dumped function, and gives those that the user wrote."""
         own = []
         claimed: set[Entry] = set()
+        made: list[tuple[DumpedFunction, Entry]] = []
         for dumped in dumps.functions:
             entry = symbols.unclaimed_definition(dumped.name, claimed)
             place = entry.place if entry else None
+            origin = None if place else symbols.origin_of(dumped.name)
+            if origin and origin.place and authorship.is_users(origin.place.file):
+                made.append((dumped, origin))
+                continue
             returns = symbols.types.parse(dumped.return_type_text, place and place._replace(line=0))
             symbol = symbols.function(dumped.uid, dumped.name, entry, returns)
             symbols.state_attributes(symbol, dumped.attributes)
             if entry and place and authorship.is_users(place.file):
                 key = FunctionKey(symbols.file_name(place.file), entry.get("name"), place.line)
                 own.append((dumped, symbol, entry, key))
-        return own
+        return [*own, *self._offshoots(made, own, symbols)]
+
+    def _offshoots(
+        self, made: Sequence[tuple[DumpedFunction, Entry]], own: Sequence[_Own], symbols: Symbols
+    ) -> Iterator[_Own]:
+        """Declares the functions that GCC made of the user's, each given with its origin."""
+        origins, namesakes = {entry: symbol for _, symbol, entry, _ in own}, Counter[str]()
+        for dumped, origin in made:
+            place, name = origin.place, dumped.name
+            assert place is not None
+            if dumped.uid is None and namesakes[name]:
+                continue  # GCC 11 prints nothing that tells two such clones apart.
+            if name.endswith(_NUMBERED_ONLY_IN_SYMBOL):
+                name += f".{namesakes[name]}"
+            namesakes[dumped.name] += 1
+            returns = symbols.types.parse(dumped.return_type_text, place._replace(line=0))
+            symbol = symbols.offshoot(dumped, name, place, returns)
+            if origin not in origins:
+                origins[origin] = symbols.function(
+                    None, origin.get("name"), origin, symbols.types.of(origin)
+                )
+            self._facts.out.add("function_origin", symbol.entity, origins[origin].entity)
+            key = FunctionKey(symbols.file_name(place.file), name, place.line)
+            self._facts.result.origins[key] = key._replace(function=origin.get("name"))
+            yield dumped, symbol, origin, key
 
     def _find_discarded(self, dumps: Dumps, authorship: Authorship, facts: UnitFacts) -> None:
         """The debug dump defines the functions that something leads to, and no others."""

@@ -34,7 +34,7 @@ def check_installed(compiler: Compiler, language: str) -> None:
     if language in _PROGRAMS:
         program, package = _PROGRAMS[language]
         if not shutil.which(compiler.output([f"-print-prog-name={program}"]).strip()):
-            wanted = [f"{package}-{compiler.major}", _headers_package(compiler)]
+            wanted = [_package(f"{package}-{compiler.major}", compiler), _headers_package(compiler)]
             raise UnavailableError(f"{compiler.path} has no {language} compiler", _install(*wanted))
 
 
@@ -147,8 +147,12 @@ def _first_error(error: CompileError) -> str:
 
 
 def _headers_package(compiler: Compiler) -> str:
-    is_cross = not compiler.target.startswith(os.uname().machine)
-    return f"gcc-{compiler.major}-plugin-dev" + f"-{compiler.target}" * is_cross
+    return _package(f"gcc-{compiler.major}-plugin-dev", compiler)
+
+
+def _package(native_name: str, compiler: Compiler) -> str:
+    is_native = compiler.target.startswith(os.uname().machine)
+    return native_name if is_native else f"{native_name}-{compiler.target.replace('_', '-')}"
 
 
 def _install(*packages: str) -> str:

@@ -62,6 +62,7 @@ def _adopt(facts: UnitFacts, tables: Tables) -> None:
     result.functions |= {FunctionKey(*key): entity for *key, entity in rows("#function")}
     discarded = {FunctionKey(*key): bool(is_unused) for *key, is_unused in rows("#discarded")}
     result.discarded = {} if facts.job.keep else discarded
+    result.origins = {FunctionKey(*row[:3]): FunctionKey(*row[3:]) for row in rows("#origin")}
     facts.out.shared |= dict(rows("#shared"))
     callables, types = rows("#callable"), rows("#type")
     if len(facts.job.front_ends) > 1:

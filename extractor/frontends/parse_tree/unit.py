@@ -54,7 +54,7 @@ def add_trees(facts: UnitFacts, front_end: str) -> None:
     """For the functions that an earlier front end has found."""
     result, keep = facts.result, facts.job.keep
     by_file = defaultdict(list)
-    for key in result.functions:
+    for key in result.written_functions:
         by_file[key.file].append(key)
     for name, keys in by_file.items():
         lines = sorted({key.line for key in (*keys, *result.discarded) if key.file == name})

@@ -50,12 +50,15 @@ bool has_body(cgraph_node *node) {
          (node->definition || is_nested(node->decl));
 }
 
+// The body of a coroutine is moved into its actor.
+bool is_actor(tree function) {
+  return is_cxx() && DECL_ARTIFICIAL(function) && ends_with(linkage_name(function), ".actor");
+}
+
 bool is_generated(tree function) {
   if (is_fortran()) return name_of(function)[0] == '_' || linkage_name(function) == "main";
   if (!is_cxx()) return DECL_ARTIFICIAL(function);
-  // The body of a coroutine is moved into its actor.
-  bool is_actor = DECL_COROUTINE_P(function) && strstr(linkage_name(function).c_str(), ".actor");
-  return DECL_ARTIFICIAL(function) && !DECL_LAMBDA_FUNCTION_P(function) && !is_actor;
+  return DECL_ARTIFICIAL(function) && !DECL_LAMBDA_FUNCTION_P(function) && !is_actor(function);
 }
 
 // These are asked before GCC infers the same of other functions.
@@ -74,6 +77,8 @@ struct Definition {
   std::string name, file;  // gfortran frees the names of its files before the last event.
   int line = 0;
   std::vector<tree> clones;
+  std::vector<std::string> symbols;  // Those of the clones, before any pass has renamed them.
+  Definition *origin = nullptr;      // The user's function that GCC made it of.
   Entity entity;
   bool is_used = false, is_stated = false;
 };
@@ -119,6 +124,11 @@ void find_definitions() {
     definition.name = function_name(definition.body);
     definition.file = DECL_SOURCE_FILE(definition.body);
     definition.line = DECL_SOURCE_LINE(definition.body);
+    for (tree clone : definition.clones) definition.symbols.push_back(linkage_name(clone));
+#ifdef DECL_RAMP_FN
+    if (tree ramp = is_actor(definition.body) ? DECL_RAMP_FN(definition.body) : NULL_TREE)
+      definition.origin = definition_of(ramp);
+#endif
     // Demangling drops what tells apart two local classes of one name.
     int count = ++uses_of_name[definition.name];
     if (count > 1 && is_cxx()) definition.name += " #" + std::to_string(count);
@@ -140,6 +150,9 @@ void state_definitions() {
       state("#function", {file, each.name, each.line, each.entity});
     else
       state("#discarded", {file, each.name, each.line, !each.is_used});
+    if (const Definition *origin = each.origin)
+      state("#origin",
+            {file, each.name, each.line, Path{origin->file.c_str()}, origin->name, origin->line});
   }
 }
 

@@ -38,4 +38,7 @@
 #undef seen_error
 extern tree cp_global_trees[CPTI_MAX] __attribute__((weak));
 extern const char *type_as_string(tree, int) __attribute__((weak));
+#ifdef DECL_RAMP_FN
+extern tree coro_get_ramp_function(tree) __attribute__((weak));
+#endif
 extern decltype(uses_template_parms) uses_template_parms __attribute__((weak));

@@ -15,7 +15,7 @@ bool is_before_ipa;
 tree function_at_stage;
 
 void state_body() {
-  Definition *definition = definition_of(function_at_stage);
+  Definition *definition = definition_or_offshoot(function_at_stage);
   bool is_wanted = definition && definition->body == function_at_stage && !definition->is_stated;
   if (is_wanted && function_at_stage == current_function_decl && !has_failed()) {
     Entity entity = function_entity(function_at_stage);
@@ -56,7 +56,17 @@ void parse_and_survey() {
 void on_ipa_start(void *, void *) {
   note_used_definitions();
   note_mentions();
-  if (is_before_ipa) stop();
+  if (!is_before_ipa) return;
+  // The body of an OpenMP region starts after the passes that its function has had.
+  for (auto &entry : definitions) {
+    function *body = DECL_STRUCT_FUNCTION(entry.second.body);
+    if (!entry.second.origin || entry.second.is_stated || !body || !body->cfg) continue;
+    push_cfun(body);
+    function_at_stage = entry.second.body;
+    state_body();
+    pop_cfun();
+  }
+  stop();
 }
 
 void on_gate(void *, void *) {

@@ -39,6 +39,10 @@ bool starts_with(const std::string &text, const std::string &start) {
   return text.compare(0, start.size(), start) == 0;
 }
 
+bool ends_with(const std::string &text, const std::string &end) {
+  return text.size() >= end.size() && text.compare(text.size() - end.size(), end.size(), end) == 0;
+}
+
 bool is_cxx() { return lang_GNU_CXX(); }
 bool is_fortran() { return lang_GNU_Fortran(); }
 

@@ -1,7 +1,7 @@
 // States what the functions of a unit share: other functions, and global variables.
 #pragma once
 
-#include "definitions.h"
+#include "offshoots.h"
 #include "types.h"
 
 namespace featlog {
@@ -72,18 +72,20 @@ Definition *definition_behind(tree function) {
   if (by_key.empty())
     for (auto &entry : definitions) by_key[key_of(entry.second.body)] = &entry.second;
   auto found = by_key.find(key_of(function));
-  return found == by_key.end() ? nullptr : found->second;
+  return found == by_key.end() ? definition_or_offshoot(function) : found->second;
 }
 
 Entity function_entity(tree function) {
   static std::unordered_map<unsigned, Entity> by_uid;
   static std::unordered_map<std::string, Entity> by_key;
+  function = behind_stand_in(function);
   if (Entity entity = by_uid[DECL_UID(function)]) return entity;
   Entity &entity = by_key[key_of(function)];
   if (!entity) {
     if (Definition *own = definition_behind(function)) {
       state_function(entity = own->entity, own->body, own->name);
       for (tree clone : own->clones) state_linkage_name(entity, clone);
+      if (own->origin) state("function_origin", {entity, function_entity(own->origin->body)});
     } else {
       state_function(entity = new_entity(), function, function_name(function));
     }

@@ -22,12 +22,16 @@ bool is_nested(tree function) {
   return !is_cxx() && !DECL_EXTERNAL(function) && decl_function_context(function);
 }
 
+std::string symbol_of(tree declaration) {
+  const char *name = IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(declaration));
+  return name + (name[0] == '*');
+}
+
 // The symbol of a nested function ends in a number that depends on when it is asked for.
 std::string linkage_name(tree declaration) {
   if (TREE_CODE(declaration) == FUNCTION_DECL && is_nested(declaration))
     return name_of(declaration);
-  const char *name = IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(declaration));
-  return name + (name[0] == '*');
+  return symbol_of(declaration);
 }
 
 std::string cxx_name(tree function) {
