@@ -9,13 +9,14 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from ...project.options import word_set
+from .effects import ONLY, call_effects, is_volatile_call, may_throw
 from .flow import Flow
 from .metadata import Declared
 from .module import ANY_EFFECT, Function, Module
 from .names import intrinsic_name, library_name
 from .operands import Operands, integer_of
 from .pointers import SUM, Memory, Piece, Whole
-from .syntax import BINARY, CALLS, CASTS, Instruction, Typed, blocks_of, split, unguard
+from .syntax import BINARY, CALLS, CASTS, ORDERINGS, Instruction, Typed, blocks_of, split, unguard
 
 _RECORD = re.compile(r"#dbg_(declare|value)\(\S+ (%[^\s,]+), (!\d+), !DIExpression\(\)")
 _HINTS = ("assume", "experimental.noalias.scope.decl", "donothing", "sideeffect", "pseudoprobe")
@@ -28,12 +29,11 @@ _JUMP_KINDS = {
     "cleanupret": "resx", "catchswitch": "eh_dispatch",
 }  # fmt: skip
 _SPECIAL = word_set("""
-    alloca atomicrmw cmpxchg fence va_arg landingpad catchpad cleanuppad
+    alloca atomicrmw cmpxchg fence va_arg landingpad catchpad cleanuppad catchret
 """)
 _OTHER_ASSIGNMENTS = word_set("""
     select fneg freeze extractvalue insertvalue extractelement insertelement shufflevector
 """)
-_ONLY = {mode: frozenset([mode]) for mode in ANY_EFFECT}
 _INDEXING_STATEMENTS = 3  # scaling, adding, and selecting
 _LARGEST = 2**63 - 1
 
@@ -67,9 +67,11 @@ class Body:
                 self._STATERS[instruction.opcode](self, instruction)
         for label, instructions in self._blocks.items():
             self._flow.leave(self._flow.blocks[label], instructions[-1])
-        self._state_conditions(branches)
+        comparisons = [each for each in self._makers.values() if each.opcode in ("icmp", "fcmp")]
+        compared = [(each, [self._value(x) for x in each.operands]) for each in comparisons]
         for operand in self._operands.wanted:  # It grows.
             self._state_pointer(operand)
+        self._state_conditions(branches, compared)
         for label, instructions in self._blocks.items():
             self._place(self._flow.blocks[label], instructions)
 
@@ -126,9 +128,7 @@ class Body:
         elif opcode in ("icmp", "fcmp"):
             self._makers[name] = instruction
             return True
-        return opcode in ("unreachable", "catchret") or (
-            opcode == "br" and not instruction.operands
-        )
+        return opcode == "unreachable" or (opcode == "br" and not instruction.operands)
 
     def _add(
         self,
@@ -173,7 +173,18 @@ class Body:
             of = types.shape(of).element
         elif opcode == "shufflevector":
             of = _with_element(inputs[2][0], types.shape(of).element)
+        elif opcode == "insertvalue":  # Two that differ only in the member are not one expression.
+            member = instruction.detail
+            inputs = [*inputs, ("i32", member if member.isdigit() else f"({member})")]
         self._assign(instruction, opcode, of, inputs)
+
+    def _access(self, instruction: Instruction) -> None:
+        if not ORDERINGS.isdisjoint(instruction.flags):
+            self._special(instruction, f"atomic_{instruction.opcode}")
+        elif instruction.opcode == "load":
+            self._load(instruction)
+        else:
+            self._store(instruction)
 
     def _load(self, instruction: Instruction) -> None:
         memory = self._memory(instruction, instruction.operands[0], instruction.type, "read")
@@ -186,7 +197,7 @@ class Body:
         self._add(instruction, "assign", "store", memory, [self._value(value)])
 
     def _memory(self, instruction: Instruction, pointer: Typed, of: str, mode: str) -> int:
-        self._effects[instruction.entity] = _ONLY[mode]
+        self._effects[instruction.entity] = ONLY[mode]
         return self._operands.memory(pointer, of, bool(instruction.flags))
 
     def _indexing(self, instruction: Instruction) -> None:
@@ -194,7 +205,9 @@ class Body:
         if name not in self._pointers.sums:
             kinds = [kind for kind, _ in instruction.operands]
             of = _with_element(next((x for x in kinds if x[0] == "<"), ""), "ptr") or kinds[0]
-            self._assign(instruction, "vector_getelementptr", of, instruction.operands)
+            # The type and the later indices decide the result too, so it is no plain expression.
+            self._add_call(instruction, "internal_call", of, instruction.operands)
+            self._out.add("internal_call", instruction.entity, "vector_getelementptr")
             return
         pointer, index, size = self._pointers.sums[name]
         offset, entity = self._value(index), instruction.entity
@@ -219,23 +232,23 @@ class Body:
             inputs = [self._value(target.base), self._value(("i64", str(target.offset)))]
             self._add(source, "assign", "getelementptr", result, inputs)
 
-    def _state_conditions(self, branches: Sequence[Instruction]) -> None:
+    def _state_conditions(
+        self, branches: Sequence[Instruction], compared: Sequence[tuple[Instruction, list[int]]]
+    ) -> None:
         tested: dict[str, list[Instruction]] = {}
         for branch in branches:
             tested.setdefault(branch.operands[0][1], []).append(branch)
-        comparisons = [each for each in self._makers.values() if each.opcode in ("icmp", "fcmp")]
-        inputs = {each.name: [self._value(x) for x in each.operands] for each in comparisons}
         last_of = {x.entity: block[-1] for block in self._blocks.values() for x in block}
-        for comparison in comparisons:
+        for comparison, inputs in compared:
             name, opcode = comparison.name, f"{comparison.opcode}_{comparison.detail}"
             users = tested.get(name, [])
             is_private = len(users) == 1 and name not in self._operands.registers
             if is_private and last_of.get(comparison.entity) is users[0]:
-                self._add(comparison, "condition", opcode, 0, inputs[name], users[0].entity)
+                self._add(comparison, "condition", opcode, 0, inputs, users[0].entity)
                 del tested[name]
             else:
                 result = self._operands.result(name, _with_element(comparison.type, "i1") or "i1")
-                self._add(comparison, "assign", opcode, result, inputs[name])
+                self._add(comparison, "assign", opcode, result, inputs)
         for branch in (each for users in tested.values() for each in users):
             flag, false = self._value(branch.operands[0]), self._value(("i1", "false"))
             self._add(branch, "condition", "icmp_ne", 0, [flag, false])
@@ -249,23 +262,23 @@ class Body:
 
     def _jump(self, instruction: Instruction) -> None:
         kind = _JUMP_KINDS[instruction.opcode]
-        self._add(instruction, kind, kind, 0, [self._value(x) for x in instruction.operands[:1]])
-        if kind == "return":
-            self._effects[instruction.entity] = _ONLY["read"]
-        elif kind == "resx":
+        self._add_call(instruction, kind, "token", instruction.operands[:1])
+        if kind in ("return", "resx"):  # The caller sees all that was written.
+            self._effects[instruction.entity] = ONLY["read"]
+        if kind == "resx":
             self._out.add("may_throw", instruction.entity)
 
-    def _special(self, instruction: Instruction) -> None:
+    def _special(self, instruction: Instruction, name: str = "") -> None:
         """What GCC has a builtin for."""
         opcode, inputs, of = instruction.opcode, instruction.operands, instruction.type
         if opcode == "alloca":
             of = f"ptr{instruction.detail}"
         elif opcode in ("atomicrmw", "cmpxchg"):
             of = inputs[1][0] if opcode == "atomicrmw" else f"{{ {inputs[1][0]}, i1 }}"
-        if not opcode.endswith("pad"):
+        if opcode not in ("landingpad", "cleanuppad"):  # A `catchpad` stores the exception.
             self._effects[instruction.entity] = ANY_EFFECT
         self._add_call(instruction, "internal_call", of, inputs)
-        self._out.add("internal_call", instruction.entity, opcode)
+        self._out.add("internal_call", instruction.entity, name or opcode)
         if opcode == "alloca":
             self._state_object(self._operands.registers[instruction.name], instruction.name)
 
@@ -275,9 +288,9 @@ class Body:
 
     def _call(self, call: Instruction) -> None:
         out, module, entity, inputs = self._out, self._module, call.entity, call.operands
-        callee = module.functions.get(module.resolve(call.detail))
-        groups = [call.attributes, callee.attributes if callee else ""]
-        is_intrinsic = call.detail.startswith("@llvm.")
+        callee, is_intrinsic = module.function_named(call.detail), call.detail.startswith("@llvm.")
+        if is_volatile_call(call):
+            call.flags.append("volatile")
         out.add(
             "llvm_call",
             entity,
@@ -298,9 +311,11 @@ class Body:
                 self._roles += entity, "callee", 1, self._value(("ptr", call.detail))
             if "noalias" in call.flags and call.name:
                 self._state_object(self._operands.registers[call.name], call.name)
-        if effects := ANY_EFFECT.intersection(*(module.effects(x, is_intrinsic) for x in groups)):
-            self._effects[entity] = effects
-        if not any(module.has_attribute(group, "nounwind") for group in groups):
+        bundled = (operand for _, operands in call.bundles for operand in operands)
+        for position, operand in enumerate(bundled, 1):
+            self._roles += entity, "bundle", position, self._value(operand)
+        self._effects[entity] = call_effects(module, call)
+        if may_throw(module, self._function, call):
             out.add("may_throw", entity)
 
     def _intrinsic(self, call: Instruction, name: str) -> bool:
@@ -331,7 +346,7 @@ class Body:
         for instruction in instructions:
             own, opcode = instruction.entity, instruction.opcode
             listed += own, block, opcode
-            for flag in instruction.flags:
+            for flag in dict.fromkeys(instruction.flags):
                 out.add("llvm_flag", own, flag)
             for number, (of, text) in enumerate(instruction.operands, 1):
                 if text[0] in "-0123456789tf" and of[0] == "i" and " " not in text:
@@ -369,8 +384,8 @@ class Body:
         **dict.fromkeys(_JUMP_KINDS, _jump),
         **dict.fromkeys(_SPECIAL, _special),
         **dict.fromkeys(_OTHER_ASSIGNMENTS, _other_assignment),
-        "load": _load,
-        "store": _store,
+        "load": _access,
+        "store": _access,
         "getelementptr": _indexing,
         "phi": _phi,
     }

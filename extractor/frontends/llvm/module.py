@@ -9,7 +9,7 @@ from ...project.names import printable
 from ..base import UnitFacts
 from .metadata import Declared, Metadata
 from .names import demangled, library_name, plain_name, string_text
-from .syntax import closing, guard, leading_type, split
+from .syntax import closing, guard, leading_type, split, typed
 from .types import Types
 
 _LAYOUT = re.compile(r'^target datalayout = "(.*)"', re.MULTILINE)
@@ -25,6 +25,7 @@ _ATTRIBUTE_NAMES = {
 }  # fmt: skip
 _OWN_LINKAGES = frozenset(("internal", "private"))
 _SHARED_LINKAGES = frozenset(("linkonce", "linkonce_odr", "weak_odr", "available_externally"))
+_REPLACEABLE_LINKAGES = frozenset(("weak", "linkonce"))
 ANY_EFFECT = frozenset(("read", "write"))
 
 
@@ -68,6 +69,10 @@ class Module:
         self._groups: dict[str, str] = dict(_ATTRIBUTES.findall(code))
         self._globals = {found[1]: found for found in _GLOBAL.finditer(code)}
         self.functions = {x[2]: self._read_function(x, code) for x in _FUNCTION.finditer(code)}
+        self.aliases = {k: _pointee(x) for k, x in self._globals.items() if x[3] == "alias"}
+        """The constant that each alias stands for."""
+        self.ifuncs = {k: _read_ifunc(x) for k, x in self._globals.items() if x[3] == "ifunc"}
+        """The functions whose body a resolver chooses as the program is loaded."""
         self.stand_ins: dict[Function, Function] = {}
         """For each clone of a constructor, say, the one that has the row."""
         self._entities: dict[Function | str, int] = {}
@@ -76,22 +81,23 @@ class Module:
         self.variable = cache(self._variable)
         self.effects = cache(self._effects)
 
-    def resolve(self, symbol: str) -> str:
-        """What an alias stands for."""
-        while (found := self._globals.get(symbol)) and found[3] == "alias":
-            if (target := split(found[4])[1].rpartition(" ")[2]).startswith("@") and target[
-                -1
-            ] != ")":
-                symbol = target
-            else:
-                break
-        return symbol
+    def function_named(self, symbol: str) -> Function | None:
+        """The one that a constant is, or is an alias of."""
+        while symbol in self.aliases:
+            symbol = self.aliases[symbol]
+        return self.functions.get(symbol) or self.ifuncs.get(symbol)
 
-    def is_function(self, symbol: str) -> bool:
-        return symbol in self.functions
+    def may_be_replaced(self, alias: str) -> bool:
+        """Whether the linker may give its name to other code."""
+        while alias in self.aliases:
+            if not _REPLACEABLE_LINKAGES.isdisjoint(self._globals[alias][2].split()):
+                return True
+            alias = self.aliases[alias]
+        return False
 
     def function_entity(self, symbol: str) -> int:
-        function = self.functions[self.resolve(symbol)]
+        function = self.function_named(symbol)
+        assert function is not None
         function = self.stand_ins.get(function, function)
         in_library = library_name(symbol) if symbol.startswith("@llvm.") else None
         if in_library:
@@ -109,14 +115,11 @@ class Module:
     def has_attribute(self, group: str, attribute: str) -> bool:
         return attribute in self._groups.get(group, "").split()
 
-    def _effects(self, group: str, is_intrinsic: bool) -> frozenset[str]:
+    def _effects(self, group: str) -> frozenset[str]:
         """Whether what has these attributes may "read" and "write" memory."""
         if not (found := _MEMORY.search(self._groups.get(group, ""))):
             return ANY_EFFECT
-        # An intrinsic claims memory that nothing else can reach only so that it is not moved.
-        ignored = ("inaccessiblemem",) if is_intrinsic else ()
-        said = " ".join(x for x in found[1].split(", ") if not x.startswith(ignored))
-        return frozenset(effect for effect in ANY_EFFECT if effect in said)
+        return frozenset(effect for effect in ANY_EFFECT if effect in found[1])
 
     def _read_function(self, found: re.Match[str], code: str) -> Function:
         rest = found[3]
@@ -152,15 +155,13 @@ class Module:
         names = [x for own, x in _ATTRIBUTE_NAMES.items() if self.has_attribute(group, own)]
         if self.has_attribute(group, "optnone"):  # It implies `noinline`.
             names.remove("noinline")
-        if "write" not in (effects := self.effects(group, False)):
+        if "write" not in (effects := self.effects(group)):
             names.append("pure" if effects else "const")
         for attribute in names:
             out.add("function_attribute", entity, attribute)
 
     def _global_named(self, symbol: str) -> Global:
         _, words, kind, rest = self._globals[symbol].groups()
-        if kind in ("alias", "ifunc"):
-            return Global("i8", None)
         own_type = leading_type(rest)
         value = rest[len(own_type) + 1 :].partition(",")[0]
         is_literal = kind == "constant" and " unnamed_addr " in f" {words}"
@@ -189,3 +190,15 @@ class Module:
         if declared and declared.line:
             file = self._facts.file_name(declared.path)
             self.out.add("variable_location", entity, file, declared.line, 0)
+
+
+def _pointee(alias: re.Match[str]) -> str:
+    """LLVM prints the type of a name there, and not that of an expression."""
+    text = split(alias[4])[1]
+    return typed(text)[1] if text.startswith(("ptr ", "ptr(")) else text
+
+
+def _read_ifunc(found: re.Match[str]) -> Function:
+    returned, *rest = split(split(found[4])[0], " ")
+    parameters = split(rest[0][1:-1]) if rest and rest[0] != "()" else []
+    return Function(found[1], [*found[2].split(), returned], parameters, "", None, None)

@@ -199,16 +199,27 @@ def integer_of(text: str) -> int:
 
 
 def _real_of(text: str) -> float:
-    """LLVM prints the bits where decimals would be inexact. NaN stands for a rare format."""
+    """LLVM prints the bits where decimals would be inexact, and drops a double's leading zeros."""
     if not text.startswith("0x"):
         return float(text)
     form, digits = text[2], text[3:]
     if form == "K":
-        exponent, sign = int(digits[:4], 16) % 2**15 - 16383, -1 if digits[0] > "7" else 1
-        return (
-            sign * math.ldexp(int(digits[4:], 16), exponent - 63) if exponent < 1023 else math.nan
-        )
-    packed = {"H": (">e", digits), "R": (">f", digits + "0000")}.get(form, (">d", text[2:]))
-    return (
-        math.nan if form in "LM" else float(struct.unpack(packed[0], bytes.fromhex(packed[1]))[0])
+        return _wide_real(int(digits[:4], 16), int(digits[4:], 16), 63)
+    if form == "L":  # The low half comes first.
+        return _wide_real(int(digits[16:20], 16), int(f"1{digits[20:]}{digits[:16]}", 16), 112)
+    if form == "M":  # It is the sum of two doubles.
+        return _real_of(f"0x{digits[:16]}") + _real_of(f"0x{digits[16:]}")
+    code, bits = {"H": (">e", digits), "R": (">f", f"{digits}0000")}.get(
+        form, (">d", text[2:].zfill(16))
     )
+    return float(struct.unpack(code, bytes.fromhex(bits))[0])
+
+
+def _wide_real(sign_and_exponent: int, significand: int, point: int) -> float:
+    """Of a format with 15 bits of exponent. `point` bits of the significand are its fraction."""
+    is_negative, exponent = divmod(sign_and_exponent, 2**15)
+    try:
+        size = math.ldexp(significand, exponent - 16383 - point)
+    except OverflowError:
+        size = math.inf
+    return -size if is_negative else size

@@ -87,10 +87,11 @@ class Pointers:
 
     def _add_constant(self, pointer: Typed) -> None:
         text, module = pointer[1], self._module
-        if text[0] == "@":
-            symbol = module.resolve(text)
-            of = "function" if module.is_function(symbol) else module.global_named(symbol).type
-            self.targets[text] = Memory(Whole(symbol, of), 0, "")
+        if aliasee := module.aliases.get(text):
+            self.add_copy(text, (pointer[0], aliasee))
+        elif text[0] == "@":
+            of = "function" if module.function_named(text) else module.global_named(text).type
+            self.targets[text] = Memory(Whole(text, of), 0, "")
         elif text.startswith("getelementptr "):
             first, *operands = split(split(text, " ")[-1][1:-1])
             parts = list(map(typed, operands))

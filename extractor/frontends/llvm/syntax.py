@@ -21,6 +21,8 @@ FLAGS = word_set("""
     nsw nuw nusw exact inbounds disjoint nneg samesign volatile atomic weak inalloca swifterror fast
     nnan ninf nsz arcp contract afn reassoc
 """)
+ORDERINGS = word_set("monotonic acquire release acq_rel seq_cst")
+"""Those with which an atomic access may see or publish what another thread has done."""
 
 _CONSTANT_OPCODES = (
     BINARY | CASTS | {"getelementptr", "splat", "ptrauth", "shufflevector"}
@@ -32,8 +34,9 @@ _HEAD = re.compile(rf"  (?:(\S+) = )?(?:(\w*tail) )?(\w+) ?((?:(?:{'|'.join(sort
 _CONTINUATION = re.compile(r"\n {4}#dbg.*|\n {3,}(?= )|\n (?= \])")
 _LABEL = re.compile(r"label (%[^\s,\]]+)")
 _CASE = re.compile(r"(\S+), label ")
-_ORDERING = re.compile(r" (?:syncscope\(\S*\)|unordered|monotonic|acquire|release|acq_rel|seq_cst)")
-_CALL_END = re.compile(r"\)(?: (#\d+))?(?: \[ \".*\) \])?(?: to label .*)?$")
+_ORDERING = re.compile(rf" (?:syncscope\(\S*\)|(unordered|{'|'.join(sorted(ORDERINGS))}))(?=,|$| )")
+_CALL_END = re.compile(r"\)(?: (#\d+))?(?: \[ (\".*\)) \])?(?: to label .*)?$")
+_PASSED_IN_MEMORY = re.compile(r" (byval|inalloca|preallocated)\(")
 
 
 def guard(text: str) -> str:
@@ -105,6 +108,10 @@ class Instruction:
     """A predicate, a callee, an atomic operation, or the indices into an aggregate."""
     attributes: str = ""
     """The number of a call's group."""
+    signature: str = ""
+    """The types of a call's parameters in parentheses, if they end in `...`."""
+    bundles: list[tuple[str, list[Typed]]] | tuple[()] = ()
+    """The tag and the operands of each of a call's operand bundles."""
     entity: int = 0
 
     def attached(self, kind: str) -> str:
@@ -163,7 +170,10 @@ def _store(instruction: Instruction, rest: str) -> None:
 
 
 def _unordered(instruction: Instruction, rest: str) -> str:
-    return _ORDERING.sub("", rest) if "atomic" in instruction.flags else rest
+    if "atomic" not in instruction.flags:
+        return rest
+    instruction.flags += filter(None, _ORDERING.findall(rest))
+    return _ORDERING.sub("", rest)
 
 
 def _atomic(instruction: Instruction, rest: str) -> None:
@@ -183,6 +193,8 @@ def _phi(instruction: Instruction, rest: str) -> None:
 
 def _jump(instruction: Instruction, rest: str) -> None:
     instruction.labels = _LABEL.findall(rest)
+    if rest.startswith(("within ", "from ")):
+        instruction.operands = _parent_pad(rest)
     if rest.startswith(("label ", "within ", "from ")) or not rest:
         return
     instruction.operands = [tested := typed(split(rest)[0])]
@@ -207,6 +219,18 @@ def _variadic_argument(instruction: Instruction, rest: str) -> None:
 
 def _pad(instruction: Instruction, rest: str) -> None:
     instruction.type = leading_type(rest) if instruction.opcode == "landingpad" else "token"
+    if rest.startswith("within "):
+        instruction.operands = _parent_pad(rest) + _arguments(rest[rest.index("[") + 1 : -1])
+
+
+def _parent_pad(rest: str) -> list[Typed]:
+    token = rest.split(" ", 2)[1]
+    return [] if token == "none" else [("token", token)]
+
+
+def _arguments(text: str) -> list[Typed]:
+    parts = split(text) if text else []
+    return [typed(part) for part in parts if not part.startswith(("metadata ", "..."))]
 
 
 def _call(instruction: Instruction, rest: str) -> None:
@@ -221,14 +245,19 @@ def _call(instruction: Instruction, rest: str) -> None:
     first = next((k for k, x in enumerate(words) if x == "asm" or x in _CONSTANT_OPCODES), None)
     if first is not None:
         words, callee = words[:first], " ".join([*words[first:], callee])
-    while words[-1].startswith("(") or words[-1] in ("dso_local_equivalent", "no_cfi"):
+    if words[-1] in ("dso_local_equivalent", "no_cfi"):
         words.pop()
+    if words[-1].startswith("("):
+        instruction.signature = words.pop()
     instruction.type, instruction.detail = words[-1], callee
-    instruction.flags += ["noalias"] * ("noalias" in words)
-    if arguments := rest[start + 1 : end.start()]:
-        instruction.operands = [
-            typed(part) for part in split(arguments) if not part.startswith(("metadata ", "..."))
-        ]
+    if "noalias" in words:
+        instruction.flags.append("noalias")
+    arguments = rest[start + 1 : end.start()]
+    instruction.flags += _PASSED_IN_MEMORY.findall(arguments)
+    instruction.operands = _arguments(arguments)
+    if end[2]:
+        bundles = (each.partition("(") for each in split(end[2]))
+        instruction.bundles = [(unguard(tag)[1:-1], _arguments(x[:-1])) for tag, _, x in bundles]
 
 
 def _opening(text: str, end: int) -> int:
