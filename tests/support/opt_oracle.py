@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 import featlog
 
 RELATIONS = """function linkage_name block block_number bb_edge instruction load store call
-    natural_loop_depth immediate_dominator reachable_block llvm_call instruction_kind"""
+    natural_loop_depth immediate_dominator reachable_block llvm_call instruction_kind
+    internal_call"""
 MEASURES = ("blocks", "edges", "loads", "stores", "calls", "depths", "dominators")
 
 _NAME = r"""("[^"]*"|[^\s(:,<]+)"""
@@ -89,7 +90,8 @@ def stated_for(module, counts_dead_blocks):
         if number[a] > 1 and number[b] > 1:
             found[owner[a]]["edges"].add((number[a], number[b]))
     for measure in ("loads", "stores"):
-        for (i,) in rows[measure[:-1]]:
+        atomic = [(i,) for i, name in rows["internal_call"] if name == f"atomic_{measure[:-1]}"]
+        for (i,) in rows[measure[:-1]] + atomic:
             found[owner[place[i]]][measure] += place[i] in counted
     intrinsics = {i for i, name, _ in rows["llvm_call"] if name.startswith("llvm.")}
     for i, kind in rows["instruction_kind"]:
