@@ -1,31 +1,27 @@
-"""Reads the reports of GCC's inliner, vectoriser and unrollers."""
+"""Reads the optimisation records of GCC's inliner, vectoriser and unrollers."""
 
+import gzip
+import json
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from ...project.names import printable
 from ...toolchain.invocation import scratch_folder
-from ...toolchain.rebuilding import PLACE, dump_lines, original_name
+from ...toolchain.rebuilding import dump_lines, original_name
 from ..base import UnitFacts
 from .labelling import build_for_labels
+from .reports import CallVerdict, Holder, LoopVerdict, Place, Report, add_reports
 
-# `-fopt-info` does not say which function a loop is in, so those reports come from dumps.
-_REPORTS = {
-    "inlining": "-fopt-info-inline-optimized-missed",
-    "symbols": "-fdump-ipa-visibility",
-    "vectorising": "-fdump-tree-vect-details",
-    "early": "-fdump-tree-cunrolli-optimized",
-    "late": "-fdump-tree-cunroll-optimized",
-    "partial": "-fdump-rtl-loop2_unroll-optimized",
-}
-_MESSAGE = re.compile(rf"{PLACE}: (?P<kind>optimized|missed|note): +(?P<text>.*)")
-_INLINED = re.compile(r"Inlin(?:ing|ed) (?P<callee>.+?)/\d+ into (?P<caller>.+?)/\d+")
+_UNROLLERS = {"cunrolli": "early", "cunroll": "late", "loop2_unroll": "partial"}
+_INLINED = re.compile(r"Inlin(?:ing|ed) (?P<callee>.+?)/\d+ into (?P<caller>.+?)/(?P<node>\d+)")
 _NOT_INLINED = re.compile(
-    r"(?:will not early inline|not inlinable): (?P<caller>.+?)/\d+ ?-> ?(?P<callee>.+?)/\d+, "
-    r"(?P<reason>.*)"
+    r"(?:will not early inline|not inlinable): (?P<caller>.+?)/(?P<node>\d+) ?-> ?"
+    r"(?P<callee>.+?)/\d+, (?P<reason>.*)"
 )
-_SYMBOL = re.compile(r"(\S+)/\d+ \((.*)\)(?: @0x\w+)?$")
+_SYMBOL = re.compile(r"(\S+)/(\d+) \((.*)\)(?: @0x\w+)?$")
 _LAST_NAME = re.compile(r"(operator(?:\(\)|[^(\w ]+)|\w+)\(")
 _SPECIAL_MEMBERS = {
     **dict.fromkeys(("__ct_base", "__ct_comp"), re.compile("C[12][EI]")),
@@ -35,94 +31,148 @@ _FACTOR = re.compile(r"(?:Updating )?vectorization[ _]factor (?:=|to) \[?(\d+)")
 _MODE = re.compile(r"\*+ (Analysis +succeeded with|Choosing) vector mode (\w+)")
 _VECTORISED = re.compile(r"loop vectorized using (\d+)?")
 _UNROLLED = re.compile(r"loop (?:with (\d+) iterations completely unrolled|unrolled (\d+) times)")
+_SPLIT_PART = re.compile(r"([\w$]+)\.part\.\d+")
+_END_OF_FUNCTION = "vectorized "
 
-_Row = tuple[object, ...]
+
+class _Record(NamedTuple):
+    pass_id: str
+    kind: str
+    text: str
+    place: Place
+    function: str
+    """The symbol of the one being compiled. The late inliner has none."""
+    chain: Sequence[Mapping[str, Any]]
+
+    def report(self, outermost: str, body: str, verdict: CallVerdict | LoopVerdict) -> Report:
+        """The chain has only printed names, and the name of its end is known better."""
+        inner = [_whole_function(printable(link["fndecl"])) for link in self.chain[:-1]]
+        calls = [link.get("site") and Place(**link["site"]) for link in self.chain] or [None]
+        return Report(self.place, tuple(map(Holder, [*inner, outermost], calls)), body, verdict)
+
+    def loop_report(self, outcome: str, factor: int = 0, size: int = 0, why: str = "") -> Report:
+        owner = original_name(self.function)
+        return self.report(owner, self.function, LoopVerdict(owner, outcome, factor, size, why))
+
+
+class _Symbols:
+    def __init__(self, dump: Path) -> None:
+        self.by_node: dict[str, str] = {}
+        self._by_name: dict[str, dict[str, None]] = defaultdict(dict)
+        for _, line in dump_lines(dump):
+            if found := _SYMBOL.match(printable(line)):
+                linkage_name = self.by_node[found[2]] = original_name(found[1])
+                for name in (found[3], *_last_names(found[3], linkage_name)):
+                    self._by_name[name][linkage_name] = None
+
+    def linkage_names(self, name: str) -> Iterable[str]:
+        """What GCC has moved out of `f`, as into `f._omp_fn.0`, may still be in `f` at a stage."""
+        symbols = self._by_name.get(name, [name])
+        return dict.fromkeys(each for x in symbols for each in (x, x.partition(".")[0]))
 
 
 def add_records(facts: UnitFacts) -> None:
-    out = facts.out
-
-    def add_placed(relation: str, records: Iterable[tuple[re.Match[str], _Row]]) -> None:
-        rows = (
-            (facts.file_name(at["file"]), int(at["line"]), int(at["column"]), *rest)
-            for at, rest in records
-        )
-        for row in dict.fromkeys(rows):
-            out.add(relation, *row)
-
     with scratch_folder() as folder:
-        flags = [f"{flag}={folder / name}" for name, flag in _REPORTS.items()]
-        build_for_labels(facts, ["-w", *flags], folder)
-        inlining = list(_inlining(folder / "inlining"))
-        add_placed("inlining_record", inlining)
-        named = {str(name) for _, row in inlining for name in row[:2]}
-        for pair in _linkage_names(named, _symbols(folder / "symbols")):
-            out.add("reported_name", *pair)
-        add_placed("vectorising_record", _vectorising(folder / "vectorising"))
-        for unroller in ("early", "late", "partial"):
-            add_placed("unrolling_record", _unrolling(folder / unroller, unroller))
+        flags = ["-w", "-fsave-optimization-record", f"-fdump-ipa-visibility={folder / 'symbols'}"]
+        build_for_labels(facts, flags, folder)
+        symbols = _Symbols(folder / "symbols")
+        records, passes = _read(next(folder.glob("*.opt-record.json.gz")))
+    reports = [
+        *_inlining(records, symbols),
+        *_vectorising(each for each in records if passes.get(each.pass_id) == "vect"),
+        *_unrolling(records, passes),
+    ]
+    add_reports(facts, reports, symbols.linkage_names)
 
 
-def _messages(path: Path) -> Iterator[tuple[str, re.Match[str], str]]:
-    """Those that have a place, each with its function and its text."""
-    for function, line in dump_lines(path):
-        if not line.startswith((" ", ";")) and (found := _MESSAGE.match(line)):
-            yield printable(function), found, printable(found["text"])
+def _read(path: Path) -> tuple[list[_Record], dict[str, str]]:
+    """The records that matter, in order, and the name of each pass. Most are dropped at once."""
+    records, passes = [], {}
+
+    def take(node: dict[str, Any]) -> dict[str, Any] | None:
+        if "optgroups" in node:
+            passes[node["id"]] = node["name"]
+        if "message" not in node:
+            return node
+        text, kind = "".join(map(_text_of, node["message"])).strip(), node["kind"]
+        is_note = kind not in ("success", "failure")
+        if "location" in node and text and (not is_note or _is_about_vectors(text)):
+            about = printable(node.get("function", "")), node.get("inlining_chain", ())
+            line = printable(text.partition("\n")[0])
+            records.append(
+                _Record(node.get("pass", ""), kind, line, Place(**node["location"]), *about)
+            )
+        return None
+
+    with gzip.open(path, "rt", encoding="utf-8", errors="surrogateescape") as file:
+        json.load(file, object_hook=take, strict=False)
+    return records, passes
 
 
-def _inlining(path: Path) -> Iterator[tuple[re.Match[str], _Row]]:
-    for _, at, text in _messages(path):
-        is_done = at["kind"] == "optimized"
-        if found := (_INLINED if is_done else _NOT_INLINED).match(text):
-            names = (original_name(found[role]).strip() for role in ("caller", "callee"))
-            is_early = text.startswith(("Inlining", "will not early"))
-            reason = "" if is_done else found["reason"]
-            yield at, (*names, "early" if is_early else "late", int(is_done), reason)
+def _text_of(item: str | Mapping[str, str]) -> str:
+    if isinstance(item, str):
+        return item
+    return item.get("symtab_node") or item.get("stmt") or item.get("expr", "")
 
 
-def _symbols(path: Path) -> Iterable[tuple[str, str]]:
-    found = filter(None, (_SYMBOL.match(printable(line)) for _, line in dump_lines(path)))
-    return dict.fromkeys((each[2], original_name(each[1])) for each in found)
+def _is_about_vectors(note: str) -> bool:
+    return bool(note.startswith(_END_OF_FUNCTION) or _FACTOR.match(note) or _MODE.match(note))
 
 
-def _linkage_names(
-    reported: Collection[str], symbols: Iterable[tuple[str, str]]
-) -> Iterator[tuple[str, str]]:
+def _last_names(name: str, linkage_name: str) -> Iterator[str]:
     """A specialised copy of a C++ function is reported by its last name alone."""
-    for name, linkage_name in symbols:
-        last_names = _LAST_NAME.findall(name) + ["operator()"] * ("<lambda" in name)
-        if linkage_name.startswith("_Z"):
-            last_names += (x for x, mark in _SPECIAL_MEMBERS.items() if mark.search(linkage_name))
-        yield from (
-            (each, linkage_name) for each in dict.fromkeys([name, *last_names]) if each in reported
-        )
+    yield from _LAST_NAME.findall(name)
+    if "<lambda" in name:
+        yield "operator()"
+    if linkage_name.startswith("_Z"):
+        yield from (each for each, mark in _SPECIAL_MEMBERS.items() if mark.search(linkage_name))
 
 
-def _vectorising(path: Path) -> Iterator[tuple[re.Match[str], _Row]]:
+def _whole_function(name: str) -> str:
+    """A part that GCC has split off has its function's symbol in its name."""
+    part = _SPLIT_PART.search(name)
+    return part[1] if part else original_name(name).strip()
+
+
+def _inlining(records: Iterable[_Record], symbols: _Symbols) -> Iterator[Report]:
+    for record in records:
+        is_done = record.kind == "success"
+        found = (_INLINED if is_done else _NOT_INLINED).match(record.text)
+        if found and not _SPLIT_PART.search(found["callee"]):  # Nobody wrote a call of a part.
+            caller, callee = (_whole_function(found[x]) for x in ("caller", "callee"))
+            inliner = "early" if record.text.startswith(("Inlining", "will not early")) else "late"
+            reason = "" if is_done else found["reason"]
+            verdict = CallVerdict(caller, callee, inliner, int(is_done), reason)
+            yield record.report(symbols.by_node.get(found["node"], caller), found["node"], verdict)
+
+
+def _vectorising(records: Iterable[_Record]) -> Iterator[Report]:
     """A loop is analysed for several vector modes, and then the remainder of a vectorised one."""
     factors: dict[str, int] = {}
     factor, chosen, reason = 0, 0, ""
-    for function, at, text in _messages(path):
+    for record in records:
+        text = record.text
         if found := _FACTOR.match(text):
             factor = int(found[1])
         elif found := _MODE.match(text):
             known = factors.setdefault(found[2], factor)
             chosen = known if found[1] == "Choosing" else chosen
-        elif at["kind"] == "optimized" and (found := _VECTORISED.match(text)):
+        elif record.kind == "success" and (found := _VECTORISED.match(text)):
             if factors:
                 best = chosen or next(iter(factors.values()))
-                yield at, (function, 1, best, int(found[1] or 0), "")
+                yield record.loop_report("vectorised", best, int(found[1] or 0))
             factors, chosen, reason = {}, 0, ""
         elif text.startswith("couldn't vectorize loop"):
-            yield at, (function, 0, 0, 0, reason)
+            yield record.loop_report("refused", why=reason)
             factors, chosen, reason = {}, 0, ""
-        elif text.startswith("vectorized "):  # The function's end.
+        elif text.startswith(_END_OF_FUNCTION):
             reason = ""
-        elif at["kind"] == "missed" and not reason.startswith("not vectorized"):
+        elif record.kind == "failure" and not reason.startswith("not vectorized"):
             reason = text if text.startswith("not vectorized") else reason or text
 
 
-def _unrolling(path: Path, unroller: str) -> Iterator[tuple[re.Match[str], _Row]]:
-    for function, at, text in _messages(path):
-        if found := _UNROLLED.match(text):
-            yield at, (function, unroller, int(found[1] or found[2]))
+def _unrolling(records: Iterable[_Record], passes: Mapping[str, str]) -> Iterator[Report]:
+    for record in records:
+        unroller = _UNROLLERS.get(passes.get(record.pass_id, ""))
+        if unroller and (found := _UNROLLED.match(record.text)):
+            yield record.loop_report(unroller, int(found[1] or found[2]))
