@@ -137,3 +137,84 @@ def test_labels_feed_no_other_set_and_all_columns_have_their_own_names():
     catalog = load_catalog([name for name in set_names() if name != "decisions"])
     inputs = catalog.rules.inputs_for(feature.relation.key for feature in catalog.features)
     assert "decisions.dl" not in {catalog.rules.relations[key].location.path.name for key in inputs}
+
+
+INSTANCES = """\
+    template <class T> STORAGE void twice(T *__restrict o, const T *i, int n) {
+        for (int k = 0; k < n; k++) o[k] = i[k] + i[k];
+    }
+    void both(long double *a, long double *b, char *c, char *d, int n) {
+        twice(a, b, n); twice(c, d, n);
+    }
+    """
+
+
+@pytest.mark.parametrize(
+    ("cc", "storage", "expected"),
+    [
+        ("gcc-11", "static", ("1", "0")),
+        ("gcc-12", "", ("1", "0")),
+        ("newest", "inline", ("1", "0")),
+        ("clang", "", ("", "")),  # Its remarks don't tell two inlined copies apart.
+    ],
+)
+def test_instances_that_one_function_inlines_keep_their_own_labels(
+    cli, write, cc, storage, expected
+):
+    words = write("a.cc", INSTANCES.replace("STORAGE", storage or "static inline")), "--set"
+    words += "decisions", "--level", "natural_loop", "--cc", toolchains.compiler(cc), "--", "-O3"
+    found = dict(labels(cli, *words, columns="function was_vectorised"))
+    narrow = found["void twice<char>(char*, char const*, int)"]
+    wide = found["void twice<long double>(long double*, long double const*, int)"]
+    assert (narrow, wide) == expected  # x86-64 has no vectors of long double.
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_the_loops_of_a_macro_have_a_label_only_if_it_is_that_of_each(cli, write, cc):
+    code = """\
+        int report(int);
+        #define ADD(o) for (int k = 0; k < n; k++) o[k] += 1;
+        #define TELL(o) for (int k = 0; k < n; k++) report(o[k]);
+        #define CLEAR(o) for (int k = 0; k < n; k++) o[k] = 0;
+        #define TWO(first, second) first(a) second(b)
+        void mixed(int *restrict a, int *restrict b, int n) { TWO(ADD, TELL) }
+        void fast(int *restrict a, int *restrict b, int n) { TWO(ADD, ADD) }
+        void slow(int *restrict a, int *restrict b, int n) { TWO(TELL, TELL) }
+        void one_is_memset(int *restrict a, int *restrict b, int n) { TWO(ADD, CLEAR) }
+        void one_line(int *restrict a, int *restrict b, int n) { ADD(b) TELL(a) }
+        """
+    words = write("a.c", code), "--set", "decisions", "--level", "natural_loop", "--cc", cc
+    found = labels(cli, *words, "--", "-O3", columns="was_vectorised")
+    assert [label for (label,) in found] == ["", "", "1", "1", "0", "0", "", "", "1", "0"]
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_overloads_and_instances_at_one_place_have_their_own_calls(cli, write, cc):
+    code = """\
+        static int step(int x) { return x + 1; }
+        __attribute__((noinline)) int step(long x) { return x + 2; }
+        template <class T> static int through(T x) { return step(x); }
+        #define BOTH(x) (step(x) + step(long(x)))
+        int f(int x) { return through(x) + through(long(x)); }
+        int g(int x) { return BOTH(x); }
+        """
+    words = write("a.cc", code), "--set", "decisions", "--level", "call", "--stage", "source"
+    found = labels(cli, *words, "--cc", cc, "--", "-O2", columns="callee was_inlined")
+    steps = sorted(row for row in found if row[0].startswith("step"))
+    assert steps == [("step(int)", "1")] * 2 + [("step(long)", "0")] * 2
+
+
+@pytest.mark.parametrize(("cc", "flags"), [("gcc", ["-fno-partial-inlining"]), ("clang", [])])
+def test_a_macros_calls_of_one_callee_do_not_share_one_success(cli, write, cc, flags):
+    code = """\
+        void ext(int);
+        void no(int x, int is_long) { if (is_long) { STEPS } else ext(x); }
+        static int small(int x) { return x + 1; }
+        #define DIFFERENT(x) no(x, 0); no(x, x);
+        #define ALIKE(x) small(x) * small(x + 2)
+        int f(int x) { DIFFERENT(x) return ALIKE(x); }
+        """
+    write("a.c", code.replace("STEPS", "ext(x);" * 100))
+    words = "a.c", "--set", "decisions", "--level", "call", "--stage", "source", "--cc", cc
+    found = labels(cli, *words, "--", "-O2", *flags, columns="callee was_inlined")
+    assert found[-4:] == [("no", ""), ("no", ""), ("small", "1"), ("small", "1")]
