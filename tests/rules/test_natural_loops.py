@@ -163,3 +163,21 @@ def test_every_column_takes_another_value_somewhere(rows):
     assert rows[COLD]["is_in_cold_function"] == 1
     varied = {name for case in CASES.values() for name in case if case[name] != USUAL.get(name, 0)}
     assert rows[PLAIN].keys() - varied == {"is_in_cold_function"}
+
+
+def nest(statements):
+    body = "".join(f"a[i][j + {k}] = a[i + 1][j + {k + 1}] * 2;" for k in range(statements))
+    return f"void f(float a[][999], int n) {{ {EACH} for (int j = 0; j < n; j++) {{ {body} }} }}"
+
+
+def test_each_pair_of_a_large_nest_is_counted(write):
+    table = featlog.extract(write("a.c", nest(100)), sets="natural_loops", level="natural_loop")
+    # Each store overwrites what each load read a row before, and what the other stores wrote.
+    assert table.to_arrow()["false_dependences"].to_pylist() == [100 * 100, 100 * 99 // 2]
+
+
+def test_a_nest_past_the_limit_costs_only_its_own_function(cli, write):
+    path = write("a.c", nest(400) + f"\nvoid g(int *in, int *out, long n) {{ {PLAIN} }}")
+    result = cli("extract", path, "--set", "natural_loops", "--level", "natural_loop")
+    assert (result.status, [row["function"] for row in result.rows]) == (1, ["g"])
+    assert "no values for `f`, whose loops hold over half a million pairs" in result.err

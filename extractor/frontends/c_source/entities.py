@@ -86,6 +86,8 @@ class Entities:
             add("return_type", entity, result)
         if symbol.storage == "static":
             add("static_function", entity)
+        if symbol.never_returns:
+            add("declared_noreturn", entity)
         if symbol.type.variadic:
             add("variadic_function", entity)
 

@@ -17,6 +17,7 @@ from .scopes import Meanings, Symbol
 _SCOPES = (c_ast.Compound, c_ast.For, c_ast.While, c_ast.DoWhile, c_ast.Switch)
 _WITHOUT_MEANING = (c_ast.StaticAssert, c_ast.AttributeDeclaration, nodes.Verbatim)
 _CLEANUP = re.compile(r"[(,:[]\s*(?:__)?cleanup(?:__)?\s*\(\s*([\w$]+)")
+_NORETURN = re.compile(r"[(,:[]\s*(?:noreturn|__noreturn__|_Noreturn)\s*[),\]]")
 _ALIAS = re.compile(r"^_*asm|[(,:[]\s*(?:__)?(?:alias|weak|weakref)(?:__)?\s*[(),\]]")
 
 
@@ -90,6 +91,8 @@ class Resolver(ExpressionResolver):
             symbol.is_constant = "constexpr" in node.storage
         if symbol.kind == "variable":
             self._apply_attributes(node, symbol)
+        elif "_Noreturn" in node.funcspec or any(map(_NORETURN.search, attribute_texts(node))):
+            symbol.never_returns = True
         return symbol
 
     def _apply_attributes(self, node: c_ast.Decl, symbol: Symbol) -> None:

@@ -26,6 +26,7 @@ class Symbol:
     """A function that is defined inside another."""
     is_aliased: bool = False
     """Whether the linker may give it the storage of another name."""
+    never_returns: bool = False
 
 
 @dataclass

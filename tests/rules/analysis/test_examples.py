@@ -256,3 +256,22 @@ def test_only_commutative_operands_may_swap(rows):
     assert rows("same_expression", "twice") == {
         *("product product", "swapped product", "difference difference", "negated negated")
     }
+
+
+def test_a_product_in_an_inner_loop_changes_only_with_its_factors(ask):
+    code = """
+        double f(int n, int p, double *a, double s) {
+            for (int i = 0; i < n; i++)
+                for (int j = 0; j < n; j++)
+                    for (int k = 0; k < p; k++) s += a[i * p + k];
+            return s;
+        }
+        """
+    body = "subscript(_r, _, _o), non_affine(_, _o, _loop), natural_loop_depth(_loop, depth)"
+    assert ask(code, body) == [("1",)]
+
+
+def test_a_global_is_open_and_a_local_is_not(ask):
+    code = "int g; void set(void) { g++; } int keep(int i) { int a[2]; a[i] = 1; return a[0]; }"
+    body = "open_access(_i, mode), instruction_function(_i, _f), function_name(_f, name)"
+    assert ask(code, body) == [("read", "set"), ("write", "set")]
