@@ -12,6 +12,10 @@ class FeatlogError(Exception):
     """A call that can't be carried out. The message names the cause."""
 
 
+class NothingReadError(Exception):
+    """No unit compiled, so there is no result worth saving. The run's problems tell why."""
+
+
 class FeatlogWarning(UserWarning):
     """Some input gave no rows or incomplete ones, or a rule file deserves a second look."""
 

@@ -44,7 +44,9 @@ class Extractor(Sources):
             options = replace(options, cache=False)  # An entry goes by its path.
         choice = CompilerChoice(options.cc)
         asked = options.flags, choice.readable, options.language
-        with project_of(inputs, *asked, for_clang=choice.is_clang) as project:
+        with project_of(
+            inputs, *asked, for_clang=choice.is_clang, exclude=options.exclude
+        ) as project:
             yield cls(project, options, choice)
 
     def table(self, catalog: Catalog, level: Level) -> FeatureTable:

@@ -38,6 +38,7 @@ class Options:
     functors: Functors | None = None
     snippet_time_limit: float = SNIPPET_SECONDS
     declarations: bool = False
+    exclude: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if not (seconds := self.file_time_limit) > 0:

@@ -23,7 +23,7 @@ from featlog.extractor.features.catalog import find_relation, load_everything
 from featlog.extractor.features.table import FeatureTable
 from featlog.extractor.graphs.graph import Graph, of_function
 from featlog.extractor.graphs.plan import plan_graph
-from featlog.extractor.options import DEFAULT_STAGE, FILE_SECONDS, PathLike
+from featlog.extractor.options import DEFAULT_STAGE, PathLike, time_limits
 from featlog.extractor.project.code import Code, Input
 
 if TYPE_CHECKING:
@@ -57,14 +57,16 @@ def extract(
     limits: Limits | None = None,
     strict: bool = False,
     cache: bool = True,
-    file_time_limit: float = FILE_SECONDS,
+    file_time_limit: float | None = None,
     scheduler: str | None = None,
     language: str | Sequence[str] | None = None,
     code_column: str | None = None,
+    declarations: bool = False,
     embedding: "Embedding | PathLike | None" = None,
     profile: PathLike | Iterable[PathLike] = (),
     facts: PathLike | Iterable[PathLike] = (),
     functors: Mapping[str, Callable[..., Any]] | None = None,
+    exclude: str | Iterable[str] = (),
 ) -> FeatureTable:
     """Computes the features of C, C++ or Fortran code.
 
@@ -84,16 +86,19 @@ def extract(
         strict: Whether a file that fails is an error. Otherwise it costs only its own rows: it is
             listed in the table's `problems`, and there is a `FeatlogWarning`.
         cache: Whether to use and keep facts in the user's cache folder.
-        file_time_limit: The seconds that compiling and reading one file may take.
+        file_time_limit: The seconds that compiling and reading one file may take, by default 600.
+            For a snippet they are seconds of CPU time, by default 20.
         scheduler: The address of a Dask scheduler, whose workers then compile the files.
-        language: Which to read: "c", "c++", "fortran", a list of them, or "all". By default, a
-            path that holds C gives only its C, and any other gives all.
+        language: Which to read: "c", "c++", "fortran" or a list of them. By default, all.
         code_column: Makes `paths` tables of snippets, with their code in this column: Parquet, CSV
             or JSON Lines files, DataFrames or Arrow tables. Each of their rows gives one row.
+        declarations: Whether a table of snippets gets the column `declarations`, which holds what
+            featlog made up for each.
         embedding: An `Embedding`, or its file. Its columns replace those that it reads.
         profile: Folders with the `.gcda` files of a training run, for the set `profile`.
         facts: TSV, CSV or Parquet files, or folders of them, for the `.input` relations of `rules`.
         functors: A Python function for each `.functor` of `rules`, by its name.
+        exclude: Patterns of files and folders to leave out, such as "tests" or "*_pb.cc".
 
     Raises:
         FeatlogError: For a wrong call or rule file, or if no file compiles.
@@ -104,14 +109,16 @@ def extract(
         request = Request.of(*asked, of_snippets=has_snippets)
         running = {
             "cc": cc, "stage": stage, "jobs": jobs, "engine": engine, "limits": limits,
-            "cache": cache, "file_time_limit": file_time_limit, "scheduler": scheduler,
+            "cache": cache, **time_limits(file_time_limit), "scheduler": scheduler,
             "language": language, "profile": each_path(profile), "facts": each_path(facts),
-            "functors": functors,
+            "functors": functors, "declarations": declarations, "exclude": each_name(exclude),
         }  # fmt: skip
         if code_column is not None:
             snippets, table = request.of_snippets(inputs, code_column, options_of(flags, **running))
             tell_of_snippets(snippets, table, request.catalog.rules.warnings, strict)
             return table
+        if declarations:
+            raise FeatlogError("only snippets get declarations; name their column in code_column")
         refuse_tables(inputs, "code_column")
         with opened(inputs, flags, **running) as extractor:
             table = request.of_code(extractor)
@@ -136,6 +143,7 @@ def relations(
     profile: PathLike | Iterable[PathLike] = (),
     facts: PathLike | Iterable[PathLike] = (),
     functors: Mapping[str, Callable[..., Any]] | None = None,
+    exclude: str | Iterable[str] = (),
 ) -> dict[str, pa.Table]:
     """The sorted tuples of facts, analyses, features or relations of `rules`, by their names.
 
@@ -150,7 +158,7 @@ def relations(
         with opened(
             each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
             cache=cache, language=language, profile=each_path(profile), facts=each_path(facts),
-            functors=functors,
+            functors=functors, exclude=each_name(exclude),
         ) as extractor:  # fmt: skip
             tables = extractor.relations(rule_set, wanted)
     tell(extractor, rule_set.warnings, strict or compiled_nothing(extractor))
@@ -176,6 +184,7 @@ def graph(
     profile: PathLike | Iterable[PathLike] = (),
     facts: PathLike | Iterable[PathLike] = (),
     functors: Mapping[str, Callable[..., Any]] | None = None,
+    exclude: str | Iterable[str] = (),
 ) -> Graph:
     """A graph of all the code, with its nodes' attributes and source lines.
 
@@ -192,7 +201,7 @@ def graph(
         with opened(
             each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
             cache=cache, language=language, profile=each_path(profile), facts=each_path(facts),
-            functors=functors,
+            functors=functors, exclude=each_name(exclude),
         ) as extractor:  # fmt: skip
             whole = extractor.graph(plan)
     tell(extractor, plan.rules.warnings, strict or compiled_nothing(extractor))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from featlog.datalog import DatalogError
 from featlog.extractor import Extractor, Options
 from featlog.extractor.errors import FeatlogError, FeatlogWarning, UnbuiltFunction
+from featlog.extractor.omissions import summary_of
 from featlog.extractor.options import PathLike
 from featlog.extractor.project.code import Code, Input
 
@@ -72,7 +73,8 @@ def tell(extractor: Extractor, messages: Iterable[str], strict: bool) -> None:
     problems = [str(problem) for problem in extractor.problems]
     if strict and not all(isinstance(each, UnbuiltFunction) for each in extractor.problems):
         raise FeatlogError("\n".join(problems))
-    for message in (*messages, *extractor.warnings, *problems):
+    omitted = [summary_of(extractor.omitted, "see `table.omitted`")] if extractor.omitted else []
+    for message in (*messages, *extractor.warnings, *problems, *omitted):
         warnings.warn(message, FeatlogWarning, stacklevel=3)
 
 
@@ -80,9 +82,9 @@ def tell_of_snippets(
     extractor: "SnippetExtractor", table: "FeatureTable", messages: Iterable[str], strict: bool
 ) -> None:
     """One warning counts the rows without values, however many they are."""
-    from featlog.extractor.features.snippet_rows import summary_of
+    from featlog.extractor.features import snippet_rows
 
-    summary = summary_of(table)
+    summary = snippet_rows.summary_of(table)
     if strict and table.problems:
         raise FeatlogError("\n".join([*summary, f"the first is {table.problems[0]}"]))
     for note in (*extractor.notes, summary[0]):

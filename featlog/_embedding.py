@@ -184,6 +184,8 @@ def differences(model: Embedding, signature: Signature, compares_rules: bool = F
             f"the embedding is for the stage `{fitted.stage}`, not for `{now.stage}`"
         )
     is_alike = (signature.level, signature.columns) == (model._reads.level, model._reads.columns)
+    if is_alike and fitted.functors and now.functors and fitted.functors != now.functors:
+        raise FeatlogError("the functors differ from those that the embedding was fitted with")
     if compares_rules and is_alike and fitted.rules != now.rules:
         raise FeatlogError("the rules differ from those that the embedding was fitted with")
     if fitted.compiler != now.compiler:

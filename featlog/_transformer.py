@@ -64,6 +64,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     sparse_output = False
     profile: PathLike | Sequence[PathLike] = ()
     facts: PathLike | Sequence[PathLike] = ()
+    exclude: str | Sequence[str] = ()
 
     def __init__(
         self,
@@ -93,6 +94,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         sparse_output: bool = False,
         profile: PathLike | Sequence[PathLike] = (),
         facts: PathLike | Sequence[PathLike] = (),
+        exclude: str | Sequence[str] = (),
     ) -> None:
         self.input = input
         self.sets = sets
@@ -119,6 +121,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.sparse_output = sparse_output
         self.profile = profile
         self.facts = facts
+        self.exclude = exclude
 
     def fit(self, X: Iterable[Input], y: object = None) -> Self:
         """Fixes the columns and the fingerprint. Only mining compiles anything."""
@@ -213,7 +216,11 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _options(self) -> dict[str, Any]:
         names = ("cc", "stage", "jobs", "limits", "cache", "language")
         given = {"profile": each_path(self.profile), "facts": each_path(self.facts)}
-        return {name: getattr(self, name) for name in names} | given
+        return (
+            {name: getattr(self, name) for name in names}
+            | given
+            | {"exclude": each_name(self.exclude)}
+        )
 
     def _mining_settings(self) -> MiningSettings:
         options = {field.name: getattr(self, field.name) for field in fields(MiningSettings)}

@@ -15,6 +15,7 @@ from featlog.extractor.errors import FeatlogError, Problem, suggest
 from featlog.extractor.frontends import languages_by_suffix
 from featlog.extractor.project import PathNames, discover
 from featlog.extractor.project.flags import link_flags
+from featlog.extractor.project.languages import ONLY_WHEN_NAMED
 from featlog.extractor.project.names import a_few, real_path
 
 from .workload import OwnBuild, Run, Wishes, Workload, joined_units, run_words
@@ -70,6 +71,8 @@ def load_suite(
         project = discover(plain, flags, languages_by_suffix(), language)
         suite.problems += project.problems
         suite.notes += project.notes
+        if others := [p.name for p, kind in project.passed_over if kind not in ONLY_WHEN_NAMED]:
+            suite.notes.append(f"skipped files of other languages: {a_few(others)}")
         suite.names = project.names
         for program in project.programs:
             whole = Workload(program.name, program.name, program.units, tuple(link_flags(flags)))

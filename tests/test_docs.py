@@ -17,6 +17,7 @@ PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 RUNNABLE = (
     "tutorial",
     "extracting",
+    "projects",
     "pipelines",
     "languages",
     "llvm",

@@ -11,7 +11,8 @@ LAYERS = ["featlog", "search", "patterns", "extractor", "datalog", "learner", "r
 FOLDERS = [layer for layer in LAYERS if (ROOT / layer).is_dir()]
 EXTRACTOR = [
     "__init__", "extractor", "snippet_extractor", "graphs", "inspection", "features", "running",
-    "snippets", "frontends", "facts", "toolchain", "project", "output", "options", "errors",
+    "snippets", "frontends", "facts", "toolchain", "project", "output", "options", "omissions",
+    "errors",
 ]  # fmt: skip
 FRONT_ENDS = {path.parent.name for path in ROOT.glob("extractor/frontends/*/__init__.py")}
 # What reads code for rules. Outside the package, that is reached through `Extractor` alone.

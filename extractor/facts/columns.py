@@ -4,7 +4,7 @@ import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -77,6 +77,26 @@ class Facts:
 
     def only(self, relations: Container[str]) -> "Facts":
         return Facts({k: row for k, row in self.columns.items() if k in relations}, self.owners)
+
+    def without_bodies(self, functions: Sequence[int], layout: Layout) -> "Facts":
+        """The facts of `layout`, in which those functions are only declared."""
+        if not functions:
+            return self
+        is_defined = np.isin(self.owners, functions)
+        is_inside = is_defined.copy()
+        is_inside[list(functions)] = False
+        columns = {}
+        for name, row in self.only(layout).columns.items():
+            is_gone = is_defined if name == "function" else is_inside
+            kept = np.ones(len(row[0]), np.bool_)
+            for kind, column in zip(layout[name].kinds, row, strict=True):
+                if kind == "entity":
+                    kept &= ~is_gone[np.asarray(column)]
+            columns[name] = [
+                replace(x, codes=x.codes[kept]) if isinstance(x, SymbolColumn) else x[kept]
+                for x in row
+            ]
+        return Facts(columns, self.owners)
 
 
 class FactWriter:

@@ -30,6 +30,7 @@ def link(
         offset += len(unit.result.facts.owners)
 
     batch = Batch(layout)
+    excluded = {file for program in programs for file in program.excluded_files}
     shared: dict[int, dict[str, int]] = defaultdict(dict)
     for unit in units:
         assert unit.result.facts is not None
@@ -49,7 +50,8 @@ def link(
                 shared[unit.number][name] = copies.get(entity, batch.next_offset + entity)
             elif entity not in defined:
                 copies[entity] = shared[unit.number][name]
-        batch.add(unit.result.facts, copies)
+        bodiless = [entity for key, entity in unit.result.functions.items() if key.file in excluded]
+        batch.add(unit.result.facts.without_bodies(bodiless, layout), copies)
     membership = {(file, program.name) for program in programs for file in program.files}
     columns = [[pair[k] for pair in sorted(membership)] for k in (0, 1)]
     tables = batch.tables() | {

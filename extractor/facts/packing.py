@@ -79,7 +79,8 @@ def unpack(packed: bytes, wanted: Container[str]) -> UnitResult:
 
 
 def _header(result: UnitResult) -> dict[str, object]:
-    return {name: getattr(result, name) for name in ("file", "shared", "included", "paths")} | {
+    plain = "file", "shared", "included", "system_folders", "paths"
+    return {name: getattr(result, name) for name in plain} | {
         "functions": list(result.functions.items()),
         "origins": list(result.origins.items()),
         "front_ends": result.front_ends,

@@ -21,6 +21,8 @@ class ProgramIndex:
     """The functions on which one front end failed, and another did not."""
     from_own_file: set[FunctionKey] = field(default_factory=set)
     """The functions whose values come from their own file's unit, and not from an including one."""
+    excluded_files: set[str] = field(default_factory=set)
+    """The headers whose functions the user wants no rows for."""
 
     @property
     def files(self) -> list[str]:

@@ -39,7 +39,9 @@ class UnitResult:
     shared: dict[str, int] = field(default_factory=dict)
     """Types, globals and callees, under names that another compilation of the unit gives too."""
     included: list[str] = field(default_factory=list)
-    """The real paths of the files that it includes, apart from the system's headers."""
+    """The real paths of the files that it includes."""
+    system_folders: list[str] = field(default_factory=list)
+    """The real folders whose headers are not the user's."""
     problems: list[Problem] = field(default_factory=list)
     paths: dict[str, str] = field(default_factory=dict)
     """The real path behind each file name."""

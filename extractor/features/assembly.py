@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -72,7 +73,7 @@ def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable
     data = pa.Table.from_arrays(list(named.values()), names=list(named))
     fingerprint, revisions = signature.fingerprint, signature.revisions
     about = fingerprint, sources.problems, revisions, level.keys, sources.build_flags
-    table = FeatureTable(data, level.name, *about)
+    table = FeatureTable(data, level.name, *about, sources.omitted)
     return with_vectors(table, columns.wide_vectors())
 
 
@@ -94,7 +95,12 @@ def signature_of(sources: Sources, catalog: Catalog, level: Level) -> Signature:
 def fingerprint_of(sources: Sources, rules: RuleSet, keys: Sequence[str]) -> Fingerprint:
     compiler = sources.compiler
     digest = _digest(rules, tuple(keys))
-    return Fingerprint(digest, compiler.version, compiler.target, sources.stage.name, compiler.name)
+    made = Fingerprint(digest, compiler.version, compiler.target, sources.stage.name, compiler.name)
+    if not sources.options.functors:
+        return made
+    from .functor_digest import digest_of_called
+
+    return replace(made, functors=digest_of_called(rules, keys, sources.options.functors))
 
 
 class _Columns:

@@ -26,11 +26,14 @@ class Fingerprint:
     stage: str
     compiler: str = GCC
     """It is "gcc", "clang", or "llvm" for IR that was given as such."""
+    functors: str = ""
+    """The digest of the user's Python functors that the rules call. Older tables lack it."""
 
 
 def as_record(fingerprint: Fingerprint) -> dict[str, str]:
     """One that names no compiler means GCC."""
-    return {k: x for k, x in asdict(fingerprint).items() if (k, x) != ("compiler", GCC)}
+    implied = ("compiler", GCC), ("functors", "")
+    return {k: x for k, x in asdict(fingerprint).items() if (k, x) not in implied}
 
 
 def made_with(fingerprint: Fingerprint) -> str:
@@ -72,6 +75,8 @@ class Signature:
             return
         if self.columns != other.columns:
             yield "columns: the same ones, in another order"
+        if ours.functors and theirs.functors and ours.functors != theirs.functors:
+            yield "functors: their Python code, or the data that it reads, differs"
         if ours.rules != theirs.rules:
             digests = " against ".join(each.rules[:_DIGITS_SHOWN] for each in (ours, theirs))
             yield f"rules: the same columns are defined differently ({digests})"

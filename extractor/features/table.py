@@ -5,6 +5,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow as pa
 from featlog.datalog.errors import plural
 
 from ..errors import FeatlogError, Problem
+from ..omissions import Omitted, by_cause
 from .fingerprint import Fingerprint as Fingerprint
 from .fingerprint import Revisions, Signature, as_record, oldest
 
@@ -47,6 +49,7 @@ class FeatureTable:
     _build_flags: tuple[str, ...] = ()
     _vectors: "tuple[Vector, ...]" = ()
     """The wide ones. Their columns follow those of `_data`."""
+    _omitted: Omitted = MappingProxyType({})
 
     def __init__(
         self,
@@ -57,6 +60,7 @@ class FeatureTable:
         revisions: Revisions = (),
         key_columns: Sequence[str] = (),
         build_flags: Iterable[str] = (),
+        omitted: Omitted | None = None,
     ) -> None:
         if not key_columns and level not in KEY_COLUMNS:
             raise FeatlogError(f"unknown level '{level}': the levels are {', '.join(KEY_COLUMNS)}")
@@ -65,6 +69,7 @@ class FeatureTable:
         _check_columns(data.schema, level, self.key_columns)
         self._fingerprint = fingerprint
         self._problems = tuple(problems)
+        self._omitted = dict(omitted or {})
         self._revisions = revisions
         self._build_flags = tuple(sorted(set(build_flags)))
         self._data = data.replace_schema_metadata({RECORD_KEY: json.dumps(self._record())})
@@ -103,6 +108,11 @@ class FeatureTable:
     def problems(self) -> tuple[Problem, ...]:
         """The inputs whose rows are missing or incomplete."""
         return self._problems
+
+    @property
+    def omitted(self) -> Omitted:
+        """The code that has no row: for each cause, the `file`, `function` and `line` of each."""
+        return self._omitted
 
     @property
     def build_flags(self) -> tuple[str, ...]:
@@ -200,9 +210,11 @@ class FeatureTable:
         problems = [problem for part in parts for problem in part.problems]
         revisions = oldest(part._revisions for part in parts)
         flags = [each for part in parts for each in part.build_flags]
-        table = FeatureTable(
-            data, first.level, first.fingerprint, problems, revisions, parts[0].key_columns, flags
+        omitted = by_cause(
+            (cause, each) for part in parts for cause, own in part.omitted.items() for each in own
         )
+        about = problems, revisions, parts[0].key_columns, flags, omitted
+        table = FeatureTable(data, first.level, first.fingerprint, *about)
         by_vector = zip(*(part._vectors for part in parts), strict=True)
         return with_vectors(table, [alike[0].joined(alike) for alike in by_vector])
 
@@ -248,7 +260,7 @@ def replaced(
     table: FeatureTable, data: pa.Table, vectors: "Sequence[Vector]", **changes: Any
 ) -> FeatureTable:
     """Like `table`, with other content. `changes` are arguments of `FeatureTable`."""
-    kept = "level", "fingerprint", "problems", "key_columns", "build_flags"
+    kept = "level", "fingerprint", "problems", "key_columns", "build_flags", "omitted"
     about = {name: getattr(table, name) for name in kept}
     about["revisions"] = table._revisions
     return with_vectors(FeatureTable(data, **about | changes), vectors)

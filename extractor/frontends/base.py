@@ -171,7 +171,7 @@ class UnitFacts:
     def file_name(self, spelled: str) -> str:
         """The table's name for a file, given GCC's."""
         if spelled not in self._file_names:
-            path = real_path(self.job.unit.directory / true_path(spelled))
+            path = real_path(self.job.unit.path_of(true_path(spelled)))
             name = self._file_names[spelled] = FileName(self.job.names.display(path))
             self.result.paths[name] = str(path)
         return self._file_names[spelled]

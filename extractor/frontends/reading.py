@@ -5,12 +5,14 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
 
 from ..errors import Problem
 from ..facts.results import UnitResult
 from ..project import compile_problem
-from ..project.languages import is_source
 from ..project.names import printable
+from ..toolchain.authorship import Authorship
 from ..toolchain.compiler import GCC, CompileError
 from ..toolchain.inputs import inputs_of
 from .base import REPORT_HINT, FrontEnd, Job, UnavailableError, UnitFacts, UnreadableError
@@ -55,8 +57,11 @@ def read_with(facts: UnitFacts, front_ends: Sequence[FrontEnd]) -> UnitResult:
         if key not in result.unreadable:
             facts.out.add("function", entity)
     result.facts, result.shared = facts.out.pack(), facts.out.shared
-    sources = [job.unit.directory / file for file in files or () if is_source(file)]
-    result.included = sorted({*map(os.path.realpath, sources)})
+    if files:
+        run, folder = job.compiler.lookup, job.unit.directory
+        result.included = sorted({_real_path(run, folder, file) for file in files})
+        authorship = Authorship(job.unit, job.environment().system_folders, lambda file: False)
+        result.system_folders = list(map(str, authorship.system_folders))
     if (
         job.traces_inputs
         and files is not None
@@ -64,6 +69,12 @@ def read_with(facts: UnitFacts, front_ends: Sequence[FrontEnd]) -> UnitResult:
     ):
         result.inputs = inputs_of(job.compiler, job.unit, files, facts.files_named)
     return result
+
+
+@lru_cache(maxsize=20_000)
+def _real_path(run: bytes, folder: Path, file: str) -> str:
+    """Most units of a run include the same headers."""
+    return os.path.realpath(folder / file)
 
 
 def _failure(job: Job, error: CompileError) -> Problem:

@@ -47,12 +47,13 @@ def project_of(
     language: str | Sequence[str] | None = None,
     *,
     for_clang: bool = False,
+    exclude: Sequence[str] = (),
 ) -> Iterator[Project]:
     """Like `discover`. Code is in temporary files for as long as the context lasts."""
     names = _code_names(inputs)
     paths = [_checked_path(each) for each in inputs if not isinstance(each, Code)]
     if not names:
-        yield discover(paths, flags, readable, language, for_clang=for_clang)
+        yield discover(paths, flags, readable, language, for_clang=for_clang, exclude=exclude)
         return
     with tempfile.TemporaryDirectory(prefix="featlog-") as folder:
         files: dict[Path, str] = {}
@@ -65,7 +66,7 @@ def project_of(
                 path.write_bytes(_encoded(each.text, names[place]))
                 files[path] = names[place]
                 paths.insert(place, path)
-        project = discover(paths, flags, readable, language, for_clang=for_clang)
+        project = discover(paths, flags, readable, language, for_clang=for_clang, exclude=exclude)
         programs = tuple(_renamed(program, files) for program in project.programs)
         for name, count in Counter(program.name for program in programs).items():
             if count > 1:

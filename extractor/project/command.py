@@ -9,13 +9,14 @@ from pathlib import Path
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project import languages
 from featlog.extractor.project.names import printable, real_path, source_path
+from featlog.extractor.project.nvcc import as_response_files, host_arguments
 from featlog.extractor.project.options import INPUT, Option, parse_options, word_set
 from featlog.extractor.project.words import expand_response_files, split_command
 
 _OPERATORS = word_set("&& || ; | &")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _COMPILER = re.compile(
-    r"(.*-)?(g?cc|clang|[cg]\+\+|clang\+\+|c89|c99|icp?[cx]|gfortran|f77|f95|flang|ifort|ifx)"
+    r"(.*-)?(g?cc|clang|[cg]\+\+|clang\+\+|c89|c99|icp?[cx]|gfortran|f77|f95|flang|ifort|ifx|nvcc)"
     r"(-?[\d.]+)?(-\w+)?"
 )
 _SHELLS = word_set("sh bash dash zsh ksh")
@@ -73,6 +74,8 @@ def read_command(words: Sequence[str], directory: Path, source_name: str) -> Com
     compiler, directory, arguments = max(steps, key=likelihood)
     if (program := program_of(compiler)) in ("cl", "clang-cl") or "--driver-mode=cl" in arguments:
         raise FeatlogError(f"the command is for {program}, whose flags GCC does not read")
+    if program == "nvcc":
+        arguments = host_arguments(expand_response_files(as_response_files(arguments), directory))
     options = parse_options(_unwrapped(expand_response_files(arguments, directory)))
     check_response_files_found(options)
     return Command(compiler, directory, tuple(options))

@@ -44,7 +44,7 @@ def _advice(program: str, clang_target: str, ours: str, our_target: str) -> str 
     """None for featlog's own compiler, and for a name that only stands for the machine's usual."""
     program = _DRIVERS.sub("gcc", program).replace("clang++", "clang")
     found = shutil.which(program)
-    if program in _USUAL or (found and _is_same_gcc(found, ours)):
+    if program in _USUAL or program_of(program) == "nvcc" or (found and _is_same_gcc(found, ours)):
         return None
     name = _NAME.fullmatch(program_of(program))
     if "clang" in os.path.realpath(ours):

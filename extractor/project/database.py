@@ -2,18 +2,16 @@
 
 import json
 import os
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError, Problem
 from featlog.extractor.project.command import read_command
 from featlog.extractor.project.flags import stage_flags
+from featlog.extractor.project.folders import is_probe
 from featlog.extractor.project.foreign import screen
 from featlog.extractor.project.names import (
-    PathNames,
     a_few,
     printable,
     real_path,
@@ -48,15 +46,9 @@ class Database:
     malformed: list[tuple[Path | None, Problem]]
     """Each unusable entry, with its file if it names one."""
 
-    def notes(self, used: Sequence[Entry], names: PathNames) -> list[str]:
+    def notes(self, used: Sequence[Entry]) -> list[str]:
         """What there is to know about the entries that are `used`."""
         notes = []
-        builds = Counter(names.display(entry.source) for entry in used)
-        if repeated := [name for name, count in builds.items() if count > 1]:
-            notes.append(
-                f"{self.name} builds {plural(len(repeated), 'file')} in several ways; a function "
-                f"that is in more than one has the values of the first: {a_few(repeated)}"
-            )
         dropped = dict.fromkeys(pair for entry in used for pair in entry.dropped)
         for reason in dict.fromkeys(reason for reason, _ in dropped):
             flags = [flag for why, flag in dropped if why == reason]
@@ -88,6 +80,8 @@ def read_database(path: Path, name: str, for_clang: bool = False) -> Database:
             file = _text(record, "file")
             directory = folder / _text(record, "directory")
             source = directory / file
+            if is_probe(source):
+                continue
             entry = _entry(number, record, real_path(directory), file, for_clang)
         except FeatlogError as error:
             which = f"entry {number}" + (f" ({printable(file)})" if source else "")

@@ -10,6 +10,7 @@ from featlog.extractor.project.command import check_response_files_found
 from featlog.extractor.project.database import (
     read_database,
 )
+from featlog.extractor.project.exclusion import Exclusion
 from featlog.extractor.project.finder import Finder, Search, is_database, language_flags
 from featlog.extractor.project.folders import Listing, list_folder, why_unusable
 from featlog.extractor.project.fortran import with_prerequisites
@@ -40,12 +41,13 @@ def discover(
     language: str | Sequence[str] | None = None,
     *,
     for_clang: bool = False,
+    exclude: Sequence[str] = (),
 ) -> Project:
     """One program for each source file, folder or compilation database in `paths`.
 
     `flags` are the user's own, relative to the current folder. `readable` has the language of each
-    suffix that can be read, and `language` names those to read. By default, that is C alone in a
-    path that holds any, and otherwise all. IR counts only in a path that holds no source.
+    suffix that can be read, and `language` names those to read. By default all are read, but IR
+    only in a path that holds no source. `exclude` has patterns of files to leave out.
     """
     try:
         here = Path.cwd()
@@ -56,16 +58,25 @@ def discover(
     readable = readable or {s: name for name in (C, CXX, FORTRAN) for s in suffixes_of(name)}
     chosen = chosen_languages(language, readable.values())
     languages = chosen or frozenset(readable.values())
-    attempts = [() if chosen else {C}, languages - {LLVM_IR}, languages & {LLVM_IR} and languages]
-    listings = {path: list_folder(real_path(path), readable) for path in given if path.is_dir()}
+    attempts = [languages - {LLVM_IR}, languages & {LLVM_IR} and languages]
+    roots = [real_path(path if path.is_dir() else path.parent) for path in given]
+    # A database is often in a build folder beside the sources.
+    exclusion = Exclusion(
+        exclude, [*roots, *(real_path(p).parent.parent for p in given if is_database(p))]
+    )
+    listings = {
+        path: list_folder(real_path(path), readable, exclusion.covers)
+        for path in given
+        if path.is_dir()
+    }
+    read = cache(partial(read_database, for_clang=for_clang))
+    passed_over: list[tuple[Path, str]] = []
     names = _path_names(given, listings, here)
     programs: list[Program] = []
     problems: list[Problem] = []
     notes: list[str] = []
     for path in given:
-        search = Search(
-            path, names, options, readable, cache(partial(read_database, for_clang=for_clang))
-        )
+        search = Search(path, names, options, readable, read, exclusion, chosen)
         for wanted in filter(None, attempts):
             finder = Finder(search, wanted)
             if (program := finder.find(listings.get(path))).units:
@@ -73,13 +84,16 @@ def discover(
         programs += [program] if program.units else []
         problems += finder.problems
         notes += finder.notes
+        passed_over += finder.passed_over if program.units else []
     if not programs:
-        raise FeatlogError(_causes(problems))
+        raise FeatlogError(_causes(problems) or "every PATH is excluded")
     return Project(
         with_prerequisites(programs),
         tuple(dict.fromkeys(problems)),
         tuple(dict.fromkeys(notes)),
         names,
+        tuple(passed_over),
+        exclusion,
     )
 
 

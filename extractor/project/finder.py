@@ -3,17 +3,20 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError, Problem
 from featlog.extractor.project.database import REGENERATE, Database, Entry, distinct_builds
+from featlog.extractor.project.exclusion import Exclusion
 from featlog.extractor.project.flags import PREPROCESSED_FLAG
 from featlog.extractor.project.folders import Listing, why_unusable
+from featlog.extractor.project.header_library import plan_library
 from featlog.extractor.project.languages import (
     ALL,
     CXX,
+    CXX_HEADER,
     CXX_PREPROCESSED,
     FORTRAN,
     HEADER,
@@ -23,13 +26,14 @@ from featlog.extractor.project.languages import (
     PREPROCESSED,
     C,
     language_of_file,
+    may_hold_bitcode,
 )
 from featlog.extractor.project.model import Program, Unit
 from featlog.extractor.project.names import PathNames, a_few, printable, real_path, source_path
 from featlog.extractor.project.options import Option, option_words
 from featlog.extractor.project.unity import included_among
 
-_DATABASE_PLACES = ("compile_commands.json", "build/compile_commands.json")
+_DATABASE = "compile_commands.json"
 _PREPROCESSED = (PREPROCESSED, CXX_PREPROCESSED)
 _OTHER_COMPILERS = {OPENCL: "OpenCL C needs `--cc clang`", FORTRAN: "Fortran needs GCC as --cc"}
 
@@ -41,6 +45,9 @@ class Search:
     options: list[Option]
     readable: Mapping[str, str]
     read_database: Callable[[Path, str], Database]
+    exclusion: Exclusion
+    chosen: Collection[str]
+    """The languages that the user has named, if any."""
 
 
 def is_database(path: Path) -> bool:
@@ -55,7 +62,8 @@ class Finder:
     def __init__(self, search: Search, wanted: Collection[str]) -> None:
         path, names, options = search.path, search.names, search.options
         self._readable, self._wanted = search.readable, wanted
-        self._read_database = search.read_database
+        self._read_database, self._chosen = search.read_database, search.chosen
+        self._is_excluded = search.exclusion.covers
         self.problems: list[Problem] = []
         self.notes: list[str] = []
         self._path = path
@@ -69,15 +77,32 @@ class Finder:
         self._spares: list[Unit] = []
         self._passed_over: list[tuple[Path, str]] = []
 
+    @property
+    def passed_over(self) -> list[tuple[Path, str]]:
+        """The files that are no units, each with its kind, unless `--language` leaves them out."""
+        unwanted = set(self._readable.values()).difference(self._chosen) if self._chosen else ()
+        return [
+            (path, kind)
+            for path, kind in self._passed_over
+            if kind not in unwanted
+            and ONLY_WHEN_NAMED.get(kind) not in unwanted
+            and kind not in _PREPROCESSED
+        ]
+
     def find(self, listing: Listing | None) -> Program:
         if listing is not None:
             root = real_path(self._path)
             self._add_folder(root, listing)
+            kinds = {kind for _, kind in self._passed_over}
+            if not (self._units or self.problems or kinds & {*self._readable.values()}):
+                self._add_library(root)
         elif is_database(self._path):
             self._add_database()
             root = self._database_root()
         else:
             root = real_path(self._path.parent)
+            if self._is_excluded(source_path(self._path)):
+                return Program(self._name, root, ())
             self._add_named_file(source_path(self._path))
         self._report_passed_over()
         units = sorted(self._units, key=lambda unit: unit.source)
@@ -85,11 +110,17 @@ class Finder:
 
     def _add_named_file(self, source: Path) -> None:
         kind = self._kind_of(source)
+        if kind is None and source.is_file() and may_hold_bitcode(source):
+            kind = LLVM_IR
+        elif kind is None and len(self._chosen) == 1:
+            (kind,) = self._chosen
         language = ONLY_WHEN_NAMED.get(kind or "", kind)
-        if kind == HEADER and C not in self._wanted and CXX in self._wanted:
-            language = CXX
         if cause := why_unusable(source):
             self.problems.append(Problem(self._name, cause))
+        elif kind == HEADER and (languages := [x for x in (C, CXX) if x in self._wanted]):
+            first, *others = (self._unit_here(source, self._path, each) for each in languages)
+            self._units.append(first)
+            self._spares += others
         elif language and language in self._wanted:
             self._units.append(self._unit_here(source, self._path, language))
         elif language in self._readable.values():
@@ -98,8 +129,26 @@ class Finder:
             hint = _OTHER_COMPILERS.get(language, "")
             self.problems.append(Problem(self._name, f"is {kind}; {self._what_is_read()}", hint))
         else:
-            hint = "name a source or a header, a folder, or a compilation database (.json)"
+            hint = (
+                "name a source or a header, a folder, or a compilation database (.json); with "
+                "--language, a file of any name is read"
+            )
             self.problems.append(Problem(self._name, f"is not a {self._known('or')} file", hint))
+
+    def _add_library(self, root: Path) -> None:
+        """Each header that no other includes is a unit."""
+        paths = [path for path, kind in self._passed_over if kind in (HEADER, CXX_HEADER)]
+        headers, flags = plan_library(paths, self._wanted)
+        headers = [each for each in headers if each.languages]
+        roots = [each for each in headers if not each.is_included] or headers[:1]
+        for header in headers:
+            spelling = self._path / header.path.relative_to(root)
+            units = (
+                self._unit_here(source_path(header.path), spelling, x) for x in header.languages
+            )
+            first, *others = (replace(unit, flags=(*unit.flags, *flags)) for unit in units)
+            (self._units if header in roots else self._spares).append(first)
+            self._spares += others
 
     def _kind_of(self, path: Path) -> str | None:
         return self._readable.get(path.suffix) or language_of_file(path)
@@ -121,8 +170,17 @@ class Finder:
         if cause := why_unusable(self._path):
             raise FeatlogError(f"{self._name}: {cause}")
         database = self._read_database(self._path, self._name)
-        self.problems += [problem for _, problem in database.malformed]
-        self._add_entries(database, list(database.entries))
+        self.problems += [
+            problem
+            for real, problem in database.malformed
+            if not (real and self._is_excluded(real))
+        ]
+        files = [
+            real
+            for real, (entry, *_) in database.entries.items()
+            if not self._is_excluded(entry.source)
+        ]
+        self._add_entries(database, files)
 
     def _database_root(self) -> Path:
         """The folder that holds the database and its files: often the build folder's parent."""
@@ -152,10 +210,18 @@ class Finder:
                 alone[real_path(path)] = self._unit_here(source_path(path), spelling, language)
             elif language:
                 self._passed_over.append((path, language))
-        places = [self._path / place for place in _DATABASE_PLACES]
-        found = next(filter(os.path.isfile, places), None)
-        listed = self._add_listed(found, alone) if found and alone else set()
-        self._units += [unit for real, unit in alone.items() if real not in listed]
+        builds = [self._path / folder.relative_to(root) for folder in listing.build_folders]
+        places = dict.fromkeys(
+            each / _DATABASE for each in (self._path, self._path / "build", *builds)
+        )
+        databases = list(filter(os.path.isfile, places)) if alone else []
+        for path in databases:
+            listed = self._add_listed(path, alone) if alone else set()
+            alone = {real: unit for real, unit in alone.items() if real not in listed}
+        if databases and alone:
+            unlisted = a_few([*map(self._names.display, alone)])
+            self.notes.append(f"no database lists {unlisted}, so only your flags are used there")
+        self._units += alone.values()
 
     def _add_listed(self, path: Path, sources: dict[Path, Unit]) -> set[Path]:
         """Adds the entries of a folder's database that compile its files, and returns those."""
@@ -180,9 +246,8 @@ class Finder:
         note += f" {plural(len(sources), f'{min(kinds)} file' if len(kinds) == 1 else 'file')}"
         if included:
             note += f", {len(included)} of them through the files that include them"
-        if unlisted := [self._names.display(real) for real in sources if real not in listed]:
-            note += f"; it does not list {a_few(unlisted)}"
-        self.notes.append(note)
+        if listed:
+            self.notes.append(note)
         self._add_entries(database, usable)
         return listed
 
@@ -200,7 +265,7 @@ class Finder:
                 else:
                     used.append(entry)
         self._units += map(self._unit_of, used)
-        self.notes += database.notes(used, self._names)
+        self.notes += database.notes(used)
 
     def _why_unusable(self, entry: Entry) -> str | None:
         name = self._names.display(entry.source)
@@ -233,12 +298,9 @@ class Finder:
         if self._units:
             if left_out:
                 self.notes.append(f"{self._name}: skipped {self._describe(left_out)}; {way_in}")
-            if foreign:
-                skipped = f"skipped {self._describe(foreign)}"
-                self.notes.append(f"{self._name}: {self._what_is_read()}, and {skipped}")
         elif self._passed_over and not self.problems:
             message = f"has no source to read, only {self._describe(self._passed_over)}"
-            hint = way_in if left_out else "name a header or a .i file itself to read it"
+            hint = way_in if left_out else "name a file itself to read it"
             self.problems.append(
                 Problem(
                     self._name,
@@ -261,4 +323,4 @@ class Finder:
             return "the compilation database is empty"
         if not os.listdir(self._path):
             return "the folder is empty"
-        return "has no source (hidden folders, CMakeFiles and virtual environments are skipped)"
+        return "has no source, apart from any that is excluded, hidden or a tool's own"

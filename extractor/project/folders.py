@@ -1,8 +1,9 @@
 """Lists the source files below a folder."""
 
 import os
+import re
 from collections import deque
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +11,13 @@ from featlog.extractor.project.languages import language_of_file
 from featlog.extractor.project.names import real_path
 
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+_BUILD_MARKERS = ("CMakeCache.txt", "meson-private", "build.ninja")
+_TOOL_FOLDERS = ("CMakeFiles", "meson-private", "meson-logs", "meson-info", "conftest.dir")
+# What CMake, Meson, Autoconf, SCons and waf compile to find out about the compiler.
+_PROBE = re.compile(
+    r"/(CMakeFiles/([\d.]+[\w-]*|CMakeTmp|CMakeScratch)|meson-private|\.sconf_temp|\.conf_check_\w+)/"
+    r"|/conftest\d*\.\w+$"
+)
 _NOT_SOURCES = ("._", ".#")  # macOS resource forks and Emacs locks, named after a source
 
 
@@ -23,6 +31,8 @@ class Listing:
     """The links that were followed."""
     dangling: list[Path] = field(default_factory=list)
     """Links to nothing, other than those named like a source."""
+    build_folders: list[Path] = field(default_factory=list)
+    """Those that CMake or Meson has set up."""
     failures: list[tuple[Path, str]] = field(default_factory=list)
 
 
@@ -30,12 +40,19 @@ def is_skipped(folder: Path) -> bool:
     """Whether a folder holds a tool's files and not the user's."""
     return (
         folder.name.startswith(".")
-        or folder.name == "CMakeFiles"
+        or folder.name in _TOOL_FOLDERS
         or any(os.path.exists(folder / marker) for marker in _ENVIRONMENT_MARKERS)
     )
 
 
-def list_folder(root: Path, readable: Mapping[str, str]) -> Listing:
+def is_probe(path: Path) -> bool:
+    """Whether a build system wrote a file to try the compiler."""
+    return bool(_PROBE.search(str(path)))
+
+
+def list_folder(
+    root: Path, readable: Mapping[str, str], is_excluded: Callable[[Path], bool]
+) -> Listing:
     """Lists the real folder `root`. `readable` has the language of each suffix that is read."""
     listing = Listing()
     seen: set[tuple[Path, str | None]] = set()
@@ -47,15 +64,19 @@ def list_folder(root: Path, readable: Mapping[str, str]) -> Listing:
         is_folder = os.path.isdir(path)
         language = None if is_folder else readable.get(path.suffix) or language_of_file(path)
         real = real_path(path)
-        if (real, language) in seen:
+        if (real, language) in seen or (not is_folder and is_probe(Path(os.sep, path.name))):
             continue
         if is_folder:
             leads_back_up = is_link and real in (*root.parents, *real_path(path.parent).parents)
             if path != root and (leads_back_up or is_skipped(path)):
                 continue
+            if any(os.path.exists(path / marker) for marker in _BUILD_MARKERS):
+                listing.build_folders.append(path)
+            if is_excluded(path):
+                continue
             for entry in _entries(path, listing, readable):
                 (links if entry.is_symlink() else direct).append(Path(entry.path))
-        elif not _add_file(path, language, listing, readable):
+        elif is_excluded(path) or not _add_file(path, language, listing, readable):
             continue
         seen.add((real, language))
         if is_link:

@@ -32,7 +32,7 @@ def header_names(text: bytes) -> HeaderNames:
         return HeaderNames(names, frozenset([ANY_MACRO]))
     if all(each["name"] for each in found):
         return HeaderNames(names, frozenset())
-    code = _code_of(text)
+    code = code_of(text)
     lines = (f for f in _INCLUDE.finditer(code) if not _line_before(code, f.start()).strip())
     tests = (f for f in _probes(code) if not _DEFINES_PROBE.match(_line_before(code, f.end())))
     macros = {os.fsdecode(f["macro"] or b"") for f in lines if not _is_among(f, names)}
@@ -44,7 +44,7 @@ def defines(text: bytes, macro: str) -> bool:
     """Also if the definition is switched off."""
     name = os.fsencode(macro)
     is_mentioned = name in _SPLICE.sub(b"", text)
-    return is_mentioned and bool(re.search(rb"define\s+%b\b" % name, _code_of(text)))
+    return is_mentioned and bool(re.search(rb"define\s+%b\b" % name, code_of(text)))
 
 
 def _is_among(found: re.Match[bytes], names: tuple[str, ...]) -> bool:
@@ -55,7 +55,8 @@ def _probes(text: bytes) -> list[re.Match[bytes]]:
     return list(_PROBE.finditer(text)) if b"has_" in text or b"HAS_" in text else []
 
 
-def _code_of(text: bytes) -> bytes:
+def code_of(text: bytes) -> bytes:
+    """The text without its comments, and with continued lines joined."""
     return _TEXT_OR_COMMENT.sub(lambda found: found[1] or b" ", _SPLICE.sub(b"", text))
 
 

@@ -25,7 +25,7 @@ _REMARKS = ("warning", "note")
 _MISSING_FILE = re.compile(r"(.+): No such file or directory|'(.+)' file not found.*")
 _CPP_HEADER = re.compile(r"[a-z_]+|.*\.(hpp|hh|hxx)")
 _DATABASE = "pass the project's compile_commands.json"
-_CPP_HINT = "this looks like C++: name the file .cc, or give a header with `--language c++`"
+_CPP_HINT = "this looks like C++: name the file .cc"
 _HINTS = (
     (
         r"^Cannot open module file|^Module file .* has not been generated",
@@ -103,7 +103,7 @@ def first_error(unit: Unit, stderr: str, names: PathNames) -> tuple[str, str]:
     if str(unit.source).endswith(f"\n{place}"):
         place = str(unit.source)
     if error["position"] and not place.startswith("<"):
-        place = names.display(unit.directory / place)
+        place = names.display(unit.path_of(place))
     return printable(f"{place}{error['position']}: {error['kind']}: {error['text']}"), error["text"]
 
 

@@ -3,36 +3,39 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError, suggest
 
 C, CXX, FORTRAN = "C", "C++", "Fortran"
-OPENCL, LLVM_IR = "OpenCL C", "LLVM IR"
+OPENCL, LLVM_IR, ASSEMBLY = "OpenCL C", "LLVM IR", "assembly"
 HEADER, CXX_HEADER = "C header", "C++ header"
 PREPROCESSED, CXX_PREPROCESSED = "preprocessed C", "preprocessed C++"
 ONLY_WHEN_NAMED = {HEADER: C, PREPROCESSED: C, CXX_HEADER: CXX, CXX_PREPROCESSED: CXX}
-"""The kinds of file that a folder's listing passes over, each with its language."""
+"""The kinds of file that are no units in a folder with sources, each with its language."""
 ALL = "all"
 
 _OTHER_NAMES = {"cpp": "c++", "cxx": "c++", "cl": "opencl", "ir": "llvm", "llvm-ir": "llvm"}
 _SECOND_WORD = re.compile(r"(?<=llvm) ir\b|(?<=opencl) c\b(?!\+)", re.IGNORECASE)
 _BITCODE_STARTS = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_OBJECT_STARTS = (b"\x7fELF", b"!<arch>\n", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\0asm")
 _IR_LINE = re.compile(rb"^(; ModuleID = |target triple = \"|define [^\n;]*@\S+\()", re.MULTILINE)
 _FIXED_FORM = (".f", ".for", ".ftn", ".fpp", ".f77")
 _SUFFIXES = {
     C: ".c",
-    HEADER: ".h",
+    HEADER: ".h .inl",
     PREPROCESSED: ".i",
     CXX: ".cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX",
-    CXX_HEADER: ".hh .hpp .hxx .h++ .tcc .H",
+    CXX_HEADER: ".hh .hpp .hxx .h++ .hp .H .HPP .tcc .tpp .txx .ipp .icc",
     CXX_PREPROCESSED: ".ii",
     "C++ module": ".cppm .ixx",
     "Objective-C": ".m .mi .mm .M .mii",
     FORTRAN: ".f .for .ftn .fpp .f77 .f90 .f95 .f03 .f08 .F .FOR .FTN .FPP .F77 .F90 .F95 .F03"
     " .F08",
-    "assembly": ".s .S .sx .asm",
-    "CUDA": ".cu",
+    ASSEMBLY: ".s .S .sx .asm",
+    "CUDA": ".cu .cuh",
+    "HIP": ".hip",
     OPENCL: ".cl",
     LLVM_IR: ".ll .bc",
 }
@@ -46,8 +49,8 @@ _BY_OPTION = {
     "c++-cpp-output": CXX_PREPROCESSED,
     "objective-c": "Objective-C",
     "objective-c++": "Objective-C",
-    "assembler": "assembly",
-    "assembler-with-cpp": "assembly",
+    "assembler": ASSEMBLY,
+    "assembler-with-cpp": ASSEMBLY,
     "f77": FORTRAN,
     "f77-cpp-input": FORTRAN,
     "f95": FORTRAN,
@@ -78,6 +81,13 @@ def is_source(name: str) -> bool:
 
 def is_bitcode(content: bytes) -> bool:
     return content.startswith(_BITCODE_STARTS)
+
+
+def may_hold_bitcode(path: Path) -> bool:
+    """Whether a file is an object, a program or an archive. With -flto, an object is bitcode."""
+    with suppress(OSError), path.open("rb") as file:
+        return path.suffix == ".obj" or file.read(8).startswith(_OBJECT_STARTS + _BITCODE_STARTS)
+    return False
 
 
 def is_ir(content: object) -> bool:

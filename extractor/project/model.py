@@ -1,9 +1,10 @@
 """What there is to compile."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from featlog.extractor.errors import Problem
+from featlog.extractor.project.exclusion import Exclusion
 from featlog.extractor.project.languages import (
     CXX,
     FORTRAN,
@@ -57,6 +58,15 @@ class Unit:
     may_use_precompiled: bool = False
     """Whether its first header is featlog's own, and was precompiled for the stage."""
 
+    def path_of(self, spelled: str) -> Path:
+        """The file that the compiler means by a name. gfortran names one as `INCLUDE` does."""
+        if self.language == FORTRAN:
+            named = (o.value for o in parse_options(self.flags) if o.name == "-I" and o.value)
+            for folder in (self.source.parent, *map(Path, named)):
+                if (folder / spelled).is_file():
+                    return folder / spelled
+        return self.directory / spelled
+
     @property
     def language_option(self) -> str:
         """The value of GCC's `-x`."""
@@ -76,7 +86,8 @@ class Program:
     units: tuple[Unit, ...]
     """A file that is built in several ways has a unit for each."""
     spares: tuple[Unit, ...] = ()
-    """Files that a unit seems to include. They are compiled alone only if none does."""
+    """Each is compiled only if nothing before it has read its file: a source or a header that a
+    unit seems to include, or a header in a second language."""
 
 
 @dataclass(frozen=True)
@@ -87,3 +98,6 @@ class Project:
     problems: tuple[Problem, ...]
     notes: tuple[str, ...]
     names: PathNames
+    passed_over: tuple[tuple[Path, str], ...] = ()
+    """The files of code that are no units, such as headers and CUDA, each with its kind."""
+    exclusion: Exclusion = field(default_factory=Exclusion)

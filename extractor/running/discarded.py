@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..errors import Problem, UnbuiltFunction
+from ..facts.programs import ProgramIndex
 from ..facts.results import FunctionKey, UnitResult
 from ..frontends.base import Keep
 from ..project.names import a_few
@@ -38,13 +39,12 @@ class Discarded:
             home = _Home(key.file != result.file, is_unused, unit, others)
             self._homes[key] = min(home, self._homes.get(key, home))
 
-    def plans(
-        self, known: set[FunctionKey], from_own_file: set[FunctionKey]
-    ) -> Iterator[tuple[int, Keep, list[FunctionKey]]]:
+    def plans(self, index: ProgramIndex) -> Iterator[tuple[int, Keep, list[FunctionKey]]]:
         """For the functions that no unit gave, or only one that includes their own file."""
         wanted: dict[tuple[int, bool], list[FunctionKey]] = defaultdict(list)
         for key, home in self._homes.items():
-            if key not in (known if home.is_other_file else from_own_file):
+            known = index.functions if home.is_other_file else index.from_own_file
+            if key not in known and key.file not in index.excluded_files:
                 wanted[home.unit, home.is_unused].append(key)
         for (unit, are_unused), keys in sorted(wanted.items()):
             names = tuple(key.function for key in keys)

@@ -1,6 +1,5 @@
 """The code of a run: has the front ends read each unit, and evaluates rules on the facts."""
 
-import os
 import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from featlog.datalog import Database, Limits, RuleSet, evaluate
 
-from ..errors import FeatlogError, Problem
+from ..errors import FeatlogError, NothingReadError, Problem
 from ..facts.columns import Layout
 from ..facts.linking import LinkedProgram, link
 from ..facts.programs import CompiledUnit, ProgramIndex
@@ -24,19 +23,23 @@ from ..frontends import (
     unstated,
 )
 from ..frontends.base import FrontEnd, Job
+from ..omissions import Omitted
 from ..options import Options, PathLike
-from ..project import Program, Project, Unit, discover, ignored_flags
+from ..project import Project, Unit, discover, ignored_flags
 from ..project.compilers import other_compilers
 from ..project.flags import optimisation_flags
 from ..project.names import a_few
 from ..project.profiles import Profiles
 from ..toolchain.compiler import CLANG, LLVM, OLDEST_TESTED
 from ..toolchain.stages import find_stage
+from ..toolchain.unknown_flags import without_unknown_flags
+from .census import Census
 from .compilers import CompilerChoice
 from .discarded import Discarded, without_values
 from .given import GivenFacts
 from .refusals import refusals_behind, refused_in
 from .runner import Runner
+from .spares import Spares
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -58,9 +61,15 @@ class Sources:
         choice = choice or CompilerChoice(options.cc)
         if not isinstance(code, Project):
             asked = options.flags, choice.readable, options.language
-            code = discover(code, *asked, for_clang=choice.is_clang)
+            code = discover(code, *asked, for_clang=choice.is_clang, exclude=options.exclude)
         self.project = code
         self.compiler = choice.for_languages(self._languages())
+        if self.compiler.name == CLANG:
+            self.project = without_unknown_flags(code, self.compiler, options.flags)
+        self._census: Census | None = None
+        self._omitted: Omitted | None = None
+        self.needs_a_unit = False
+        """Whether to raise `NothingReadError` if no unit compiles."""
         self.stage = find_stage(options.stage, self.compiler)
         self.limits = options.limits or Limits()
         self.programs: list[ProgramIndex] = []
@@ -75,6 +84,13 @@ class Sources:
         self.given = GivenFacts(options.facts, code, self.warn, self.notes.append)
         self._profiles = Profiles(options.profile)
         self._progress = options.progress or (lambda done, total: None)
+
+    @property
+    def omitted(self) -> Omitted:
+        """The code that the latest reading gave no row."""
+        if self._omitted is None and self._census:
+            self._omitted = self._census.omitted(key for p in self.programs for key in p.functions)
+        return self._omitted or {}
 
     def _languages(self) -> Collection[str]:
         return {unit.language for program in self.project.programs for unit in program.units}
@@ -119,49 +135,57 @@ class Sources:
         """
         project, wanted = self.project, {**layout, **(spare or {})}
         self.problems = list(project.problems)
-        front_ends = self._choose_front_ends(layout)
+        self._census, self._omitted = (census := Census(project)), None
+        first = [(n, unit) for n, program in enumerate(project.programs) for unit in program.units]
+        front_ends = self._choose_front_ends(layout, [unit for _, unit in first])
 
-        def job_of(program: Program, unit: Unit) -> Job:
-            build = unit, self.compiler, self.stage
-            job = Job(*build, program.root, project.names, wanted, front_ends[unit.language])
-            return replace(job, profiles=self._profiles.named_after(unit.source))
+        def jobs_of(units: Sequence[tuple[int, Unit]]) -> Iterator[tuple[int, Job]]:
+            for n, unit in units:
+                if unit.language not in front_ends:
+                    choice = front_ends_for(unit.language, layout, self.compiler)
+                    self._note_shortfalls({unit.language: choice}, layout)
+                    front_ends[unit.language] = choice.front_ends
+                if chosen := front_ends[unit.language]:
+                    build = unit, self.compiler, self.stage
+                    job = Job(*build, project.programs[n].root, project.names, wanted, chosen)
+                    yield n, replace(job, profiles=self._profiles.named_after(unit.source))
 
         self.programs = [ProgramIndex(program.name) for program in project.programs]
         self._recorded = set(self.problems)
         self._done = 0
-        programs = list(enumerate(project.programs))
-        jobs = [(n, job_of(each, unit)) for n, each in programs for unit in each.units]
-        jobs = [(n, job) for n, job in jobs if job.front_ends]
+        jobs = list(jobs_of(first))
         self._note_own_builds([job for _, job in jobs])
-        discarded = [Discarded(self.stage) for _ in programs]
-        included: list[set[str]] = [set() for _ in programs]
+        discarded = [Discarded(self.stage) for _ in project.programs]
+        spares = Spares(project.programs)
 
         def compile_from(start: int) -> Iterator[CompiledUnit]:
             results = self._run(runner, [job for _, job in jobs[start:]])
             for number, result in enumerate(results, start):
-                program = jobs[number][0]
-                self._record(result.problems)
+                program, job = jobs[number]
+                self._record(spares.add(program, job.unit, result))
                 if result.facts is not None:
                     discarded[program].add(number, result)
-                    included[program].update(result.included)
+                    census.add(job.unit, result)
                     yield self._claim(program, number, result, list(result.functions))
 
         with Runner(self.options, [job for _, job in jobs], delegated) as runner:
             yield from compile_from(0)
-            start = len(jobs)
-            jobs += [
-                (n, job_of(program, unit))
-                for n, program in programs
-                for unit in program.spares
-                if os.path.realpath(unit.source) not in included[n] and front_ends[unit.language]
-            ]
-            yield from compile_from(start)
+            while needed := spares.next_round():
+                start = len(jobs)
+                jobs += jobs_of(needed)
+                yield from compile_from(start)
+            self._record(spares.problems())
             yield from self._compile_discarded(runner, jobs, discarded)
         self.warn(runner.notes)
+        self.warn(f"--exclude {glob} matches no file" for glob in project.exclusion.unused)
+        if self.needs_a_unit and not any(program.sources for program in self.programs):
+            raise NothingReadError
 
-    def _choose_front_ends(self, layout: Layout) -> dict[str, tuple[FrontEnd, ...]]:
+    def _choose_front_ends(
+        self, layout: Layout, units: Sequence[Unit]
+    ) -> dict[str, tuple[FrontEnd, ...]]:
         files: dict[str, list[Path]] = defaultdict(list)
-        for unit in (unit for p in self.project.programs for unit in (*p.units, *p.spares)):
+        for unit in units:
             files[unit.language].append(unit.source)
         choices = {each: front_ends_for(each, layout, self.compiler) for each in sorted(files)}
         for language, (chosen, lack) in choices.items():
@@ -225,7 +249,7 @@ class Sources:
         plans = [
             plan
             for index, own in zip(self.programs, discarded, strict=True)
-            for plan in own.plans(set(index.functions), index.from_own_file)
+            for plan in own.plans(index)
         ]
         results = self._run(runner, [replace(jobs[n][1], keep=keep) for n, keep, _ in plans])
         for (number, keep, keys), result in zip(plans, results, strict=True):
@@ -259,7 +283,18 @@ class Sources:
     def _claim(
         self, program: int, number: int, result: UnitResult, keys: list[FunctionKey]
     ) -> CompiledUnit:
-        return CompiledUnit(program, number, result, self.programs[program].claim(result, keys))
+        index = self.programs[program]
+        index.excluded_files |= self._excluded_files(result)
+        wanted = [key for key in keys if key.file not in index.excluded_files]
+        return CompiledUnit(program, number, result, index.claim(result, wanted))
+
+    def _excluded_files(self, result: UnitResult) -> set[str]:
+        is_excluded = self.project.exclusion.covers
+        return {
+            name
+            for name, path in result.paths.items()
+            if self.options.exclude and is_excluded(Path(path))
+        }
 
     def _record(self, problems: list[Problem]) -> None:
         self.problems += [problem for problem in problems if problem not in self._recorded]

@@ -19,6 +19,7 @@ from featlog.cli.printing import (
 from featlog.cli.reading import Code, reads_code
 from featlog.cli.signatures import Option
 from featlog.datalog.errors import plural
+from featlog.extractor.errors import FeatlogError
 
 if TYPE_CHECKING:
     from featlog._requests import Request
@@ -36,18 +37,28 @@ def extract(
         Option("--output", "-o", metavar="FILE", help=".csv, .parquet, .npz or .jsonl"),
     ] = None,
     code_column: options.CodeColumn = None,
+    declarations: options.Declarations = False,
     embedding: options.Embedding = None,
+    omitted: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="List the code that has no row: .csv, .parquet or .jsonl"),
+    ] = None,
 ) -> None:
     """Compute a table of features from source files or LLVM IR, or from a table of snippets.
 
     Compiler flags follow `--`, as in: featlog extract src -o features.parquet -- -Iinclude
     """
     from featlog._requests import Request
-    from featlog.extractor.features.writers import SUFFIXES
+    from featlog.extractor.features.writers import ROW_SUFFIXES, SUFFIXES
     from featlog.extractor.output import check_output
 
     if output is not None:
-        check_output(output, SUFFIXES, map(Path, filter(None, [*code.paths, embedding])))
+        check_output(output, SUFFIXES)
+    if omitted is not None:
+        check_output(omitted, ROW_SUFFIXES)
+    if declarations and code_column is None:
+        raise FeatlogError("only snippets get declarations; name their column with --code-column")
+    code = replace(code, options=replace(code.options, declarations=declarations))
     request = Request.of(
         sets or (), rules or (), level, embedding, of_snippets=code_column is not None
     )
@@ -60,6 +71,21 @@ def extract(
             table.save(output)
             size = f"{plural(len(table), table.level)} x {plural(len(table.columns), 'feature')}"
             complain(f"featlog: wrote {size} to {output}")
+        if omitted is not None:
+            _save_omitted(table, omitted)
+
+
+def _save_omitted(table: "FeatureTable", path: Path) -> None:
+    import pyarrow as pa
+
+    from featlog.extractor.features.writers import save_rows
+
+    text = pa.string()
+    schema = pa.schema({"file": text, "function": text, "line": pa.int64(), "cause": text})
+    rows = [
+        {**each._asdict(), "cause": cause} for cause, own in table.omitted.items() for each in own
+    ]
+    save_rows(pa.Table.from_pylist(rows, schema), path)
 
 
 @contextmanager

@@ -28,8 +28,12 @@ Language = Annotated[
     Option(
         "--language",
         metavar="LIST",
-        help="c, c++, fortran, opencl, llvm or all [only the C of a PATH that holds any].",
+        help="c, c++, fortran, opencl, llvm or all [all].",
     ),
+]
+Exclude = Annotated[
+    list[str] | None,
+    Option(metavar="GLOB", help="Files or folders to leave out, such as tests or '*_pb.cc'."),
 ]
 Jobs = Annotated[
     int | None,

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from featlog.cli import options
-from featlog.cli.printing import complain, exit_if_incomplete, note, progress_bar
+from featlog.cli.printing import SOME_INPUT_FAILED, complain, exit_if_incomplete, note, progress_bar
 from featlog.datalog import Limits
 from featlog.datalog.evaluation import DEFAULT_LIMITS
+from featlog.extractor.errors import NothingReadError
+from featlog.extractor.omissions import summary_of
 from featlog.extractor.options import DEFAULT_STAGE, Options, time_limits
 
 if TYPE_CHECKING:
@@ -38,22 +40,33 @@ class Code:
             for message in (*extractor.project.notes, *extractor.warnings):
                 note(message)
             told = len(extractor.warnings)
+            output = self.context.params.get("output")
+            extractor.needs_a_unit = output is not None
+            is_written = True
             try:
                 yield extractor
+            except NothingReadError:
+                is_written = False
             finally:
                 sys.stdout.flush()
                 for message in (*extractor.notes, *extractor.warnings[told:]):
                     note(message)
                 for problem in extractor.problems:
                     complain(str(problem))
+        if not is_written:
+            complain(f"featlog: nothing could be read, so {output} is left as it was")
+            raise SystemExit(SOME_INPUT_FAILED)
+        if extractor.omitted:
+            note(summary_of(extractor.omitted, "`featlog extract --omitted FILE` lists it"))
         exit_if_incomplete(len(extractor.problems))
 
     def compiler_words(self) -> list[str]:
         """The end of a command that reads it again."""
         flags, language = self.options.flags, self.options.language
         chosen = ["--language", ",".join(language)] if language else []
-        for option, paths in (("--profile", self.options.profile), ("--facts", self.options.facts)):
-            chosen += [word for path in paths for word in (option, str(path))]
+        for option in ("exclude", "profile", "facts"):
+            values = getattr(self.options, option)
+            chosen += [word for value in values for word in (f"--{option}", str(value))]
         return ["--stage", self.options.stage, *chosen, *(["--", *flags] if flags else [])]
 
 
@@ -62,6 +75,7 @@ def _code(
     paths: options.Paths,
     stage: options.Stage = DEFAULT_STAGE,
     language: options.Language = None,
+    exclude: options.Exclude = None,
     engine: options.Engine = "auto",
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
@@ -77,7 +91,7 @@ def _code(
     limits = Limits(time_limit, memory_limit)
     reading = context.obj, cc, stage, jobs, engine, limits, not no_cache
     given: dict[str, Any] = {"profile": profile or (), "facts": facts or ()}
-    given |= time_limits(file_time_limit)
+    given |= time_limits(file_time_limit) | {"exclude": exclude or ()}
     if functors:
         from featlog.cli.functors import functions_in
 

@@ -11,6 +11,8 @@ from typing import Any, get_args, get_origin
 
 import click
 
+from featlog.cli.outputs import refuse_replacing_inputs
+
 
 class Option:
     """Without names, it has its parameter's."""
@@ -50,6 +52,7 @@ def command_of(name: str, function: Callable[..., None]) -> click.Command:
 
     def call(**given: Any) -> None:
         lists = {key: [*x] or own[key].default for key, x in given.items() if type(x) is tuple}
+        refuse_replacing_inputs(given)
         function(**given | lists | dict.fromkeys(contexts, click.get_current_context()))
 
     parameters = [*map(_parameter, own.values())]

@@ -51,8 +51,9 @@ def functions(result):
     return [row["function"] for row in result.rows]
 
 
-def test_a_path_with_c_gives_only_that_and_says_how_to_get_more(cli):
-    result = cli("extract", "p")
+def test_a_path_gives_every_language_unless_some_are_named(cli):
+    assert cli("extract", "p") == cli("extract", "p", "--language", "all")
+    result = cli("extract", "p", "--language", "c")
     assert functions(result) == C
     assert "skipped 2 Fortran files, 1 C++ file" in result.err
     assert "`--language all`" in result.err
@@ -99,8 +100,8 @@ def test_a_database_gives_each_file_its_language_and_flags(cli, write):
     }
     entries = [{"directory": ".", "file": f, "command": c} for f, c in commands.items()]
     database = write("p/db.json", json.dumps(entries))
-    assert functions(cli("extract", database)) == C
-    result = cli("extract", database, "--language", "all")
+    assert functions(cli("extract", database, "--language", "c")) == C
+    result = cli("extract", database)
     assert (functions(result), result.err) == ([*C, *FORTRAN, "overloaded(long)", "old"], "")
 
 

@@ -107,7 +107,9 @@ def test_each_build_of_a_file_gives_its_functions(calls, write):
     for path in (database, "."):
         result = calls(path)
         assert calls_of(result) == {"one": 1, "two": 2, "common": 1}
-        assert "builds 1 file in several ways" in result.err
+        assert (
+            "other build of a function that has a row: 1 function (common at a.c:3)" in result.err
+        )
     total = calls(".", "--level", "program").rows[0]["calls.sum"]
     assert total == "4"
 

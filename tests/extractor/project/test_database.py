@@ -129,10 +129,6 @@ def test_a_file_has_a_unit_for_each_way_that_it_is_built_in(load):
         entry("gcc -c b.c -o two.o -MF two.d", "b.c"),
     )
     assert [honoured(unit) for unit in project.programs[0].units] == [["-DA"], ["-DB"], []]
-    assert project.notes == (
-        "db.json builds 1 file in several ways; a function that is in more than one has the "
-        "values of the first: a.c",
-    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
@@ -159,9 +155,7 @@ def test_encodings(write, encoding):
 def test_the_command_decides_the_language(load, write, file, command, is_c):
     write(file)
     project = load(entry("gcc -c a.c"), entry(command, file))
-    assert len(project.programs[0].units) == 1 + is_c
-    note = f"db.json: skipped 1 C++ file ({file}); `--language all` reads every language"
-    assert project.notes == (() if is_c else (note,))
+    assert [unit.language for unit in project.programs[0].units] == ["C", "C" if is_c else "C++"]
 
 
 def test_a_database_written_for_clang_compiles_with_gcc(load, write, gcc):
@@ -271,8 +265,9 @@ def test_a_file_that_is_no_database(write, text, message):
         discover(["db.json"])
 
 
-@pytest.mark.parametrize("place", ["p", "p/build"])
+@pytest.mark.parametrize("place", ["p", "p/build", "p/out/debug"])
 def test_a_folder_uses_its_database(write, here, place):
+    write("p/out/debug/CMakeCache.txt")
     write("p/listed.c", "p/unlisted.c", "p/broken.c", "outside.c")
     commands = {"listed.c": "gcc -DA", "broken.c": "gcc @gone", "../outside.c": "gcc"}
     entries = [entry(f"{c} -c {f}", f, str(here / "p")) for f, c in commands.items()]
@@ -284,6 +279,6 @@ def test_a_folder_uses_its_database(write, here, place):
     ]
     assert "entry 2 (broken.c)" in str(*project.problems)
     assert project.notes == (
-        f"using the flags in {place}/compile_commands.json for 2 of 3 C files; "
-        "it does not list p/unlisted.c",
+        f"using the flags in {place}/compile_commands.json for 2 of 3 C files",
+        "no database lists p/unlisted.c, so only your flags are used there",
     )

@@ -1,6 +1,7 @@
 import errno
 import os
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,8 @@ def test_a_named_file_is_a_program(write, here, name):
     project = discover([f"src/{name}"], ["-Iinc"])
     flags = ("-fpreprocessed", "-Iinc") if name == "a.i" else ("-Iinc",)
     unit = Unit(here / "src" / name, here, flags, f"src/{name}")
-    assert project.programs == (Program(f"src/{name}", here / "src", (unit,)),)
+    spares = (replace(unit, language="C++"),) if name == "a.h" else ()
+    assert project.programs == (Program(f"src/{name}", here / "src", (unit,), spares),)
     assert project.problems == project.notes == ()
 
 
@@ -110,9 +112,9 @@ def test_a_named_file_in_another_language_is_a_problem(write, name, message):
     assert [(p.path, p.message) for p in project.problems] == [(name, message)]
 
 
-def test_other_languages_beside_c_get_one_note(write):
+def test_languages_that_were_not_asked_for_get_one_note(write):
     write("p/a.c", "p/b.cc", "p/c.cpp", "p/d.cxx", "p/e.f90", "p/f.h")
-    project = discover(["p"])
+    project = discover(["p"], language="c")
     assert project.problems == ()
     assert project.notes == (
         "p: skipped 3 C++ files, 1 Fortran file (p/b.cc, p/c.cpp, p/d.cxx and 1 more); "
@@ -124,9 +126,9 @@ def test_other_languages_beside_c_get_one_note(write):
     ("content", "cause"),
     [
         ([], "the folder is empty"),
-        (["p/a.h"], r"only 1 C header file \(p/a.h\)"),
+        (["p/a.i"], r"only 1 preprocessed C file \(p/a.i\)"),
         (["p/a.cu"], r"only 1 CUDA file \(p/a.cu\); featlog reads C, "),
-        (["p/.git/a.c"], "hidden folders"),
+        (["p/.git/a.c"], "excluded, hidden"),
     ],
 )
 def test_a_folder_without_c_names_the_cause(write, content, cause):
