@@ -17,6 +17,7 @@ from ..facts.results import UnitResult
 from ..facts.types import TypeFacts
 from ..project import PathNames
 from ..project.names import real_path
+from ..project.profiles import ProfileContext
 from ..toolchain.build import Build
 from ..toolchain.compiler import GCC, Compiler
 from ..toolchain.invocation import unit_words
@@ -130,6 +131,7 @@ class Job(Build):
     traces_inputs: bool = False
     profiles: tuple[Path, ...] = ()
     """The files of a training run that are named after the unit."""
+    profile_context: ProfileContext = ProfileContext()
 
     def preprocessor_runs(self) -> list[list[str]]:
         """The flags and the source, as each of the front ends has them preprocessed."""

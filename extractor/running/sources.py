@@ -36,6 +36,7 @@ from ..toolchain.unknown_flags import without_unknown_flags
 from .census import Census
 from .compilers import CompilerChoice
 from .discarded import Discarded, without_values
+from .gaps import gap_warnings, gaps_behind
 from .given import GivenFacts
 from .refusals import refusals_behind, refused_in
 from .runner import Runner
@@ -99,12 +100,13 @@ class Sources:
         self, rules: RuleSet, facts: Database, keys: Sequence[str], *, with_refusals: bool = False
     ) -> "dict[str, pa.Table]":
         keyed = self.keyed(rules, facts, keys)
-        outputs = [*keys, *refusals_behind(rules, tuple(keys))]
+        outputs = [*keys, *refusals_behind(rules, tuple(keys)), *gaps_behind(rules, tuple(keys))]
         engine, functors = self.options.engine, self.options.functors
         results = evaluate(
             rules, keyed, outputs, engine=engine, limits=self.limits, functors=functors
         )
         self.refused_in(rules, keys, results)
+        self.warn(gap_warnings(rules, keys, results))
         return {key: results[key] for key in (outputs if with_refusals else keys)}
 
     def refused_in(self, rules: RuleSet, keys: Sequence[str], results: Database) -> set[object]:
@@ -148,7 +150,9 @@ class Sources:
                 if chosen := front_ends[unit.language]:
                     build = unit, self.compiler, self.stage
                     job = Job(*build, project.programs[n].root, project.names, wanted, chosen)
-                    yield n, replace(job, profiles=self._profiles.named_after(unit.source))
+                    profiles = self._profiles.named_after(unit.source)
+                    context = self._profiles.context(project, n, unit.source)
+                    yield n, replace(job, profiles=profiles, profile_context=context)
 
         self.programs = [ProgramIndex(program.name) for program in project.programs]
         self._recorded = set(self.problems)
