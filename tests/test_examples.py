@@ -26,11 +26,12 @@ def test_a_cmake_project_is_read_with_its_definitions(cli, tmp_path):
     configure = ["cmake", "-S", project, "-B", tmp_path, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
     subprocess.run(configure, check=True, capture_output=True)
 
-    def functions(path):
-        return [row["name"] for row in cli("query", path, "function(name)").rows]
+    def loaders(path):
+        found = cli("query", path, "load(_i), instruction_function(_i, name)")
+        return {row["name"] for row in found.rows}
 
-    assert sorted(functions(project)) == ["ring_pop", "ring_push"]
-    assert "ring_dropped" in functions(tmp_path / "compile_commands.json")
+    assert loaders(project) == {"ring_pop", "ring_push"}
+    assert "ring_dropped" in loaders(tmp_path / "compile_commands.json")
 
 
 def test_a_make_project_is_read_with_the_flags_that_bear_records(cli, tmp_path, monkeypatch):

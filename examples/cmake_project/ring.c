@@ -14,7 +14,11 @@ void ring_push(int item)
 
 int ring_pop(void) { return head == tail ? -1 : items[tail++ % CAPACITY]; }
 
-/* Only the build knows whether this exists. */
-#ifdef RING_STATISTICS
-unsigned ring_dropped(void) { return dropped; }
+unsigned ring_dropped(void)
+{
+#ifdef RING_STATISTICS /* Only the build knows which of the two it is. */
+    return dropped;
+#else
+    return 0;
 #endif
+}

@@ -5,7 +5,7 @@ import inspect
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -131,7 +131,7 @@ class Job(Build):
     traces_inputs: bool = False
     profiles: tuple[Path, ...] = ()
     """The files of a training run that are named after the unit."""
-    profile_context: ProfileContext = ProfileContext()
+    profile_context: ProfileContext = field(default_factory=ProfileContext)
 
     def preprocessor_runs(self) -> list[list[str]]:
         """The flags and the source, as each of the front ends has them preprocessed."""
