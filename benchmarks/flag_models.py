@@ -21,7 +21,8 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 from training_sets import SUITES
 
-from featlog.extractor.toolchain.compiler import Compiler, find_compiler
+from featlog.extractor.toolchain.compiler import Compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.learner import Recommender, evaluation
 from featlog.search.collecting import collect
 from featlog.search.measuring.bench import Lab
@@ -163,7 +164,7 @@ def main() -> None:
     parser.add_argument("-j", "--jobs", type=int)
     arguments = parser.parse_args()
     plan, path = PLANS[arguments.objective], shipped_path(arguments.objective)
-    compiler = find_compiler("gcc")
+    compiler = Gcc.find("gcc")
     if arguments.vectors_only:
         trainer = Trainer(Extraction(compiler, arguments.jobs), plan.suites, sets=DEFAULT_SETS)
         model = trainer.train([path])

@@ -25,7 +25,7 @@ from opentuner.search.manipulator import ConfigurationManipulator, EnumParameter
 from public_data import print_row
 from training_sets import SUITES
 
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search import tuning
 from featlog.search.measuring.bench import Bench, Lab
 from featlog.search.model import Model, model_for
@@ -99,7 +99,7 @@ def main() -> None:
     for objective in parser.parse_args().objectives:
         print_row(f"{objective} saved", ["ours, 10", "OpenTuner, 10", "OpenTuner, 100"])
         table, workloads = [], chosen(objective)
-        with Lab(find_compiler("gcc"), objective) as lab:
+        with Lab(Gcc.find("gcc"), objective) as lab:
             for workload in workloads:
                 bench = Bench(workload, lab)
                 # OpenTuner writes a log where it runs.

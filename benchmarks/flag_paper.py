@@ -13,7 +13,7 @@ import numpy as np
 from flag_models import OWN_SUITES, TRIALS, measure
 from public_data import cell, print_row
 
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.learner import Recommender, evaluation
 from featlog.search.comparison import OURS, PAPER, RANDOM, Comparison, compare
 from featlog.search.measuring.bench import Bench, Lab
@@ -49,10 +49,10 @@ def programs() -> dict:
 
 def collect(jobs: int | None) -> None:
     # Both targets try the same combinations, so that one can predict for the other.
-    native = find_compiler("gcc")
+    native = Gcc.find("gcc")
     drawn = sample("half", native, flag_space(native), "-O3", COMBINATIONS, 0)
     for target, command in COMPILERS.items():
-        compiler, name = find_compiler(command), f"paper-{target}"
+        compiler, name = Gcc.find(command), f"paper-{target}"
         with Lab(compiler, "instructions", jobs=jobs) as lab:
             measure(list(programs().values()), [PLAIN, *drawn], lab, name)
         model = Trainer(Extraction(compiler, jobs)).train([TRIALS / f"{name}.jsonl"])
@@ -109,7 +109,7 @@ def time_winners() -> None:
     result, workloads = left_out("x86", "x86"), programs()
     model, ratios = result.tested, []
     print_row("time over -O3's", ["best of 500", "ours, 1 try", " ".join(PLAIN)])
-    with Lab(find_compiler("gcc"), "time") as lab:
+    with Lab(Gcc.find("gcc"), "time") as lab:
         for row, name in enumerate(model.programs):
             bench = Bench(workloads[name], lab)
             picks = model.gains[row].argmax(), result.choices[OURS][row, 0]

@@ -14,7 +14,7 @@ import numpy as np
 from public_data import print_row
 from training_sets import SUITES
 
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search import tuning
 from featlog.search.measuring.bench import Bench, Lab
 from featlog.search.model import model_for
@@ -69,7 +69,7 @@ def main() -> None:
     files = load_suite([str(SUITES / "size_unseen.toml")]).workloads
     print_row("smaller than -Os", COLUMNS)
     table = []
-    with Lab(find_compiler("gcc"), "size", jobs=arguments.jobs) as lab:
+    with Lab(Gcc.find("gcc"), "size", jobs=arguments.jobs) as lab:
         for package in arguments.packages or dict.fromkeys(each.family for each in files):
             own = [each for each in files if each.family == package]
             table.append(sizes := package_sizes(own, lab))

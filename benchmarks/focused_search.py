@@ -23,7 +23,7 @@ from sequence_data import (
 )
 
 from featlog.datalog.export import write_file
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.learner import Portfolio, evaluation
 from featlog.search.comparison import Score, saving
 from featlog.search.measuring.bench import Bench, Lab
@@ -281,7 +281,7 @@ def show_real_time(target: str) -> None:
     workloads = load_suite([str(HERE / "programs" / "dsp.toml")]).workloads
     columns = []
     for space, sequences in winners.items():
-        with Lab(find_compiler(COMPILERS[target]), "time", space=space) as lab:
+        with Lab(Gcc.find(COMPILERS[target]), "time", space=space) as lab:
             pairs = zip(workloads, sequences, strict=True)
             times = [Bench(each, lab).time_afresh(won, TIMED_PAIRS) for each, won in pairs]
         mean = np.exp(np.mean([np.log(each.ratio) for each in times]))

@@ -17,7 +17,7 @@ from training_sets import SUITES
 
 from featlog.extractor.features.catalog import load_catalog
 from featlog.extractor.features.levels import FUNCTION
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.measuring.bench import Lab
 from featlog.search.measuring.sandbox import TrialError
 from featlog.search.model import Model, model_for, shipped_path
@@ -97,7 +97,7 @@ def helpful(files: list[Workload], known: Sizes) -> list[str]:
 
 
 def model_of(files: list[Workload], flags: list[str], choices: list[str], known: Sizes) -> Model:
-    extraction, catalog = Extraction(find_compiler("gcc")), load_catalog(DEFAULT_SETS)
+    extraction, catalog = Extraction(Gcc.find("gcc")), load_catalog(DEFAULT_SETS)
     recipe, _ = extraction.fresh(files[:1], DEFAULT_SETS, [])
     table = extraction.extractor(files).table(catalog, FUNCTION)
     vectors = dict(
@@ -141,7 +141,7 @@ def main() -> None:
     ):
         known.setdefault(name, {})[choice] = sizes
     with (
-        Lab(find_compiler("gcc"), "size", space="functions") as lab,
+        Lab(Gcc.find("gcc"), "size", space="functions") as lab,
         ThreadPoolExecutor(lab.jobs) as pool,
     ):
         list(pool.map(lambda x: measure(x, lab, [*flags, APART], CANDIDATES, known), files[::5]))

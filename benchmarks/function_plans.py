@@ -17,7 +17,7 @@ import numpy as np
 from training_sets import SUITES
 from whole_programs import program
 
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError
 from featlog.search.model import model_for
 from featlog.search.spaces.base import GUIDED, Search
@@ -107,7 +107,7 @@ def main() -> None:
     parser.add_argument("step", choices=steps)
     parser.add_argument("--budget", type=int, default=100)
     options = parser.parse_args()
-    with Lab(find_compiler("gcc"), "size", space="functions") as lab:
+    with Lab(Gcc.find("gcc"), "size", space="functions") as lab:
         steps[options.step](lab, options.budget)
 
 

@@ -26,7 +26,8 @@ from featlog.extractor.frontends.c_source.stream import deep_recursion
 from featlog.extractor.frontends.c_source.target import Target
 from featlog.extractor.project import Unit, stage_flags, target_flags
 from featlog.extractor.running.workers import Workers, available_cores
-from featlog.extractor.toolchain.compiler import CompileError, Compiler, environment
+from featlog.extractor.toolchain.compiler import Compiler
+from featlog.extractor.toolchain.processes import CompileError
 
 TORTURE = corpus.CORPUS / "torture"
 GCC_SOURCES = Path("/usr/src/gcc-12")
@@ -120,7 +121,7 @@ def regenerate(job: tuple[Compiler, Unit]) -> str:
         text = preprocess(compiler, unit, flags)
     except CompileError:
         return ""
-    macros = environment(compiler, tuple(target_flags(flags)), unit.directory).macros
+    macros = compiler.environment(tuple(target_flags(flags)), unit.directory).macros
     with deep_recursion():
         reader = Reader(text, Target(macros, flags), lambda name: None)
         again = assembly(c_generator.with_bodies(text, reader.read(lambda definition: True)))

@@ -32,7 +32,7 @@ from sequence_data import (
 )
 from training_sets import SUITES
 
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.learner.distributions import ABSENT
 from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError
 from featlog.search.model import Model, load_model, shipped_path
@@ -285,7 +285,7 @@ def renew_vectors() -> None:
         ("size", "passes", str(SUITES / "size.toml")),
     ):
         path = shipped_path(objective, space)
-        model, extraction = load_model(path), Extraction(find_compiler("gcc"))
+        model, extraction = load_model(path), Extraction(Gcc.find("gcc"))
         workloads = Trainer(extraction, [suite]).workloads(model.programs)
         recipe, features = extraction.fresh(workloads, model.recipe.sets, ())
         replace(model, recipe=recipe, features=features).save(path)
@@ -314,7 +314,7 @@ def main() -> None:
         "ir-size": measure_size,
         "ir-size-test": test_size,
     }[step]
-    compiler, space = find_compiler(COMPILERS[target]), "source" if step == "small" else "passes"
+    compiler, space = Gcc.find(COMPILERS[target]), "source" if step == "small" else "passes"
     with Lab(compiler, objective, jobs=arguments.jobs, space=space) as lab:
         measure(lab)
     print(f"{step}: {sum(os.times()[:4]):.0f} CPU seconds")

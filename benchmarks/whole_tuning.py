@@ -14,7 +14,7 @@ import numpy as np
 from training_sets import SUITES
 from whole_programs import NEVER_SEEN, TRAINING, program
 
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.collecting import collect
 from featlog.search.measuring.bench import Bench, Lab
 from featlog.search.model import Model, model_for, shipped_path
@@ -84,7 +84,7 @@ def main() -> None:
     parser.add_argument("step", choices=("train", "time", "linked-size"))
     parser.add_argument("programs", nargs="*")
     options = parser.parse_args()
-    with Lab(find_compiler("gcc"), options.step.replace("train", "time")) as lab:
+    with Lab(Gcc.find("gcc"), options.step.replace("train", "time")) as lab:
         (train if options.step == "train" else compare)(lab, options.programs)
 
 

@@ -42,11 +42,8 @@ class Extractor(Sources):
         """For inputs that may be `Code`, which is in temporary files while the context lasts."""
         if all(isinstance(each, Code) for each in inputs):
             options = replace(options, cache=False)  # An entry goes by its path.
-        choice = CompilerChoice(options.cc)
-        asked = options.flags, choice.readable, options.language
-        with project_of(
-            inputs, *asked, for_clang=choice.is_clang, exclude=options.exclude
-        ) as project:
+        choice = CompilerChoice(options)
+        with project_of(inputs, choice.discover, choice.readable, options.language) as project:
             yield cls(project, options, choice)
 
     def table(self, catalog: Catalog, level: Level) -> FeatureTable:

@@ -12,7 +12,7 @@ from featlog.datalog.syntax.files import decode
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.features.catalog import Catalog, load_catalog
 from featlog.extractor.features.fingerprint import Revisions
-from featlog.extractor.toolchain.compiler import GCC
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.rules import RULES_DIR
 
 from .stored_paths import find_moved, named_path, stored_name
@@ -33,7 +33,7 @@ class Recipe:
     revisions: Revisions = field(default=(), compare=False)
     rule_texts: dict[str, str] = field(default_factory=dict, compare=False)
     """Copies of the user's files, and of those that they include."""
-    compiler: str = GCC
+    compiler: str = Gcc.name
     """The name of the one that gave the features."""
 
     def catalog(self, more_sets: Sequence[str] = ()) -> Catalog:

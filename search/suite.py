@@ -17,6 +17,8 @@ from featlog.extractor.project import PathNames, discover
 from featlog.extractor.project.flags import link_flags
 from featlog.extractor.project.languages import ONLY_WHEN_NAMED
 from featlog.extractor.project.names import a_few, real_path
+from featlog.extractor.toolchain.gcc import Gcc
+from featlog.extractor.toolchain.llvm import GivenIr
 
 from .workload import OwnBuild, Run, Wishes, Workload, joined_units, run_words
 
@@ -68,7 +70,7 @@ def load_suite(
     suite = Suite()
     plain = [path for path in paths if not is_suite(path)]
     if plain or not paths:
-        project = discover(plain, flags, languages_by_suffix(), language)
+        project = discover(plain, flags, languages_by_suffix(Gcc, GivenIr), language)
         suite.problems += project.problems
         suite.notes += project.notes
         if others := [p.name for p, kind in project.passed_over if kind not in ONLY_WHEN_NAMED]:
@@ -191,7 +193,7 @@ def _add_entry(
         project = discover(
             _matches(_listed(entry, "sources") or ["."]),
             flags,
-            languages_by_suffix(),
+            languages_by_suffix(Gcc, GivenIr),
             entry["language"],
         )
     suite.problems += project.problems

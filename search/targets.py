@@ -9,7 +9,8 @@ from featlog.extractor.errors import FeatlogError, suggest
 from featlog.extractor.project import Unit
 from featlog.extractor.project.names import a_few
 from featlog.extractor.project.options import parse_options
-from featlog.extractor.toolchain.compiler import CompileError, Compiler
+from featlog.extractor.toolchain.compiler import Compiler
+from featlog.extractor.toolchain.processes import CompileError
 
 from .measuring.building import Build
 from .measuring.size import binary_tool

@@ -22,9 +22,9 @@ from featlog.extractor.features.fingerprint import corrected_between
 from featlog.extractor.features.levels import PROGRAM
 from featlog.extractor.options import Progress
 from featlog.extractor.project import PathNames, Program, Project
-from featlog.extractor.project.languages import LLVM_IR
 from featlog.extractor.project.names import a_few
-from featlog.extractor.toolchain.compiler import LLVM, Compiler, title_of
+from featlog.extractor.toolchain.gcc import Gcc
+from featlog.extractor.toolchain.kinds import title_of
 
 from .recipe import Recipe, file_digest, own_texts
 from .workload import Workload
@@ -37,7 +37,7 @@ SEQUENCE_SETS = ("loops",)
 class Extraction:
     """Computes one vector for each program. What went wrong is kept for the caller to tell."""
 
-    compiler: Compiler
+    compiler: Gcc
     jobs: int | None = None
     progress: Progress | None = None
     cache: bool = True
@@ -74,7 +74,7 @@ class Extraction:
 
     def suits(self, workloads: Sequence[Workload], recipe: Recipe) -> bool:
         """Whether their features would come from the compiler that the recipe's did."""
-        return any(LLVM_IR in each.languages for each in workloads) == (recipe.compiler == LLVM)
+        return self.extractor(workloads).compiler.name == recipe.compiler
 
     def like(
         self, workloads: Sequence[Workload], recipe: Recipe, more: Sequence[str] = ()

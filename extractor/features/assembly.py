@@ -17,13 +17,12 @@ from ..facts.programs import ProgramIndex
 from ..facts.results import FunctionKey
 from ..frontends import layout_for, unstated
 from ..running.sources import Sources
-from ..toolchain.compiler import GCC
 from .batches import compute_values
 from .catalog import Catalog, Feature
 from .corrections import lasting_digest, revisions_of
 from .fingerprint import Fingerprint, Signature
 from .levels import FILE, FUNCTION, PROGRAM, Level
-from .portability import gcc_words_in
+from .portability import absent_words_in
 from .rollup import Rollup, roll_up
 from .spill import Held, Spill
 from .table import FeatureTable, with_vectors
@@ -40,8 +39,8 @@ _digest = lru_cache(maxsize=8)(lasting_digest)
 
 def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable:
     rules = catalog.rules
-    if sources.compiler.name != GCC:
-        sources.warn(gcc_words_in(rules, [f.relation.key for f in catalog.features]))
+    keys = [feature.relation.key for feature in catalog.features]
+    sources.warn(absent_words_in(rules, keys, sources.compiler))
     evaluated = compute_values(sources, rules, catalog.features, level)
     programs = sources.programs
     owners = _table_owners(programs, level.owner)

@@ -16,7 +16,7 @@ from featlog.datalog.digest import digest_of, library_uses
 from featlog.datalog.ruleset import program_of
 from featlog.rules import RULES_DIR
 
-from ..toolchain.stages import Stage
+from ..toolchain.compiler import Stage
 from .catalog import Feature
 from .fingerprint import ALL_FEATURES, Revisions
 

@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 
 from ..errors import FeatlogError, FeatlogWarning
 from ..project.names import a_few
-from ..toolchain.compiler import GCC, title_of
+from ..toolchain.gcc import Gcc
+from ..toolchain.kinds import title_of
 
 Revisions = tuple[tuple[str, int], ...]
 """For each feature that featlog has corrected, the number of the latest correction."""
@@ -24,7 +25,7 @@ class Fingerprint:
     """That of the compiler, whichever it is."""
     target: str
     stage: str
-    compiler: str = GCC
+    compiler: str = Gcc.name
     """It is "gcc", "clang", or "llvm" for IR that was given as such."""
     functors: str = ""
     """The digest of the user's Python functors that the rules call. Older tables lack it."""
@@ -32,7 +33,7 @@ class Fingerprint:
 
 def as_record(fingerprint: Fingerprint) -> dict[str, str]:
     """One that names no compiler means GCC."""
-    implied = ("compiler", GCC), ("functors", "")
+    implied = ("compiler", Gcc.name), ("functors", "")
     return {k: x for k, x in asdict(fingerprint).items() if (k, x) not in implied}
 
 

@@ -6,25 +6,20 @@ from collections.abc import Iterable, Iterator
 from featlog.datalog import RuleSet, core
 from featlog.datalog.ruleset import program_of
 
-_GCC_WORDS = {
-    "opcode": (r"\w+_(expr|cst|decl|ref)|ssa_name", "use `operation`, which all compilers share"),
-    "edge_flag": (
-        "dfs_back|irreducible_loop|loop_exit|executable",
-        "use `back_edge`, `irreducible_region` or `natural_loop_exit`",
-    ),
-    "operand_kind": ("memory_state|parm_decl|result_decl", "use `virtual_use` or `variable`"),
-}
+from ..toolchain.compiler import Compiler
 
 
-def gcc_words_in(rules: RuleSet, keys: Iterable[str]) -> Iterator[str]:
+def absent_words_in(rules: RuleSet, keys: Iterable[str], compiler: Compiler) -> Iterator[str]:
+    if not compiler.absent_words:
+        return
     program = program_of(rules)
     own = (key for key in program.needed_by(keys) if not program.relations[key].in_library)
     for atom in (
         x for key in own for each in program.clauses[key] for x in core.atoms_in(each.body)
     ):
         relation = program.relations[atom.relation]
-        if relation.in_library and relation.name in _GCC_WORDS:
-            pattern, advice = _GCC_WORDS[relation.name]
+        if relation.in_library and relation.name in compiler.absent_words:
+            pattern, advice = compiler.absent_words[relation.name]
             word = atom.arguments[-1]
             if isinstance(word, core.Constant) and re.fullmatch(pattern, str(word.value)):
                 message = f'only GCC has the {relation.name} "{word.value}", so this never holds'

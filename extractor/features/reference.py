@@ -10,7 +10,8 @@ from featlog.rules import RULES_DIR
 
 from ..facts.columns import Layout
 from ..frontends import FRONT_ENDS, layout_for, unstated
-from ..toolchain.compiler import CLANG, GCC, LLVM, title_of
+from ..toolchain.gcc import Gcc
+from ..toolchain.llvm import Clang, GivenIr
 from .catalog import load_catalog, load_library, set_names, set_path, visible_relations
 
 _GENERATED = "<!-- Generated from the rules by `make docs`. -->"
@@ -60,9 +61,9 @@ def _features_page() -> Iterator[str]:
 
 
 def _lacking(layout: Layout) -> Iterator[str]:
-    for compiler in (GCC, CLANG, LLVM):
-        if unstated(layout, [each.name for each in FRONT_ENDS if compiler in each.compilers]):
-            yield title_of(compiler)
+    for kind in (Gcc, Clang, GivenIr):
+        if unstated(layout, [each.name for each in FRONT_ENDS if each.goes_with(kind)]):
+            yield kind.kind_title
 
 
 def _relations_page() -> Iterator[str]:

@@ -8,13 +8,14 @@ from featlog.datalog import Relation, RuleSet
 
 from ..facts.columns import Layout
 from ..facts.schema import declaration_of, library_relation, needed_by_all
-from ..toolchain.compiler import GCC, LLVM, Compiler
+from ..toolchain.compiler import Compiler
+from ..toolchain.gcc import Gcc
 from .base import FrontEnd, UnavailableError
 from .c_source import CSource
 from .decisions import Decisions, Remarks
 from .gimple_dump import GimpleDump
 from .gimple_plugin import GimplePlugin
-from .llvm import Clang, LlvmIr
+from .llvm import ClangSource, LlvmIr
 from .parse_tree import ParseTree, ParseTreeAlone
 from .profile import Profile
 
@@ -24,7 +25,7 @@ WITHOUT_COMPILER: FrontEnd = ParseTreeAlone()
 FRONT_ENDS: list[FrontEnd] = [
     GimplePlugin(),
     GimpleDump(),
-    Clang(),
+    ClangSource(),
     LlvmIr(),
     CSource(),
     ParseTree(),
@@ -36,9 +37,9 @@ FRONT_ENDS: list[FrontEnd] = [
 """Of several that would do, the first is used. They also read a unit in this order."""
 
 
-def languages_by_suffix(compiler: str = GCC) -> dict[str, str]:
-    """Those that can be read with the compiler of that name, or with none."""
-    able = (x for x in FRONT_ENDS if x.finds_rows and {compiler, LLVM}.intersection(x.compilers))
+def languages_by_suffix(*kinds: type[Compiler]) -> dict[str, str]:
+    """Gives the languages that can be read with any of these kinds of compiler."""
+    able = (x for x in FRONT_ENDS if x.finds_rows and any(map(x.goes_with, kinds)))
     languages = (item for front_end in able for item in front_end.languages.items())
     return {suffix: language for language, suffixes in languages for suffix in suffixes}
 
@@ -73,11 +74,11 @@ def is_users_input(relation: Relation) -> bool:
     return not any(each.states(file) for each in FRONT_ENDS)
 
 
-def is_at_hand(relation: Relation, compiler: str = GCC) -> bool:
+def is_at_hand(relation: Relation, compiler: type[Compiler] = Gcc) -> bool:
     """Whether its facts take neither another compiler nor a second build with the user's flags."""
     file = relation.location.path.resolve()
     stating = [each for each in FRONT_ENDS if each.states(file)]
-    return not stating or any(compiler in x.compilers and not x.repeats_build for x in stating)
+    return not stating or any(x.goes_with(compiler) and not x.repeats_build for x in stating)
 
 
 class Choice(NamedTuple):
@@ -88,7 +89,7 @@ class Choice(NamedTuple):
 
 
 def front_ends_for(language: str, layout: Layout, compiler: Compiler) -> Choice:
-    able = [x for x in FRONT_ENDS if language in x.languages and compiler.name in x.compilers]
+    able = [x for x in FRONT_ENDS if language in x.languages and x.goes_with(type(compiler))]
     lack = None
     while any(front_end.finds_rows for front_end in able):
         ready = []

@@ -19,10 +19,9 @@ from ..project import PathNames
 from ..project.names import real_path
 from ..project.profiles import ProfileContext
 from ..toolchain.build import Build
-from ..toolchain.compiler import GCC, Compiler
+from ..toolchain.compiler import Compiler, Stage
 from ..toolchain.invocation import unit_words
 from ..toolchain.spelling import true_path
-from ..toolchain.stages import Stage
 
 REPORT_HINT = "this is a gap in featlog; please report it with your compiler's version"
 
@@ -44,8 +43,8 @@ class FrontEnd(ABC):
     name: ClassVar[str]
     title: ClassVar[str] = ""
     """What messages call it, if not by its name."""
-    compilers: ClassVar[Sequence[str]] = (GCC,)
-    """The names of those that it goes with."""
+    compiler: ClassVar[type[Compiler]] = Compiler
+    """The kind of compiler that it needs. By default it needs none, and goes with any."""
     languages: ClassVar[Mapping[str, Sequence[str]]]
     """The name of each, with the suffixes of its files."""
     schema: ClassVar[Sequence[str | Path]]
@@ -94,6 +93,9 @@ class FrontEnd(ABC):
     def added_flags(self, job: "Job") -> list[Sequence[str]]:
         """Those that it gives the compiler beyond the user's, in groups that go together."""
         return []
+
+    def goes_with(self, kind: type[Compiler]) -> bool:
+        return issubclass(kind, self.compiler)
 
     def states(self, schema_file: Path) -> bool:
         return _is_among(schema_file, (_STATED_BY_LINKING, *self.schema))

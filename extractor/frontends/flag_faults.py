@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from ..project.flags import build_flags
 from ..project.options import option_words, parse_options
-from ..toolchain.compiler import CompileError
 from ..toolchain.invocation import QUIET, scratch_folder, unit_words
+from ..toolchain.processes import CompileError
 from .base import Job
 
 

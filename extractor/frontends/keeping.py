@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from ..project.hints import first_error
-from ..toolchain.compiler import CompileError
+from ..toolchain.processes import CompileError
 from .base import Keep, UnitFacts
 
 Output = TypeVar("Output")

@@ -3,11 +3,14 @@
 from typing import ClassVar
 
 from ..project.languages import CXX, FORTRAN, C, suffixes_of
+from ..toolchain.compiler import Compiler
+from ..toolchain.gcc import Gcc
 from .base import FrontEnd, Job
 
 
 class OwnBuild(FrontEnd):
     languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, FORTRAN)}
+    compiler: ClassVar[type[Compiler]] = Gcc
     finds_rows = False
     repeats_build = True
 

@@ -13,8 +13,8 @@ from ..facts.results import UnitResult
 from ..project import compile_problem
 from ..project.names import printable
 from ..toolchain.authorship import Authorship
-from ..toolchain.compiler import GCC, CompileError
 from ..toolchain.inputs import inputs_of
+from ..toolchain.processes import CompileError
 from .base import REPORT_HINT, FrontEnd, Job, UnavailableError, UnitFacts, UnreadableError
 from .flag_faults import blame_flags
 
@@ -81,7 +81,11 @@ def _failure(job: Job, error: CompileError) -> Problem:
     problem = compile_problem(job.unit, str(error), job.names, job.root)
     is_crash = "internal compiler error" in str(error)
     with suppress(CompileError, OSError):
-        if (error.is_refusal or is_crash) and job.compiler.name == GCC and job.preprocessor_runs():
+        if (
+            (error.is_refusal or is_crash)
+            and job.front_ends[0].added_flags(job)
+            and job.preprocessor_runs()
+        ):
             return replace(problem, hint=blame_flags(job) or problem.hint)
     return problem
 

@@ -16,10 +16,11 @@ from featlog.datalog.syntax.files import decode
 from featlog.rules import RULES_DIR
 
 from ..errors import FeatlogError, suggest
+from ..features.assembly import fingerprint_of
 from ..features.catalog import Catalog
+from ..features.fingerprint import as_record
 from ..frontends import is_at_hand
 from ..running.sources import Sources
-from ..toolchain.compiler import GCC
 
 FORMAT_VERSION = 1
 FORMATS = ("souffle", "prolog")
@@ -48,18 +49,13 @@ def export_facts(sources: Sources, catalog: Catalog, folder: Path, form: str) ->
     at_hand = (
         key
         for key, found in rules.relations.items()
-        if found.is_input and is_at_hand(found, sources.compiler.name)
+        if found.is_input and is_at_hand(found, type(sources.compiler))
     )
     keys = [*(feature.relation.key for feature in catalog.features), *at_hand]
     facts = sources.keyed(rules, sources.linked(rules, keys).facts, keys)
-    record = {
-        "format_version": FORMAT_VERSION,
-        "gcc_version": sources.compiler.version,
-        "target": sources.compiler.target,
-        "stage": sources.stage.name,
-    }
-    if sources.compiler.name != GCC:
-        record["compiler"] = sources.compiler.name
+    made_with = as_record(fingerprint_of(sources, rules, []))
+    del made_with["rules"]
+    record = {"format_version": FORMAT_VERSION, **made_with}
     write_file(folder / _RECORD, json.dumps(record, indent=2).encode() + b"\n")
     if form == "prolog":
         write_prolog_facts(rules, facts, folder / PROLOG_FACTS)

@@ -3,13 +3,12 @@
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.project.discovery import discover
 from featlog.extractor.project.languages import FORTRAN, LLVM_IR, C, chosen_languages, is_ir
 from featlog.extractor.project.model import Program, Project
 from featlog.extractor.project.names import printable, real_path
@@ -42,18 +41,15 @@ Input = str | os.PathLike[str] | Code
 @contextmanager
 def project_of(
     inputs: Sequence[Input],
-    flags: Sequence[str],
+    find: Callable[[Sequence[str | os.PathLike[str]]], Project],
     readable: Mapping[str, str],
     language: str | Sequence[str] | None = None,
-    *,
-    for_clang: bool = False,
-    exclude: Sequence[str] = (),
 ) -> Iterator[Project]:
-    """Like `discover`. Code is in temporary files for as long as the context lasts."""
+    """Has `find` make a project of the inputs. Code is in temporary files during the context."""
     names = _code_names(inputs)
     paths = [_checked_path(each) for each in inputs if not isinstance(each, Code)]
     if not names:
-        yield discover(paths, flags, readable, language, for_clang=for_clang, exclude=exclude)
+        yield find(paths)
         return
     with tempfile.TemporaryDirectory(prefix="featlog-") as folder:
         files: dict[Path, str] = {}
@@ -66,7 +62,7 @@ def project_of(
                 path.write_bytes(_encoded(each.text, names[place]))
                 files[path] = names[place]
                 paths.insert(place, path)
-        project = discover(paths, flags, readable, language, for_clang=for_clang, exclude=exclude)
+        project = find(paths)
         programs = tuple(_renamed(program, files) for program in project.programs)
         for name, count in Counter(program.name for program in programs).items():
             if count > 1:

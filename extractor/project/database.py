@@ -10,7 +10,7 @@ from featlog.extractor.errors import FeatlogError, Problem
 from featlog.extractor.project.command import read_command
 from featlog.extractor.project.flags import stage_flags
 from featlog.extractor.project.folders import is_probe
-from featlog.extractor.project.foreign import screen
+from featlog.extractor.project.foreign import Screen
 from featlog.extractor.project.names import (
     a_few,
     printable,
@@ -68,7 +68,7 @@ def distinct_builds(entries: Sequence[Entry]) -> list[Entry]:
     return list(first.values())
 
 
-def read_database(path: Path, name: str, for_clang: bool = False) -> Database:
+def read_database(path: Path, name: str, screen: Screen) -> Database:
     """Reads the database at `path`, which messages call `name`."""
     database = Database(name, {}, [])
     folder = real_path(path).parent
@@ -82,7 +82,7 @@ def read_database(path: Path, name: str, for_clang: bool = False) -> Database:
             source = directory / file
             if is_probe(source):
                 continue
-            entry = _entry(number, record, real_path(directory), file, for_clang)
+            entry = _entry(number, record, real_path(directory), file, screen)
         except FeatlogError as error:
             which = f"entry {number}" + (f" ({printable(file)})" if source else "")
             problem = Problem(name, f"{which}: {error}", REGENERATE)
@@ -133,13 +133,13 @@ def _words(record: dict[str, object]) -> list[str]:
 
 
 def _entry(
-    number: int, record: dict[str, object], directory: Path, file: str, for_clang: bool
+    number: int, record: dict[str, object], directory: Path, file: str, screen: Screen
 ) -> Entry:
     command = read_command(_words(record), directory, os.path.basename(file))
     source = directory / file
     if not os.path.exists(source) and os.path.exists(command.directory / file):
         source = command.directory / file  # named from where the command's `cd` leads
-    screened = screen(command.options, for_clang)
+    screened = screen(command.options)
     return Entry(
         number,
         source_path(source),

@@ -13,6 +13,7 @@ from featlog.extractor.project.database import (
 from featlog.extractor.project.exclusion import Exclusion
 from featlog.extractor.project.finder import Finder, Search, is_database, language_flags
 from featlog.extractor.project.folders import Listing, list_folder, why_unusable
+from featlog.extractor.project.foreign import Screen, screen_for_gcc
 from featlog.extractor.project.fortran import with_prerequisites
 from featlog.extractor.project.languages import (
     CXX,
@@ -40,7 +41,7 @@ def discover(
     readable: Mapping[str, str] | None = None,
     language: str | Sequence[str] | None = None,
     *,
-    for_clang: bool = False,
+    screen: Screen = screen_for_gcc,
     exclude: Sequence[str] = (),
 ) -> Project:
     """One program for each source file, folder or compilation database in `paths`.
@@ -69,7 +70,7 @@ def discover(
         for path in given
         if path.is_dir()
     }
-    read = cache(partial(read_database, for_clang=for_clang))
+    read = cache(partial(read_database, screen=screen))
     passed_over: list[tuple[Path, str]] = []
     names = _path_names(given, listings, here)
     programs: list[Program] = []

@@ -2,12 +2,14 @@
 
 import fnmatch
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from featlog.extractor.project.options import INPUT, Option, option_words, parse_options
 
 PREPROCESSED_FLAG = "-fpreprocessed"
+
+Keeps = Callable[[Option, bool], bool]
 
 _HIDE_MACROS = (PREPROCESSED_FLAG, "-fdirectives-only")
 _WILDCARDS = frozenset("*?[")
@@ -128,15 +130,6 @@ _FORTRAN = """
     -frange-check -freal-* -frealloc-lhs -frecord-marker -frecursive -frepack-arrays
     -fsecond-underscore -fsign-zero -funderscoring -funsigned
 """
-_SETS_MEANING_FOR_CLANG = flag_pattern("""
-    -fapple-* -fapprox-func -fblocks -fborland-extensions -fbracket-depth -fcoroutines-ts
-    -fcxx-exceptions -fdeclspec -fdelayed-template-parsing -fdenormal-fp-math -fdigraphs
-    -fdouble-square-bracket-attributes -fenable-matrix -fexperimental-library -ffixed-point
-    -ffp-eval-method -ffp-exception-behavior -ffp-model -fgnuc-version -fhonor-* -fms-*
-    -fmsc-version -fopenmp-version -foperator-arrow-depth -fpascal-strings
-    -frelaxed-template-template-args
-    -fstrict-float-cast-overflow -fstrict-return -ftrigraphs -fwritable-strings -fzvector
-""")
 _SETS_OTHER_LANGUAGES = flag_pattern(_CXX + _FORTRAN)
 
 # Build systems add these by the dozen, and nobody expects them to change a feature.
@@ -152,27 +145,41 @@ _TARGET = flag_pattern("""
 """)
 
 
+def is_kept(option: Option, keep_optimisation: bool) -> bool:
+    name = option.name
+    if name.startswith("-Wno-"):  # GCC 14 made errors of what old code does freely
+        return True
+    if name == INPUT or _DISTURBS.match(name):
+        return False
+    if keep_optimisation:
+        return True
+    if name == "-D":  # Of all hardening, only this is asked for with a macro.
+        return (option.value or "").partition("=")[0] != "_FORTIFY_SOURCE"
+    if not name.startswith(("-O", "-f", "--param")):
+        return True
+    return _SETS_MEANING.match(str(option)) or _SETS_OTHER_LANGUAGES.match(name)
+
+
 def stage_flags(
-    flags: Sequence[str], *, keep_optimisation: bool, for_clang: bool = False
+    flags: Sequence[str], *, keep_optimisation: bool, keeps: Keeps = is_kept
 ) -> list[str]:
     """The flags to compile with: none writes a file or disturbs a dump.
 
     Without `keep_optimisation`, none changes how the code is optimised or instrumented either.
     A flag of no known kind is kept, so that GCC can accept or refuse it.
     """
-    return list(_stage_flags(tuple(flags), keep_optimisation, for_clang))
+    return list(_stage_flags(tuple(flags), keep_optimisation, keeps))
 
 
 @lru_cache(maxsize=256)
-def _stage_flags(flags: tuple[str, ...], keep_optimisation: bool, for_clang: bool) -> list[str]:
+def _stage_flags(flags: tuple[str, ...], keep_optimisation: bool, keeps: Keeps) -> list[str]:
     options = parse_options(flags)
     # Such text still has its macros.
     is_half_done = is_preprocessed(flags)
     return option_words(
         option
         for option in options
-        if _is_kept(option, keep_optimisation, for_clang)
-        or (is_half_done and option.name == "-fdirectives-only")
+        if keeps(option, keep_optimisation) or (is_half_done and option.name == "-fdirectives-only")
     )
 
 
@@ -182,7 +189,7 @@ def build_flags(flags: Sequence[str]) -> list[str]:
     kept = option_words(
         option
         for option in options
-        if _is_kept(option, True)
+        if is_kept(option, True)
         or (_SHAPES_OBJECT.match(option.name) and not _WRITES_ELSEWHERE.match(option.name))
     )
     return [*kept, *(word for each in assembler_flags(flags) for word in ("-Xassembler", each))]
@@ -210,15 +217,15 @@ def is_preprocessed(flags: Sequence[str]) -> bool:
 
 
 def ignored_flags(
-    flags: Sequence[str], *, keep_optimisation: bool, for_clang: bool = False
+    flags: Sequence[str], *, keep_optimisation: bool, keeps: Keeps = is_kept
 ) -> list[str]:
     """The flags that `stage_flags` drops although a user would expect them to matter, once each."""
     ignored = (
         str(option)
         for option in parse_options(flags)
-        if not _is_kept(option, keep_optimisation, for_clang)
+        if not keeps(option, keep_optimisation)
         and not _LAYOUT_ONLY.match(option.name)
-        and (_CHANGES_CODE_ELSEWHERE.match(option.name) or _is_kept(option, True))
+        and (_CHANGES_CODE_ELSEWHERE.match(option.name) or is_kept(option, True))
     )
     return list(dict.fromkeys(ignored))
 
@@ -246,24 +253,3 @@ def link_flags(flags: Sequence[str]) -> list[str]:
 def changes_meaning(flag: str) -> bool:
     """Whether an -f flag changes the language, what a program computes, or its ABI."""
     return _SETS_MEANING.match(flag)
-
-
-def _is_kept(option: Option, keep_optimisation: bool, for_clang: bool = False) -> bool:
-    name = option.name
-    if for_clang and (name == "-gcc-toolchain" or _SETS_MEANING_FOR_CLANG.match(name)):
-        return True
-    if for_clang and (
-        name.startswith(("-R", "-emit-")) or (name == "-mllvm" and not keep_optimisation)
-    ):
-        return False
-    if name.startswith("-Wno-"):  # GCC 14 made errors of what old code does freely
-        return True
-    if name == INPUT or _DISTURBS.match(name):
-        return False
-    if keep_optimisation:
-        return True
-    if name == "-D":  # Of all hardening, only this is asked for with a macro.
-        return (option.value or "").partition("=")[0] != "_FORTIFY_SOURCE"
-    if not name.startswith(("-O", "-f", "--param")):
-        return True
-    return _SETS_MEANING.match(str(option)) or _SETS_OTHER_LANGUAGES.match(name)

@@ -1,7 +1,7 @@
 """Makes a compilation database's flags safe and fit for the user's compiler."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from featlog.extractor.project.flags import flag_pattern, stage_flags
@@ -57,14 +57,23 @@ class Screened:
     """Why, as the end of "flags that ...", and what."""
 
 
-def screen(options: Iterable[Option], for_clang: bool = False) -> Screened:
+Screen = Callable[[Iterable[Option]], Screened]
+
+
+def screen_for_gcc(options: Iterable[Option]) -> Screened:
+    # Clang's -fopenmp also names a run-time library.
+    plain = (Option("-fopenmp") if x.name.startswith("-fopenmp=") else x for x in options)
+    return _screen(plain, _unfit_for_gcc)
+
+
+def screen_for_clang(options: Iterable[Option]) -> Screened:
+    return _screen(options, _unfit_for_clang)
+
+
+def _screen(options: Iterable[Option], why_unfit: Callable[[Option], str | None]) -> Screened:
     screened = Screened()
     for option in map(_defused, options):
-        if (
-            option.name.startswith("-fopenmp=") and not for_clang
-        ):  # clang names a run-time library too
-            screened.kept.append(Option("-fopenmp"))
-        elif reason := _reason_to_drop(option, for_clang):
+        if reason := _unsafe(option) or why_unfit(option):
             screened.dropped.append((reason, str(option)))
         elif option.name != INPUT:
             screened.kept.append(option)
@@ -81,23 +90,36 @@ def _defused(option: Option) -> Option:
     return option
 
 
-def _reason_to_drop(option: Option, for_clang: bool) -> str | None:
+def _unsafe(option: Option) -> str | None:
     value = option.value or ""
     # The compiler proper would read a value such as @x as a response file that nobody screened.
     if _LOADS_CODE.match(option.name) or value.startswith("@"):
         return "could load code"
     if option.name == INPUT and value.startswith(("`", "$")):
         return "only a shell could expand"
-    if for_clang and option.name in ("-Xclang", "-mllvm"):
+    return None
+
+
+def _unfit_for_gcc(option: Option) -> str | None:
+    if _CLANG_ONLY.match(option.name) or _CLANG_SANITIZER.match(option.name):
+        return "only clang knows"
+    return _ambiguous(option)
+
+
+def _unfit_for_clang(option: Option) -> str | None:
+    if option.name in ("-Xclang", "-mllvm"):
+        value = option.value or ""
         is_safe = _PASSED_ON.match(value) and not _UNSAFE_INSIDE.search(value)
         return None if is_safe else "could load code or write files"
-    if for_clang:
-        if _STEERS_CLANG.match(option.name):
-            return "could load code or write files"
-    elif _CLANG_ONLY.match(option.name) or _CLANG_SANITIZER.match(option.name):
-        return "only clang knows"
-    # A GCC that groups the words in another way would take such a value for a flag.
-    is_ambiguous = option.separator == " " and value.startswith("-") and value != "-"
-    if is_ambiguous and stage_flags(option.words(), keep_optimisation=True):
+    return (
+        "could load code or write files" if _STEERS_CLANG.match(option.name) else _ambiguous(option)
+    )
+
+
+def _ambiguous(option: Option) -> str | None:
+    """A compiler that groups the words in another way would take such a value for a flag."""
+    value = option.value or ""
+    is_like_a_flag = option.separator == " " and value.startswith("-") and value != "-"
+    if is_like_a_flag and stage_flags(option.words(), keep_optimisation=True):
         return "could load code"
     return None

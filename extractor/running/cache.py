@@ -13,8 +13,8 @@ from ..facts.packing import pack, unpack
 from ..facts.results import FunctionKey, UnitResult
 from ..facts.store import Store
 from ..frontends.base import Job, code_digest
-from ..toolchain.compiler import CompileError
 from ..toolchain.inputs import Inputs
+from ..toolchain.processes import CompileError
 from ..toolchain.snapshot import Snapshot
 
 _VARIABLES = (

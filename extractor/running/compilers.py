@@ -1,45 +1,54 @@
-"""Chooses the compiler of a run. IR needs none, so its absence counts only once source is found."""
+"""Chooses the compiler of a run. Its absence counts only once code that needs it is found."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from ..errors import FeatlogError
 from ..frontends import languages_by_suffix
-from ..options import PathLike
-from ..project.languages import LLVM_IR
-from ..toolchain.compiler import CLANG, GCC, Compiler, find_compiler, ir_reader
+from ..options import Options, PathLike
+from ..project import Project, discover
+from ..toolchain.compiler import Compiler
+from ..toolchain.kinds import DRIVERS, WITHOUT_PROGRAM, find_driver
 
 
 class CompilerChoice:
-    def __init__(self, cc: PathLike) -> None:
-        self._cc = cc
-
-    @property
-    def is_clang(self) -> bool:
-        return isinstance(self._found, Compiler) and self._found.name == CLANG
+    def __init__(self, options: Options) -> None:
+        self._options = options
 
     @property
     def readable(self) -> dict[str, str]:
-        """The language of each suffix."""
-        if isinstance(self._found, FeatlogError):  # Its lack is to be told, and nothing else.
-            return languages_by_suffix(GCC) | languages_by_suffix(CLANG)
-        return languages_by_suffix(self._found.name)
+        """The language of each suffix that can be read."""
+        driver = self._driver
+        drivers: Sequence[type[Compiler]] = (
+            DRIVERS if isinstance(driver, FeatlogError) else [type(driver)]
+        )
+        return languages_by_suffix(*drivers, *WITHOUT_PROGRAM)
+
+    def discover(self, paths: Sequence[PathLike]) -> Project:
+        options = self._options
+        screen = Compiler.screen if isinstance(self._driver, FeatlogError) else self._driver.screen
+        asked = options.flags, self.readable, options.language
+        return discover(paths, *asked, screen=screen, exclude=options.exclude)
 
     def for_languages(self, languages: Collection[str]) -> Compiler:
-        if LLVM_IR not in languages:
-            if isinstance(self._found, FeatlogError):
-                raise self._found
-            return self._found
-        if sources := sorted(set(languages) - {LLVM_IR}):
+        for kind in WITHOUT_PROGRAM:
+            if set(languages) <= set(languages_by_suffix(kind).values()):
+                return kind.find(self._options.cc)
+        if isinstance(self._driver, FeatlogError):
+            raise self._driver
+        compiled = set(languages_by_suffix(*DRIVERS).values())
+        if others := sorted(set(languages) - compiled):
             raise FeatlogError(
-                f"LLVM IR and {' and '.join(sources)} can't be read together, since their values "
-                "come from different compilers; read them one after the other"
+                f"{' and '.join([*others, *sorted(compiled.intersection(languages))])} can't be "
+                "read "
+                "together, since their values come from different compilers; read them one after "
+                "the other"
             )
-        return ir_reader()
+        return self._driver
 
     @cached_property
-    def _found(self) -> Compiler | FeatlogError:
+    def _driver(self) -> Compiler | FeatlogError:
         try:
-            return find_compiler(self._cc, allow_clang=True)
+            return find_driver(self._options.cc)
         except FeatlogError as error:
             return error

@@ -9,7 +9,7 @@ from ..facts.programs import ProgramIndex
 from ..facts.results import FunctionKey, UnitResult
 from ..frontends.base import Keep
 from ..project.names import a_few
-from ..toolchain.stages import Stage
+from ..toolchain.compiler import Stage
 
 _NAMES_SHOWN = 5
 

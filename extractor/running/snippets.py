@@ -18,8 +18,9 @@ from ..project.options import option_words
 from ..snippets.library import Library
 from ..snippets.model import Readers, Reading
 from ..toolchain.build import Build
-from ..toolchain.compiler import CLANG, CompileError
 from ..toolchain.invocation import scratch_folder
+from ..toolchain.llvm import Clang
+from ..toolchain.processes import CompileError
 from .cache import renamed
 from .snippet_runner import SnippetRunner
 from .sources import Sources
@@ -44,7 +45,7 @@ class Snippets(Sources):
         super().__init__(Project((), (), (), PathNames(Path.cwd())), options)
         if options.scheduler:
             raise FeatlogError("snippets are read on this machine; leave out the scheduler")
-        if self.compiler.name == CLANG:
+        if isinstance(self.compiler, Clang):
             raise FeatlogError("snippets of source need GCC; clang reads only files and `Code`")
         self._sources = [language for language in (C, CXX) if language in (asked or {C, CXX})]
         if not (self._sources or self._is_ir):

@@ -25,14 +25,10 @@ from ..frontends import (
 from ..frontends.base import FrontEnd, Job
 from ..omissions import Omitted
 from ..options import Options, PathLike
-from ..project import Project, Unit, discover, ignored_flags
-from ..project.compilers import other_compilers
+from ..project import Project, Unit
 from ..project.flags import optimisation_flags
 from ..project.names import a_few
 from ..project.profiles import Profiles
-from ..toolchain.compiler import CLANG, LLVM, OLDEST_TESTED
-from ..toolchain.stages import find_stage
-from ..toolchain.unknown_flags import without_unknown_flags
 from .census import Census
 from .compilers import CompilerChoice
 from .discarded import Discarded, without_values
@@ -59,19 +55,15 @@ class Sources:
         choice: CompilerChoice | None = None,
     ) -> None:
         self.options = options = options or Options()
-        choice = choice or CompilerChoice(options.cc)
-        if not isinstance(code, Project):
-            asked = options.flags, choice.readable, options.language
-            code = discover(code, *asked, for_clang=choice.is_clang, exclude=options.exclude)
-        self.project = code
+        choice = choice or CompilerChoice(options)
+        self.project = code if isinstance(code, Project) else choice.discover(code)
         self.compiler = choice.for_languages(self._languages())
-        if self.compiler.name == CLANG:
-            self.project = without_unknown_flags(code, self.compiler, options.flags)
+        self.project = code = self.compiler.adapted(self.project, options.flags)
         self._census: Census | None = None
         self._omitted: Omitted | None = None
         self.needs_a_unit = False
         """Whether to raise `NothingReadError` if no unit compiles."""
-        self.stage = find_stage(options.stage, self.compiler)
+        self.stage = self.compiler.stage(options.stage)
         self.limits = options.limits or Limits()
         self.programs: list[ProgramIndex] = []
         self.problems: list[Problem] = []
@@ -79,7 +71,7 @@ class Sources:
         self._recorded: set[Problem] = set()
         self.build_flags: set[str] = set()
         """Those that the latest reading repeated the user's build with, if it did."""
-        self.warnings = list(self._setup_warnings())
+        self.warnings = list(self.compiler.warnings(code, options.flags))
         self.notes: list[str] = []
         """Advice, on which no value depends."""
         self.given = GivenFacts(options.facts, code, self.warn, self.notes.append)
@@ -204,9 +196,7 @@ class Sources:
         used = [each for choice in choices.values() for each in choice.front_ends]
         self._check_profile(used)
         keeps = self.stage.uses_own_flags or any(each.repeats_build for each in used)
-        flags = () if self.compiler.name == LLVM else self.options.flags
-        for_clang = self.compiler.name == CLANG
-        if ignored := ignored_flags(flags, keep_optimisation=keeps, for_clang=for_clang):
+        if ignored := self.compiler.ignored_flags(self.options.flags, keep_optimisation=keeps):
             advice = "" if keeps else "; `--stage optimized` shows their effect"
             self.warn([f"stage `{self.stage.name}` ignores {' '.join(ignored)}{advice}"])
         lacking = defaultdict(list)
@@ -303,13 +293,3 @@ class Sources:
     def _record(self, problems: list[Problem]) -> None:
         self.problems += [problem for problem in problems if problem not in self._recorded]
         self._recorded.update(problems)
-
-    def _setup_warnings(self) -> Iterator[str]:
-        if self.compiler.name == LLVM:
-            yield from ["IR is not compiled, so the flags are ignored"] * bool(self.options.flags)
-            return
-        if self.compiler.major < (oldest := OLDEST_TESTED[self.compiler.name]):
-            yield f"{self.compiler.title} is untested; featlog needs {oldest}+"
-        units = (unit for program in self.project.programs for unit in program.units)
-        names, compiler = self.project.names, self.compiler
-        yield from other_compilers(units, names, compiler.path, compiler.target)

@@ -13,9 +13,9 @@ from typing import NamedTuple
 from ..project import Unit
 from ..project.languages import CXX
 from ..toolchain.build import Build
-from ..toolchain.compiler import CompileError
 from ..toolchain.inputs import inputs_of, output_and_files
 from ..toolchain.invocation import scratch_folder, source_words
+from ..toolchain.processes import CompileError
 from .tokens import keywords_of
 
 _C_HEADERS = """

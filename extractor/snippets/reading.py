@@ -15,9 +15,9 @@ from ..project import PathNames, Unit
 from ..project.hints import first_error
 from ..project.languages import CXX, C
 from ..project.names import a_few, real_path
-from ..toolchain.compiler import CompileError
 from ..toolchain.inputs import Inputs
 from ..toolchain.invocation import line_marker, scratch_folder
+from ..toolchain.processes import CompileError
 from .declarations import Style
 from .directives import confine
 from .drafts import Draft, Drafts

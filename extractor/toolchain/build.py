@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from ..project import Unit, stage_flags, target_flags
-from ..project.flags import PREPROCESSED_FLAG
+from ..project import Unit, target_flags
 from ..project.languages import FORTRAN
-from .compiler import CLANG, Compiler, Environment, environment
-from .invocation import NO_FORTIFYING
-from .stages import NO_BACK_END, Stage
+from .compiler import Compiler, Stage
+from .invocation import NO_BACK_END, NO_FORTIFYING
+from .self_report import Environment
 
 # With these, GCC would move a region out of the function that the user wrote it in.
 _OUTLINING = {"_OPENMP": "-fno-openmp", "_OPENACC": "-fno-openacc"}
@@ -28,11 +27,7 @@ class Build:
         return self._flags(True)
 
     def _flags(self, keep_optimisation: bool) -> list[str]:
-        for_clang = self.compiler.name == CLANG
-        flags = stage_flags(
-            self.unit.flags, keep_optimisation=keep_optimisation, for_clang=for_clang
-        )
-        return [flag for flag in flags if not (for_clang and flag == PREPROCESSED_FLAG)]
+        return self.compiler.stage_flags(self.unit.flags, keep_optimisation=keep_optimisation)
 
     def evening_flags(self) -> list[list[str]]:
         """What makes a fixed stage the same for every project, in groups that go together."""
@@ -59,4 +54,4 @@ class Build:
 
     def environment(self) -> Environment:
         flags = tuple(target_flags(self.own_flags()))
-        return environment(self.compiler, flags, self.unit.directory, self.unit.language)
+        return self.compiler.environment(flags, self.unit.directory, self.unit.language)

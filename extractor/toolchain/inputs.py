@@ -8,9 +8,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..project import Unit, stage_flags, target_flags
-from ..project.languages import FORTRAN, LLVM_IR
+from ..project.languages import FORTRAN
 from ..project.options import option_words, parse_options
-from .compiler import Compiler, environment
+from .compiler import Compiler
 from .invocation import scratch_folder
 from .pipes import Pipe
 
@@ -65,13 +65,13 @@ def files_needed(compiler: Compiler, unit: Unit, runs: Sequence[Sequence[str]]) 
 def inputs_of(
     compiler: Compiler, unit: Unit, files: Sequence[str], named: Sequence[str] = ()
 ) -> Inputs:
-    if unit.language == LLVM_IR:
+    if not compiler.path:
         return Inputs((str(unit.source),), ())
     flags = stage_flags(unit.flags, keep_optimisation=False)
     options = parse_options(flags)
     folders = option_words(option for option in options if option.name in _FOLDER_OPTIONS)
     words = (*target_flags(flags), *folders)
-    searched = environment(compiler, words, unit.directory, unit.language).search_path
+    searched = compiler.environment(words, unit.directory, unit.language).search_path
     embedded = [option.value for option in options if option.name == "--embed-dir" and option.value]
 
     def absolute(paths: Sequence[str]) -> dict[str, None]:

@@ -19,6 +19,8 @@ CLANG_QUIET = (
     "-fno-crash-diagnostics",
 )
 DEBUG_FLAGS = ("-g", "-fno-var-tracking-assignments", "-gno-statement-frontiers")
+# With -flto, GCC stops before its back end, which more than halves its time.
+NO_BACK_END = ("-flto", "-fno-fat-lto-objects")
 NO_OUTPUT = ("-S", "-o", os.devnull)
 # Only the first header can be a precompiled one. That hides the headers that it was made from and
 # their functions, and GCC takes it at some stages and not at others.

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from ..project import Unit
 from ..project.languages import FORTRAN
-from .compiler import CompileError, Compiler
+from .compiler import Compiler
 from .invocation import QUIET, scratch_folder, unit_words
+from .processes import CompileError
 
 _Files = dict[str, bytes]
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from .compiler import CompileError
 from .invocation import NO_PRECOMPILED_HEADER
+from .processes import CompileError
 
 Output = TypeVar("Output")
 

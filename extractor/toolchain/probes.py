@@ -4,10 +4,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from .compiler import CompileError, Compiler
+from .compiler import Compiler
 from .dwarf import DebugInfo
 from .invocation import NO_OUTPUT, scratch_folder, with_appendix
 from .pipes import Pipe
+from .processes import CompileError
 
 BUILTIN_PREFIXES = ("__builtin_", "__atomic_", "__sync_")
 # As much of a probed function's result as its callers' facts need; a base type has its own name.

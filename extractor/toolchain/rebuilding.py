@@ -7,9 +7,8 @@ from pathlib import Path
 
 from ..project.languages import FORTRAN
 from .build import Build
-from .compiler import GCC
 from .inputs import listed_files, listing_flags
-from .invocation import NO_PRECOMPILED_HEADER, PLAIN_MESSAGES, unit_words
+from .invocation import unit_words
 from .modules import working_folder
 from .pipes import Pipe
 
@@ -22,8 +21,7 @@ FUNCTION_HEADING = re.compile(r"^;; Function (.*) \((\S+), funcdef_no=", re.MULT
 def rebuild(build: Build, added: Sequence[str], folder: Path) -> list[str] | None:
     """Gives the files that GCC read."""
     unit, output = build.unit, folder / f"{OUTPUT_STEM}.s"
-    is_gcc = build.compiler.name == GCC
-    words = [*build.all_flags(), *added, *PLAIN_MESSAGES * is_gcc, "-S", "-o", str(output)]
+    words = [*build.all_flags(), *added, *build.compiler.rebuild_flags, "-S", "-o", str(output)]
     if unit.language == FORTRAN:
         with working_folder(
             build.compiler, unit, lambda u: replace(build, unit=u).all_flags()
@@ -31,7 +29,7 @@ def rebuild(build: Build, added: Sequence[str], folder: Path) -> list[str] | Non
             build.compiler.run([*words, *unit_words(unit)], at)
         return unit.prerequisites.all_files()
     with Pipe(folder, "rule") as rule:
-        words += [*NO_PRECOMPILED_HEADER * is_gcc, *listing_flags(rule), *unit_words(unit)]
+        words += [*build.compiler.plain_header_flags, *listing_flags(rule), *unit_words(unit)]
         build.compiler.run(words, unit.directory)
     rule.path.unlink(missing_ok=True)
     return listed_files(rule)

@@ -75,10 +75,10 @@ def _relations(sets: Sequence[str], rules: Sequence[Path]) -> Iterator[Sequence[
 
 def _flags(cc: str, unsafe: bool) -> Iterator[Sequence[str]]:
     from featlog.extractor.features.writers import Flags
-    from featlog.extractor.toolchain.compiler import find_compiler
+    from featlog.extractor.toolchain.gcc import Gcc
     from featlog.search.spaces.flags.settings import descriptions, flag_space
 
-    compiler = find_compiler(cc)
+    compiler = Gcc.find(cc)
     said = descriptions(compiler)
     yield "flag", "kind", "choices", "description"
     for each in flag_space(compiler, unsafe):

@@ -76,10 +76,10 @@ def emulator_words(command: str | None) -> list[str]:
 @contextmanager
 def extracting(cc: str, jobs: int | None, cache: bool) -> "Iterator[Extraction]":
     """Gathers a command's notes and problems, and tells them once it is done."""
-    from featlog.extractor.toolchain.compiler import find_compiler
+    from featlog.extractor.toolchain.gcc import Gcc
     from featlog.search.vectors import Extraction
 
-    extraction = Extraction(find_compiler(cc), jobs, cache=cache)
+    extraction = Extraction(Gcc.find(cc), jobs, cache=cache)
     try:
         yield extraction
     finally:
@@ -92,10 +92,10 @@ def extracting(cc: str, jobs: int | None, cache: bool) -> "Iterator[Extraction]"
 
 
 def take_notes(found: "Extraction", suite: "Suite") -> None:
-    from featlog.extractor.project.compilers import other_compilers
+    from featlog.extractor.toolchain.database_compilers import other_compilers
 
     units = (unit for workload in suite.workloads for unit in workload.units)
-    others = other_compilers(units, suite.names, found.compiler.path, found.compiler.target)
+    others = other_compilers(units, suite.names, found.compiler, found.compiler.advice_on)
     found.notes += [*suite.notes, *others]
     found.problems += suite.problems
 

@@ -36,7 +36,7 @@ def transform(
     """Rewrite a C file with a sequence of loop and scalar transformations."""
     from featlog.datalog.export import write_file
     from featlog.extractor.project.discovery import unit_of_file
-    from featlog.extractor.toolchain.compiler import find_compiler
+    from featlog.extractor.toolchain.gcc import Gcc
     from featlog.search.transforms import load
     from featlog.search.transforms.output import check_destination, include_hint, patch
     from featlog.search.transforms.version import check_sequence
@@ -48,7 +48,7 @@ def transform(
         raise FeatlogError(f"{file}: {'not a file' if file.exists() else 'no such file'}")
     if output:
         check_destination(output, file, is_patch=diff)
-    version = original = load(unit_of_file(file, context.obj), find_compiler(cc))
+    version = original = load(unit_of_file(file, context.obj), Gcc.find(cc))
     for label in sequence:
         version = version.apply(label)
     text = patch(original.text, version.text, file) if diff else version.text

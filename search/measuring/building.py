@@ -15,8 +15,9 @@ from pathlib import Path
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project import Unit
 from featlog.extractor.project.languages import CXX, FORTRAN
-from featlog.extractor.toolchain.compiler import CompileError, Compiler, compiler_variables
+from featlog.extractor.toolchain.compiler import Compiler
 from featlog.extractor.toolchain.modules import working_folder
+from featlog.extractor.toolchain.processes import CompileError, compiler_variables
 
 from ..workload import OwnBuild, Workload, by_source
 from .sandbox import Finished, Sandbox, TrialError

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from featlog.extractor.toolchain.compiler import CompileError, Compiler
+from featlog.extractor.toolchain.compiler import Compiler
+from featlog.extractor.toolchain.processes import CompileError
 
 from .sandbox import TrialError
 

@@ -20,7 +20,7 @@ from featlog.extractor.frontends.base import Job
 from featlog.extractor.frontends.reading import extract_unit
 from featlog.extractor.running import sources
 from featlog.extractor.running.cluster import connection, parcels, remote
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.extractor.toolchain.snapshot import Snapshot
 from featlog.search.measuring.bench import Bench, Lab
 from featlog.search.remote_trials import measure_shipped, shipment_of
@@ -206,7 +206,7 @@ def test_a_program_whose_copy_behaves_differently_is_not_measured(write, tmp_pat
     data = write("data.txt", "some words").absolute()
     run = Run(("{binary}", str(data)), tmp_path)
     [workload] = load_suite([str(write("count.c", COUNTS_BYTES))], [], run).workloads
-    with Lab(find_compiler("gcc"), "size") as lab:
+    with Lab(Gcc.find("gcc"), "size") as lab:
         shipment = shipment_of(Bench(workload, lab), lab, Snapshot())
     assert len(measure_shipped(shipment, [("-O1",)], lab.compiler)) == 1
     data.write_text("the worker's own file")  # An absolute path in a run is not sent.

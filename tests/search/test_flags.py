@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import toolchains
 
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.spaces.flags.guided import GuidedSearch
 from featlog.search.spaces.flags.samplers import sample
 from featlog.search.spaces.flags.settings import flag_space, setting_name, usable_configurations
@@ -13,7 +13,7 @@ UNSAFE = {"-fwrapv", "-fshort-enums", "-fpack-struct", "-ffinite-math-only", "-f
 
 
 def gcc(name="gcc-12"):
-    return find_compiler(toolchains.compiler(name))
+    return Gcc.find(toolchains.compiler(name))
 
 
 @pytest.mark.parametrize("name", ["gcc-11", "newest", "mipsel"])

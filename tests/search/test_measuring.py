@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import toolchains
 
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.measuring import launchers
 from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError
 from featlog.search.measuring.building import fill_in
@@ -70,9 +70,7 @@ def bench(write):
     with ExitStack() as labs:
 
         def make(code, objective, run="{binary}", cc="gcc-12", path=None, **options):
-            lab = labs.enter_context(
-                Lab(find_compiler(toolchains.compiler(cc)), objective, **options)
-            )
+            lab = labs.enter_context(Lab(Gcc.find(toolchains.compiler(cc)), objective, **options))
             way = run and Run(run_words(run), Path.cwd())
             (workload,) = load_suite([path or str(write("p.c", code))], run=way).workloads
             return Bench(workload, lab)

@@ -10,7 +10,7 @@ from made_up_models import made_up_model
 from featlog.extractor import Extractor
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.features.catalog import load_catalog
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search import model as models
 from featlog.search.measuring.timing import Comparison
 from featlog.search.model import load_model, model_for, shipped_path
@@ -60,7 +60,7 @@ def test_a_shipped_model_was_made_by_todays_rules(objective, least):
 def test_shipped_vectors_are_what_the_extractor_gives():
     model = load_model(shipped_path("instructions"))
     workloads = load_suite([str(PROGRAMS / "dsp.toml")]).workloads[:2]
-    fresh = Extraction(find_compiler("gcc-12")).like(workloads, model.recipe)
+    fresh = Extraction(Gcc.find("gcc-12")).like(workloads, model.recipe)
     stored = model.features[[model.programs.index(each.name) for each in workloads]]
     np.testing.assert_allclose(fresh, stored, rtol=1e-5, atol=1e-9)
 

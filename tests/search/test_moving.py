@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.collecting import collect
 from featlog.search.measuring.bench import Lab
 from featlog.search.measuring.unit_flags import as_first_released
@@ -110,7 +110,7 @@ def test_a_log_with_absolute_paths_finds_its_moved_programs(cli, home, programs)
 def test_a_log_that_was_begun_with_absolute_paths_resumes(home):
     [workload, _], log = load_suite(["suite.toml"]).workloads, Path("out/trials.jsonl")
     first = replace(workload, units=tuple(map(as_first_released, workload.units)))
-    with Lab(find_compiler("gcc"), "size") as lab:
+    with Lab(Gcc.find("gcc"), "size") as lab:
         assert collect([first], [("-O1",)], lab, log).new == 1
         done = collect([workload], [("-O1",), ("-O2",)], lab, log)
     assert (done.known, done.new) == (1, 1)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.model import load_model, shipped_path
 from featlog.search.spaces.sequences.words import LLVM, SOURCE
 from featlog.search.suite import load_suite
@@ -41,7 +41,7 @@ def output_of(*inputs):
 )
 def test_a_shipped_model_was_made_by_todays_rules(objective, space):
     model = load_model(shipped_path(objective, space.name))
-    extraction = Extraction(find_compiler("gcc-12"))
+    extraction = Extraction(Gcc.find("gcc-12"))
     workloads = load_suite([str(PROGRAMS / "dsp.toml")]).workloads[:1]
     fresh = extraction.like(workloads, model.recipe)
     assert space.usable(model.configurations, extraction.notes) == list(model.configurations)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError
 from featlog.search.spaces.sequences.words import SOURCE
 from featlog.search.spaces.source import enumerated
@@ -43,7 +43,7 @@ def workload(write):
 
 
 def lab_for(objective, space, compiler="gcc"):
-    return Lab(find_compiler(compiler), objective, jobs=1, space=space)
+    return Lab(Gcc.find(compiler), objective, jobs=1, space=space)
 
 
 def tools_run(lab, monkeypatch):

@@ -14,7 +14,7 @@ from pathlib import Path
 import transform_loops
 
 from featlog.extractor.project import Unit
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.transforms import TRANSFORMATIONS, load
 
 PLAIN = ("-O1",)
@@ -125,7 +125,7 @@ def check(corpus: str, seed: int, folder: Path) -> Outcome:
         outcome.verdict = "original too slow"
         return outcome
     assert failure is None, f"{corpus} {seed}: {failure}"
-    version = original = load(unit, find_compiler("gcc"))
+    version = original = load(unit, Gcc.find("gcc"))
     for label in outcome.sequence:
         version = version.apply(label)
     outcome.fired = dict(Counter(note.label for note in version.report if note.fired))

@@ -8,12 +8,14 @@ from typing import ClassVar
 
 from ...project import stage_flags
 from ...project.languages import C
+from ...toolchain.gcc import Gcc
 from ...toolchain.invocation import SOURCE_FLAGS
 from ..base import FrontEnd, Job, UnitFacts, code_digest
 
 
 class CSource(FrontEnd):
     name = "c_source"
+    compiler = Gcc
     title = "the C parser"
     languages: ClassVar = {C: [".c"]}
     schema = ("core/types.dl", "core/functions.dl", "source")

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from ...project import Unit
-from ...toolchain.compiler import CompileError, Compiler
+from ...toolchain.compiler import Compiler
 from ...toolchain.inputs import output_and_files
 from ...toolchain.invocation import NO_OUTPUT, QUIET, SOURCE_FLAGS, source_words
+from ...toolchain.processes import CompileError
 from .lexer import QUOTED
 
 # Only GCC's inliner sees that an intrinsic needs an -m flag, and only its gimplifier checks asm.

@@ -6,7 +6,6 @@ from ...errors import Problem
 from ...facts.results import FunctionKey
 from ...project import stage_flags, target_flags
 from ...toolchain.authorship import Authorship
-from ...toolchain.compiler import environment
 from ...toolchain.probes import function_result
 from ..base import REPORT_HINT, UnitFacts
 from .entities import Entities
@@ -22,7 +21,7 @@ def read_source(facts: UnitFacts, front_end: str) -> None:
     """An earlier front end has checked the unit, and its functions are the ones that have rows."""
     job, unit = facts.job, facts.job.unit
     flags = stage_flags(unit.flags, keep_optimisation=False)
-    surroundings = environment(job.compiler, tuple(target_flags(flags)), unit.directory)
+    surroundings = job.compiler.environment(tuple(target_flags(flags)), unit.directory)
     files: list[str] = []
     text = preprocess(job.compiler, unit, flags, files)
     facts.note_files(files)

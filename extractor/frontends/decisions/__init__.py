@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from ...project.languages import CXX, OPENCL, C, suffixes_of
-from ...toolchain.compiler import CLANG
+from ...toolchain.llvm import Clang
 from ..base import Job, UnitFacts
 from ..own_build import OwnBuild
 
@@ -33,7 +33,7 @@ class Decisions(OwnBuild):
 class Remarks(Decisions):
     name = "remarks"
     title = "clang's remarks"
-    compilers = (CLANG,)
+    compiler = Clang
     languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, OPENCL)}
 
     def read(self, facts: UnitFacts) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...errors import Problem
 from ...project.hints import first_error
-from ...toolchain.compiler import CompileError
+from ...toolchain.processes import CompileError
 from ...toolchain.rebuilding import rebuild
 from ..base import UnitFacts, UnreadableError
 

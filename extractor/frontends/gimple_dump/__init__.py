@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from ...project.languages import C
+from ...toolchain.compiler import Stage
+from ...toolchain.gcc import Gcc
 from ...toolchain.invocation import DEBUG_FLAGS, NO_PRECOMPILED_HEADER
-from ...toolchain.stages import Stage
 from ..base import FrontEnd, Job, UnitFacts
 
 
 class GimpleDump(FrontEnd):
     name = "gimple_dump"
+    compiler = Gcc
     languages: ClassVar = {C: [".c"]}
     schema = ("core", "gimple")
 

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...toolchain.compiler import CompileError, Compiler
+from ...toolchain.compiler import Compiler
 from ...toolchain.dwarf import DebugInfo
 from ...toolchain.inputs import listed_files, listing_flags
 from ...toolchain.invocation import (
@@ -23,6 +23,7 @@ from ...toolchain.invocation import (
 )
 from ...toolchain.pipes import Pipe
 from ...toolchain.precompiled import preferring_plain_headers
+from ...toolchain.processes import CompileError
 from ...toolchain.spelling import on_one_line, unescaped
 from .reader import DumpedFunction, find_functions
 

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from ...toolchain.compiler import CompileError
 from ...toolchain.dwarf import DebugInfo
 from ...toolchain.invocation import APPENDIX
+from ...toolchain.processes import CompileError
 from ...toolchain.spelling import unescaped
 from ..base import Keep
 from ..keeping import compile_kept

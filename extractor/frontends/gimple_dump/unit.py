@@ -8,9 +8,9 @@ from functools import cache, partial
 from ...errors import Problem
 from ...facts.results import FunctionKey
 from ...toolchain.authorship import Authorship
-from ...toolchain.compiler import CompileError
 from ...toolchain.dwarf import Entry
 from ...toolchain.probes import function_result
+from ...toolchain.processes import CompileError
 from ..base import REPORT_HINT, UnitFacts
 from ..keeping import note_refused
 from .body import BodyWriter

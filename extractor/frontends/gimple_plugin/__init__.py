@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from ...project.languages import CXX, FORTRAN, C, suffixes_of
 from ...toolchain.compiler import Compiler
+from ...toolchain.gcc import Gcc
 from ...toolchain.invocation import NO_PRECOMPILED_HEADER
 from ..base import FrontEnd, Job, UnitFacts
 from .building import check_installed, plugin_for
@@ -16,6 +17,7 @@ from .building import check_installed, plugin_for
 class GimplePlugin(FrontEnd):
     name = "gimple_plugin"
     title = "the GCC plugin"
+    compiler = Gcc
     languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, FORTRAN)}
     schema = ("core", "gimple", "plugin")
 

@@ -15,8 +15,9 @@ from featlog.datalog.system import private_folder
 
 from ...facts.store import tools_folder
 from ...project.languages import CXX, FORTRAN, C
-from ...toolchain.compiler import CompileError, Compiler
+from ...toolchain.compiler import Compiler
 from ...toolchain.invocation import NO_OUTPUT, source_words
+from ...toolchain.processes import CompileError
 from ..base import UnavailableError, code_digest
 
 NAME = "featlog"

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...facts.columns import Column, SymbolColumn
-from ...toolchain.compiler import CompileError
+from ...toolchain.processes import CompileError
 
 Tables = dict[str, list[Column]]
 

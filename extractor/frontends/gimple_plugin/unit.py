@@ -15,13 +15,12 @@ from ...facts.results import FunctionKey
 from ...project.hints import first_error
 from ...project.languages import FORTRAN, C
 from ...toolchain.authorship import Authorship
-from ...toolchain.compiler import CompileError
 from ...toolchain.inputs import listed_files, listing_flags
-from ...toolchain.invocation import NO_OUTPUT, QUIET, scratch_folder, unit_words
+from ...toolchain.invocation import NO_BACK_END, NO_OUTPUT, QUIET, scratch_folder, unit_words
 from ...toolchain.modules import working_folder
 from ...toolchain.pipes import Pipe
 from ...toolchain.precompiled import preferring_plain_headers
-from ...toolchain.stages import NO_BACK_END
+from ...toolchain.processes import CompileError
 from ..base import REPORT_HINT, Job, UnitFacts, UnreadableError
 from ..keeping import compile_kept, note_refused
 from .building import NAME, SWITCH

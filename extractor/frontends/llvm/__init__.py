@@ -1,19 +1,19 @@
 """The front ends that read LLVM's IR: from a file, or as clang makes it of a source file."""
 
-from collections.abc import Sequence
 from typing import ClassVar
 
 from ...project.languages import CXX, LLVM_IR, OPENCL, C, suffixes_of
 from ...project.options import word_set
-from ...toolchain.compiler import CLANG, LLVM, LLVMLITE_HINT, Compiler, llvmlite_version
+from ...toolchain.compiler import Compiler
 from ...toolchain.invocation import CLANG_QUIET
+from ...toolchain.llvm import LLVMLITE_HINT, Clang, GivenIr, llvmlite_version
 from ..base import FrontEnd, Job, UnavailableError, UnitFacts
 
 
 class LlvmIr(FrontEnd):
     name = "llvm_ir"
     title = "LLVM"
-    compilers: ClassVar[Sequence[str]] = (LLVM,)
+    compiler: ClassVar[type[Compiler]] = GivenIr
     languages: ClassVar = {LLVM_IR: suffixes_of(LLVM_IR)}
     # dialects/llvm/ derives the estimates and the states and sets of memory.
     schema = ("core", "gimple", "plugin", "llvm")
@@ -38,9 +38,9 @@ class LlvmIr(FrontEnd):
         return f"{super().identity()} {llvmlite_version()}"
 
 
-class Clang(LlvmIr):
+class ClangSource(LlvmIr):
     name = "clang"
-    compilers = (CLANG,)
+    compiler = Clang
     languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, OPENCL)}
 
     def read(self, facts: UnitFacts) -> None:

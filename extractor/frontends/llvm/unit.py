@@ -10,10 +10,10 @@ from ...facts.results import FunctionKey
 from ...project.hints import first_error
 from ...project.names import printable
 from ...toolchain.authorship import Authorship
-from ...toolchain.compiler import CompileError
 from ...toolchain.inputs import listed_files, listing_flags
 from ...toolchain.invocation import scratch_folder, unit_words
 from ...toolchain.pipes import Pipe
+from ...toolchain.processes import CompileError
 from ..base import UnitFacts, UnreadableError
 from .body import Body
 from .loading import LoadError, load, producer_of

@@ -4,14 +4,12 @@ from functools import cache
 from typing import ClassVar
 
 from ...project.languages import CXX, OPENCL, C, suffixes_of
-from ...toolchain.compiler import CLANG, GCC
 from ..base import FrontEnd, UnitFacts
 
 
 class ParseTree(FrontEnd):
     name = "parse_tree"
     title = "tree-sitter"
-    compilers = (GCC, CLANG)
     languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, OPENCL)}
     schema: ClassVar[tuple[str, ...]] = ("parse_tree.dl",)
     finds_rows = False

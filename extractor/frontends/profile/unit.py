@@ -13,10 +13,10 @@ from ...project.flags import optimisation_flags
 from ...project.hints import first_error
 from ...project.names import printable
 from ...project.profiles import COUNTS, NOTES
-from ...toolchain.compiler import CompileError, Compiler
-from ...toolchain.invocation import scratch_folder
+from ...toolchain.compiler import Compiler
+from ...toolchain.invocation import NO_BACK_END, scratch_folder
+from ...toolchain.processes import CompileError
 from ...toolchain.rebuilding import OUTPUT_STEM, original_name, rebuild
-from ...toolchain.stages import NO_BACK_END
 from ..base import UnitFacts, UnreadableError
 from .bodies import Body, measured_bodies, stage_bodies
 from .gcov_files import Function, GcovFile, MismatchError

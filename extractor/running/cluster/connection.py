@@ -47,7 +47,8 @@ class Cluster:
         self._address = address
         packages = ("featlog.extractor", *packages)
         self._required = remote.Requirements(
-            cc if compiler.path else "",
+            type(compiler),
+            cc,
             compiler.title,
             compiler.target,
             packages,

@@ -22,11 +22,12 @@ from ...facts.results import UnitResult
 from ...frontends.base import Job
 from ...frontends.reading import extract_unit
 from ...project import PathNames
-from ...project.languages import FORTRAN, LLVM_IR
+from ...project.languages import FORTRAN
 from ...project.names import real_path
 from ...project.options import parse_options
-from ...toolchain.compiler import CompileError, Compiler
+from ...toolchain.compiler import Compiler
 from ...toolchain.inputs import Inputs, cpath, files_needed, inputs_of
+from ...toolchain.processes import CompileError
 from ...toolchain.snapshot import Snapshot
 from ..unit_rules import UnitRules
 from .mirror import Mirror, moved, moved_unit
@@ -62,7 +63,7 @@ def survey(job: Job) -> Survey | None:
     unit = job.unit
     if job.profiles or any(option.name in _LOADS_CODE for option in parse_options(unit.flags)):
         return None
-    if unit.language == LLVM_IR:
+    if not job.compiler.path:
         return Survey(inputs_of(job.compiler, unit, ()), (), {}, ())
     try:
         files = files_needed(job.compiler, unit, job.preprocessor_runs())

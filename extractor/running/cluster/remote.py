@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from ...errors import FeatlogError
 from ...frontends.base import code_digest
-from ...toolchain.compiler import Compiler, find_compiler, ir_reader
+from ...toolchain.compiler import Compiler
 from ..deadline import Overdue
 from ..workers import WorkerDiedError, Workers
 
@@ -24,8 +24,8 @@ _PROCESSES = Workers()
 class Requirements:
     """What a worker must have in common with the machine that sends the work."""
 
+    kind: type[Compiler]
     cc: str
-    """Empty for IR."""
     title: str
     target: str
     packages: tuple[str, ...]
@@ -78,7 +78,7 @@ def _compiler_for(required: Requirements) -> Compiler:
     if installed_code(required.packages) != required.code:
         raise RefusedError("has another version of featlog")
     try:
-        compiler = find_compiler(required.cc, allow_clang=True) if required.cc else ir_reader()
+        compiler = required.kind.find(required.cc)
     except FeatlogError as error:
         raise RefusedError(f"can't compile: {error}") from None
     if (compiler.title, compiler.target) != (required.title, required.target):

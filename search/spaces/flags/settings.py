@@ -9,8 +9,9 @@ from functools import cache
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project.flags import changes_meaning, flag_pattern
 from featlog.extractor.project.names import a_few
-from featlog.extractor.toolchain.compiler import CompileError, Compiler
+from featlog.extractor.toolchain.compiler import Compiler
 from featlog.extractor.toolchain.invocation import NO_OUTPUT, source_words
+from featlog.extractor.toolchain.processes import CompileError
 
 from ...objectives import COLLECT_SECTIONS, LINK_TIME, PROFILE, Configuration
 from ...workload import Wishes

@@ -20,8 +20,9 @@ from featlog.extractor.frontends.c_source.scopes import Symbol
 from featlog.extractor.frontends.c_source.stream import deep_recursion
 from featlog.extractor.frontends.c_source.target import Target
 from featlog.extractor.project import PathNames, Unit, compile_problem, stage_flags, target_flags
-from featlog.extractor.toolchain.compiler import CompileError, Compiler, environment
+from featlog.extractor.toolchain.compiler import Compiler
 from featlog.extractor.toolchain.probes import function_result
+from featlog.extractor.toolchain.processes import CompileError
 
 from ..building import Builder
 from ..safety.loops import Refusal
@@ -86,7 +87,7 @@ def read_file(unit: Unit, compiler: Compiler) -> File:
         written = unit.source.read_bytes().decode(errors="surrogateescape")
         with_macros = preprocess(compiler, unit, [*flags, "-dD"])
         check_compiles(compiler, unit, flags, with_macros)
-        predefined = environment(compiler, tuple(target_flags(flags)), unit.directory).macros
+        predefined = compiler.environment(tuple(target_flags(flags)), unit.directory).macros
     except OSError as error:
         raise FeatlogError(f"{unit.source}: {error.strerror}") from None
     except CompileError as error:

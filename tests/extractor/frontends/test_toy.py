@@ -9,7 +9,7 @@ import featlog
 from featlog.extractor.facts.results import FunctionKey
 from featlog.extractor.frontends import FRONT_ENDS
 from featlog.extractor.frontends.base import FrontEnd
-from featlog.extractor.toolchain.compiler import CompileError
+from featlog.extractor.toolchain.processes import CompileError
 
 SCHEMA = Path(__file__).with_name("toy.dl")
 # A line is a function: its name, a colour, and edges between blocks. 0 is ENTRY and 1 is EXIT.
@@ -111,3 +111,12 @@ def test_a_file_that_it_refuses_costs_only_its_own_rows(cli, write):
     result = cli("extract", "p", "--language", "all")
     assert (result.status, cells(result)) == (1, [("f",)])
     assert "p/a.toy:1:1: error: no edge" in result.err
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_it_needs_no_gcc_and_is_not_fingerprinted_as_gcc(monkeypatch, tmp_path, jobs):
+    monkeypatch.setenv("PATH", str(tmp_path / "empty"))
+    with pytest.warns(featlog.FeatlogWarning, match="for Toy"):
+        table = featlog.extract("p", exclude="*.c", jobs=jobs)
+    assert (table.keys[1][1], table.to_numpy()[:, 0].tolist()) == ("spin", [3, 4])
+    assert (table.fingerprint.compiler, table.omitted) == ("none", {})

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from featlog.extractor.project import Unit
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.transforms import TRANSFORMATIONS, load
 
 EACH = "for (int i = 0; i < n; i++)"
@@ -116,7 +116,7 @@ def original(tmp_path_factory):
     names = ", ".join(f"case{k}" for k in range(len(CASES)))
     table = f"static int (*cases[]){parameters} = {{{names}}};"
     (folder / "cases.c").write_text("".join([PRELUDE, *functions, table, MAIN]))
-    return load(Unit(folder / "cases.c", folder, ()), find_compiler("gcc"))
+    return load(Unit(folder / "cases.c", folder, ()), Gcc.find("gcc"))
 
 
 def body_of(version, number):

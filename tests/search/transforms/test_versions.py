@@ -8,7 +8,7 @@ import toolchains
 import transform_checks
 
 from featlog.extractor.project import Unit
-from featlog.extractor.toolchain.compiler import find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.transforms import TRANSFORMATIONS, load
 
 DSP = toolchains.ROOT / "benchmarks" / "programs" / "dsp"
@@ -37,7 +37,7 @@ int main(void) { printf("%d %d\\n", kernel(2), __LINE__); }
 
 
 def applied(path, sequence, cc="gcc"):
-    version = load(Unit(Path(path).absolute(), Path.cwd(), ()), find_compiler(cc))
+    version = load(Unit(Path(path).absolute(), Path.cwd(), ()), Gcc.find(cc))
     for label in sequence:
         version = version.apply(label)
     return version

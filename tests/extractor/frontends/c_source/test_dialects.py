@@ -18,7 +18,7 @@ from featlog.extractor.frontends.c_source.reader import Reader
 from featlog.extractor.frontends.c_source.stream import NESTING_LIMIT, deep_recursion
 from featlog.extractor.frontends.c_source.target import Target
 from featlog.extractor.project import Unit
-from featlog.extractor.toolchain.compiler import environment, find_compiler
+from featlog.extractor.toolchain.gcc import Gcc
 
 PROGRAMS = Path(__file__).parent / "programs"
 LOOPS = layout_for(load_library(), ["source_loop"])
@@ -65,7 +65,7 @@ def test_c23():
     ("program", "name"), [("gnu.c", "gcc-12"), ("headers.c", "gcc-12"), ("c23.c", "newest")]
 )
 def test_regenerated_bodies_compile_to_the_same_assembly(program, name):
-    compiler = find_compiler(toolchains.compiler(name))
+    compiler = Gcc.find(toolchains.compiler(name))
 
     def assembly(text):
         command = [compiler.path, "-w", "-O1", "-S", "-o", "-", "-x", "cpp-output", "-"]
@@ -74,7 +74,7 @@ def test_regenerated_bodies_compile_to_the_same_assembly(program, name):
         return re.sub(r"(?m)^\s*(#|\.file).*\n", "", done.stdout)
 
     text = preprocess(compiler, Unit(PROGRAMS / program, PROGRAMS, ()), [])
-    target = Target(environment(compiler, (), PROGRAMS).macros)
+    target = Target(compiler.environment((), PROGRAMS).macros)
     with deep_recursion():
         reader = Reader(text, target, lambda name: None)
         definitions = list(reader.read(lambda found: not found.file.startswith("/usr/")))

@@ -1,27 +1,47 @@
-"""Drops the flags of a compilation database that clang does not know. Clang itself names them."""
+"""Tells which of a project's flags reach clang."""
 
 import os
 import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from ..project import Project, Unit, stage_flags
+from ..project import Project, Unit
+from ..project.flags import flag_pattern, is_kept
 from ..project.names import a_few
-from ..project.options import option_words, parse_options
-from .compiler import CompileError, Compiler
+from ..project.options import Option, option_words, parse_options
+from .compiler import Compiler
 from .invocation import source_words
+from .processes import CompileError
 
+_SETS_MEANING = flag_pattern("""
+    -fapple-* -fapprox-func -fblocks -fborland-extensions -fbracket-depth -fcoroutines-ts
+    -fcxx-exceptions -fdeclspec -fdelayed-template-parsing -fdenormal-fp-math -fdigraphs
+    -fdouble-square-bracket-attributes -fenable-matrix -fexperimental-library -ffixed-point
+    -ffp-eval-method -ffp-exception-behavior -ffp-model -fgnuc-version -fhonor-* -fms-*
+    -fmsc-version -fopenmp-version -foperator-arrow-depth -fpascal-strings
+    -frelaxed-template-template-args
+    -fstrict-float-cast-overflow -fstrict-return -ftrigraphs -fwritable-strings -fzvector
+""")
 _UNKNOWN = re.compile(
     r"error: (?:unknown argument:?|unsupported option) '([^']*)'(?! for target)"
     r"|error: unsupported argument '([^']*)' to option '-?([^']*)'"
 )
 
 
+def is_kept_for_clang(option: Option, keep_optimisation: bool) -> bool:
+    name = option.name
+    if name == "-gcc-toolchain" or _SETS_MEANING.match(name):
+        return True
+    if name.startswith(("-R", "-emit-")) or (name == "-mllvm" and not keep_optimisation):
+        return False
+    return is_kept(option, keep_optimisation)
+
+
 def without_unknown_flags(project: Project, clang: Compiler, users: Collection[str]) -> Project:
-    """The `users` own flags stay, so that a mistake in them is an error."""
+    """Clang itself names them. The user's own flags stay, so that a mistake there is an error."""
     listed = (unit for program in project.programs for unit in program.units if unit.compiler)
     flags = {unit.flags for unit in listed}
-    words = {w for each in flags for w in stage_flags(each, keep_optimisation=True, for_clang=True)}
+    words = {w for each in flags for w in clang.stage_flags(each, keep_optimisation=True)}
     unknown = _unknown_among(clang, sorted(w for w in words - {*users} if w[:2] in ("-f", "-m")))
     if not unknown:
         return project
