@@ -91,12 +91,10 @@ def main() -> None:
         if truth is None:
             truth = blocks
             continue
-        ran = truth.executions > 0
-        same = (blocks.executions == truth.executions)[ran].mean()
-        ratio = blocks.executed_instructions.sum() / truth.executed_instructions.sum()
-        print(f"  of the {ran.sum():,} blocks that ran, {same:.1%} have the count of -O0")
-        print(f"  the executed instructions are {ratio:.3f} of those of -O0")
-        print(f"  {(blocks.executions[~ran] > 0).sum()} blocks that did not run have a count")
+        ran, known = truth.executions > 0, blocks.executions.notna() & truth.executions.notna()
+        wrong = (blocks.executions != truth.executions)[known].sum()
+        print(f"  {wrong} of {known.sum():,} blocks have another count than at -O0")
+        print(f"  of the {ran.sum():,} blocks that ran, {1 - known[ran].mean():.1%} have no count")
 
 
 if __name__ == "__main__":

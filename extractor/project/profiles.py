@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +26,8 @@ class ProfileContext(NamedTuple):
     """The `.gcda` files that are named after no unit of its program."""
     digest: str = ""
     """Of all the profile's files, if there are strangers."""
+    has_other_builds: bool = False
+    """Whether its program builds the source in several ways."""
 
 
 class Profiles:
@@ -41,6 +43,7 @@ class Profiles:
             for start in (0, *(found.end() for found in re.finditer(separators, name))):
                 self._by_name[name[start:]].append(file)
         self._claimants: dict[Path, set[Path]] = defaultdict(set)
+        self._builds: Counter[tuple[int, Path]] = Counter()
         self._strangers: dict[int, tuple[Path, ...]] = {}
 
     def named_after(self, source: Path) -> tuple[Path, ...]:
@@ -57,12 +60,14 @@ class Profiles:
         namesakes = {each for file in self.named_after(source) for each in self._claimants[file]}
         strangers = self._strangers[program]
         others = tuple(sorted(namesakes - {real_path(source)}))
-        return ProfileContext(others, strangers, self._digest if strangers else "")
+        digest = self._digest if strangers else ""
+        return ProfileContext(others, strangers, digest, self._builds[program, source] > 1)
 
     def _survey(self, project: Project) -> None:
         for number, program in enumerate(project.programs):
             named = set()
             for unit in (*program.units, *program.spares):
+                self._builds[number, unit.source] += 1
                 for file in self.named_after(unit.source):
                     self._claimants[file].add(real_path(unit.source))
                     named.add(file)

@@ -1,9 +1,9 @@
 """The front end that states what a training run has counted."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...project.profiles import NOTES, digest_of
 from ..base import Job, UnitFacts
 from ..own_build import OwnBuild
 
@@ -15,8 +15,9 @@ class Profile(OwnBuild):
     schema = ("profile.dl",)
     needs_profile = True
     reads = (
-        "block", "block_number", "bb_edge", "edge_flag", "instruction", "instruction_kind",
-        "statement", "statement_location", "linkage_name",
+        "block", "block_number", "next_block", "bb_edge", "edge_flag", "instruction_kind", "opcode",
+        "statement", "statement_location", "linkage_name", "function_name", "function_location",
+        "direct_call",
     )  # fmt: skip
 
     def read(self, facts: UnitFacts) -> None:
@@ -25,8 +26,7 @@ class Profile(OwnBuild):
         add_counts(facts)
 
     def depends_on(self, job: Job) -> object:
-        return super().depends_on(job), [(str(path), _digest(path)) for path in job.profiles]
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+        # Notes beside a file of counts are read even if `--profile` names only that file.
+        beside = (path.with_suffix(NOTES) for path in job.profiles)
+        files = sorted({*job.profiles, *filter(Path.is_file, beside)})
+        return super().depends_on(job), digest_of(files), repr(job.profile_context)

@@ -1,101 +1,130 @@
-"""A function's blocks and their places: at the stage, and in the dump of the training build."""
+"""A function's blocks, with what their statements are known by in any compilation."""
 
-import re
+import hashlib
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cached_property
 from typing import NamedTuple
 
-from ...facts.columns import Facts
-from ...project.names import printable
-from ...toolchain.rebuilding import FUNCTION_HEADING, PLACE, original_name
+from .gcov_files import ENTRY
 
-ENTRY = 0
+Edge = tuple[int, int]
+Spot = tuple[int, int]
+"""A block, and an index into its marks."""
 
-_KINDS = {"cond": "condition", "switch": "switch", "call": "call", "assign": "assign"}
-_OUTCOMES = {"true_value": True, "false_value": False}
-_BODY = re.compile(r"^(.*)\n\{\n((?s:.*?))^\}$", re.MULTILINE)
-_COUNT = r"(\d+)(?: \((?P<quality>[^),]*))?"
-_BLOCK = re.compile(rf";; +basic block (\d+), loop depth \d+(?:, count {_COUNT})?")
-_EDGE = re.compile(rf";; +(?:(pred|succ): +)?(\d+|ENTRY|EXIT) (?:.*?count:{_COUNT})?")
-_STATEMENT = re.compile(rf"  \[{PLACE}(?: discrim \d+)?\] gimple_(?P<kind>\w+) <(?P<rest>.*)")
-_MEASURED = ("precise", "adjusted")
+ASSIGN, CALL, CONDITION, SWITCH, INLINED = "assign", "call", "condition", "switch", "inlined"
+BRANCHES = (CONDITION, SWITCH)
 
 
 class Mark(NamedTuple):
-    """What a statement is known by in any compilation."""
-
     file: str
     line: int
     column: int
     kind: str
+    detail: str = ""
+    """The opcode of an assignment, or the name of a callee."""
+
+    @property
+    def place(self) -> tuple[str, int, int]:
+        return self.file, self.line, self.column
 
 
 @dataclass
 class Body:
     marks: dict[int, list[Mark]] = field(default_factory=dict)
-    """Those of each block, in order."""
-    edges: list[tuple[int, int]] = field(default_factory=list)
+    """Those of each block. The blocks are in the order in which they are laid out."""
+    edges: list[Edge] = field(default_factory=list)
+    exceptional: set[Edge] = field(default_factory=set)
+    abnormal: set[Edge] = field(default_factory=set)
     targets: dict[tuple[int, bool], int] = field(default_factory=dict)
     """Where a block's condition leads when it holds, and when it does not."""
-    counts: dict[int | tuple[int, int], int] = field(default_factory=dict)
-    """Those of blocks and edges."""
+    comparisons: dict[int, str] = field(default_factory=dict)
+    """The opcode of a block's condition."""
+    ends_in_call: set[int] = field(default_factory=set)
+    positions: dict[Spot, int] = field(default_factory=dict)
+    """Those of the statements in their blocks, at the stage."""
+
+    @cached_property
+    def spots(self) -> dict[Mark, list[Spot]]:
+        spots = defaultdict(list)
+        for block, marks in self.marks.items():
+            for index, mark in enumerate(marks):
+                spots[mark].append((block, index))
+        return dict(spots)
+
+    @cached_property
+    def successors(self) -> dict[int, list[int]]:
+        return _grouped(self.edges)
+
+    @cached_property
+    def predecessors(self) -> dict[int, list[int]]:
+        return _grouped((target, source) for source, target in self.edges)
+
+    @cached_property
+    def shape(self) -> str:
+        """Two bodies with the same shape have the same block for each number."""
+        marks = [(block, [mark[1:4] for mark in marks]) for block, marks in self.marks.items()]
+        parts = marks, sorted(self.edges), sorted(self.positions.items())
+        return hashlib.blake2b(ascii(parts).encode(), digest_size=8).hexdigest()
+
+    def ways_on(self, block: int) -> list[int]:
+        """Its successors, without those that an exception leads to."""
+        return [x for x in self.successors[block] if (block, x) not in self.exceptional]
+
+    def branch_of(self, block: int) -> Mark | None:
+        marks = self.marks.get(block)
+        return marks[-1] if marks and marks[-1].kind in BRANCHES else None
+
+    def guard_of(self, block: int) -> Mark | None:
+        """The branch that alone leads to a block."""
+        while len(before := self.predecessors[block]) == 1 and before[0] in self.dominators:
+            block = before[0]
+            if len(self.ways_on(block)) > 1:
+                return self.branch_of(block)
+        return None
+
+    def heads_loop(self, block: int) -> bool:
+        return any(block in self.above(each) for each in self.predecessors[block])
+
+    def above(self, block: int) -> Iterator[int]:
+        """The block and its dominators, from the nearest on."""
+        while block != ENTRY and block in self.dominators:
+            yield block
+            block = self.dominators[block]
+
+    @cached_property
+    def dominators(self) -> dict[int, int]:
+        """The immediate one of each block that ENTRY leads to."""
+        order, parents = self._postorder(), {ENTRY: ENTRY}
+        ranks = {block: rank for rank, block in enumerate(order)}
+        is_changed = True
+        while is_changed:
+            is_changed = False
+            for block in reversed(order[:-1]):
+                parent, *others = (x for x in self.predecessors[block] if x in parents)
+                for other in others:
+                    while other != parent:
+                        other, parent = sorted((other, parent), key=ranks.__getitem__)
+                        other = parents[other]
+                is_changed |= parents.get(block) != parent
+                parents[block] = parent
+        return parents
+
+    def _postorder(self) -> list[int]:
+        order, seen, path = [], {ENTRY}, [(ENTRY, iter(self.successors[ENTRY]))]
+        while path:
+            block = next((each for each in path[-1][1] if each not in seen), None)
+            if block is None:
+                order.append(path.pop()[0])
+            else:
+                seen.add(block)
+                path.append((block, iter(self.successors[block])))
+        return order
 
 
-def stage_bodies(facts: Facts) -> dict[int, Body]:
-    """By the function's entity. Blocks go by their numbers."""
-    bodies: dict[int, Body] = defaultdict(Body)
-    numbers = dict(facts.rows("block_number"))
-    homes = {block: bodies[function] for block, function in facts.rows("block")}
-    for block in sorted(homes, key=numbers.__getitem__):
-        homes[block].marks[numbers[block]] = []
-    for source, target in facts.rows("bb_edge"):
-        homes[source].edges.append((numbers[source], numbers[target]))
-    for source, target, flag in facts.rows("edge_flag"):
-        if flag in _OUTCOMES:
-            homes[source].targets[numbers[source], _OUTCOMES[flag]] = numbers[target]
-    kinds = {i: kind for i, kind in facts.rows("instruction_kind") if kind in _KINDS.values()}
-    places = {statement: place for statement, *place in facts.rows("statement_location")}
-    for statement, block, _ in sorted(facts.rows("statement"), key=lambda row: row[1:]):
-        if statement in kinds and statement in places:
-            file, line, column = places[statement]
-            homes[block].marks[numbers[block]].append(Mark(file, line, column, kinds[statement]))
-    return bodies
-
-
-def measured_bodies(dump: Path, file_name: Callable[[str], str]) -> dict[str, Body]:
-    """By linkage name. The counted bodies end the dump, in the order of its earlier headings."""
-    text = dump.read_text("utf-8", "surrogateescape") if dump.exists() else ""
-    headings = list(FUNCTION_HEADING.finditer(text))
-    printed = _BODY.findall(text, headings[-1].end()) if headings else []
-    bodies = {}
-    for heading in reversed(headings):
-        while f"{heading[1]} (" not in (last := printed.pop())[0]:
-            continue
-        bodies[original_name(printable(heading[2]))] = _measured_body(last[1], file_name)
-    return bodies
-
-
-def _measured_body(text: str, file_name: Callable[[str], str]) -> Body:
-    """A function that never ran keeps GCC's estimates, which are taken as 0."""
-    body, block, side = Body(), ENTRY, ""
-    for line in text.split("\n"):
-        if found := _STATEMENT.match(line):
-            is_real = not (found["rest"].startswith(".") or "{CLOBBER" in found["rest"])
-            if found["kind"] in _KINDS and is_real:
-                place = file_name(found["file"]), int(found["line"]), int(found["column"])
-                body.marks[block].append(Mark(*place, _KINDS[found["kind"]]))
-        elif found := _BLOCK.match(line):
-            block = int(found[1])
-            body.marks[block] = []
-            body.counts[block] = int(found[2]) if found["quality"] in _MEASURED else 0
-        elif found := _EDGE.match(line):
-            side = found[1] or side
-            count = int(found[3]) if found["quality"] in _MEASURED else 0
-            if found[2] == "ENTRY":
-                body.counts[ENTRY] = count
-            elif side == "succ" and ("TRUE_VALUE" in line or "FALSE_VALUE" in line):
-                body.targets[block, "TRUE_VALUE" in line] = int(found[2])
-                body.counts[block, int(found[2])] = count
-    return body
+def _grouped(pairs: Iterable[Edge]) -> dict[int, list[int]]:
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups

@@ -1,30 +1,59 @@
-"""Reads the lists of functions in GCC's `.gcno` and `.gcda` files, and makes the two agree.
+"""Reads GCC's `.gcno` files, which describe functions, and `.gcda` files, which count them."""
 
-GCC knows a function by checksums of its name, its line and its file's path as the build spelt it.
-So a profile is renumbered for featlog's own compilation, once the shapes of the functions match.
-"""
-
+import os
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
+from .flow import Flow
+
 _ORDERS = {b"adcg": "<", b"gcda": ">", b"oncg": "<", b"gcno": ">"}
-_FUNCTION, _ARC_COUNTERS = 0x01000000, 0x01A10000
+_FUNCTION, _ARCS, _LINES, _ARC_COUNTERS = 0x01000000, 0x01430000, 0x01450000, 0x01A10000
+_ON_TREE, _FAKE = 1, 2
 _FIRST_IN_BYTES = 12
 """Before this GCC, lengths are in words, and the header has no checksum."""
+_MOST_COUNTERS = 1 << 24
+
+ENTRY, EXIT = 0, 1
 
 
 class MismatchError(Exception):
     """The argument says how a profile differs from the code."""
 
 
-class Function(NamedTuple):
+class Arc(NamedTuple):
+    source: int
+    target: int
+    is_counted: bool
+    is_fake: bool
+    """It stands for a call that does not return, or returns twice."""
+
+
+@dataclass
+class Function:
     offset: int
     identity: int
     line_checksum: int
     shape_checksum: int
-    name: str
-    """Empty in a `.gcda`."""
+    counters: tuple[int, ...] | None = None
+    """Only a `.gcda` has these, and only a `.gcno` the rest."""
+    name: str = ""
+    file: str = ""
+    first_line: int = 0
+    last_line: int = 0
+    arcs: list[Arc] = field(default_factory=list)
+
+    def arc_counts(self, counters: Iterable[int]) -> list[tuple[Arc, int]]:
+        """GCC counts only as many arcs as it needs to work out the others."""
+        ends = [*((arc.source, arc.target) for arc in self.arcs), (EXIT, ENTRY)]
+        flow = Flow(dict(enumerate(ends)), None)
+        counted = (k for k, arc in enumerate(self.arcs) if arc.is_counted)
+        for k, count in zip(counted, counters, strict=True):
+            flow.know(k, count)
+        counts = flow.solve()
+        return [(arc, counts[k]) for k, arc in enumerate(self.arcs)]
 
 
 class GcovFile:
@@ -33,75 +62,102 @@ class GcovFile:
         self.functions: list[Function | None] = []
         """None is an inline function whose counts are in another object's file."""
         self.has_value_profiles = False
+        self.folder = ""
+        """Where the compiler ran, in a `.gcno`."""
+        self.lines: dict[str, set[int]] = {}
+        """Those that have code, in each file of a `.gcno`."""
         try:
             self._order = _ORDERS[content[:4]]
             self.version = struct.pack(">I", self._word(4)).decode()
+            self.stamp = self._word(8)
             self._unit = 1 if self.major >= _FIRST_IN_BYTES else 4
-            self._read_records(has_names=b"no" in content[:4] or b"on" in content[:4])
-        except (KeyError, ValueError, struct.error):
+            self._read_records(are_notes=content[:4] in (b"oncg", b"gcno"))
+        except (KeyError, IndexError, ValueError, struct.error):
             raise MismatchError("it is damaged or cut short") from None
 
     @property
     def major(self) -> int:
         return (ord(self.version[0]) - ord("A")) * 10 + int(self.version[1])
 
-    def renumbered(self, notes: "GcovFile") -> bytes:
+    @property
+    def present(self) -> list[Function]:
+        return [each for each in self.functions if each]
+
+    @cached_property
+    def lines_by_path(self) -> dict[str, set[int]]:
+        paths = (os.path.realpath(os.path.join(self.folder, file)) for file in self.lines)
+        return dict(zip(paths, self.lines.values(), strict=True))
+
+    def renumbered(self, notes: "GcovFile", pairs: Iterable[tuple[Function, Function]]) -> bytes:
         """These counts, as the compilation that wrote `notes` would have had them written."""
-        if self.version != notes.version:
-            raise MismatchError(f"it is from GCC {self.major}.{self.version[2]}; see --cc")
         content = bytearray(self.content)
         content[8:12] = notes.content[8:12]
-        for counted, own in _pairs(self.functions, [*filter(None, notes.functions)]):
-            struct.pack_into(f"{self._order}II", content, counted.offset, *own[1:3])
+        for counted, own in pairs:
+            numbers = own.identity, own.line_checksum
+            struct.pack_into(f"{self._order}II", content, counted.offset, *numbers)
         return bytes(content)
 
     def _word(self, offset: int) -> int:
-        return int(struct.unpack_from(f"{self._order}I", self.content, offset)[0])
+        return self._words(offset, 1)[0]
+
+    def _words(self, offset: int, count: int) -> tuple[int, ...]:
+        return struct.unpack_from(f"{self._order}{count}I", self.content, offset)
 
     def _string(self, offset: int) -> tuple[str, int]:
         end = offset + 4 + self._word(offset) * self._unit
-        return self.content[offset + 4 : end].rstrip(b"\0").decode(errors="backslashreplace"), end
+        return self.content[offset + 4 : end].rstrip(b"\0").decode(errors="surrogateescape"), end
 
-    def _read_records(self, has_names: bool) -> None:
+    def _read_records(self, are_notes: bool) -> None:
         offset = 16 if self.major >= _FIRST_IN_BYTES else 12
-        if has_names:
-            offset = self._string(offset)[1] + 4
+        if are_notes:
+            self.folder, offset = self._string(offset)
+            offset += 4
         while offset != len(self.content) and (tag := self._word(offset)):
             length, offset = self._word(offset + 4), offset + 8
-            if tag == _FUNCTION and length:
-                name = self._string(offset + 12)[0] if has_names else ""
-                identity, line, shape = (self._word(offset + k) for k in (0, 4, 8))
-                self.functions.append(Function(offset, identity, line, shape, name))
-            elif tag == _FUNCTION:
-                self.functions.append(None)
+            is_all_zeros = bool(length >> 31)  # Its length is then negative, and nothing follows.
+            size = ((1 << 32) - length if is_all_zeros else length) * self._unit
+            if tag == _FUNCTION:
+                self.functions.append(self._function(offset, are_notes) if size else None)
+            elif tag in (_ARCS, _ARC_COUNTERS):
+                if not (function := self.functions[-1]) or size > 8 * _MOST_COUNTERS:
+                    raise ValueError
+                words = (0,) * (size // 4) if is_all_zeros else self._words(offset, size // 4)
+                (_add_arcs if tag == _ARCS else _add_counters)(function, words)
+            elif tag == _LINES:
+                self._read_lines(offset + 4, offset + size)
             self.has_value_profiles |= _ARC_COUNTERS < tag < 2 * _FUNCTION
-            offset += 0 if length >> 31 else length * self._unit  # A negative one is all zeros.
+            offset += 0 if is_all_zeros else size
+        is_cut = offset == len(self.content) or any(x.counters is None for x in self.present)
+        if not are_notes and (is_cut or any(self.content[offset:])):  # Counts end with a zero.
+            raise ValueError
+
+    def _function(self, offset: int, are_notes: bool) -> Function:
+        identity, line_checksum, shape_checksum = self._words(offset, 3)
+        function = Function(offset, identity, line_checksum, shape_checksum)
+        if are_notes:
+            function.name, offset = self._string(offset + 12)
+            function.file, offset = self._string(offset + 4)
+            function.first_line, _, function.last_line = self._words(offset, 3)
+        return function
+
+    def _read_lines(self, offset: int, end: int) -> None:
+        lines = set[int]()
+        while offset < end:
+            if line := self._word(offset):
+                lines.add(line)
+                offset += 4
+            else:
+                file, offset = self._string(offset + 4)
+                lines = self.lines.setdefault(file, set()) if file else lines
 
 
-def _pairs(
-    counted: Sequence[Function | None], own: Sequence[Function]
-) -> Iterator[tuple[Function, Function]]:
-    if len(counted) != len(own):
-        raise MismatchError(f"it counts {len(counted)} functions, and this build has {len(own)}")
-    by_identity = {each.identity: each for each in counted if each}
-    identities = {each.identity for each in own}
-    unnamed = iter([each for each in counted if not each or each.identity not in identities])
-    for function in own:
-        found = by_identity.get(function.identity) or next(unnamed)
-        if found is None:
-            continue
-        if found.identity != function.identity == _public_identity(function.name):
-            raise MismatchError(f"it has no counts for `{function.name}`")
-        if found.shape_checksum != function.shape_checksum:
-            raise MismatchError(f"`{function.name}` had other branches in the training build")
-        yield found, function
+def _add_arcs(function: Function, words: tuple[int, ...]) -> None:
+    for target, flags in zip(words[1::2], words[2::2], strict=True):
+        function.arcs.append(Arc(words[0], target, not flags & _ON_TREE, bool(flags & _FAKE)))
 
 
-def _public_identity(name: str) -> int:
-    """That of a function with external linkage, which depends on nothing but its name."""
-    checksum = 0
-    for byte in name.encode() + b"\0":
-        checksum ^= byte << 24
-        for _ in range(8):
-            checksum = (checksum << 1) ^ (0x104C11DB7 if checksum >> 31 else 0)
-    return checksum & 0x7FFFFFFF or 1
+def _add_counters(function: Function, words: tuple[int, ...]) -> None:
+    halves = zip(words[::2], words[1::2], strict=True)
+    function.counters = tuple(low | high << 32 for low, high in halves)
+    if any(count >> 63 for count in function.counters):
+        raise ValueError

@@ -1,177 +1,255 @@
-"""Carries counts from the training build's blocks over to those of the stage.
+"""Carries the counts of one copy of a function over to its blocks at the stage.
 
-The two compilations have different blocks. A statement that both have gives its block's count, and
-the others follow from the rule that what enters a block leaves it. Nothing is guessed: a count that
-does not follow stays unknown.
+The two compilations have different blocks. A statement that both have gives a count, unless an
+optimiser may have moved it or led some runs around it. The other counts follow because what enters
+a block leaves it. Nothing is guessed: a count that does not follow stays unknown.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .bodies import ENTRY, Body, Mark
+from ...toolchain.stages import Stage
+from .bodies import ASSIGN, BRANCHES, CALL, Body, Edge, Mark, Spot
+from .flow import ContradictionError, Flow
+from .gcov_files import ENTRY
+from .runs import Run
 
-Counts = dict[int | tuple[int, int], int]
-
-
-class _Seen(NamedTuple):
-    """One occurrence of a mark in the training build."""
-
-    runs: int
-    holds: int | None
-    """How often a condition did."""
+_OUTSIDE = "outside"
+_MOST_BLOCKS_SEARCHED = 100
 
 
-def transferred(
-    stage: Mapping[str, Body], files: Mapping[str, str], measured: Mapping[str, Body]
-) -> Iterator[tuple[str, Counts]]:
-    """Each function's counts. `files` has the file of each, and all go by linkage name.
+class Copy(NamedTuple):
+    """The function's own body in the training build, or one place where that has inlined it."""
 
-    Code that the training build inlined counts for the function that has it at the stage: the
-    caller if the stage has inlined it too, and otherwise its own function.
-    """
-    seen = {name: _occurrences(body) for name, body in measured.items()}
-    own = {name: _blocks_by_mark(body) for name, body in stage.items()}
-    strays: dict[Mark, list[str]] = defaultdict(list)
-    for name, marks in seen.items():
-        for mark in marks.keys() - own.get(name, {}).keys():
-            strays[mark].append(name)
-    holders = Counter(mark for name in own for mark in own[name] if mark.file == files[name])
-    for name, body in stage.items():
-        hosts = {
-            mark: strays[mark] if holders[mark] == 1 and mark.file == files[name] else []
-            for mark in own[name]
-        }
-        is_lent = any(each.runs for m in hosts for host in hosts[m] for each in seen[host][m])
-        is_shared = any(
-            each.runs for m in own[name] if holders[m] > 1 for x in strays[m] for each in seen[x][m]
+    run: Run
+    entries: int | None
+    matches: Mapping[Spot, Spot]
+    """For a statement of the stage, the same one in the run's body."""
+    may_interrupt: Callable[[Mark], bool]
+    """Whether a call without a match may have failed to return."""
+    start: Spot | None = None
+    """The marker of an inlined one."""
+
+
+@dataclass
+class Counts:
+    """An unknown count is absent."""
+
+    blocks: dict[int, int] = field(default_factory=dict)
+    edges: dict[Edge, int] = field(default_factory=dict)
+    losses: dict[Spot, int | None] = field(default_factory=dict)
+    """How often a call did not return. Here None is unknown, and an absent one is 0."""
+
+    def __add__(self, other: "Counts") -> "Counts":
+        losses = dict(self.losses)
+        for spot, count in other.losses.items():
+            own = losses.get(spot, 0)
+            losses[spot] = None if own is None or count is None else own + count
+        return Counts(
+            {k: n + other.blocks[k] for k, n in self.blocks.items() if k in other.blocks},
+            {k: n + other.edges[k] for k, n in self.edges.items() if k in other.edges},
+            losses,
         )
-        entries = measured[name].counts.get(ENTRY, 0) if name in measured else 0
-        if is_shared and name not in measured:  # It is one of a template's, and may have run.
-            continue
-        if not (entries or is_lent):
-            yield name, dict.fromkeys([*body.marks, *body.edges], 0)
-            continue
-        found = {
-            mark: _matched(mark, blocks, seen.get(name, {}), [seen[x] for x in hosts[mark]])
-            for mark, blocks in own[name].items()
+
+    def of_statement(self, spot: Spot) -> int | None:
+        earlier = [self.losses.get((spot[0], index), 0) for index in range(spot[1])]
+        if spot[0] not in self.blocks or None in earlier:
+            return None
+        return self.blocks[spot[0]] - sum(filter(None, earlier))
+
+
+def transferred(body: Body, copy: Copy, stage: Stage) -> Counts:
+    """If the evidence contradicts itself, only the calls are believed, and then nothing."""
+    transfer = _Transfer(body, copy, stage)
+    for trusts_all in (True, False):
+        with suppress(ContradictionError):
+            return transfer.solve(trusts_all)
+    return Counts({} if copy.entries is None else {ENTRY: copy.entries})
+
+
+class _Transfer:
+    """A block is a chain of parts, with a way out after each call that may not have returned."""
+
+    def __init__(self, body: Body, copy: Copy, stage: Stage) -> None:
+        self._body, self._copy, self._run = body, copy, copy.run
+        self._is_stage_optimised = stage.name != "source"
+        self._is_exact = not (self._is_stage_optimised or copy.run.body.is_optimised)
+        self._has_loop_optimisations = not stage.is_local
+        self._matched_in_run = {theirs: own for own, theirs in copy.matches.items()}
+        self._edges: dict[Hashable, tuple[Hashable, Hashable]] = {}
+        self._certain: dict[Hashable, int] = {}
+        self._parts: dict[Spot, Hashable] = {}
+        self._splits: dict[Spot, tuple[Hashable, Hashable]] = {}
+        self._edges["entries"] = _OUTSIDE, ("node", ENTRY, 0)
+        if copy.entries is not None:
+            self._certain["entries"] = copy.entries
+        for block in body.marks:
+            self._add_block(block)
+
+    def solve(self, trusts_all: bool) -> Counts:
+        flow, evidence = Flow(self._edges, _OUTSIDE), list(self._certain.items())
+        for own, theirs in self._copy.matches.items():
+            mark, runs = self._body.marks[own[0]][own[1]], self._run.blocks[theirs[0]]
+            if mark.kind == CALL:
+                evidence += self._of_call(own, theirs)
+            elif trusts_all:
+                if mark.kind in BRANCHES:  # If no run went around it, it says where they went.
+                    flow.imply(self._parts[own], runs, dict(self._ways(own[0], theirs[0])))
+                if self._is_exact or self._is_firm(mark, own, theirs):
+                    evidence.append((self._parts[own], runs))
+        for edge, count in evidence:
+            flow.know(edge, count)
+        known = flow.solve()
+        firsts = {block: ("part", block, 0) for block in self._body.marks}
+        losses = {
+            spot: known[before] - known[after] if before in known and after in known else None
+            for spot, (before, after) in self._splits.items()
         }
-        yield name, _solved(body, own[name], found, None if is_lent else entries)
-
-
-def _blocks_by_mark(body: Body) -> dict[Mark, list[int]]:
-    """Optimisation changes how many assignments have one place, so those count once in a block."""
-    blocks: dict[Mark, list[int]] = defaultdict(list)
-    for block, marks in body.marks.items():
-        for mark in marks:
-            if mark.kind != "assign" or blocks[mark][-1:] != [block]:
-                blocks[mark].append(block)
-    return dict(blocks)
-
-
-def _occurrences(body: Body) -> dict[Mark, list[_Seen]]:
-    def seen(mark: Mark, block: int) -> _Seen:
-        target = body.targets.get((block, True)) if mark.kind == "condition" else None
-        return _Seen(body.counts[block], None if target is None else body.counts[block, target])
-
-    return {m: [seen(m, block) for block in blocks] for m, blocks in _blocks_by_mark(body).items()}
-
-
-def _matched(
-    mark: Mark,
-    blocks: Sequence[int],
-    at_home: Mapping[Mark, Sequence[_Seen]],
-    in_hosts: Iterable[Mapping[Mark, Sequence[_Seen]]],
-) -> list[_Seen]:
-    """For each of the blocks, or for none. Those of one macro, and of each copy, go in order."""
-    own, copies = at_home.get(mark, ()), [each for host in in_hosts for each in host[mark]]
-    if len(own) not in (0, len(blocks)) or len(copies) % len(blocks) or not (own or copies):
-        return []
-    alike = ([*own, *copies][k :: len(blocks)] for k in range(len(blocks)))
-    return [
-        _Seen(
-            sum(x.runs for x in same),
-            None if same[0].holds is None else sum(x.holds or 0 for x in same),
+        return Counts(
+            {block: known[part] for block, part in firsts.items() if part in known},
+            {edge: known[edge] for edge in self._body.edges if edge in known},
+            {spot: count for spot, count in losses.items() if count != 0},
         )
-        for same in alike
-    ]
 
+    def _add_block(self, block: int) -> None:
+        body, number = self._body, 0
+        is_split = False
+        for index, mark in enumerate(body.marks[block]):
+            self._parts[block, index] = ("part", block, number)
+            if is_split := mark.kind == CALL and self._may_interrupt(mark, (block, index)):
+                self._splits[block, index] = ("part", block, number), ("part", block, number + 1)
+                number += 1
+                self._edges["loss", block, number] = ("node", block, number), _OUTSIDE
+        for each in range(number + 1):
+            self._edges["part", block, each] = ("node", block, each), ("node", block, each + 1)
+        end, ends_in_call = ("node", block, number + 1), block in body.ends_in_call
+        if not body.successors[block]:
+            self._edges["end", block] = end, _OUTSIDE
+            if ends_in_call:
+                self._certain["end", block] = 0
+        for edge in ((block, target) for target in body.successors[block]):
+            source: Hashable = end
+            if ends_in_call and (edge in body.exceptional or edge in body.abnormal):
+                source = ("node", block, number) if is_split else end
+                if not is_split:
+                    self._certain[edge] = 0
+            self._edges[edge] = source, ("node", edge[1], 0)
+        if self._is_dispatcher(block):  # A `longjmp` may come from any callee, or a signal handler.
+            self._edges["jumps", block] = _OUTSIDE, ("node", block, 0)
 
-def _solved(
-    body: Body,
-    blocks: Mapping[Mark, Sequence[int]],
-    found: Mapping[Mark, Sequence[_Seen]],
-    entries: int | None,
-) -> Counts:
-    """The surest evidence goes first, and nothing later changes a count."""
-    flow = _Flow(body)
-    seen = {
-        (mark, block): each
-        for mark in found
-        for block, each in zip(blocks[mark], found[mark], strict=False)
-    }
+    def _is_dispatcher(self, block: int) -> bool:
+        entering = [(each, block) for each in self._body.predecessors[block]]
+        return any(x in self._body.abnormal and x[0] in self._body.ends_in_call for x in entering)
 
-    def anchor(are_assignments: bool, are_single: bool) -> None:
-        given: dict[Hashable, int] = {}
-        for block, marks in body.marks.items():
-            counts = [
-                seen[mark, block].runs
-                for mark in marks
-                if (mark, block) in seen
-                and (mark.kind == "assign") == are_assignments
-                and (len(blocks[mark]) == 1) == are_single
-            ]
-            if counts:  # A call in the block may not have returned.
-                given |= {("in", block): counts[0], ("out", block): counts[-1]}
-        flow.learn(given)
+    def _may_interrupt(self, call: Mark, own: Spot) -> bool:
+        if (theirs := self._copy.matches.get(own)) is None:
+            return self._copy.may_interrupt(call)
+        return self._run.returns(theirs) != self._run.blocks[theirs[0]]
 
-    if entries is not None:
-        flow.know({("in", ENTRY): entries})
-    anchor(are_assignments=False, are_single=True)
-    anchor(are_assignments=True, are_single=True)
-    anchor(are_assignments=False, are_single=False)
-    for (_, block), each in seen.items():
-        if each.holds is not None and flow.values.get(("out", block)) == each.runs:
-            flow.learn({(block, body.targets.get((block, True))): each.holds})
-    anchor(are_assignments=True, are_single=False)
-    counts: Counts = {b: flow.values["in", b] for b in body.marks if ("in", b) in flow.values}
-    return counts | {edge: flow.values[edge] for edge in body.edges if edge in flow.values}
+    def _of_call(self, own: Spot, theirs: Spot) -> Iterator[tuple[Hashable, int]]:
+        block = own[0]
+        yield self._parts[own], self._run.blocks[theirs[0]]
+        if own not in self._splits:
+            return
+        yield self._splits[own][1], self._run.returns(theirs)
+        if own[1] == len(self._body.marks[block]) - 1 and block in self._body.ends_in_call:
+            caught = self._run.caught(theirs)
+            for edge in ((block, target) for target in self._body.successors[block]):
+                if edge in self._body.exceptional and caught is not None:
+                    yield edge, caught
 
+    def _is_firm(self, mark: Mark, own: Spot, theirs: Spot) -> bool:
+        """Whether an assignment or a branch runs as often in both compilations."""
+        body, other = self._body, self._run.body
+        if self._has_loop_optimisations:
+            return False
+        if mark.kind != ASSIGN:  # Early on, GCC leads no jump around the head of a loop.
+            is_head = body.heads_loop(own[0]) and other.heads_loop(theirs[0])
+            return is_head or theirs[0] in other.tests_memory
+        if theirs in other.stores:  # The stores of two arms may become one after them.
+            return not self._may_be_merged(own, theirs)
+        has_left_arm = body.guard_of(own[0]) != other.guard_of(theirs[0])
+        return not (has_left_arm or self._may_be_bypassed(own, theirs))
 
-class _Flow:
-    """Sums of counts, each of which gives a term once all the others are known."""
+    def _may_be_bypassed(self, own: Spot, theirs: Spot) -> bool:
+        """A jump may be led around a branch, and around the assignments that only that needs."""
+        body, other = self._body, self._run.body
+        ends: list[list[Spot | None]] = []
+        if other.is_optimised and other.branch_of(theirs[0]):
+            ends.append([(theirs[0], k) for k in range(theirs[1], len(other.marks[theirs[0]]))])
+        if self._is_stage_optimised and body.branch_of(own[0]):
+            later = range(own[1], len(body.marks[own[0]]))
+            ends.append([self._copy.matches.get((own[0], k)) for k in later])
+        return not all(any(map(self._has_effect, end)) for end in ends)
 
-    def __init__(self, body: Body) -> None:
-        self.values: dict[Hashable, int] = {}
-        self._fresh: list[Hashable] = []
-        sides: dict[Hashable, list[Hashable]] = defaultdict(list)
-        for edge in body.edges:
-            sides["out", edge[0]].append(edge)
-            sides["in", edge[1]].append(edge)
-        self._sums = list(sides.items())
-        self._sums += [(("in", block), [("out", block)]) for block in body.marks]
-        self._unknowns = [len(terms) + 1 for _, terms in self._sums]
-        self._uses = defaultdict(list)
-        for number, (total, terms) in enumerate(self._sums):
-            for each in (total, *terms):
-                self._uses[each].append(number)
+    def _may_be_merged(self, own: Spot, theirs: Spot) -> bool:
+        """Whether one compilation has a store before a join, and the other at a join."""
 
-    def know(self, given: Mapping[Hashable, int]) -> None:
-        for name in (name for name in given if name not in self.values):
-            self.values[name] = max(given[name], 0)
-            self._fresh.append(name)
+        def is_at_join(body: Body, block: int) -> bool:
+            return len(body.predecessors[block]) > 1
 
-    def learn(self, given: Mapping[Hashable, int]) -> None:
-        """Also draws the conclusions, the nearest first."""
-        self.know(given)
-        for name in self._fresh:  # It grows.
-            for number in self._uses[name]:
-                self._unknowns[number] -= 1
-                total, terms = self._sums[number]
-                if name == total and not self.values[name]:
-                    self.know(dict.fromkeys(terms, 0))
-                if self._unknowns[number] == 1:
-                    known = sum(self.values.get(term, 0) for term in terms)
-                    self.know({total: known})
-                    self.know(dict.fromkeys(terms, self.values[total] - known))
-        self._fresh = []
+        def is_before_join(body: Body, block: int) -> bool:
+            after = body.ways_on(block)
+            return len(after) == 1 and is_at_join(body, after[0]) and not is_at_join(body, block)
+
+        body, other = self._body, self._run.body
+        if other.is_optimised and is_before_join(body, own[0]) and is_at_join(other, theirs[0]):
+            return True
+        is_sunk = is_before_join(other, theirs[0]) and is_at_join(body, own[0])
+        return self._is_stage_optimised and is_sunk
+
+    def _has_effect(self, theirs: Spot | None) -> bool:
+        other = self._run.body
+        return theirs is not None and (
+            theirs in other.stores or other.marks[theirs[0]][theirs[1]].kind == CALL
+        )
+
+    def _ways(self, own: int, theirs: int) -> Iterator[tuple[Hashable, int]]:
+        """An optimiser may swap a branch's edges, so each is known by the statements after it."""
+        body, other = self._body, self._run.body
+        by_outcome = [
+            (body.targets[own, outcome], other.targets[theirs, outcome])
+            for outcome in (True, False)
+            if (own, outcome) in body.targets and (theirs, outcome) in other.targets
+        ]
+        pairs = by_outcome
+        if not (self._is_exact and by_outcome):
+            ours = {x: self._ahead(x, in_run=False) for x in body.ways_on(own)}
+            others = {x: self._ahead(x, in_run=True) for x in other.ways_on(theirs)}
+            if None in ours.values() or Counter(ours.values()) != Counter(others.values()):
+                return
+            times, by_marks = Counter(ours.values()), {x: y for y, x in others.items()}
+            # Only the test of a truth value is ever swapped.
+            code = other.comparisons[theirs]
+            is_number = code != "ne_expr" or theirs in other.tests_number
+            is_same_test = is_number and body.comparisons.get(own) == code
+            if len(times) > 1 or not is_same_test:
+                pairs = [(x, by_marks[marks]) for x, marks in ours.items() if times[marks] == 1]
+        for target, other_target in pairs:
+            yield (own, target), self._run.edges[theirs, other_target]
+
+    def _ahead(self, block: int, in_run: bool) -> frozenset[Spot] | None:
+        """The first statements with a match on each way from a block, as the stage has them."""
+        body = self._run.body if in_run else self._body
+        start = self._copy.start if in_run else None
+        found, seen, waiting = set(), {block}, [block]
+        while waiting:
+            if len(seen) > _MOST_BLOCKS_SEARCHED:
+                return None
+            block = waiting.pop()
+            if start and (block == start[0] or start[0] not in body.above(block)):
+                continue  # The inlined copy has ended.
+            spots = ((block, index) for index in range(len(body.marks.get(block, ()))))
+            if in_run:
+                first = next(filter(None, map(self._matched_in_run.get, spots)), None)
+            else:
+                first = next((each for each in spots if each in self._copy.matches), None)
+            if first:
+                found.add(first)
+            else:
+                waiting += (more := [each for each in body.ways_on(block) if each not in seen])
+                seen.update(more)
+        return frozenset(found)

@@ -1,134 +1,239 @@
-"""Has GCC and gcov read the profiles of one unit, and states their counts."""
+"""Reads the files of a profile that are one unit's, and states their counts."""
 
 import json
+import operator
 import re
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ...errors import Problem
+from ...facts.results import FunctionKey
 from ...project.flags import optimisation_flags
 from ...project.hints import first_error
-from ...project.names import printable
+from ...project.names import printable, real_path
 from ...project.profiles import COUNTS, NOTES
 from ...toolchain.compiler import CompileError, Compiler
 from ...toolchain.invocation import scratch_folder
-from ...toolchain.rebuilding import OUTPUT_STEM, original_name, rebuild
+from ...toolchain.rebuilding import OUTPUT_STEM, original_name
 from ...toolchain.stages import NO_BACK_END
-from ..base import UnitFacts, UnreadableError
-from .bodies import Body, measured_bodies, stage_bodies
-from .gcov_files import Function, GcovFile, MismatchError
-from .transfer import transferred
+from ..base import UnitFacts
+from .copies import Sharing
+from .gcov_files import GcovFile, MismatchError
+from .ownership import Owner, Ownership, likely_spellings, load, notes_of
+from .pairing import Pair, check_notes, is_public, paired
+from .shares import Share, shares_of
+from .stage import StageFunctions
+from .training import INLINE_MARKERS, TrainingBuild
 
-_INSTRUMENTING = ("-w", "-fprofile-arcs", "-ftest-coverage")
-_READING = (
-    "-fbranch-probabilities", "-fprofile-correction", "-Wno-missing-profile",
-    "-Werror=coverage-mismatch",
-)  # fmt: skip
-_DUMP = "-fdump-ipa-profile-blocks-details-lineno-raw"
 _DRIVER = re.compile(r"(gcc|g\+\+|gfortran|c\+\+|cc)(?=(-[\d.]+)?$)")
 
 
 def add_counts(facts: UnitFacts) -> None:
-    with scratch_folder() as folder:
-        try:
-            _Reader(facts, folder).read()
-        except CompileError as error:
-            said = first_error(facts.job.unit, str(error), facts.job.names)[0]
-            message = f"its profile can't be read: {said}"
-            raise UnreadableError(Problem(facts.result.file, message)) from None
+    functions = StageFunctions(facts)
+    for key, entity in facts.result.functions.items():
+        if key in functions.bodies:
+            facts.out.add("profile_shape", entity, functions.bodies[key].shape)
+    if facts.job.keep is None:  # The unit's first reading has all its counts.
+        with scratch_folder() as folder:
+            _Reader(facts, functions, folder).read()
 
 
 class _Reader:
-    def __init__(self, facts: UnitFacts, folder: Path) -> None:
+    def __init__(self, facts: UnitFacts, functions: StageFunctions, folder: Path) -> None:
         self._facts, self._job, self._folder = facts, facts.job, folder
-        self._notes: dict[tuple[str, ...], GcovFile] = {}
-        stated, keep = facts.out.pack(), facts.job.keep
-        bodies = stage_bodies(stated)
-        self._keys = {entity: key for key, entity in facts.result.functions.items()}
-        self._wanted = {
-            x for x, key in self._keys.items() if not keep or key.function in keep.wanted
-        }
-        self._bodies = {entity: bodies[entity] for entity in self._keys if entity in bodies}
-        self._entities = {name: f for f, name in stated.rows("linkage_name") if f in self._bodies}
+        self._functions, self._ownership = functions, Ownership(facts.job)
+        self._builds: dict[tuple[str, ...], TrainingBuild] = {}
+        result = facts.result
+        used = (key for key, is_unused in result.discarded.items() if not is_unused)
+        self._used = [*result.functions, *used]
 
     def read(self) -> None:
-        files = [path for path in self._job.profiles if path.suffix == COUNTS]
-        faults = {}
-        for path in files:
-            try:
-                self._read_profile(path)
-            except MismatchError as error:
-                faults[path] = error
-        if len(faults) < len(files):
-            return None
-        # GCC writes no counts for a file that has no code, or that no program was linked with.
-        own = self._notes_for(NO_BACK_END).functions
-        unlinked = (x for x in self._job.profiles if not x.with_suffix(COUNTS).exists())
-        if not own or any(_shapes(_functions_in(x)) == _shapes(own) for x in unlinked):
-            return self._add_block_counts("", {})
-        raise UnreadableError(self._problem(faults))
+        facts = self._facts
+        try:
+            self._functions.add_inlined_everywhere(facts)
+            problem = self._read_own_files()
+        except CompileError as error:
+            said = first_error(self._job.unit, str(error), self._job.names)[0]
+            problem = Problem(facts.result.file, f"its profile can't be read: {said}")
+        if problem:
+            facts.result.problems.append(problem)
+            own = (key for key in facts.result.discarded if key.file == facts.result.file)
+            reason = "the profile of a file that has it can't be used"
+            self._doubt(self._job.unit.source, [*self._used, *own], reason)
 
-    def _problem(self, faults: dict[Path, MismatchError]) -> Problem:
-        name, stem = self._facts.result.file, self._job.unit.source.stem
-        if not faults:
-            hint = "build it with --coverage, and link it into a program that the training runs"
-            return Problem(name, f"the profile has no {stem}{COUNTS}", hint)
-        causes = (f"{self._job.names.display(path)}: {error}" for path, error in faults.items())
+    def _read_own_files(self) -> Problem | None:
+        owners = {path: self._owner(path) for path in self._job.profiles if path.suffix == COUNTS}
+        notes = (path for path in self._job.profiles if path.suffix == NOTES)
+        built = [path for path in notes if self._owner_of_notes(path) is Owner.THIS]
+        own = [path for path in owners if owners[path] in (Owner.THIS, Owner.UNCLEAR)]
+        if not (own or built):
+            own = [path for path in owners if owners[path] is Owner.COPY]
+        faults, matched = {}, {}
+        for path in own:
+            try:
+                matched[path] = self._match(path)
+                if owners[path] is Owner.UNCLEAR:
+                    del matched[path]
+                    faults[path] = f"without its {NOTES}, it fits another source of this name too"
+            except MismatchError as error:
+                if owners[path] is not Owner.UNCLEAR or not self._is_sound(path):
+                    faults[path] = str(error)
+        if faults and not (matched and self._job.profile_context.has_other_builds):
+            return self._mismatch(faults)
+        for path, fault in faults.items():  # Another build of the source may have written it.
+            self._doubt(path, self._used, f"{self._job.names.display(path)} is left over: {fault}")
+        # GCC writes no counts for a file that has no code, or that no program was linked with.
+        if not matched and self._usual_notes().functions and not any(map(self._is_current, built)):
+            return self._absence([path for path in owners if path not in own], own)
+        for path, (build, pairs) in matched.items():
+            self._add_profile(path, build, pairs)
+        others = [path for path in owners if path not in matched and path not in faults]
+        self._doubt_shared([*others, *self._job.profile_context.strangers])
+        return None
+
+    def _owner(self, path: Path) -> Owner:
+        counts = load(path) if self._is_sound(path) else None
+        notes = counts and notes_of(path, counts, self._job.profiles)
+        if notes and (owner := self._ownership.by_notes(path, notes)):
+            return owner
+        if not counts and (owner := self._owner_of_notes(path.with_suffix(NOTES))):
+            return owner
+        return self._ownership.by_counts(path, counts, self._notes_like(counts))
+
+    def _owner_of_notes(self, path: Path) -> Owner | None:
+        if not (path.exists() and self._is_sound(path)):
+            return None
+        owner = self._ownership.by_notes(path, load(path))
+        return owner or self._ownership.by_counts(path, load(path), self._usual_notes())
+
+    def _is_sound(self, path: Path) -> bool:
+        with suppress(MismatchError):
+            return bool(load(path))
+        return False
+
+    def _is_current(self, notes: Path) -> bool:
+        """Whether the notes of a build that left no counts are of the source as it is now."""
+        with suppress(MismatchError):
+            check_notes(load(notes), self._usual_notes())
+            return not notes.with_suffix(COUNTS).exists()
+        return False
+
+    def _build(self, flags: Sequence[str]) -> TrainingBuild:
+        if (flags := tuple(flags)) not in self._builds:
+            name_of = self._functions.name_of
+            self._builds[flags] = TrainingBuild(self._facts, flags, self._folder, name_of)
+        return self._builds[flags]
+
+    def _usual_notes(self) -> GcovFile:
+        return self._build(NO_BACK_END).notes
+
+    def _notes_like(self, counts: GcovFile | None) -> GcovFile:
+        return self._build([*_implied_flags(counts), *NO_BACK_END]).notes
+
+    def _match(self, path: Path) -> tuple[TrainingBuild, list[Pair]]:
+        counts, directory = load(path), self._job.unit.directory
+        notes = notes_of(path, counts, self._job.profiles)
+
+        def spellings(file: str) -> list[str]:
+            return likely_spellings(real_path(directory / file), path)
+
+        def match(flags: Sequence[str]) -> tuple[TrainingBuild, list[Pair]]:
+            build = self._build([*_implied_flags(counts), *flags])
+            pairs = paired(counts, build.notes, spellings)
+            if notes:
+                check_notes(notes, build.notes)
+            return build, pairs
+
+        with suppress(MismatchError):
+            return match(NO_BACK_END)
+        return match(())  # Stopping before the back end changes a rare function.
+
+    def _with_markers(self, build: TrainingBuild) -> TrainingBuild:
+        """Markers change the lines that gcov counts, and the blocks of a rare function."""
+        inlined = (symbol for contents in build.contents.values() for symbol in contents)
+        if not any(map(self._functions.keys_of, inlined)):
+            return build
+        marked = self._build([*build.flags, *INLINE_MARKERS])
+        arcs = ([(x.name, x.arcs) for x in each.notes.present] for each in (build, marked))
+        return marked if operator.eq(*arcs) else build
+
+    def _mismatch(self, faults: dict[Path, str]) -> Problem:
+        causes = (f"{self._job.names.display(path)}: {fault}" for path, fault in faults.items())
         flags = " ".join(optimisation_flags(self._job.unit.flags)) or "no -O flag"
         hint = f"the source and the flags must be those of the training build; featlog has {flags}"
-        return Problem(name, f"the profile does not match it: {'; '.join(causes)}", hint)
+        message = f"the profile does not match it: {'; '.join(causes)}"
+        return Problem(self._facts.result.file, message, hint)
 
-    def _read_profile(self, path: Path) -> None:
-        counts = GcovFile(path.read_bytes())
-        implied = ("-finline-functions",) * counts.has_value_profiles  # by -fprofile-generate
-        try:
-            flags = (*implied, *NO_BACK_END)
-            content = counts.renumbered(self._notes_for(flags))
-        except MismatchError:  # Stopping before the back end changes a rare function.
-            content = counts.renumbered(self._notes_for(flags := implied))
-        stem, dump = self._folder / OUTPUT_STEM, self._folder / "profile"
-        stem.with_suffix(COUNTS).write_bytes(content)
-        stem.with_suffix(NOTES).write_bytes(self._notes[flags].content)
-        dump.unlink(missing_ok=True)
-        try:
-            rebuild(self._job, [*flags, *_READING, f"{_DUMP}={dump}"], self._folder)
-        except CompileError as error:
-            if "coverage-mismatch" not in str(error):
-                raise
-            raise MismatchError(
-                first_error(self._job.unit, str(error), self._job.names)[1]
-            ) from None
-        origin = printable(path)
-        self._add_block_counts(origin, measured_bodies(dump, self._facts.file_name))
-        if self._job.keep is None:
-            self._add_gcov_counts(origin, stem.with_suffix(COUNTS))
+    def _absence(self, foreign: Sequence[Path], unfit: Sequence[Path]) -> Problem:
+        message = f"the profile has no {self._job.unit.source.stem}{COUNTS}"
+        if others := ", ".join(map(self._job.names.display, [*foreign, *unfit])):
+            message += f" of its own, only that of other code: {others}"
+        hint = "build it with --coverage, and link it into a program that the training runs"
+        return Problem(self._facts.result.file, message, hint)
 
-    def _notes_for(self, flags: Sequence[str]) -> GcovFile:
-        if (flags := tuple(flags)) not in self._notes:
-            self._facts.note_files(rebuild(self._job, [*flags, *_INSTRUMENTING], self._folder))
-            self._notes[flags] = GcovFile((self._folder / f"{OUTPUT_STEM}{NOTES}").read_bytes())
-        return self._notes[flags]
+    def _about(self, origin: Path, key: FunctionKey) -> tuple[str, str, int, str]:
+        file = self._facts.file_name(self._functions.paths[key.file])
+        return printable(origin), file, key.line, key.function
 
-    def _add_block_counts(self, origin: str, measured: dict[str, Body]) -> None:
-        # A constructor has several names, and one body.
-        names = {
-            f: name for name, f in sorted(self._entities.items(), key=lambda x: x[0] in measured)
+    def _doubt(self, origin: Path, keys: Iterable[FunctionKey], reason: str) -> None:
+        for key in dict.fromkeys(keys):
+            self._facts.out.add("profile_doubt", *self._about(origin, key), reason)
+
+    def _doubt_shared(self, others: Sequence[Path]) -> None:
+        """The counts of a header's function may be in the file of a unit that is not read."""
+        shared = [key for key in self._used if key.file != self._facts.result.file]
+        if not (others and self._used):
+            return
+        own, defined = self._usual_notes(), self._build(NO_BACK_END).defined
+        merged = {
+            each.identity: self._functions.keys_of(printable(each.name))
+            for each in own.present
+            if is_public(each) and defined.get(printable(each.name), set()) & {"comdat", "weak"}
         }
-        stage = {name: self._bodies[f] for f, name in names.items()}
-        files = {name: self._keys[f].file for f, name in names.items()}
-        for name, counts in transferred(stage, files, measured):
-            if (entity := self._entities[name]) not in self._wanted:
-                continue
-            file, function, line = self._keys[entity]
-            about = origin, self._facts.file_name(self._facts.result.paths[file]), line, function
-            for counted, n in counts.items():
-                if isinstance(counted, int):
-                    self._facts.out.add("block_profile", *about, counted, n)
-                else:
-                    self._facts.out.add("edge_profile", *about, *counted, n)
+        for path in filter(self._is_sound, others if merged or shared else ()):
+            counts = load(path)
+            ran = [each.identity for each in counts.present if any(each.counters or ())]
+            keys = [key for identity in ran for key in merged.get(identity, ())]
+            if ran and (notes := notes_of(path, counts)):
+                keys += self._held_by(notes, shared)
+            reason = "it is also in a unit that has counts, and is not under the same PATH"
+            self._doubt(path, keys, reason)
+
+    def _held_by(self, notes: GcovFile, keys: Sequence[FunctionKey]) -> Iterator[FunctionKey]:
+        for key in keys:
+            lines = notes.lines_by_path.get(self._functions.paths[key.file], set())
+            marks = body.spots if lines and (body := self._functions.bodies.get(key)) else ()
+            if any(mark.file == key.file and mark.line in lines for mark in marks):
+                yield key
+
+    def _add_profile(self, path: Path, build: TrainingBuild, pairs: Sequence[Pair]) -> None:
+        self._facts.out.add("profile_origin", printable(path))
+        shares = shares_of(
+            pairs, Sharing(self._functions, self._with_markers(build), self._job.stage)
+        )
+        for key, share in shares.items():
+            self._add_share(path, key, share)
+        unread = [key for key in self._used if key not in self._functions.bodies]
+        self._doubt(self._job.unit.source, unread, "a unit that has it gives no body for it")
+        stem = self._folder / OUTPUT_STEM
+        stem.with_suffix(COUNTS).write_bytes(load(path).renumbered(build.notes, pairs))
+        stem.with_suffix(NOTES).write_bytes(build.notes.content)
+        self._add_gcov_counts(printable(path), stem.with_suffix(COUNTS))
+
+    def _add_share(self, path: Path, key: FunctionKey, share: Share) -> None:
+        out, about, body = self._facts.out, self._about(path, key), self._functions.bodies.get(key)
+        out.add("profile_share", *about, body.shape if body else "", share.reason)
+        for block, n in share.counts.blocks.items():
+            out.add("block_profile", *about, block, n)
+        for edge, n in share.counts.edges.items():
+            out.add("edge_profile", *about, *edge, n)
+        for spot, loss in share.counts.losses.items() if body else ():
+            position = self._functions.bodies[key].positions[spot]
+            out.add("loss_profile", *about, spot[0], position, -1 if loss is None else loss)
 
     def _add_gcov_counts(self, origin: str, counts: Path) -> None:
         gcov = replace(self._job.compiler, path=_gcov_of(self._job.compiler), leading_flags=())
@@ -145,15 +250,9 @@ class _Reader:
             out.add("line_profile", origin, *place, n)
 
 
-def _functions_in(notes: Path) -> Sequence[Function | None]:
-    try:
-        return GcovFile(notes.read_bytes()).functions
-    except MismatchError:
-        return []
-
-
-def _shapes(functions: Sequence[Function | None]) -> list[tuple[str, int]]:
-    return [(each.name, each.shape_checksum) for each in functions if each]
+def _implied_flags(counts: GcovFile | None) -> list[str]:
+    """Those that -fprofile-generate brings."""
+    return ["-finline-functions"] if counts and counts.has_value_profiles else []
 
 
 def _gcov_of(compiler: Compiler) -> str:
