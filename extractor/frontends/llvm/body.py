@@ -9,12 +9,14 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from ...project.options import word_set
+from .draft import Draft
 from .effects import ONLY, call_effects, is_volatile_call, may_throw
 from .flow import Flow
+from .listing import list_details
 from .metadata import Declared
 from .module import ANY_EFFECT, Function, Module
 from .names import intrinsic_name, library_name
-from .operands import Operands, integer_of
+from .operands import Operands
 from .pointers import SUM, Memory, Piece, Whole
 from .syntax import BINARY, CALLS, CASTS, ORDERINGS, Instruction, Typed, blocks_of, split, unguard
 
@@ -35,20 +37,17 @@ _OTHER_ASSIGNMENTS = word_set("""
     select fneg freeze extractvalue insertvalue extractelement insertelement shufflevector
 """)
 _INDEXING_STATEMENTS = 3  # scaling, adding, and selecting
-_LARGEST = 2**63 - 1
 
 
 class Body:
-    def __init__(self, module: Module, function: Function, owner: int) -> None:
+    def __init__(self, module: Module, function: Function, owner: int, out: Draft) -> None:
         assert function.body is not None
         self._module, self._function, self._owner = module, function, owner
-        self._out = out = module.out
+        self._out = out
         self._parameters = [split(text, " ") for text in function.parameters if text != "..."]
-        unnamed = sum(words[-1][1:].isdigit() for words in self._parameters)
-        self._blocks = dict(blocks_of(function.body, f"%{unnamed}"))
-        out.enter_function(owner)
-        self._flow = Flow(module, owner, list(self._blocks))
-        self._operands = Operands(module, owner, self._declarations(function.body))
+        self._blocks = dict(blocks_of(function.body, function.first_label))
+        self._flow = Flow(module, owner, out, list(self._blocks))
+        self._operands = Operands(module, owner, out, self._declarations(function.body))
         self._value, self._pointers = self._operands.value, self._operands.pointers
         self._makers: dict[str, Instruction] = {}
         """The comparisons and the pointers that may become a part of what uses them."""
@@ -58,7 +57,8 @@ class Body:
         self._kinds, self._codes = out.values_of("instruction_kind", 2), out.values_of("opcode", 2)
         self._roles = out.values_of("operand", 4)
 
-    def state(self) -> None:
+    def state(self) -> list[int]:
+        """Gives the entities of its blocks."""
         self._state_parameters()
         waiting = [each for each in self._numbered() if not self._is_folded(each)]
         branches = [each for each in waiting if each.opcode == "br"]
@@ -74,6 +74,7 @@ class Body:
         self._state_conditions(branches, compared)
         for label, instructions in self._blocks.items():
             self._place(self._flow.blocks[label], instructions)
+        return list(self._flow.blocks.values())
 
     def _declarations(self, body: str) -> dict[str, Declared]:
         parameters = {words[-1] for words in self._parameters}
@@ -291,12 +292,6 @@ class Body:
         callee, is_intrinsic = module.function_named(call.detail), call.detail.startswith("@llvm.")
         if is_volatile_call(call):
             call.flags.append("volatile")
-        out.add(
-            "llvm_call",
-            entity,
-            unguard(call.detail)[1:] if callee else "",
-            module.types.entity(call.type),
-        )
         if is_intrinsic and not library_name(call.detail):
             if not self._intrinsic(call, intrinsic_name(call.detail)):
                 return
@@ -340,19 +335,13 @@ class Body:
         """States where each statement is, and lists the IR's own instructions."""
         out, stated, place_of = self._out, self._stated, self._module.metadata.place
         listed, placed = out.values_of("llvm_instruction", 3), out.values_of("statement", 3)
-        members, integers = out.values_of("instruction", 2), out.values_of("llvm_integer", 4)
+        members = out.values_of("instruction", 2)
         texts, places = out.values_of("statement_text", 2), out.values_of("statement_location", 4)
         position, writes, has_line = 0, 0, False
         for instruction in instructions:
             own, opcode = instruction.entity, instruction.opcode
             listed += own, block, opcode
-            for flag in dict.fromkeys(instruction.flags):
-                out.add("llvm_flag", own, flag)
-            for number, (of, text) in enumerate(instruction.operands, 1):
-                if text[0] in "-0123456789tf" and of[0] == "i" and " " not in text:
-                    integers += own, number, int(of[1:]), _bounded(integer_of(text))
-            if opcode == "alloca" and not instruction.operands:
-                integers += own, 1, 32, 1
+            list_details(out, self._module, instruction)
             for entity in (own - 2, own - 1, own) if opcode == "getelementptr" else (own,):
                 if entity not in stated:
                     continue
@@ -394,7 +383,3 @@ class Body:
 def _with_element(vector: str, element: str) -> str:
     """A vector type of the same length; empty if the first is no vector."""
     return f"{vector.rpartition(' ')[0]} {element}>" if vector[:1] == "<" else ""
-
-
-def _bounded(value: int) -> int:
-    return value if -_LARGEST <= value <= _LARGEST else _LARGEST if value > 0 else -_LARGEST - 1

@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from .draft import Draft
 from .module import Module
 from .operands import integer_of
 from .syntax import Instruction
 
 
 class Flow:
-    def __init__(self, module: Module, owner: int, labels: Sequence[str]) -> None:
-        self._out = out = module.out
+    def __init__(self, module: Module, owner: int, out: Draft, labels: Sequence[str]) -> None:
+        self._out = out
         self._metadata = module.metadata
         # Rules take the order of the entities for the layout.
         entry, *real, self._exit = entities = [out.entity() for _ in range(len(labels) + 2)]

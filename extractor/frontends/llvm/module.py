@@ -1,12 +1,15 @@
 """What the functions of a module share: each other, global variables, types and attributes."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from ...facts.columns import FactWriter
 from ...project.names import printable
 from ..base import UnitFacts
+from .draft import Draft
 from .metadata import Declared, Metadata
 from .names import demangled, library_name, plain_name, string_text
 from .syntax import closing, guard, leading_type, split, typed
@@ -44,6 +47,19 @@ class Function:
     """Its row's name, if it has a row."""
 
     @property
+    def symbol_text(self) -> str:
+        return plain_name(self.symbol)
+
+    @property
+    def first_label(self) -> str:
+        """That of its first block, if the text gives it none."""
+        return f"%{sum(text.rpartition('%')[2].isdigit() for text in self.parameters)}"
+
+    @property
+    def is_public(self) -> bool:
+        return not (self.is_static or self.is_mergeable)
+
+    @property
     def is_static(self) -> bool:
         return not _OWN_LINKAGES.isdisjoint(self.head)
 
@@ -69,17 +85,40 @@ class Module:
         self._groups: dict[str, str] = dict(_ATTRIBUTES.findall(code))
         self._globals = {found[1]: found for found in _GLOBAL.finditer(code)}
         self.functions = {x[2]: self._read_function(x, code) for x in _FUNCTION.finditer(code)}
+        self.definitions = [each for each in self.functions.values() if each.body is not None]
         self.aliases = {k: _pointee(x) for k, x in self._globals.items() if x[3] == "alias"}
         """The constant that each alias stands for."""
         self.ifuncs = {k: _read_ifunc(x) for k, x in self._globals.items() if x[3] == "ifunc"}
         """The functions whose body a resolver chooses as the program is loaded."""
+        self.resolvers = {
+            ifunc: self.function_named(_pointee(self._globals[symbol]))
+            for symbol, ifunc in self.ifuncs.items()
+        }
         self.stand_ins: dict[Function, Function] = {}
         """For each clone of a constructor, say, the one that has the row."""
         self._entities: dict[Function | str, int] = {}
         self._linked: set[str] = set()
+        self._lender: Module | None = None
+        self._borrowed: Mapping[Function, Function] = {}
         self.global_named = cache(self._global_named)
         self.variable = cache(self._variable)
         self.effects = cache(self._effects)
+
+    def sibling(self, text: str) -> "Module":
+        """Another text of this module, with the same entities for its types."""
+        other = Module(text, self._facts)
+        other.types = self.types
+        return other
+
+    def borrow(self, lender: "Module", functions: Mapping[Function, Function]) -> None:
+        """Uses the entities of another compilation for these functions, and for its variables."""
+        self._lender, self._borrowed = lender, functions
+
+    def declarations(self) -> list[str]:
+        """Their symbols, but for the unused intrinsics that loading and the passes leave behind."""
+        code = "".join(each.body or "" for each in self.definitions)
+        symbols = (each.symbol for each in self.functions.values() if each.body is None)
+        return [x for x in symbols if not x.startswith("@llvm.") or f"{x}(" in code]
 
     def function_named(self, symbol: str) -> Function | None:
         """The one that a constant is, or is an alias of."""
@@ -98,6 +137,8 @@ class Module:
     def function_entity(self, symbol: str) -> int:
         function = self.function_named(symbol)
         assert function is not None
+        if self._lender and function in self._borrowed:
+            return self._lender.function_entity(self._borrowed[function].symbol)
         function = self.stand_ins.get(function, function)
         in_library = library_name(symbol) if symbol.startswith("@llvm.") else None
         if in_library:
@@ -154,7 +195,7 @@ class Module:
                 out.add(relation, entity)
         names = [x for own, x in _ATTRIBUTE_NAMES.items() if self.has_attribute(group, own)]
         if self.has_attribute(group, "optnone"):  # It implies `noinline`.
-            names.remove("noinline")
+            names = [name for name in names if name != "noinline"]
         if "write" not in (effects := self.effects(group)):
             names.append("pure" if effects else "const")
         for attribute in names:
@@ -171,6 +212,8 @@ class Module:
         return Global(own_type, "" if is_empty else None)
 
     def _variable(self, symbol: str) -> int:
+        if self._lender and symbol in self._lender._globals and "$_" not in plain_name(symbol):
+            return self._lender.variable(symbol)
         out, (_, words, _, rest) = self.out, self._globals[symbol].groups()
         entity, node = out.shared_entity(), _DEBUG_NODE.search(rest)
         declared = self.metadata.declared(node[1]) if node else None
@@ -178,18 +221,20 @@ class Module:
             "variable", entity, "extern" if _OWN_LINKAGES.isdisjoint(words.split()) else "static"
         )
         out.add("variable_type", entity, self.types.entity(self.global_named(symbol).type))
-        self.name_variable(entity, demangled(plain_name(symbol)), declared)
+        self.name_variable(out, entity, demangled(plain_name(symbol)), declared)
         return entity
 
-    def name_variable(self, entity: int, own_name: str, declared: Declared | None) -> None:
-        self.out.add(
+    def name_variable(
+        self, out: FactWriter | Draft, entity: int, own_name: str, declared: Declared | None
+    ) -> None:
+        out.add(
             "variable_name",
             entity,
             printable(declared.name) if declared and declared.name else own_name,
         )
         if declared and declared.line:
             file = self._facts.file_name(declared.path)
-            self.out.add("variable_location", entity, file, declared.line, 0)
+            out.add("variable_location", entity, file, declared.line, 0)
 
 
 def _pointee(alias: re.Match[str]) -> str:

@@ -65,13 +65,22 @@ def source_name(linkage_name: str) -> str:
 
 def demangled(linkage_name: str) -> str:
     """As `nm -C` prints it."""
-    if not linkage_name.startswith("_Z"):
+    if not linkage_name.startswith(("_Z", "_R", "?")):
         return linkage_name
-    runtime = _cxx_runtime()
     symbol = re.sub(r"\.llvm\.\d+$", "", linkage_name)
+    if not symbol.startswith("_Z"):
+        from pycxxfilt import demangle  # libstdc++ knows neither Rust's scheme nor Microsoft's.
+
+        try:
+            return demangle(symbol) or linkage_name
+        except ValueError:
+            return linkage_name
+    runtime = _cxx_runtime()
     address = runtime["__cxa_demangle"](symbol.encode(), None, None, None)
     if not address:
-        return linkage_name
+        whole, _, part = symbol.partition(".")
+        is_known = part and (name := demangled(whole)) != whole
+        return f"{name} [clone .{part}]" if is_known else linkage_name
     name = ctypes.string_at(address).decode(errors="backslashreplace")
     runtime["free"](address)
     return _rust_name(name) if _RUST_HASH.search(name) else name

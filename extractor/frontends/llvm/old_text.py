@@ -25,12 +25,15 @@ def _expressions(opcodes: frozenset[str] | set[str]) -> re.Pattern[str]:
 _OLD, _ANY = _expressions(_REMOVED), _expressions(_ALL)
 _AGGREGATE = re.compile(r"<(?!\{|\d+ x |vscale )|\[(?!\d+ x | )|\{")
 _LABEL = re.compile(r"(\S+):")
+_OLD_ASM_GOTO = re.compile(r"\bcallbr .*\bblockaddress\(.*")
+_ASM_CALL = re.compile(r'(.* asm [^"]*"\w*", )("\w*")(\(.*)')
 _TERMINATOR = re.compile(r"  (?:\S+ = )?(?:br|switch|invoke|indirectbr|callbr) ")
 
 
 def modernised(text: str) -> str:
     text = re.sub(r"(?<=, )inrange (?=i\d+ )", "", text)
     text = re.sub(r"(?<![\w.])x86_mmx\b", "<1 x i64>", text)
+    text = _OLD_ASM_GOTO.sub(lambda found: unguard(_asm_goto(guard(found[0]))), text)
     if not _OLD.search(text):
         return text
     lines, rewriter = guard(text).split("\n"), _Rewriter()
@@ -49,6 +52,28 @@ def modernised(text: str) -> str:
         if _OLD.search(line):
             lines[number] = rewriter.line(line) if is_inside else _without_expressions(line)
     return unguard("\n".join(lines))
+
+
+def _asm_goto(line: str) -> str:
+    """Until LLVM 15 each label was an argument too. It is now a constraint that starts with `!`."""
+    found = _ASM_CALL.fullmatch(line)
+    if not found or "!" in (constraints := unguard(found[2])[1:-1]):
+        return line
+    end = closing(found[3])
+    arguments = iter(split(found[3][1 : end - 1]))
+    kept, words, labels, clobbers = [], [], [], []
+    for word in constraints.split(","):
+        if word.startswith("~"):
+            clobbers.append(word)
+        elif word.startswith("=") and "*" not in word:  # It is a result.
+            words.append(word)
+        elif " blockaddress(" in (argument := next(arguments, "")):
+            labels.append("!i")
+        else:
+            words.append(word)
+            kept.append(argument)
+    constraints = guard(f'"{",".join(words + labels + clobbers)}"')
+    return f"{found[1]}{constraints}({', '.join(kept)}){found[3][end:]}"
 
 
 class _Rewriter:
@@ -91,7 +116,7 @@ class _Rewriter:
                 text = f"{before}poison{text[end:]}"  # A constant vector can't hold a name.
             else:
                 inside, inner_steps = self._expanded(text[found.end() : end - 1])
-                name, opcode = f"%constexpr.{next(self._numbers)}", found[0][:-2]
+                name, opcode = f"%constexpr.from.text.{next(self._numbers)}", found[0][:-2]
                 if opcode.split()[0] in (*BINARY, "icmp", "fcmp"):
                     first, second = split(inside)
                     inside = f"{first},{second[len(leading_type(second)) :]}"

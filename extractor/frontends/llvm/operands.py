@@ -4,6 +4,7 @@ import math
 import struct
 from collections.abc import Mapping
 
+from .draft import Draft
 from .metadata import Declared
 from .module import Module
 from .names import plain_name
@@ -15,9 +16,11 @@ _LONGEST_TEXT = 200
 
 
 class Operands:
-    def __init__(self, module: Module, owner: int, declared: Mapping[str, Declared]) -> None:
+    def __init__(
+        self, module: Module, owner: int, out: Draft, declared: Mapping[str, Declared]
+    ) -> None:
         """`declared` has what debug information says of parameters and stack slots."""
-        self._module, self._out, self._owner = module, module.out, owner
+        self._module, self._out, self._owner = module, out, owner
         self._declared, self._type = declared, module.types.entity
         self.pointers = Pointers(module)
         self.registers: dict[str, int] = {}
@@ -105,7 +108,7 @@ class Operands:
         self._variable_types += variable, self._type(of)
         self._homes += variable, self._owner
         own_name = name if name[1].isdigit() else plain_name(name)
-        self._module.name_variable(variable, own_name, self._declared.get(name))
+        self._module.name_variable(self._out, variable, own_name, self._declared.get(name))
         return variable
 
     def _register(self, operand: Typed) -> int:

@@ -1,138 +1,166 @@
-"""Reads one module: an IR file, or what clang makes of a source file."""
+"""Reads the modules of an IR file or an object, or what clang makes of a source file."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections import Counter
+from dataclasses import dataclass
 
-from ...errors import Problem, UnbuiltFunction
-from ...facts.results import FunctionKey
-from ...project.hints import first_error
+from ...errors import Problem
+from ...project.languages import CXX
 from ...project.names import printable
-from ...toolchain.authorship import Authorship
-from ...toolchain.compiler import CompileError
-from ...toolchain.inputs import listed_files, listing_flags
-from ...toolchain.invocation import scratch_folder, unit_words
-from ...toolchain.pipes import Pipe
-from ..base import UnitFacts, UnreadableError
+from ..base import REPORT_HINT, UnitFacts, UnreadableError
 from .body import Body
-from .loading import LoadError, load, producer_of
+from .clang import Compilation
+from .containers import NoBitcodeError, modules_in
+from .draft import Draft
+from .lambdas import is_call_operator, may_lack_lambdas, twins
+from .listing import DEBUG, Originals
+from .loading import load, producer_of
 from .module import Function, Module
-from .names import demangled, plain_name, source_name
+from .names import plain_name
+from .origins import Origins
+from .process import LoadError
+from .rows import Rows, authorship_of, rows_of_ir, rows_of_source, unused_key
 
-_DELETING_DESTRUCTOR = re.compile(r"D0Ev$")
-_EVERY_DEFINITION = "-femit-all-decls"
+_AS_GIVEN = ("llvm_original", "llvm_declaration")
+_EMBEDDING_HINT = "name its source, or build it with clang and -fembed-bitcode or -flto"
+
+
+@dataclass(frozen=True)
+class _Reading:
+    module: Module
+    origins: Origins
+    originals: Originals | None
+    broken: dict[Function, LoadError]
+
+    def declarations(self) -> list[str]:
+        return (self.originals or self.module).declarations()
 
 
 def read_ir(facts: UnitFacts) -> None:
-    """Each definition has a row, under the name of the IR file."""
-    module = _module(facts, facts.job.unit.source.read_bytes(), is_fresh=False)
-    defined = [each for each in module.functions.values() if each.body is not None]
-    names = _told_apart(demangled(plain_name(each.symbol)) for each in defined)
-    rows = {
-        each: FunctionKey(facts.own_file, name, each.declared.line if each.declared else 0)
-        for each, name in zip(defined, names, strict=True)
-    }
-    for entity in _state(facts, module, rows):
-        facts.out.add("function_module", entity, facts.own_file)
+    """A module that can't be read costs only its own rows."""
+    content, names = facts.job.unit.source.read_bytes(), Counter[str]()
+    try:
+        modules = modules_in(content)
+    except NoBitcodeError:
+        problem = Problem(facts.own_file, "holds no LLVM bitcode", _EMBEDDING_HINT)
+        raise UnreadableError(problem) from None
+    except LoadError as error:
+        raise UnreadableError(_problem(facts.own_file, error, content)) from None
+    failures: list[Problem] = []
+    for number, each in enumerate(modules, 1):
+        try:
+            reading = _read(facts, each, is_source=False)
+        except LoadError as error:
+            which = f"module {number} of {len(modules)} " if len(modules) > 1 else ""
+            failures.append(_problem(facts.own_file, error, each, which))
+            continue
+        rows = rows_of_ir(facts, reading.module, names)
+        _state(facts, reading, rows)
+        _state_declarations(facts, reading.declarations())
+        for key in rows.values():
+            facts.out.add("function_module", facts.result.functions[key], facts.own_file)
+    if len(failures) == len(modules):
+        raise UnreadableError(failures[0])
+    facts.result.problems += failures
 
 
 def read_source(facts: UnitFacts, flags: list[str]) -> None:
-    """The functions that the user wrote have rows, under the names of their files."""
-    is_fixed = not facts.job.stage.uses_own_flags
-    content = _with_unused_functions(facts, flags) if is_fixed else _compiled(facts, flags)
-    module = _module(facts, content, is_fresh=is_fixed)
-    clones: dict[FunctionKey, list[Function]] = defaultdict(list)
-    for function in _written_by_user(facts, module):
-        place = function.declared
-        file, line = (facts.file_name(place.path), place.line) if place else (facts.own_file, 0)
-        clones[FunctionKey(file, source_name(plain_name(function.symbol)), line)].append(function)
-    rows = {}
-    for key, alike in clones.items():
-        best = max(
-            alike, key=lambda x: (not _DELETING_DESTRUCTOR.search(x.symbol), len(x.body or ""))
-        )
-        module.stand_ins |= dict.fromkeys(alike, best)
-        rows[best] = key
-    _state(facts, module, rows)
+    compilation, is_fixed = Compilation(facts, flags), not facts.job.stage.uses_own_flags
+    content = compilation.with_unused_functions() if is_fixed else compilation.as_built()
+    is_whole = is_fixed and not facts.result.problems
+    reading = _read_compiled(facts, content)
+    module = reading.module
+    _state(facts, reading, rows_of_source(facts, module, reading.origins))
+    # It is featlog that has asked for debug information.
+    _state_declarations(facts, [x for x in reading.declarations() if not x.startswith(DEBUG)])
     for clone in module.stand_ins:
         module.function_entity(clone.symbol)
+    if is_whole and facts.job.unit.language == CXX:
+        files = filter(authorship_of(facts, module).is_users, facts.files_read or ())
+        if may_lack_lambdas(facts, module, files) and (more := compilation.with_unused_lambdas()):
+            _add_lambdas(facts, module, _read_compiled(facts, more))
 
 
-def _with_unused_functions(facts: UnitFacts, flags: list[str]) -> bytes:
+def _add_lambdas(facts: UnitFacts, first: Module, reading: _Reading) -> None:
+    known = twins(first, reading.module)
+    reading.module.borrow(first, known)
+    origins = dict(facts.result.origins)
+    rows = rows_of_source(facts, reading.module, reading.origins)
+    facts.result.origins = origins
+    new: Rows = {}
+    for function, key in rows.items():
+        if function not in known and is_call_operator(function):
+            new[function] = unused_key(key, {*facts.result.functions, *new.values()})
+    _state(facts, reading, new)
+
+
+def _read_compiled(facts: UnitFacts, content: bytes) -> _Reading:
     try:
-        return _compiled(facts, [*flags, _EVERY_DEFINITION])
-    except CompileError as error:
-        said = str(error)
-    if "amxintrin.h" in said:  # In clang 14 one of its functions is wrong, and it is seldom needed.
-        with suppress(CompileError):
-            return _compiled(facts, [*flags, _EVERY_DEFINITION, "-D__AMXINTRIN_H"])
-    content = _compiled(facts, flags)
-    cause = first_error(facts.job.unit, said, facts.job.names)[0]
-    message = f"its unused functions have no rows, since clang can't compile one: {cause}"
-    facts.result.problems.append(UnbuiltFunction(facts.own_file, message))
-    return content
-
-
-def _compiled(facts: UnitFacts, flags: list[str]) -> bytes:
-    job = facts.job
-    with scratch_folder() as folder:
-        output = folder / "unit.bc"
-        with Pipe(folder, "rule") as rule:
-            words = [*flags, *listing_flags(rule), "-emit-llvm", "-c", "-o", str(output)]
-            job.compiler.run([*words, *unit_words(job.unit)], job.unit.directory)
-        facts.note_files(listed_files(rule))
-        return output.read_bytes()
-
-
-def _module(facts: UnitFacts, content: bytes, *, is_fresh: bool) -> Module:
-    try:
-        return Module(load(content, facts.job.stage.llvm_passes, is_fresh=is_fresh), facts)
+        return _read(facts, modules_in(content)[0], is_source=True)
     except LoadError as error:
-        raise UnreadableError(_problem(facts.own_file, error, producer_of(content))) from None
+        raise UnreadableError(_problem(facts.own_file, error, content)) from None
 
 
-def _problem(file: str, error: LoadError, producer: str | None) -> Problem:
+def _read(facts: UnitFacts, content: bytes, *, is_source: bool) -> _Reading:
+    stage = facts.job.stage
+    loaded = load(content, stage.llvm_passes, is_fresh=is_source and not stage.uses_own_flags)
+    module = Module(loaded.text, facts)
+    origins = Origins(module)
+    module.stand_ins |= origins.defaults
+    originals = None
+    if loaded.given is not None and any(map(facts.out.wants, _AS_GIVEN)):
+        originals = Originals(loaded.given, module)
+    broken = {module.definitions[number]: error for number, error in loaded.broken.items()}
+    return _Reading(module, origins, originals, broken)
+
+
+def _problem(file: str, error: LoadError, content: bytes, which: str = "") -> Problem:
+    producer = producer_of(content)
+    origin = f"it was written by {producer}" if producer else "it does not say what wrote it"
+    message = f"{which}can't be read as LLVM IR: {printable(error.cause)} ({origin})"
+    return Problem(file + error.place, message, _version_hint())
+
+
+def _version_hint() -> str:
     from llvmlite import __version__ as version
 
-    cause, place = error.args
-    origin = f"it was written by {producer}" if producer else "it does not say what wrote it"
-    hint = (
+    return (
         f"llvmlite {version} reads it here. IR from a newer LLVM needs a newer llvmlite; text from "
         "before LLVM 14 can be made bitcode with its own `llvm-as`"
     )
-    return Problem(file + place, f"can't be read as LLVM IR: {printable(cause)} ({origin})", hint)
 
 
-def _written_by_user(facts: UnitFacts, module: Module) -> Iterator[Function]:
-    defined = [each for each in module.functions.values() if each.body is not None]
-    public = [each for each in defined if not (each.is_static or each.is_mergeable)]
-    with_public = {each.declared.path for each in public if each.declared}
-    job = facts.job
-    authorship = Authorship(job.unit, job.environment().system_folders, with_public.__contains__)
-    for function in defined:
-        if place := function.declared:
-            if place.line and not place.is_generated and authorship.is_users(place.path):
-                yield function
-        elif function in public:  # It is marked `nodebug`.
-            yield function
-
-
-def _told_apart(names: Iterable[str]) -> Iterator[str]:
-    seen = Counter[str]()
-    for name in names:
-        seen[name] += 1
-        yield name if seen[name] == 1 else f"{name} #{seen[name]}"
-
-
-def _state(facts: UnitFacts, module: Module, rows: dict[Function, FunctionKey]) -> list[int]:
+def _state(facts: UnitFacts, reading: _Reading, rows: Rows) -> None:
+    module, result = reading.module, facts.result
     for function, key in rows.items():
         function.name = key.function
-    entities = [module.function_entity(function.symbol) for function in rows]
-    for (function, key), entity in zip(rows.items(), entities, strict=True):
-        facts.result.functions[key] = entity
-        Body(module, function, entity).state()
-    for function in module.functions.values():
-        if function.body is None:
-            facts.out.add("llvm_declaration", facts.own_file, plain_name(function.symbol))
-    return entities
+    for function, key in rows.items():
+        result.functions[key] = entity = module.function_entity(function.symbol)
+        if problem := _state_body(facts, reading, function, entity):
+            result.unreadable.add(key)
+            result.problems.append(problem)
+        for whole in reading.origins.made_of.get(function, ()):
+            facts.out.add("function_origin", entity, module.function_entity(whole.symbol))
+
+
+def _state_body(
+    facts: UnitFacts, reading: _Reading, function: Function, entity: int
+) -> Problem | None:
+    loss = f"the cells of `{function.name}` are empty"
+    if refusal := reading.broken.get(function):
+        message = f"{loss}: LLVM can't read it: {printable(refusal.cause)}"
+        return Problem(facts.own_file + refusal.place, message, _version_hint())
+    draft = Draft(facts.out, entity)
+    try:
+        blocks = Body(reading.module, function, entity, draft).state()
+        if reading.originals:
+            reading.originals.state(draft, function, blocks)
+    except (ValueError, LookupError, ArithmeticError, AssertionError, RecursionError) as error:
+        message = f"{loss}: its IR was not understood ({type(error).__name__}: {error})"
+        return Problem(facts.own_file, message, REPORT_HINT)
+    draft.commit()
+    return None
+
+
+def _state_declarations(facts: UnitFacts, symbols: list[str]) -> None:
+    for symbol in symbols:
+        facts.out.add("llvm_declaration", facts.own_file, plain_name(symbol))

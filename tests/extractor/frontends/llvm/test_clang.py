@@ -1,6 +1,7 @@
 """Source code through clang, with the rules that were written for GCC."""
 
 import json
+import subprocess
 
 import numpy as np
 import pytest
@@ -79,3 +80,93 @@ def test_decisions_come_from_remarks(cli, write):
         ("shorts", "1", "8"),  # 16 bytes hold 8
         ("chain", "0", "1"),
     ]
+
+
+def test_lambdas_that_nothing_calls_have_rows_as_with_gcc(write, ask):
+    code = """\
+        static int helper(int x) { return x; }
+        int scale(int n) {
+          auto idle = [n](int y) { return helper(y * n); }; auto used = [] { return 1; };
+          return used();
+        }
+        auto global = [](int y) { return y + 1; };
+        template <class T> T kept(T x) { auto inner = [x] { return x; }; return x; }
+        static inline int never() { if (0) [] { return 2; }(); return kept(1); }
+        """
+    table = featlog.extract(write("a.cc", code), cc="clang")
+    assert sorted(key[2] for key in table.keys) == [1, 2, 3, 3, 6, 7, 7, 8, 8]
+    body = 'call_edge(_f, _g), function(_g), function_name(_g, "helper(int)"), function_name(_f, f)'
+    ((caller,),) = ask(code, body, "--cc", "clang", name="a.cc")
+    assert caller.endswith("operator()(int) const")
+
+
+def test_unused_functions_have_rows_beside_intrinsics(cli, write):
+    code = (
+        "#include <immintrin.h>\n#ifndef __AMXINT8__\nstatic int unused(void) { return 1; }\n#endif"
+    )
+    result = cli("extract", write("a.c", code), "--cc", "clang")
+    assert (result.status, [row["function"] for row in result.rows]) == (0, ["unused"]), result.err
+
+
+MOVED = {
+    "regions.c": (
+        """\
+        void in_region(void), in_task(void);
+        static void whole(void) {
+        #pragma omp parallel
+          { in_region();
+        #pragma omp task
+            in_task();
+          }
+        }
+        void caller(void) { whole(); }
+        """,
+        ["-fopenmp"],
+        {"in_region", "in_task"},
+    ),
+    "versions.c": (
+        """\
+        void in_version(void);
+        __attribute__((target_clones("default", "avx2"))) void whole(void) { in_version(); }
+        void caller(void) { whole(); }
+        """,
+        [],
+        {"in_version"},
+    ),
+    "coroutine.cc": (
+        """\
+        #include <coroutine>
+        extern "C" void in_resumed(), keep(void *);
+        struct Task { struct promise_type {
+          Task get_return_object() { keep(this); return {}; }
+          std::suspend_always initial_suspend() { return {}; }
+          std::suspend_never final_suspend() noexcept { return {}; }
+          void return_void() {}
+          void unhandled_exception() {}
+        }; };
+        __attribute__((noinline)) Task whole() { in_resumed(); co_return; }
+        extern "C" void caller() { whole(); }
+        """,
+        ["-std=c++20"],
+        {"in_resumed"},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MOVED)
+def test_moved_code_is_in_a_row_and_in_the_call_graph(ask, cli, name):
+    code, flags, callees = MOVED[name]
+    body = 'call_path(_f, _g), function_name(_f, "caller"), function_name(_g, g), match("in_.*", g)'
+    expected = sorted((callee,) for callee in callees)
+    for stage, level in (("early", "-O2"), ("given", "-O0"), ("given", "-O2")):
+        options = "--cc", "clang", "--stage", stage, "--", level, *flags
+        assert ask(code, body, *options, name=name) == expected
+    subprocess.run(["clang", "-O2", *flags, "-emit-llvm", "-c", name, "-o", "m.bc"], check=True)
+    assert sorted((row["g"],) for row in cli("query", "m.bc", body).rows) == expected
+
+
+def test_versions_have_rows_of_their_own_once_passes_have_run(write):
+    source = write("a.c", MOVED["versions.c"][0])
+    early, given = (featlog.extract(source, cc="clang", stage=x) for x in ("early", "given"))
+    assert [key[1] for key in early.keys] == ["whole", "caller"]
+    assert [key[1] for key in given.keys] == ["whole", "whole.avx2.0", "caller"]

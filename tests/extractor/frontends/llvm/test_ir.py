@@ -13,7 +13,7 @@ import pytest
 import toolchains
 
 import featlog
-from featlog.extractor.frontends.llvm import loading
+from featlog.extractor.frontends.llvm import process
 
 PROGRAMS = toolchains.ROOT / "tests" / "oracle" / "programs"
 SUM = """\
@@ -139,7 +139,7 @@ def test_ir_that_cannot_be_read_costs_only_its_file(cli, write):
 
 
 def test_a_crash_of_llvm_costs_only_its_file(cli, write, monkeypatch):
-    exchange = loading._Process._exchange
+    exchange = process._Process._exchange
 
     def crashing(self, request, content):
         if b"@crash" in content:
@@ -147,7 +147,7 @@ def test_a_crash_of_llvm_costs_only_its_file(cli, write, monkeypatch):
             self._running.wait()
         return exchange(self, request, content)
 
-    monkeypatch.setattr(loading._Process, "_exchange", crashing)
+    monkeypatch.setattr(process._Process, "_exchange", crashing)
     result = cli("extract", write("a.ll", SUM.replace("@sum", "@crash")), write("b.ll", SUM))
     assert (result.status, [row["function"] for row in result.rows]) == (1, ["sum"])
     assert "a.ll" in result.err and "Segmentation fault" in result.err
