@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-from .bitstream import MODULE_BLOCK, Bitstream, Block, Record, outer_blocks
+from .bitstream import IDENTIFICATION_BLOCK, MODULE_BLOCK, Bitstream, Block, Record, outer_blocks
 
 # The numbers are those of LLVM's LLVMBitCodes.h.
 _CONSTANTS_BLOCK, _FUNCTION_BLOCK, _TYPES_BLOCK = 11, 12, 17
@@ -17,8 +17,10 @@ _HAS_FAST_MATH = 1 << 17
 
 def cast_calls(bitcode: bytes) -> dict[int, set[int]]:
     """For the number of a definition, the numbers of such `call`s in it. Both count from 0."""
-    module = next(each for each in outer_blocks(bitcode) if each.kind == MODULE_BLOCK)
-    return dict(_Scanner(Bitstream(bitcode)).definitions(module))
+    blocks = {each.kind: each for each in outer_blocks(bitcode)}
+    if IDENTIFICATION_BLOCK not in blocks:  # It is from before LLVM 3.8, and has other records.
+        return {}
+    return dict(_Scanner(Bitstream(bitcode)).definitions(blocks[MODULE_BLOCK]))
 
 
 class _Scanner:
@@ -43,7 +45,7 @@ class _Scanner:
                         signatures.append(signature)
             elif entry.kind == _TYPES_BLOCK:
                 self._types = [x for x in self._stream.records(entry) if x.code not in _NO_TYPES]
-                if version < 1 or all(each.code != _POINTER for each in self._types):
+                if all(each.code != _POINTER for each in self._types):
                     return
             elif entry.kind == _CONSTANTS_BLOCK:
                 self._values = self._add_constants(entry, self._values, self._casts)

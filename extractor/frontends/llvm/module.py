@@ -126,6 +126,9 @@ class Module:
             symbol = self.aliases[symbol]
         return self.functions.get(symbol) or self.ifuncs.get(symbol)
 
+    def stand_in(self, function: Function) -> Function:
+        return self.stand_ins.get(function, function)
+
     def may_be_replaced(self, alias: str) -> bool:
         """Whether the linker may give its name to other code."""
         while alias in self.aliases:
@@ -139,7 +142,7 @@ class Module:
         assert function is not None
         if self._lender and function in self._borrowed:
             return self._lender.function_entity(self._borrowed[function].symbol)
-        function = self.stand_ins.get(function, function)
+        function = self.stand_in(function)
         in_library = library_name(symbol) if symbol.startswith("@llvm.") else None
         if in_library:
             function = self.functions.get(f"@{in_library}", function)

@@ -9,10 +9,11 @@ from .names import plain_name
 
 _SYMBOL = re.compile(r"@[^\s,()]+")
 _OUTLINED = re.compile(
-    r"(?:^|\.)_*(?:omp[._]|captured_stmt|await_suspend_wrapper)|_block_invoke"
-    r"|\.(?:resume|destroy|cleanup|cold)(?:\.\d+)*$"
+    r"(?<!\.)\.(?:omp[._]|__await_suspend_wrapper|cold\.\d+$)"
+    r"|^__(?:omp_offloading_|omp_outlined|captured_stmt|.+_block_invoke)"
 )
-"""Bodies of OpenMP regions and of blocks, with their helpers; parts of coroutines; cold parts."""
+"""Bodies of OpenMP regions and of blocks, with their helpers, and cold parts."""
+_OF_COROUTINE = re.compile(r"(.+)\.(?:resume|destroy|cleanup)(?:\.\d+)*")
 _COPY = re.compile(r"(.+?)\.(?:specialized|noalloc)(?:\.\d+)?")
 _RESOLVER = re.compile(r"(.+)\.resolver")
 
@@ -44,7 +45,7 @@ class Origins:
                 self.defaults[ifunc] = whole
 
     def _add_parts(self) -> None:
-        parts = {each for name, each in self._by_name.items() if _OUTLINED.search(name)}
+        parts = {each for name, each in self._by_name.items() if self._is_part(name)}
         users: dict[Function, list[Function]] = defaultdict(list)
         for function in self._module.definitions if parts else ():
             for part in parts.intersection(self._named_in(function)):
@@ -57,6 +58,11 @@ class Origins:
                 self.made_of[function] = [x for x in dict.fromkeys(wholes) if x and x not in parts]
             elif (found := _COPY.fullmatch(name)) and found[1] in self._by_name:
                 self.made_of[function] = [self._by_name[found[1]]]
+
+    def _is_part(self, name: str) -> bool:
+        if found := _OF_COROUTINE.fullmatch(name):  # Some languages call a method `Type.destroy`.
+            return found[1] in self._by_name or name.startswith(("_Z", "?"))
+        return bool(_OUTLINED.search(name))
 
     def _named_in(self, function: Function) -> list[Function]:
         found = map(self._module.function_named, _SYMBOL.findall(function.body or ""))

@@ -56,8 +56,17 @@ def rows_of_source(facts: UnitFacts, module: Module, origins: Origins) -> Rows:
         module.stand_ins |= dict.fromkeys(alike, best)
         rows[best] = key
     for made, wholes in origins.made_of.items():
-        if made not in origins.resolvers:
-            _add_made(facts, module, rows, made, wholes, authorship, origins)
+        whole = next((x for x in map(module.stand_in, wholes) if x in rows), None)
+        if made in origins.resolvers:
+            continue
+        if whole is None:
+            if made.declared and made.declared.line and authorship.is_users(made.declared.path):
+                rows[made] = _key(facts, made, source_name(made.symbol_text))
+        elif made.declared == whole.declared and not facts.job.stage.uses_own_flags:
+            module.stand_ins[made] = whole  # It is a version, which no pass has changed yet.
+        else:
+            rows[made] = _key_of_part(facts, made, whole, rows[whole])
+            facts.result.origins[rows[made]] = rows[whole]
     return rows
 
 
@@ -69,34 +78,13 @@ def unused_key(key: FunctionKey, taken: Container[FunctionKey]) -> FunctionKey:
     return new
 
 
-def _add_made(
-    facts: UnitFacts,
-    module: Module,
-    rows: Rows,
-    made: Function,
-    wholes: list[Function],
-    authorship: Authorship,
-    origins: Origins,
-) -> None:
-    place = made.declared
-    whole = next(filter(rows.__contains__, (module.stand_ins.get(x, x) for x in wholes)), None)
-    if whole is None:
-        if place and place.path and authorship.is_users(place.path) and _holds_code(made, wholes):
-            rows[made] = _key(facts, made, source_name(made.symbol_text))
-        return
-    is_version = whole in origins.defaults.values() and made.is_static == whole.is_static
-    if is_version and not facts.job.stage.uses_own_flags and place == whole.declared:
-        module.stand_ins[made] = whole  # No pass has made the versions differ yet.
-        return
-    key = _key(facts, made, _name_of_part(made, whole))
+def _key_of_part(
+    facts: UnitFacts, part: Function, whole: Function, key_of_whole: FunctionKey
+) -> FunctionKey:
+    key = _key(facts, part, _name_of_part(part, whole))
     if not key.line:
-        key = rows[whole]._replace(function=key.function)
-    rows[made] = key = unused_key(key, facts.result.origins)
-    facts.result.origins[key] = rows[whole]
-
-
-def _holds_code(made: Function, wholes: list[Function]) -> bool:
-    return made.declared is not None and bool(made.declared.line or wholes)
+        key = key_of_whole._replace(function=key.function)
+    return unused_key(key, facts.result.origins)
 
 
 def _name_of_part(part: Function, whole: Function) -> str:

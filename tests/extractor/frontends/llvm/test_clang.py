@@ -170,3 +170,10 @@ def test_versions_have_rows_of_their_own_once_passes_have_run(write):
     early, given = (featlog.extract(source, cc="clang", stage=x) for x in ("early", "given"))
     assert [key[1] for key in early.keys] == ["whole", "caller"]
     assert [key[1] for key in given.keys] == ["whole", "whole.avx2.0", "caller"]
+
+
+def test_a_users_name_is_not_taken_for_one_of_the_compilers(ask):
+    code = "int omp_get_thread_num(void) { return 0; } int f(void) { return omp_get_thread_num(); }"
+    assert ask(code, "function_origin(made, _)", "--cc", "clang") == []
+    ir = "define void @List.destroy() { ret void }\ndefine ptr @f() { ret ptr @List.destroy }\n"
+    assert ask(ir, "function_origin(made, _)", name="m.ll") == []
