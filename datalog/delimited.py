@@ -16,7 +16,9 @@ _NUMERALS = {
     "unsigned": re.compile(r"\s*\+?[0-9]{1,100}|0x[0-9a-fA-F]+|0b[01]+"),
     "float": re.compile(r"\s*[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf(inity)?)", re.I),
 }
-_READ_TYPES = ARROW_TYPES | {"symbol": pyarrow.dictionary(pyarrow.int32(), pyarrow.string())}
+_SYMBOLS = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
+# Arrow takes more for a number than Soufflé does, such as `0x10`.
+_PLAIN_NUMERAL = r"^-?[0-9]{1,100}(\.[0-9]+)?(e[-+]?[0-9]+)?$"
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 
@@ -55,13 +57,15 @@ def _plain_value(text: str, column: Column) -> Value:
 
 def read_at_once(data: bytes, relation: Relation, style: FileFormat) -> pyarrow.Table | None:
     """With Arrow's reader. None for a file that it might read otherwise, or finds wrong."""
-    from pyarrow import csv
+    from pyarrow import compute, csv
 
     primitives = [column.primitive for column in relation.columns]
     is_plain = style._replace(filename=None, is_standard_stream=False) == FileFormat()
     if not (is_plain and primitives and RECORD not in primitives and data) or b"\r" in data:
         return None
-    types = {f"c{k}": _READ_TYPES[each] for k, each in enumerate(primitives)}
+    types = {
+        f"c{k}": _SYMBOLS if x == "symbol" else pyarrow.string() for k, x in enumerate(primitives)
+    }
     try:
         table = csv.read_csv(
             pyarrow.py_buffer(data),
@@ -69,6 +73,11 @@ def read_at_once(data: bytes, relation: Relation, style: FileFormat) -> pyarrow.
             csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False),
             csv.ConvertOptions(column_types=types, null_values=[]),
         )
+        for k, primitive in enumerate(primitives):
+            if primitive != "symbol":
+                if not compute.all(compute.match_substring_regex(table[k], _PLAIN_NUMERAL)).as_py():
+                    return None
+                table = table.set_column(k, f"c{k}", table[k].cast(ARROW_TYPES[primitive]))
         check_table(relation, table)
     except (pyarrow.ArrowException, OverflowError, EvaluationError):
         return None

@@ -1,6 +1,7 @@
 """Runs a Datalog program from fact files to output files, as the `souffle` command does."""
 
 import gzip
+import os
 import sys
 import warnings
 import zlib
@@ -33,14 +34,22 @@ def run_program(
     engine: str = "auto",
     limits: Limits = DEFAULT_LIMITS,
     functors: Functors | None = None,
+    allow_outside: bool = False,
 ) -> Sequence[str]:
     """Reads each `.input`, writes each `.output` and `.printsize`, and returns the warnings.
 
-    Sizes go to standard output, and so do all relations if `output_dir` is `-`.
+    Sizes go to standard output, and so do all relations if `output_dir` is `-`. No file outside
+    the two folders is read or written, unless `allow_outside` is set.
     """
     program = CheckedProgram(read_items([path], None, include_dirs))
     rules = RuleSet(program)
     outputs = [key for key, directive, _ in program.directives if directive.kind != "input"]
+    for key, directive, style in () if allow_outside else program.directives:
+        relation, at = rules.relations[key], directive.relation.at
+        if directive.kind == "input" and not style.is_standard_stream:
+            _check_inside(_input_path(relation, style, facts_dir), facts_dir, "-F", at)
+        elif directive.kind == "output" and not _is_printed(style, output_dir):
+            _check_inside(_output_path(relation, style, output_dir), output_dir, "-D", at)
     parts: dict[str, list[pyarrow.Table]] = {key: [] for key in rules.inputs_for(outputs)}
     for key, directive, style in program.directives:
         if directive.kind == "input" and key in parts:
@@ -60,6 +69,33 @@ def run_program(
     return said
 
 
+def _input_path(relation: Relation, style: FileFormat, folder: Path) -> Path:
+    return folder / (style.filename or f"{relation.name}.facts")
+
+
+def _output_path(relation: Relation, style: FileFormat, folder: Path) -> Path:
+    return folder / (style.filename or f"{relation.name}.csv{'.gz' if style.compress else ''}")
+
+
+def _is_printed(style: FileFormat, folder: Path) -> bool:
+    return style.is_standard_stream or str(folder) == "-"
+
+
+def _check_inside(path: Path, folder: Path, option: str, at: Location) -> None:
+    if "\0" in str(path):
+        raise EvaluationError(at.describe("error", "a file's name can't hold a null character"))
+    # Missing folders on the way to an output are made, so those after a `..` count too.
+    steps = [path, *(each for each in path.parents if not os.path.exists(each))]
+    is_inside = all(
+        Path(os.path.realpath(each)).is_relative_to(os.path.realpath(folder))
+        for each in steps
+        if each not in folder.parents
+    )
+    if not is_inside and str(path) not in ("/dev/stdin", "/dev/stdout"):
+        message = f"{path} leads outside {folder}, the folder of {option}"
+        raise EvaluationError(at.describe("error", message, "--allow-outside permits that"))
+
+
 def _read(
     relation: Relation, style: FileFormat, folder: Path, at: Location, shapes: Shapes
 ) -> pyarrow.Table:
@@ -67,7 +103,7 @@ def _read(
         return table_of(
             relation, [*parse_rows(sys.stdin.buffer.read(), relation, style, "<stdin>", shapes)]
         )
-    path = folder / (style.filename or f"{relation.name}.facts")
+    path = _input_path(relation, style, folder)
     try:
         data = path.read_bytes()
         if data.startswith(b"\x1f\x8b"):
@@ -83,9 +119,9 @@ def _read(
 
 def _write(relation: Relation, rows: list[Row], style: FileFormat, folder: Path) -> None:
     names, lines = header(relation, style), format_rows(as_written(rows, relation, style), style)
-    if style.is_standard_stream or str(folder) == "-":
+    if _is_printed(style, folder):
         print(f"{'-' * 15}\n{relation.name}\n{names}{'=' * 15}\n{lines}{'=' * 15}")
         return
     data = (names + lines).encode()
-    name = style.filename or f"{relation.name}.csv{'.gz' if style.compress else ''}"
-    write_file(folder / name, gzip.compress(data, mtime=0) if style.compress else data)
+    path = _output_path(relation, style, folder)
+    write_file(path, gzip.compress(data, mtime=0) if style.compress else data)

@@ -41,7 +41,7 @@ from featlog.extractor.features.writers import write_arrays
 from featlog.extractor.options import PathLike
 from featlog.extractor.output import writing
 from featlog.extractor.project.names import a_few, printable
-from featlog.extractor.project.snippet_tables import find_column
+from featlog.extractor.project.table_files import find_column
 from featlog.learner.embedding import Projection, fit_projection, weighted
 
 FORMAT_VERSION = 1

@@ -65,8 +65,9 @@ class Request:
         from featlog.extractor.project.snippet_tables import read_snippets
         from featlog.extractor.snippet_extractor import SnippetExtractor
 
-        snippets, others = read_snippets(tables, code_column)
+        snippets, others, warnings = read_snippets(tables, code_column)
         extractor = SnippetExtractor(snippets, options)
+        extractor.warnings += warnings
         if self.embedding:
             from featlog._embedding import differences
 
@@ -83,6 +84,8 @@ class Request:
 
 def refuse_tables(inputs: Sequence[Any], option: str) -> None:
     for each in inputs:
-        if hasattr(each, "columns") or str(each).lower().endswith(_TABLE_SUFFIXES):
+        if hasattr(each, "columns") or str(each).lower().removesuffix(".gz").endswith(
+            _TABLE_SUFFIXES
+        ):
             name = "a table" if hasattr(each, "columns") else str(each)
             raise FeatlogError(f"{name} is no source file; name its column of code with {option}")

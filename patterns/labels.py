@@ -12,13 +12,8 @@ from typing import NamedTuple
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.features.levels import FUNCTION, Level
 from featlog.extractor.features.table import KEY_COLUMNS
-from featlog.extractor.project.spreadsheet import (
-    Row,
-    Sheet,
-    looks_numeric,
-    read_numbers,
-    read_sheet,
-)
+from featlog.extractor.project.table_files import Table, plain_name, read_table
+from featlog.extractor.project.written_numbers import looks_numeric, read_numbers
 
 _LEVELS = ("function", "file", "program")
 _KEYS = ("program", "file", "function", "line")
@@ -31,6 +26,7 @@ Key = Mapping[str, str]
 
 class Label(NamedTuple):
     line: int
+    """In Parquet or JSON, it is the number of the row."""
     key: Key
     value: float | str
 
@@ -56,61 +52,71 @@ def read_labels(
     They are of the `inner` level if the file has all its keys or, if the user has named that level,
     any that a function lacks.
     """
-    sheet = read_sheet(path, _LEVELS)
-    level = next(level for level in _LEVELS if level in sheet.header)
+    table = read_table(path, _is_header)
+    header = list(map(plain_name, table.names))
+    level = next((level for level in _LEVELS if level in header), None)
+    if level is None:
+        raise FeatlogError(
+            f"{path}: no row is a header; it needs a column called {' or '.join(_LEVELS)}, and one "
+            "for the label, with commas, semicolons or tabs between them"
+        )
     names = KEY_COLUMNS[level]
     if inner:
-        own = [name.casefold() in sheet.header for name in inner.keys if name not in FUNCTION.keys]
+        own = [name.casefold() in header for name in inner.keys if name not in FUNCTION.keys]
         if all(own) or (is_named and any(own)):
             level, names = inner.name, inner.keys
-    keys = {n: _position(sheet, n.casefold()) for n in names if n.casefold() in sheet.header}
-    position = _position(sheet, _label_column(sheet, column, {*_KEYS, *map(str.casefold, keys)}))
-    cells = [(row, row.cells[position]) for row in sheet.rows]
-    blank = [row.line for row, cell in cells if cell.casefold() in _MISSING]
-    cells = [(row, cell) for row, cell in cells if cell.casefold() not in _MISSING]
+    keys = {name: _texts(table, name) for name in names if name.casefold() in header}
+    column = _label_column(path, header, column, {*_KEYS, *map(str.casefold, keys)})
+    texts, given = _texts(table, column), table.values(column)
+    cells = {row: cell for row, cell in enumerate(texts) if cell.casefold() not in _MISSING}
     if not cells:
-        raise FeatlogError(f"{path}: the column `{sheet.header[position]}` has no labels")
+        raise FeatlogError(f"{path}: the column `{column}` has no labels")
     values: list[float | str]
-    if not classes and 2 * sum(looks_numeric(cell) for _, cell in cells) >= len(cells):
-        advice = "write all numbers one way, or pass --classes if the labels are names"
-        values = [*read_numbers(sheet, cells, advice)]
+    if classes or 2 * sum(map(looks_numeric, cells.values())) < len(cells):
+        values = [" ".join(_folded(cell).split()) for cell in cells.values()]
+    elif all(isinstance(given[row], int | float) and looks_numeric(cells[row]) for row in cells):
+        values = [float(cell) for cell in cells.values()]
     else:
-        values = [" ".join(_folded(cell).split()) for _, cell in cells]
+        advice = "write all numbers one way, or pass --classes if the labels are names"
+        values = [*read_numbers(table, cells, advice)]
+    lines = table.lines or range(1, len(texts) + 1)
     labels = [
-        Label(row.line, _key(sheet, row, keys), value)
-        for (row, _), value in zip(cells, values, strict=True)
+        Label(lines[row], _key(table, row, keys), value)
+        for row, value in zip(cells, values, strict=True)
     ]
-    return Labels(path, level, labels, blank)
+    return Labels(path, level, labels, [x for row, x in enumerate(lines) if row not in cells])
 
 
-def _label_column(sheet: Sheet, column: str | None, keys: set[str]) -> str:
-    others = [name for name in sheet.header if name and name not in keys]
+def _is_header(names: Sequence[str]) -> bool:
+    return len(set(names) - {""}) > 1 and any(level in names for level in _LEVELS)
+
+
+def _texts(table: Table, name: str) -> list[str]:
+    return ["" if value is None else str(value).strip() for value in table.values(name)]
+
+
+def _label_column(path: Path, header: Sequence[str], column: str | None, keys: set[str]) -> str:
+    others = [name for name in header if name and name not in keys]
     if column is None and (len(others) == 1 or "label" in others):
         return others[0] if len(others) == 1 else "label"
-    if column is not None and column.strip().casefold() in others:
-        return column.strip().casefold()
+    if column is not None and plain_name(column) in others:
+        return column
     if not others:
-        raise FeatlogError(f"{sheet.path}: there is no column of labels beside the keys")
+        raise FeatlogError(f"{path}: there is no column of labels beside the keys")
     cause = f"there is no column `{column}`" if column else "several columns could be the label"
-    raise FeatlogError(f"{sheet.path}: {cause}; pick one of {', '.join(others)} with --label")
+    raise FeatlogError(f"{path}: {cause}; pick one of {', '.join(others)} with --label")
 
 
-def _position(sheet: Sheet, name: str) -> int:
-    if sheet.header.count(name) > 1:
-        raise FeatlogError(f"{sheet.path}: two columns are called `{name}`")
-    return sheet.header.index(name)
-
-
-def _key(sheet: Sheet, row: Row, positions: Mapping[str, int]) -> Key:
+def _key(table: Table, row: int, columns: Mapping[str, Sequence[str]]) -> Key:
     # featlog's own tables put an apostrophe before what a spreadsheet would take for a formula.
-    key = {name: row.cells[position].removeprefix("'") for name, position in positions.items()}
+    key = {name: cells[row].removeprefix("'") for name, cells in columns.items()}
     for name in _NUMBERED_KEYS.intersection(key):
         whole = re.sub(r"[.,]0{1,2}$", "", cell := key.pop(name))
         if re.fullmatch(r"[0-9]{1,9}|[0-9]{1,3}(\W[0-9]{3})+", whole):
             key[name] = str(int(re.sub(r"\W", "", whole)))
         elif cell:
-            raise sheet.error(row, f"the {name} `{cell}` is not a whole number")
-    return {name: key[name] for name in positions if name in key}
+            raise table.error(row, f"the {name} `{cell}` is not a whole number")
+    return {name: key[name] for name in columns if name in key}
 
 
 def _folded(name: str) -> str:
@@ -133,6 +139,10 @@ class RowFinder:
             for number, row in enumerate(self._rows):
                 self._indices[names][tuple(_folded(row[name]) for name in names)].append(number)
         found = self._indices[names].get(tuple(map(_folded, exact.values())), [])
+        # A path that leads to a file stands for that file alone.
+        for name in ("file", "program"):
+            if os.path.exists(path := exact.get(name, "")):
+                found = [n for n in found if self._rows[n][name] == path]
         return [n for n in found if exact.items() <= self._rows[n].items()] or found
 
     def _exact(self, key: Key) -> dict[str, str]:

@@ -15,10 +15,11 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import FeatlogError, FeatlogWarning
+from ..project.exact_columns import column_of
 from ..project.names import printable
 from .fingerprint import Fingerprint, Revisions, Signature, oldest
 from .table import FORMAT_VERSION, KEY_COLUMNS, FeatureTable, with_vectors
-from .writers import MISSING_CELLS, RECORD_KEY, SPARSE_NPZ_VERSION, npz_name
+from .writers import EXACT_KEYS, MISSING_CELLS, RECORD_KEY, SPARSE_NPZ_VERSION, npz_name
 
 if TYPE_CHECKING:
     from .vectors import Vector
@@ -123,12 +124,7 @@ def _read_npz(stream: BinaryIO) -> _Content:
         written = json.loads(stored[RECORD_KEY].item())
         is_sparse = "vectors" in written
         record = _checked(written, SPARSE_NPZ_VERSION if is_sparse else FORMAT_VERSION)
-        columns = {
-            name: pa.array(
-                stored[npz_name(name, is_sparse)], mask=stored.get(MISSING_CELLS.format(name))
-            )
-            for name in record.keys
-        }
+        columns = _key_columns(stored, record.keys, is_sparse=is_sparse)
         names, are_whole = stored["columns"].tolist(), stored["is_integer"]
         spans = _spans(record, len(names))
         dense, vectors = _sparse_features(stored, spans) if is_sparse else (stored["features"], [])
@@ -137,6 +133,15 @@ def _read_npz(stream: BinaryIO) -> _Content:
             column = pa.array(values, mask=np.isnan(values))
             columns[name] = column.cast(pa.int64()) if is_whole else column
     return pa.table(columns), record, vectors
+
+
+def _key_columns(stored: Any, names: Sequence[str], *, is_sparse: bool) -> dict[str, Any]:
+    if EXACT_KEYS in stored:
+        keys = pa.ipc.open_stream(stored[EXACT_KEYS].tobytes()).read_all()
+        keys.validate(full=True)
+        return {name: keys[name] for name in names}
+    masks = {name: stored.get(MISSING_CELLS.format(name)) for name in names}
+    return {name: pa.array(stored[npz_name(name, is_sparse)], mask=masks[name]) for name in names}
 
 
 def _sparse_features(stored: Any, spans: Sequence[range]) -> "tuple[Any, list[Vector]]":
@@ -183,7 +188,7 @@ def _read_json_lines(stream: BinaryIO) -> _Content:
     _check_whole(numbered, printable(stream.name))
     for number, other in by_revisions.values():
         first.warn_of_corrections(other, f"line 1 of {printable(stream.name)}", f"line {number}")
-    arrays = {name: pa.array(values) for name, values in columns.items()}
+    arrays = {name: (column_of if name in keys else pa.array)(x) for name, x in columns.items()}
     typed = {n: a.cast(pa.float64()) if a.type == pa.null() else a for n, a in arrays.items()}
     found = _Record(first.level, first.fingerprint, oldest(by_revisions), keys, widths, (*flags,))
     return _split([pa.table(typed)], found)

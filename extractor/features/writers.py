@@ -15,18 +15,23 @@ import pyarrow as pa
 
 from ..options import PathLike
 from ..output import writing
+from ..project.exact_columns import values_of
 from .table import RECORD_KEY as RECORD_KEY
 from .table import FeatureTable, parts_of, pieces_of, replaced
 
 SPARSE_NPZ_VERSION = 2
 MISSING_CELLS = "featlog.missing.{}"
 """The array that marks the empty cells of a key column."""
+EXACT_KEYS = "featlog.keys"
+"""The key columns in Arrow's stream format, if plain arrays can't hold them unchanged."""
 
 _SPARSE_ARRAYS = ("data", "indices", "indptr", "format", "shape", "_is_array")
 _CELLS_AT_ONCE = 2**20
+# NumPy pads each text of an array to the length of the longest.
+_MOST_PADDED_CHARACTERS = 2**28
 _ZIP_EPOCH = (1980, 1, 1, 0, 0, 0)
 # A leading apostrophe gets another one too, so that removing one always gives the text back.
-_FORMULA_START = re.compile(r"['\t\r\n]|\s*[-=+@]")
+_FORMULA_START = re.compile(r"(?![-+][0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?\Z)(['\t\r\n]|\s*[-=+@])")
 # Spreadsheets in many locales split at semicolons or tabs.
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
@@ -80,7 +85,7 @@ def _as_text(value: object) -> str:
 
 def _rows(data: pa.Table) -> Iterator[tuple[Any, ...]]:
     for batch in data.to_batches(max(64, _CELLS_AT_ONCE // max(1, data.num_columns))):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        yield from zip(*map(values_of, batch.columns), strict=True)
 
 
 def _record(data: pa.Table) -> str:
@@ -88,7 +93,7 @@ def _record(data: pa.Table) -> str:
 
 
 def _write_csv_bytes(pieces: Iterable[pa.Table], count: int, stream: BinaryIO) -> None:
-    text_stream = io.TextIOWrapper(stream, encoding="utf-8", newline="")
+    text_stream = io.TextIOWrapper(stream, "utf-8", "backslashreplace", newline="")
     write_csv(pieces, text_stream)
     text_stream.detach()
 
@@ -142,10 +147,7 @@ def _write_npz(table: FeatureTable, stream: BinaryIO) -> None:
         "columns": np.array(table.columns, dtype=str),
         "is_integer": np.array(is_integer, bool),
     }
-    for name in table.key_columns:
-        arrays[npz_name(name, bool(vectors))] = _key_array(data[name])
-        if data[name].null_count:
-            arrays[MISSING_CELLS.format(name)] = np.asarray(data[name].is_null())
+    arrays |= _key_arrays(data.select(table.key_columns), is_sparse=bool(vectors))
     arrays[RECORD_KEY] = np.array(json.dumps(record))
     write_arrays(arrays, stream)
 
@@ -161,15 +163,42 @@ def _sparse_arrays(table: FeatureTable) -> dict[str, Any]:
     return arrays | {"format": np.array(b"csr"), "_is_array": np.array(True)}
 
 
-def _key_array(column: pa.ChunkedArray) -> Any:
-    kind = column.type
-    if pa.types.is_floating(kind) or (pa.types.is_integer(kind) and column.null_count):
-        return np.array(column.to_pylist(), np.float64)
-    if pa.types.is_integer(kind):
-        return np.array(column.to_pylist(), np.uint64 if kind == pa.uint64() else np.int64)
+def _key_arrays(keys: pa.Table, *, is_sparse: bool) -> dict[str, Any]:
+    arrays, are_exact = {}, True
+    for name, column in zip(keys.column_names, keys.columns, strict=True):
+        if (plain := _plain_array(column)) is not None:
+            arrays[npz_name(name, is_sparse)] = plain
+        if column.null_count:
+            arrays[MISSING_CELLS.format(name)] = np.asarray(column.is_null())
+        are_exact &= plain is not None and _holds_exactly(plain, column)
+    if not are_exact:
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, keys.schema.remove_metadata()) as writer:
+            writer.write_table(keys.combine_chunks())
+        arrays[EXACT_KEYS] = np.frombuffer(sink.getvalue(), np.uint8)
+    return arrays
+
+
+def _holds_exactly(plain: Any, column: pa.ChunkedArray) -> bool:
+    pairs = zip(column.to_pylist(), plain.tolist(), strict=True)
+    is_same_type = pa.from_numpy_dtype(plain.dtype) == column.type
+    return is_same_type and all(value is None or value == held for value, held in pairs)
+
+
+def _plain_array(column: pa.ChunkedArray) -> Any:
+    """It is None for texts that would take too much memory."""
+    kind, values = column.type, values_of(column)
+    if pa.types.is_integer(kind) and not column.null_count:
+        return np.array(values, np.uint64 if kind == pa.uint64() else np.int64)
+    if pa.types.is_floating(kind) or (
+        pa.types.is_integer(kind) and all(x is None or abs(x) <= 2**53 for x in values)
+    ):
+        return np.array(values, np.float64)
     if pa.types.is_boolean(kind) and not column.null_count:
-        return np.array(column.to_pylist(), bool)
-    return np.array(list(map(_as_text, column.to_pylist())), str)
+        return np.array(values, bool)
+    texts = list(map(_as_text, values))
+    is_modest = len(texts) * max(map(len, texts), default=0) <= _MOST_PADDED_CHARACTERS
+    return np.array(texts, str) if is_modest else None
 
 
 def write_arrays(arrays: Mapping[str, Any], stream: BinaryIO) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,13 @@ from featlog.datalog.tables import Row
 from ..errors import FeatlogError
 from ..options import PathLike
 from .names import printable
-from .spreadsheet import looks_numeric, read_columns, read_numbers
+from .table_files import SUFFIXES as TABLE_SUFFIXES
+from .table_files import Table, content_of, plain_name, read_table, unzipped
+from .written_numbers import looks_numeric, read_numbers
 
-SUFFIXES = (".tsv", ".csv", ".parquet", ".facts")
+SUFFIXES = (*TABLE_SUFFIXES, ".facts")
 
+_TEXT_SUFFIXES = (".csv", ".tsv")
 _WHOLE = re.compile(r"[-+]?[0-9]{1,30}")
 
 
@@ -33,75 +37,60 @@ def listed_files(paths: Sequence[PathLike]) -> list[Path]:
             raise FeatlogError(
                 f"can't read facts from {printable(path)}: {error.strerror}"
             ) from None
-        if inside is None and path.suffix.lower() not in SUFFIXES:
+        if inside is None and _suffix(path) not in SUFFIXES:
             raise FeatlogError(f"{printable(path)}: a file of facts ends in {', '.join(SUFFIXES)}")
-        files += [each for each in inside or [path] if each.suffix.lower() in SUFFIXES]
+        files += [each for each in inside or [path] if _suffix(each) in SUFFIXES]
     return list({os.path.realpath(file): file for file in files}.values())
 
 
+def _suffix(path: Path) -> str:
+    return unzipped(path).suffix.lower()
+
+
 def read_facts(path: Path, relation: Relation, style: FileFormat) -> list[Row]:
-    """A `.facts` file, or one whose `.input` describes its form, is read as Soufflé would."""
-    if path.suffix.lower() == ".parquet":
-        return _parquet_rows(path, relation)
-    if path.suffix.lower() == ".facts" or style._replace(filename=None) != FileFormat():
-        return list(parse_rows(_content(path), relation, style, printable(path), {}))
-    sheet = read_columns(path, [column.name.casefold() for column in relation.columns])
-    columns: list[Sequence[Any]] = []
-    for place, column in enumerate(relation.columns):
-        cells = [(row, row.cells[place]) for row in sheet.rows]
-        values: Sequence[Any] = [cell for _, cell in cells]
-        if column.primitive == "symbol":
-            # featlog's own tables put an apostrophe before what looks like a formula.
-            values = [re.sub(r"^'(?=[-=+@'])", "", cell) for cell in values]
-        elif column.primitive != "float" and all(map(_WHOLE.fullmatch, values)):
-            values = list(map(int, values))
-        else:
-            for row in (row for row, cell in cells if not cell):
-                raise sheet.error(row, f"`{column.name}` is empty; a fact needs all its values")
-            advice = f"`{column.name}` is a {column.primitive}"
-            advice += ", and a header must name all columns" * (not looks_numeric(values[0]))
-            values = read_numbers(sheet, cells, advice)
-        places = (f"{path}:{row.line}" for row in sheet.rows)
-        columns.append([_checked(x, column, at) for x, at in zip(values, places, strict=True)])
+    """A `.facts` file, or text whose `.input` describes its form, is read as Soufflé would."""
+    is_described = style._replace(filename=None) != FileFormat()
+    if _suffix(path) == ".facts" or (is_described and _suffix(path) in _TEXT_SUFFIXES):
+        return list(parse_rows(content_of(path), relation, style, printable(path), {}))
+    names = [column.name for column in relation.columns]
+    table = read_table(path, set(map(plain_name, names)).issubset, names)
+    if not table.names:
+        return []
+    columns = [
+        [_checked(x, column, table, row) for row, x in enumerate(_values(table, column))]
+        for column in relation.columns
+    ]
     return list(zip(*columns, strict=True))
 
 
-def _content(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise FeatlogError(f"can't read {printable(path)}: {error.strerror}") from None
+def _values(table: Table, column: Column) -> Sequence[Any]:
+    if not table.lines:
+        return table.values(column.name)
+    cells = [cell.strip() for cell in table.values(column.name)]
+    if column.primitive == "symbol":
+        # featlog's own tables put an apostrophe before what looks like a formula.
+        return [re.sub(r"^'(?=[-=+@'])", "", cell) for cell in cells]
+    if column.primitive != "float" and all(map(_WHOLE.fullmatch, cells)):
+        return list(map(int, cells))
+    if "" in cells:
+        raise table.error(cells.index(""), f"`{column.name}` is empty; a fact needs all its values")
+    advice = f"`{column.name}` is a {column.primitive}"
+    if not looks_numeric(cells[0]):
+        advice += ", and a header must name all columns"
+    numbers = read_numbers(table, dict(enumerate(cells)), advice)
+    # A float would round a long whole number.
+    return [int(x) if _WHOLE.fullmatch(x) else n for x, n in zip(cells, numbers, strict=True)]
 
 
-def _parquet_rows(path: Path, relation: Relation) -> list[Row]:
-    import pyarrow as pa
-    import pyarrow.parquet
-
-    try:
-        table = pyarrow.parquet.ParquetFile(pa.BufferReader(_content(path))).read(use_threads=False)
-    except (pa.ArrowException, OSError):
-        raise FeatlogError(f"{printable(path)}: it is damaged, or is not Parquet") from None
-    header = [name.strip().casefold() for name in table.column_names]
-    columns = []
-    for column in relation.columns:
-        if header.count(column.name.casefold()) != 1:
-            raise FeatlogError(
-                f"{printable(path)}: it needs one column called `{column.name}`, "
-                f"and has {', '.join(table.column_names)}"
-            )
-        values = enumerate(table.column(header.index(column.name.casefold())).to_pylist(), 1)
-        columns.append([_checked(x, column, f"{path}: row {row}") for row, x in values])
-    return list(zip(*columns, strict=True))
-
-
-def _checked(value: object, column: Column, place: str) -> int | float | str:
+def _checked(value: object, column: Column, table: Table, row: int) -> int | float | str:
     if column.primitive == "symbol":
         if isinstance(value, str | int):
-            return str(value)
+            return str(value).encode(errors="backslashreplace").decode()
     elif isinstance(value, int | float) and value == value:
         if column.primitive == "float":
-            return float(value)
-        if value % 1 == 0 and int(value) in INTEGER_RANGES[column.primitive]:
+            with suppress(OverflowError):
+                return float(value)
+        elif value % 1 == 0 and int(value) in INTEGER_RANGES[column.primitive]:
             return int(value)
     shown = "an empty cell" if value is None else f"`{value}`"
-    raise FeatlogError(f"{place}: {shown} does not fit the {column.primitive} `{column.name}`")
+    raise table.error(row, f"{shown} does not fit the {column.primitive} `{column.name}`")

@@ -2,8 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePosixPath
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from ..errors import FeatlogError
 from .model import Project
@@ -18,35 +18,76 @@ class FileMatcher:
         self._roots = [root if root.is_dir() else root.parent for root in roots]
         folders = (unit.directory for program in project.programs for unit in program.units)
         self._folders = list(dict.fromkeys([*self._roots, *folders]))
+        self._above = {Path.cwd(), *(x for root in self._roots for x in (root, *root.parents))}
         self._by_last_name = defaultdict(list)
         for name in sorted(self._files):
             self._by_last_name[os.path.basename(name)].append(name)
 
-    def find(self, spelled: str, origin: Path) -> str | None:
-        """`origin` is the file that holds the path."""
-        path = PurePosixPath(spelled.replace("\\", "/").replace("\0", "?"))
-        for folders in ([Path.cwd()], [origin.absolute().parent], self._folders):
-            there = [folder / path for folder in folders if os.path.isfile(folder / path)]
-            names = list(dict.fromkeys(map(self._names.display, there)))
-            if known := [name for name in names if name in self._files]:
-                return self._only(known, spelled, origin)
-            if there and path.is_absolute():
-                return None
-        parts = tuple(part for part in path.parts if part not in ("/", ".."))
-        shared = {name: self._shared_end(parts, name) for name in self._by_last_name[path.name]}
-        longest = [name for name, n in shared.items() if n == max(shared.values()) > 0]
-        return self._only(longest, spelled, origin) if longest else None
+    def match(self, spellings: Collection[str], origin: Path) -> dict[str, str]:
+        """The table's name for each path that surely stands for one of its files.
 
-    def _shared_end(self, parts: tuple[str, ...], name: str) -> int:
-        """The path may lack the first folders, or be from a copy of the project elsewhere."""
+        `origin` is the file that holds the paths.
+        """
+        names: dict[str, str] = {}
+        copies: dict[str, dict[str, PurePosixPath]] = defaultdict(dict)
+        for spelled in sorted(spellings):
+            path = PurePosixPath(spelled.replace("\\", "/").replace("\0", "?"))
+            if here := self._existing(path, origin):
+                if not self._files.isdisjoint(here):
+                    names[spelled] = _only(here, spelled, origin)
+            elif alike := self._ending_alike(path):
+                name = _only(alike, spelled, origin)
+                if _shared_end(path, name) == len(_parts(path)):
+                    names[spelled] = name
+                else:
+                    copies[name][spelled] = path
+        # Of several files of a copy that end alike, only one can be the file that is here.
+        taken = set(names.values())
+        for name, paths in copies.items():
+            longest = max(_shared_end(path, name) for path in paths.values())
+            best = {x: path for x, path in paths.items() if _shared_end(path, name) == longest}
+            if name not in taken and len(set(best.values())) == 1:
+                names |= dict.fromkeys(best, name)
+        return names
+
+    def _existing(self, path: PurePosixPath, origin: Path) -> list[str]:
+        """A path that leads to a file stands for that file, whether or not it was read."""
+        for folders in ([Path.cwd()], [origin.absolute().parent], self._folders):
+            if there := [folder / path for folder in folders if os.path.isfile(folder / path)]:
+                return list(dict.fromkeys(map(self._names.display, there)))
+        return []
+
+    def _ending_alike(self, path: PurePosixPath) -> list[str]:
+        """The path may lack its first folders, or be from a copy of the project elsewhere."""
+        parts = _parts(path)
+        shared = {name: _shared_end(path, name) for name in self._by_last_name[path.name]}
+        longest = max(shared.values(), default=0)
+        longer_ends = (Path(*parts[k:]) for k in range(len(parts) - longest))
+        if any(os.path.isfile(folder / end) for end in longer_ends for folder in self._above):
+            return []
+        alike = [name for name, count in shared.items() if count == longest]
+        if longest == len(parts):
+            return alike
+        is_absolute = path.is_absolute() or PureWindowsPath(path).is_absolute()
+        return [name for name in alike if is_absolute and self._is_told(name, longest)]
+
+    def _is_told(self, name: str, count: int) -> bool:
+        """Whether that many of a file's last parts hold its place in the project, and a folder."""
         real = real_path(Path(name))
         within = [real.relative_to(root).parts for root in self._roots if real.is_relative_to(root)]
-        count = sum(parts[-k:] == real.parts[-k:] for k in range(1, len(parts) + 1))
-        return count if count >= min(map(len, [parts, Path(name).parts, *within])) else 0
+        return count >= min([len(Path(name).parts), *(max(len(parts), 2) for parts in within)])
 
-    def _only(self, names: Sequence[str], spelled: str, origin: Path) -> str:
-        if len(names) > 1:
-            raise FeatlogError(
-                f"{origin}: `{spelled}` may be {a_few(names)}; give more of its path"
-            )
-        return names[0]
+
+def _parts(path: PurePosixPath) -> tuple[str, ...]:
+    return tuple(part for part in path.parts if part not in ("/", ".."))
+
+
+def _shared_end(path: PurePosixPath, name: str) -> int:
+    parts, own = _parts(path), real_path(Path(name)).parts
+    return sum(parts[-k:] == own[-k:] for k in range(1, len(parts) + 1))
+
+
+def _only(names: Sequence[str], spelled: str, origin: Path) -> str:
+    if len(names) > 1:
+        raise FeatlogError(f"{origin}: `{spelled}` may be {a_few(names)}; give more of its path")
+    return names[0]

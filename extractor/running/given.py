@@ -15,12 +15,15 @@ from ..facts.schema import extent_of, holds_entities
 from ..frontends import is_users_input
 from ..options import PathLike
 from ..project import Project
-from ..project.fact_files import SUFFIXES, listed_files, read_facts
+from ..project.fact_files import listed_files, read_facts
 from ..project.file_matching import FileMatcher
 from ..project.names import a_few
+from ..project.table_files import unzipped
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+_NOT_READ = "a path must lead to a file with functions, or end as only that file's path does"
 
 
 class GivenFacts:
@@ -67,17 +70,20 @@ class GivenFacts:
                     tuple(names.get(str(x), x) if k in places else x for k, x in enumerate(row))
                     for row in own
                 )
-                self._warn([f"{path} has no facts"] * (not own))
+                if not own:
+                    self._warn([f"{path} has no facts"])
             self._tables[relation] = table_of(relation, list(rows))
         return {relation.key: self._tables[relation] for relation in needed}
 
     def _names_in(self, path: Path, spelled: set[str], matcher: FileMatcher) -> dict[str, str]:
-        names = {each: name for each in spelled if (name := matcher.find(each, path))}
+        names = matcher.match(spelled, path)
         if strays := a_few(sorted(spelled - names.keys())):
             if names:
-                self._note(f"{path}: no function lies in {strays}")
+                self._note(f"{path}: the facts about {strays} join nothing: {_NOT_READ}")
             else:
-                self._warn([f"{path}: no fact joins the code, which has none of {strays}"])
+                self._warn(
+                    [f"{path}: no fact joins the code, which has none of {strays}: {_NOT_READ}"]
+                )
         return names
 
     def _files_of(self, rules: RuleSet, relation: Relation) -> dict[Path, FileFormat]:
@@ -88,7 +94,7 @@ class GivenFacts:
             for key, style in inputs
             for path in self._files
             if key == relation.key
-            and path.stem.casefold() in map(str.casefold, _stems(relation, style))
+            and unzipped(path).stem.casefold() in map(str.casefold, _stems(relation, style))
         }
         if found:
             return found
@@ -100,13 +106,13 @@ class GivenFacts:
         )
         raise relation.location.error(
             f"`{relation.name}` is an `.input`, and its facts are {given}",
-            f"pass --facts with a file {relation.name}{' or '.join(SUFFIXES)}, or with its folder",
+            f"pass --facts with a table such as {relation.name}.csv, or with its folder",
         )
 
 
 def _stems(relation: Relation, style: FileFormat) -> list[str]:
     if style.filename:
-        return [Path(style.filename).stem]
+        return [unzipped(Path(style.filename)).stem]
     return [relation.name, relation.name.rpartition(".")[2]]
 
 

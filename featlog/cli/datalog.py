@@ -25,6 +25,10 @@ def datalog(
         list[Path] | None,
         Option("--include-dir", "-I", metavar="DIR", help="Where `.include` looks."),
     ] = None,
+    allow_outside: Annotated[
+        bool,
+        Option("--allow-outside", help="Let the program read and write outside -F and -D."),
+    ] = False,
     functors: options.Functors = None,
     engine: options.Engine = "auto",
     time_limit: options.TimeLimit = DEFAULT_LIMITS.seconds,
@@ -39,6 +43,7 @@ def datalog(
         facts,
         output,
         include_dirs=folders,
+        allow_outside=allow_outside,
         engine=engine,
         limits=limits,
         functors=functions_in(functors),

@@ -75,7 +75,8 @@ def fit(
 
 def _check_label(code: Code, code_column: str, label: str) -> None:
     """Before hours go into the snippets."""
-    from featlog.extractor.project.snippet_tables import find_column, read_snippets
+    from featlog.extractor.project.snippet_tables import read_snippets
+    from featlog.extractor.project.table_files import find_column
 
     find_column(read_snippets(code.paths, code_column).others.column_names, label)
 

@@ -117,3 +117,11 @@ def test_swi_prolog_consults_the_facts(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     codes = ",".join(str(ord(character)) for character in FACTS["call"][0][1])
     assert (done.stdout, done.stderr) == (f"[-1,0.25,{codes}]", "")
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(("kind", "text"), [("number", "0x10"), ("number", "1 "), ("float", "1 ")])
+def test_the_line_ending_does_not_change_what_is_a_number(cli, write, ending, kind, text):
+    write("a.facts", (text + ending).encode())
+    result = cli("datalog", write("p.dl", f".decl a(x: {kind}) .input a .output a"))
+    assert f"does not fit the {kind} column" in result.err

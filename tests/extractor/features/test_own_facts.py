@@ -1,5 +1,6 @@
 """`.input` relations, and `--facts`."""
 
+import gzip
 from pathlib import Path
 
 import pandas as pd
@@ -36,6 +37,9 @@ def weights(cli, *words):
         ("samples.tsv", "p/src/a.c\t2\t1.5\n"),
         ("samples.facts", "p/src/a.c\t2\t1.5\n"),
         ("Samples.CSV", "Run 4\n\nN;Note;FILE;Line\r\n1,5;x;p/src/a.c;2\r\n;;;\r\n"),
+        ("samples.json", '[{"file": "p/src/a.c", "line": 2, "n": 1.5}]'),
+        ("samples.facts.gz", gzip.compress(b"p/src/a.c\t2\t1.5\n")),
+        ("samples.csv.gz", gzip.compress(b'p/src/a.c, 2, "1,5" \n')),
         ("other.csv", "file,line,n\np/src/a.c,2.0,1.5\np/src/a.c,2,1.5\n"),
     ],
 )
@@ -60,6 +64,28 @@ def test_a_path_matches_however_it_is_spelt(cli, path):
     row = {"n": [4], "line": [1], "file": [path.format(here=Path.cwd())]}
     pd.DataFrame(row).to_parquet("facts/samples.parquet")
     assert weights(cli, "--facts", "facts") == {"f": "4.0"}
+
+
+@pytest.mark.parametrize(
+    "stray",
+    ["p/tests/a.c", "tests/a.c", "gone/a.c", "/ci/tests/a.c", "/ci/gone/a.c", "/ci/vendor/src/a.c"],
+)
+def test_facts_about_another_file_of_the_name_join_nothing(cli, write, stray):
+    write("p/tests/a.c", "int t(void) { return 1; }\n")
+    write("p/vendor/src/a.c", "int v(void) { return 1; }\n")
+    result = cli("extract", "p/src", "--rules", "r.dl", "--facts", write("s.csv", f"{stray},1,9"))
+    assert [row["weight"] for row in result.rows] == ["", ""]
+    assert f"no fact joins the code, which has none of {stray}" in result.err
+
+
+def test_two_files_of_a_copy_never_land_on_one(cli, write):
+    facts = write("s.csv", "/ci/p/src/a.c,1,5\n/ci/p/old/src/a.c,2,900\n")
+    assert weights(cli, "--facts", facts) == {"f": "5.0"}
+
+
+def test_a_header_alone_gives_no_facts(cli, write):
+    result = cli("extract", "p", "--rules", "r.dl", "--facts", write("s.csv", "file,line,n\n"))
+    assert (result.status, "s.csv has no facts" in result.err) == (0, True)
 
 
 def test_facts_that_join_nothing_give_a_warning(write):
@@ -105,6 +131,7 @@ def test_the_authors_tools_see_them(cli, write):
         ("file,line,n\na.c,1.5,1\n", "samples.csv:2: `1.5` does not fit the number `line`"),
         ("a.c,1,\n", "samples.csv:1: `n` is empty"),
         ("path,line,n\na.c,1,1\n", "a header must name all columns"),
+        ('a.c,1,1\n"a.c,2,1\na.c,3,1\n', "samples.csv:2: this row can't be read"),
         ("b.c,1,1\n", "`b.c` may be p/lib/b.c, p/src/b.c"),
     ],
 )

@@ -1,5 +1,7 @@
 """Tables of snippets as their users save them, and the tables that come out."""
 
+import csv
+import gzip
 import json
 
 import numpy as np
@@ -26,7 +28,11 @@ def as_csv(**options):
     ("name", "content"),
     [
         ("t.csv", as_csv().encode()),
-        ("T.CSV", as_csv(sep=";").encode("cp1252")),
+        ("T.CSV", as_csv(sep=";").encode()),
+        ("t.csv", f"```csv\n{as_csv()}```\n".encode()),
+        ("t.csv.gz", gzip.compress(as_csv().encode())),
+        ("t.json", FRAME.to_json(orient="records", indent=2).encode()),
+        ("t.json.gz", gzip.compress(FRAME.to_json(orient="records", lines=True).encode())),
         ("t.tsv", as_csv(sep="\t").encode("utf-16")),
         ("t.csv", as_csv(lineterminator="\r\n").encode("utf-8-sig")),
         ("t.csv", f"My snippets\n\n{as_csv()}\n,,\n".encode()),
@@ -41,7 +47,7 @@ def as_csv(**options):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_each_way_to_save_a_table_gives_the_same_rows(write, name, content):
-    snippets, others = read_snippets([write(name, content)], "code")
+    snippets, others, _ = read_snippets([write(name, content)], "code")
     assert (snippets, others.to_pydict()) == (CODE, OTHERS)
 
 
@@ -50,24 +56,80 @@ def test_each_way_to_save_a_table_gives_the_same_rows(write, name, content):
     [
         ("t.csv", b"id,cod\n1,x\n", "there is no column `code`; did you mean `cod`"),
         ("t.csv", b"code,code\nx,y\n", "2 columns are called `code`"),
-        ("t.csv", b"id,code\n1,f(a,b);\n", "line 2 has 3 cells, and the header 2"),
-        ("t.csv", b'id,code\n1,"f();\n', "the row on line 2 can't be read"),
+        ("t.csv", b"id,code\n1,f(a,b);\n", "2: this row has 3 cells, and the header 2"),
+        ("t.csv", b'id,code\n1,"f();\n', "2: this row can't be read"),
+        ("t.csv", b"", "it has no columns"),
         ("t.csv", b"PK\x03\x04", "this is a workbook"),
-        ("t.jsonl", b'{"code": "x"}\n{"code": \n', "line 2 is not JSON"),
-        ("t.jsonl", b'["x"]\n', "line 1 is not an object"),
+        ("t.jsonl", b'{"code": "x"}\n{"code": \n', "2: this is not JSON"),
+        ("t.jsonl", b'["x"]\n', "1: a row must be an object"),
+        ("t.json", FRAME.to_json().encode(), "one object holds the whole table"),
+        ("t.csv", "id,code\nщи,x\n".encode("cp1251"), "2: the encoding of this line is not UTF-8"),
+        ("t.csv", b"1,a\n2,b\n3,c\nid,code\n4,d\n", "4: the header has rows above it"),
         ("t.parquet", b"id,code\n", "it is damaged, or is not Parquet"),
         ("t.xlsx", b"", "a table of snippets is a file that ends in"),
     ],
 )
 def test_a_table_that_cannot_be_read_is_named_with_the_cause(write, name, content, cause):
-    with pytest.raises(FeatlogError, match=f"^{name}: .*{cause}"):
+    with pytest.raises(FeatlogError, match=f"^{name}:.*{cause}"):
         read_snippets([write(name, content)], "code")
 
 
 def test_tables_are_joined_even_if_they_hold_only_code():
     tables = [pa.table({"code": ["a"]}), pd.DataFrame({"code": ["b"], "id": [1]})]
-    snippets, others = read_snippets(tables, "code")
+    snippets, others, _ = read_snippets(tables, "code")
     assert (snippets, others.to_pydict()) == (["a", "b"], {"id": [None, 1]})
+
+
+def test_an_empty_line_is_a_row_only_in_a_table_of_one_column(write):
+    assert read_snippets([write("a.csv", "code\na\n\nb\n\n")], "code").snippets == ["a", "", "b"]
+    snippets, _, warnings = read_snippets([write("b.csv", "id,code\n1,a\n,\n\n3,\n")], "code")
+    assert (snippets, warnings) == (["a", ""], ["b.csv: passed over 1 blank row, on line 3"])
+
+
+def test_numbers_in_one_file_join_text_in_another(write):
+    files = write("a.csv", "id,code\n12,a\n"), write("b.csv", 'id, code\n007, "b, c"\n')
+    snippets, others, _ = read_snippets(files, "code")
+    assert (snippets, others.to_pydict()) == (["a", "b, c"], {"id": ["12", "007"]})
+
+
+def passed_through(path):
+    with pytest.warns(featlog.FeatlogWarning):
+        return featlog.extract(path, code_column="code", sets="opcodes", language="c")
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".npz", ".parquet"])
+def test_json_values_come_back_unchanged(write, suffix):
+    columns = {
+        "id": [2**63 - 1, None, -(2**53) - 1],
+        "huge": [10**30, 1, None],
+        "mixed": [1, "1", True],
+        "number": [1, 2.5, None],
+        "flag": [True, None, False],
+        "text": ["007", "=1\0", ""],
+        "broken": ["\ud800", "é", None],
+        "nested": [{}, {"a": [1, None]}, {"b": {"c": 1.0}}],
+        "deep": [json.loads("[" * 99 + "]" * 99), None, None],
+        "regular": [[1], [], [2, 3]],
+    }
+    rows = [{"code": "", **{name: x[k] for name, x in columns.items()}} for k in range(3)]
+    passed_through(write("in.json", json.dumps(rows))).save(f"saved{suffix}")
+    featlog.FeatureTable.load(f"saved{suffix}").save("out.jsonl")
+    with open("out.jsonl") as lines:
+        rows = list(map(json.loads, lines))
+    assert repr({name: [row[name] for row in rows] for name in columns}) == repr(columns)
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".npz", ".parquet"])
+def test_cells_of_text_come_back_unchanged(write, suffix):
+    lines = [
+        "id,zeros,real,odd,huge,spaced,code",
+        '1234567890123456789,007,-0.50,nan,123456789012345678901234567890, a ,""',
+        ',1,+2,inf,1,"b\r\nc",""',
+    ]
+    passed_through(write("in.csv", "\n".join(lines).encode())).save(f"saved{suffix}")
+    featlog.FeatureTable.load(f"saved{suffix}").save("out.csv")
+    with open("in.csv", newline="") as given, open("out.csv", newline="") as written:
+        assert [x[:6] for x in csv.reader(written)] == [x[:6] for x in csv.reader(given)]
 
 
 def test_the_command_keeps_the_other_columns_and_counts_the_causes(cli, write):

@@ -1,0 +1,52 @@
+"""Holds the values that only pass through featlog in Arrow arrays, without changing any."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+
+_MOST_DEPTH = 20
+_SAMPLE_SIZE = 200
+
+
+def column_of(values: Sequence[Any]) -> Any:
+    """Values that no one Arrow type gives back unchanged are each kept as JSON."""
+    with suppress(pa.ArrowException, OverflowError, UnicodeError, TypeError):
+        # Objects that all have other members take quadratic memory, and a sample shows that first.
+        sample = values[:_SAMPLE_SIZE]
+        if _is_exact(pa.array(sample), sample) and _is_exact(column := pa.array(values), values):
+            return column
+    texts = [None if value is None else _as_json(value) for value in values]
+    return pa.array(texts, pa.json_())
+
+
+def values_of(column: Any) -> list[Any]:
+    """The values that `column_of` was given."""
+    values: list[Any] = column.to_pylist()
+    return [x and json.loads(x) for x in values] if column.type == pa.json_() else values
+
+
+def is_storable(kind: pa.DataType, depth: int = 0) -> bool:
+    """Parquet has no type for an object without members, and Arrow's files limit nesting."""
+    if depth > _MOST_DEPTH or kind == pa.struct([]):
+        return False
+    return all(is_storable(kind.field(k).type, depth + 1) for k in range(kind.num_fields))
+
+
+def _is_exact(column: Any, values: Sequence[Any]) -> bool:
+    """Arrow makes floats of whole numbers beside them, and gives all objects the same members."""
+    if not is_storable(column.type):
+        return False
+    if not (pa.types.is_nested(column.type) or pa.types.is_floating(column.type)):
+        return True
+    try:
+        return json.dumps(column.to_pylist()) == json.dumps(values)
+    except TypeError:  # They are dates or the like, which JSON would hold no better.
+        return True
+
+
+def _as_json(value: object) -> str:
+    text = json.dumps(value, default=str, ensure_ascii=False)
+    return text.encode(errors="backslashreplace").decode()
