@@ -21,6 +21,8 @@ class Body(NamedTuple):
     line: int
     language: str
     text: str
+    ragged: str
+    """With the last line of text before it, and the first after it."""
 
 
 def functions_of(project: Path) -> list[Body]:
@@ -40,7 +42,11 @@ def functions_of(project: Path) -> list[Body]:
             first -= 1
         if tag.get("end", 0) - first >= FEWEST_LINES:
             text = "\n".join(lines[first : tag["end"]]) + "\n"
-            bodies.append(Body(path, tag["name"], tag["line"], SUFFIXES[path.suffix], text))
+            before = [line for line in lines[max(0, first - 9) : first] if line.strip()][-1:]
+            after = [line for line in lines[tag["end"] : tag["end"] + 9] if line.strip()][:1]
+            ragged = "\n".join([*before, text, *after])
+            place = path, tag["name"], tag["line"]
+            bodies.append(Body(*place, SUFFIXES[path.suffix], text, ragged))
     return bodies
 
 

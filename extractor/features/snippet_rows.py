@@ -20,19 +20,22 @@ from .table import RECORD_KEY, FeatureTable, parts_of, replaced
 
 LEVEL = "snippet"
 OWN_KEYS = ("quality", "problem")
+DECLARATIONS = "declarations"
 
 # An .npz file has arrays of these names.
-_TAKEN = (*OWN_KEYS, RECORD_KEY, "features", "columns", "is_integer")
+_TAKEN = (RECORD_KEY, "features", "columns", "is_integer")
 
 
 def snippet_table(snippets: Snippets, catalog: Catalog, others: pa.Table) -> FeatureTable:
-    """Its keys are the `others`, then `quality` and `problem`. Its features are a program's."""
+    """Its keys are the `others`, then its own. Its features are a program's."""
+    own_keys = (*OWN_KEYS, DECLARATIONS) if snippets.options.declarations else OWN_KEYS
     layout = layout_for(catalog.rules, (key for f in catalog.features for key in f.relations))
     parts = [
-        _rows_of(group, make_table(snippets, catalog, PROGRAM)) for group in snippets.groups(layout)
+        _rows_of(group, make_table(snippets, catalog, PROGRAM), own_keys)
+        for group in snippets.groups(layout)
     ]
     data, vectors = parts_of(joined := FeatureTable.concat(parts))
-    taken = {*_TAKEN, *joined.columns}
+    taken = {*_TAKEN, *own_keys, *joined.columns}
     names = [_free_name(name, taken, others.column_names) for name in others.column_names]
     snippets.warnings += [
         f"the input's column `{old}` is called `{new}`, since the table has its own"
@@ -42,7 +45,7 @@ def snippet_table(snippets: Snippets, catalog: Catalog, others: pa.Table) -> Fea
     failed = zip(*(data[key].to_pylist() for key in OWN_KEYS), strict=True)
     problems = [Problem(f"row {n}", why) for n, (how, why) in enumerate(failed) if how == FAILED]
     whole = pa.Table.from_arrays([*others.columns, *data.columns], [*names, *data.column_names])
-    return replaced(joined, whole, vectors, key_columns=(*names, *OWN_KEYS), problems=problems)
+    return replaced(joined, whole, vectors, key_columns=(*names, *own_keys), problems=problems)
 
 
 def summary_of(table: FeatureTable) -> list[str]:
@@ -53,12 +56,14 @@ def summary_of(table: FeatureTable) -> list[str]:
     counts = ", ".join(f"{qualities[each]:,} {each}" for each in QUALITIES if qualities[each])
     causes = Counter((how, why.partition(": ")[0]) for how, why in rows if how in (SYNTAX, FAILED))
     return [
-        f"{plural(len(rows), LEVEL)}{': ' * bool(rows)}{counts}",
+        f"{plural(len(rows), LEVEL)}{': ' if rows else ''}{counts}",
         *(f"  {n:,} {quality}: {cause}" for (quality, cause), n in causes.most_common()),
     ]
 
 
-def _rows_of(readings: Sequence[Reading], programs: FeatureTable) -> FeatureTable:
+def _rows_of(
+    readings: Sequence[Reading], programs: FeatureTable, own_keys: Sequence[str]
+) -> FeatureTable:
     """A snippet that gave no program gets empty cells."""
     data, vectors = parts_of(programs)
     places = np.array([int(name) for (name,) in programs.keys], np.int64)
@@ -71,8 +76,10 @@ def _rows_of(readings: Sequence[Reading], programs: FeatureTable) -> FeatureTabl
     for known in (*(x.is_valid() for x in columns.values()), *(x.known for x in vectors)):
         has_value |= np.asarray(known)
     readings = [x if kept else _failed(x) for x, kept in zip(readings, has_value, strict=True)]
-    keys = {key: pa.array([getattr(x, key) for x in readings], pa.string()) for key in OWN_KEYS}
-    return replaced(programs, pa.table(keys | columns), vectors, level=LEVEL, key_columns=OWN_KEYS)
+    keys = {key: pa.array([getattr(x, key) for x in readings], pa.string()) for key in own_keys}
+    return replaced(
+        programs, pa.table(keys | columns), vectors, level=LEVEL, key_columns=tuple(own_keys)
+    )
 
 
 def _failed(reading: Reading) -> Reading:

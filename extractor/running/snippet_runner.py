@@ -7,16 +7,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import astuple, replace
+from functools import partial
 from pathlib import Path
 
 from ..facts.packing import pack, unpack
 from ..facts.store import users_store
 from ..frontends.base import code_digest
-from ..options import FILE_SECONDS, SNIPPET_SECONDS, Options
+from ..options import Options
 from ..snippets.model import FAILED, Readers, Reading, SnippetJob
 from ..toolchain.inputs import Inputs
 from ..toolchain.snapshot import Snapshot
-from .deadline import Overdue
+from .deadline import WAITING_FACTOR, Overdue, Stalled, within_cpu_time
 from .workers import WorkerDiedError, Workers, available_cores, in_order
 
 LARGEST_SNIPPET = 1_000_000
@@ -32,8 +33,7 @@ class SnippetRunner:
     def __init__(self, readers: Readers, options: Options) -> None:
         self._readers = readers
         self._threads = options.jobs or available_cores()
-        limit = options.file_time_limit
-        self._seconds = SNIPPET_SECONDS if limit == FILE_SECONDS and not readers.ir else limit
+        self._seconds = options.file_time_limit if readers.ir else options.snippet_time_limit
         self._cache = _Cache(readers) if options.cache else None
         self._compiled = Counter[str]()
         self._lock = threading.Lock()
@@ -78,9 +78,11 @@ class SnippetRunner:
         from ..snippets.reading import read_snippet
 
         try:
-            return self._workers.call(read_snippet, job, self._seconds)
+            return self._workers.call(partial(within_cpu_time, read_snippet, self._seconds), job)
+        except Stalled:
+            obstacle = f"was stopped after it had waited for {self._seconds * WAITING_FACTOR:g} s"
         except Overdue:
-            obstacle = f"was stopped at the limit of {self._seconds:g} s"
+            obstacle = f"was stopped at the limit of {self._seconds:g} s of CPU time"
         except WorkerDiedError:
             obstacle = "killed its worker"
         if job.obstacle:
@@ -122,10 +124,9 @@ class _Cache:
         *words, inputs, witness = json.loads(line)
         with suppress(OSError):
             if not inputs or self._snapshot.witness(Inputs(*map(tuple, inputs))) == witness:
-                quality, problem, language = words
-                return Reading(
-                    quality, problem, language, unpack(packed, self._layout) if packed else None
-                )
+                quality, problem, language, made_up = words
+                result = unpack(packed, self._layout) if packed else None
+                return Reading(quality, problem, language, result, declarations=made_up)
         return None
 
     def keep(self, text: bytes, reading: Reading) -> None:
@@ -138,7 +139,8 @@ class _Cache:
             seen = [astuple(inputs), snapshot.witness(inputs)] if inputs else [None, None]
         except OSError:
             return
-        line = json.dumps([reading.quality, reading.problem, reading.language, *seen]).encode()
+        words = reading.quality, reading.problem, reading.language, reading.declarations
+        line = json.dumps([*words, *seen]).encode()
         try:
             self._store.write(
                 self._key(text), line + b"\n" + (pack(reading.result) if reading.result else b"")

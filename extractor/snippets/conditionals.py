@@ -1,7 +1,7 @@
 """Keeps one arm of each `#if`, since a parser can't follow one that cuts through a statement."""
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container, Sequence
 
 _DIRECTIVE = re.compile(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b(.*)")
 _DEFINED = re.compile(r"defined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
@@ -12,7 +12,14 @@ _DEEPEST_CONDITION = 20
 
 def one_arm(text: str, known: Container[str]) -> str:
     """That which holds if only the `known` macros are defined. The lines stay where they are."""
+    chosen = _chosen(text, lambda word, condition: _holds(word, condition, known))
+    is_all_gone = "{" in text and "{" not in chosen  # It was cut with the `#if` around it.
+    return _chosen(text, lambda *_: True) if is_all_gone else chosen
+
+
+def _chosen(text: str, holds: Callable[[str, str], bool]) -> str:
     lines = text.split("\n")
+    unclosed = _unclosed(lines)
     is_on = True
     open_ones: list[tuple[bool, bool]] = []  # Whether it is in live code, and has had its arm.
     for number, line in enumerate(lines):
@@ -22,13 +29,24 @@ def one_arm(text: str, known: Container[str]) -> str:
                 open_ones.append((is_on, False))
             if open_ones:  # The snippet may have been cut from inside one.
                 is_live, is_done = open_ones.pop()
-                is_on = is_live and (
-                    word == "endif" or (not is_done and _holds(word, condition, known))
-                )
-                open_ones += [(is_live, is_done or is_on)] * (word != "endif")
+                is_taken = not is_done and (number in unclosed or holds(word, condition))
+                is_on = is_live and (word == "endif" or is_taken)
+                if word != "endif":
+                    open_ones.append((is_live, is_done or is_on))
         if found or not is_on:
-            lines[number] = "/*" * (is_on and line.count("/*") > line.count("*/"))
+            lines[number] = "/*" if is_on and line.count("/*") > line.count("*/") else ""
     return "\n".join(lines)
+
+
+def _unclosed(lines: Sequence[str]) -> set[int]:
+    """The lines of the conditions whose end was cut away. What follows them is the snippet."""
+    starts: list[int] = []
+    for number, found in enumerate(map(_DIRECTIVE.match, lines)):
+        if found and found[1].startswith("if"):
+            starts.append(number)
+        elif found and found[1] == "endif" and starts:
+            starts.pop()
+    return set(starts)
 
 
 def _holds(word: str, condition: str, known: Container[str]) -> bool:

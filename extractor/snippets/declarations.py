@@ -51,7 +51,8 @@ def declare(found: Inference, style: Style, is_cxx: bool, literals: Container[in
     values = [writer.value(name, unknown, numbers) for name, unknown in found.values.items()]
     records = writer.records()
     lines = [*enums, *(f"{tag};" for tag in writer.tags.values()), *types, *records, *values]
-    return "\n".join([*_anything(found) * is_cxx, *lines, ""])
+    hints = [f"#define {name}(...) (!!(__VA_ARGS__))" for name in found.hints]
+    return "\n".join([*(_anything(found) if is_cxx else ()), *hints, *lines, ""])
 
 
 class _Writer:
@@ -65,7 +66,7 @@ class _Writer:
         term = term.find()
         if self._style is Style.ONLY_OBJECTS and term.use is not Use.INTEGER:
             is_call = is_function and term.kind is Kind.FUNCTION
-            return f"{ANYTHING} {name}{self._parameters * is_call}"
+            return f"{ANYTHING} &{name}(...)" if is_call else f"{ANYTHING} {name}"
         for _ in range(_DEEPEST_TYPE):  # A type may point to itself.
             if term.kind is Kind.POINTER:
                 name, is_function = f"*{name}", True

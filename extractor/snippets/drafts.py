@@ -1,9 +1,9 @@
 """The texts that a snippet is tried as: as it is, and with what it lacks made up."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -14,8 +14,12 @@ from ..project.names import a_few
 from .conditionals import one_arm
 from .declarations import ANYTHING, Style, declare
 from .inference import Inference
-from .library import Names
+from .library import Names, Vocabulary
+from .loosening import without_library
+from .margins import is_code, without_strays
 from .members import HOLDER, detach
+from .own_macros import with_own_macros_expanded
+from .repairs import Refusal, repaired
 from .scopes import Unknown
 from .terms import Kind, Term
 from .tidying import as_function, tidy, with_explicit_int
@@ -24,12 +28,13 @@ from .tokens import Edits, Either
 _DEFINED = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 _LITERAL = re.compile(r"\b0[xX]([\da-fA-F]{1,8})|\b(\d{1,9})|'(.)'")
 _ESCAPED_CHARACTERS = {7, 8, 9, 10, 11, 12, 13, 27, 34, 39, 92}
-_QUOTED = re.compile(r"'([^']*)'")
+_MOST_ROUNDS = 12
 _UNDECLARED = re.compile(r"'(\w+)' (?:undeclared|was not declared)")
 _UNKNOWN_TYPE = re.compile(
     r"unknown type name '(\w+)|'(\w+)' (?:does not name a type|has not been declared)"
     r"|specifier-qualifier-list before '(\w+)"
 )
+_NO_MEMBER = re.compile(r"Anything'}? has no member named '(\w+)")
 _NAME_KINDS = (
     "identifier", "type_identifier", "namespace_identifier", "primitive_type", "true", "false",
     "null",
@@ -39,19 +44,28 @@ _KEPT = "__attribute__((used)) "
 
 
 class Draft(NamedTuple):
+    preamble: str
     declarations: str
+    """Those that were made up."""
     code: str
     """It has the snippet's lines."""
     readable: str
     """The text to take the syntax from."""
     guesses: str
     """What was made up; empty if nothing was."""
+    needs_headers: bool = True
+    """Whether the standard headers come before it."""
 
 
 class Drafts:
-    """Those of one snippet in one language. `learn` makes the next ones differ."""
+    """Those of one snippet in one language, from the most faithful to the least.
 
-    def __init__(self, text: str, language: str, library: Names) -> None:
+    Whoever tries them sets `refusal` after each, which decides the next.
+    """
+
+    def __init__(self, text: str, language: str, library: Names, has_headers: bool = False) -> None:
+        self.refusal = Refusal("")
+        self._given, self._has_headers = text, has_headers
         self._language, self._is_cxx = language, language == CXX
         self._text = with_explicit_int(text, self._is_cxx)
         self._macros = set(_DEFINED.findall(text))
@@ -60,6 +74,46 @@ class Drafts:
         self._renamed: set[str] = set()
         self._more_values: list[str] = []
         self._more_types: list[str] = []
+        self._more_members: list[str] = []
+        self._mended = ""
+
+    def __iter__(self) -> Iterator[Draft]:
+        if self._may_lack_nothing:
+            yield from self._rounds(self._plain, self._learn_clash)
+        if self._has_headers and not self.survey.hints:  # The standard ones may be in its way.
+            yield Draft("", "", self._given, self._given, "", needs_headers=False)
+        if not is_code(self.readable, self._language):
+            return
+        self._start_from(self.readable)
+        yield from self._in_each_style(is_brief=bool(self._macros))
+        if self._macros:
+            expanded = with_own_macros_expanded(self._one_arm, self._is_cxx)
+            self._macros = set(_DEFINED.findall(expanded))
+            self._known = Either(self._library.every, self._macros)
+            self._start_from(self._tidied(expanded))
+            yield from self._in_each_style(is_brief=False)
+
+    def _start_from(self, text: str) -> None:
+        self._more_values, self._more_types = [], []
+        self._mended = detach(text, self._known) if self._is_cxx else text
+
+    def _in_each_style(self, is_brief: bool) -> Iterator[Draft]:
+        styles = (Style.OBJECTS, Style.NUMBERS, Style.ONLY_OBJECTS)
+        for style in styles if self._is_cxx else [Style.NUMBERS]:
+            yield from self._rounds(partial(self._inferred, style), self._learn)
+        if self._is_cxx and not is_brief:
+            self._mended = without_library(self._mended, self._vocabulary)
+            yield from self._rounds(partial(self._inferred, Style.ONLY_OBJECTS), self._learn)
+
+    def _rounds(self, draft: Callable[[], Draft], learn: Callable[[], bool]) -> Iterator[Draft]:
+        for _ in range(_MOST_ROUNDS):
+            yield draft()
+            if not learn():
+                break
+
+    @property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._known, self._library, self._is_cxx)
 
     @cached_property
     def _tree(self) -> Node:
@@ -76,8 +130,10 @@ class Drafts:
         )
 
     @property
-    def may_lack_nothing(self) -> bool:
+    def _may_lack_nothing(self) -> bool:
         """The parser misreads directives and some valid code, so then only GCC can tell."""
+        if self.survey.hints:
+            return False
         is_sure = not (self._is_cxx or "#" in self._text or self._tree.has_error)
         return self.lacks_nothing or not (is_sure or self._starts_with_unknown_type)
 
@@ -87,14 +143,24 @@ class Drafts:
         if not first or first[0].type != "function_definition" or self._macros:
             return False
         head = text_of(first[0]).partition("{")[0]
+        scopes = re.findall(r"(?<![\w:])(\w+)::", head) if re.match(r"[^/#]*$", head) else []
+        if any(scope not in self._known for scope in scopes):
+            return True
         return not self.survey.types.keys().isdisjoint(re.findall(r"(\w+)[\s*&]+\w", head))
 
     @cached_property
     def readable(self) -> str:
-        known = self._known
-        return tidy(as_function(one_arm(self._text, known), self._is_cxx), self._is_cxx, known)
+        return self._tidied(self._one_arm)
 
-    def plain(self) -> Draft:
+    @cached_property
+    def _one_arm(self) -> str:
+        return one_arm(self._text, self._known)
+
+    def _tidied(self, text: str) -> str:
+        text = as_function(without_strays(text, self._is_cxx), self._is_cxx)
+        return tidy(text, self._is_cxx, self._known)
+
+    def _plain(self) -> Draft:
         self._add_common_edits(edits := Edits(self._text), self._tree, self.survey)
         # C lets a function be called undeclared, but then GCC makes the guess.
         called = [
@@ -103,13 +169,12 @@ class Drafts:
             if each.term.find().kind is Kind.FUNCTION
         ]
         is_guess = called and not (self._is_cxx or self._tree.has_error or "#if" in self._text)
-        return Draft(
-            self._preamble(), edits.edited(), self._text, _lacking(called) if is_guess else ""
-        )
+        assumed = "".join(f"extern int {self._apart(x)}();\n" for x in called if is_guess)
+        guesses = _lacking(called) if is_guess else ""
+        return Draft(self._preamble(), assumed, edits.edited(), self._text, guesses)
 
-    def inferred(self, style: Style) -> Draft:
-        text = detach(self.readable, self._known) if self._is_cxx else self.readable
-        tree = self._parse(text)
+    def _inferred(self, style: Style) -> Draft:
+        tree = self._parse(text := self._mended)
         found = self._infer(tree)
         for name in self._more_values:
             found.types.pop(name, None)
@@ -117,35 +182,45 @@ class Drafts:
         for name in self._more_types:
             found.values.pop(name, None)
             found.types.setdefault(name, Term())
+        found.members |= dict.fromkeys(self._more_members)
         edits = Edits(text)
         for node, new in found.replacements:
             edits.change(node.start_byte, node.end_byte, new)
         for function in found.functions if self._is_cxx else ():
             _mend_function(function, edits, may_be_overloaded=len(found.functions) == 1)
         self._add_common_edits(edits, tree, found)
-        shown = [name for name in found.unknown_names if "featlog" not in name.lower()]
+        shown = [
+            name for name in (*found.unknown_names, *found.hints) if "featlog" not in name.lower()
+        ]
         found.values = {self._apart(name): each for name, each in found.values.items()}
         found.types = {self._apart(name): each for name, each in found.types.items()}
         declarations = declare(found, style, self._is_cxx, _literals(text))
         guesses = _lacking(shown) if shown else "was changed so that it compiles"
-        return Draft(self._preamble() + declarations, edits.edited(), self.readable, guesses)
+        return Draft(self._preamble(), declarations, edits.edited(), self.readable, guesses)
 
-    def learn_clash(self, error: str) -> bool:
+    def _learn_clash(self) -> bool:
         """Whether GCC's error names something that the snippet and the headers both declare."""
-        named = {word for quoted in _QUOTED.findall(error) for word in re.findall(r"\w+", quoted)}
+        named = self.refusal.quoted_words
         clashing = (named & self.survey.globals.keys() & self._library.every) - self._renamed
         self._renamed |= clashing
         return bool(clashing)
 
-    def learn(self, error: str) -> bool:
+    def _learn(self) -> bool:
         """Whether GCC's error names something that the next draft can mend."""
-        for pattern, names in ((_UNDECLARED, self._more_values), (_UNKNOWN_TYPE, self._more_types)):
-            if (found := pattern.search(error)) and (
+        for pattern, names in (
+            (_UNDECLARED, self._more_values),
+            (_UNKNOWN_TYPE, self._more_types),
+            (_NO_MEMBER, self._more_members),
+        ):
+            if (found := pattern.search(self.refusal.text)) and (
                 name := found[found.lastindex or 0]
             ) not in names:
                 names.append(name)
                 return True
-        return self.learn_clash(error)
+        if self._learn_clash():
+            return True
+        before, self._mended = self._mended, repaired(self._mended, self.refusal, self._vocabulary)
+        return self._mended != before
 
     def _apart(self, name: str) -> str:
         return _RENAMED.format(name) if name in self._library.every else name
@@ -163,9 +238,8 @@ class Drafts:
 
     def _preamble(self) -> str:
         clashing = sorted(self._macros & self._library.every)
-        return "using namespace std;\n" * self._is_cxx + "".join(
-            f"#undef {m}\n" for m in clashing if m[0] != "_"
-        )
+        using = "using namespace std;\n" if self._is_cxx else ""
+        return using + "".join(f"#undef {m}\n" for m in clashing if m[0] != "_")
 
     def _add_common_edits(self, edits: Edits, tree: Node, found: Inference) -> None:
         """Keeps the snippet's names apart from the headers', and a lone function compiled."""

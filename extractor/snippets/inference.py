@@ -8,12 +8,18 @@ from tree_sitter import Node
 from ..frontends.grammars import text_of
 from .scopes import Scopes, Unknown
 from .terms import Kind, Term, Use, pointer_to
+from .tokens import Either
 
 _ON_INTEGERS = ("%", "&", "|", "^", "<<", ">>", "~")
 _BUILT_IN = re.compile(
-    r"__(?:builtin_|atomic_|sync_|func__|FUNCTION__|PRETTY_|FILE|LINE|DATE|TIME)"
+    r"__(?:builtin_|atomic_|sync_|func__|FUNCTION__|PRETTY_|FILE|LINE|DATE|TIME"
+    r"|BASE_FILE|COUNTER|INCLUDE_LEVEL)"
 )
 _REAL_LITERAL = re.compile(r"[-+]?(?!0[xX])[\d']*[.eE]")
+_HINT = re.compile(
+    r"(?i:(?:^|_)(?<!is_)(?:un)?likely(?:_notrace)?|predict_?(?:true|false))_*$"
+    r"|^(?:UN)?EXPECTED$|(?:^|_)expect_(?:true|false)$"
+)
 _ELEMENT_METHODS = ("front", "back", "at", "top")
 _OF_ONE_TYPE = ("min", "max", "swap")
 
@@ -170,12 +176,19 @@ class Inference(Scopes):
             self.values[constant] = Unknown(must_be_constant=True, is_size=self._needs == "size")
             return Term(Kind.FIXED, "int")
         arguments = [self._visit(each) for each in listed.named_children] if listed else []
+        if len(arguments) == 1 and name.isidentifier() and self._is_hint(name):
+            self.hints[name] = None
+            return Term(Kind.FIXED, "char")
         if self._is_cxx and name.removeprefix("std::") in _OF_ONE_TYPE and len(arguments) == 2:
             self._equations.append((arguments[0], arguments[1]))
         if name.strip("() ") in self._type_names and not self._declared(name):
             made = self._named_type(name.strip("() "))
             return made.become(Kind.RECORD) if len(arguments) != 1 and self._is_cxx else made
         return self._visit(callee).result()
+
+    def _is_hint(self, name: str) -> bool:
+        is_known = name in Either(self._later, self._macros, self._library.every)
+        return bool(_HINT.search(name)) and not (is_known or self._declared(name))
 
     def _on_unary_expression(self, node: Node) -> Term:
         term, operator = self._part(node, "argument"), _operator(node)

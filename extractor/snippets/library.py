@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -16,6 +17,7 @@ from ..toolchain.build import Build
 from ..toolchain.compiler import CompileError
 from ..toolchain.inputs import inputs_of, output_and_files
 from ..toolchain.invocation import scratch_folder, source_words
+from .directives import guarded
 from .tokens import keywords_of
 
 _C_HEADERS = """
@@ -35,6 +37,7 @@ WHOLE_CXX_LIBRARY = "bits/stdc++.h"
 
 _MACRO = re.compile(r"^#(define|undef) (\w+)(\(?).*|^#.*", re.MULTILINE)
 _PIECE = re.compile(r"""[A-Za-z_]\w*|[(){};]|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)+'|::""")
+_INCLUDED = re.compile(r'^#(?:include(?:_next)?|import) [<"](.*)[>"]', re.MULTILINE)
 _TAGS = ("struct", "union", "enum", "class")
 
 
@@ -45,6 +48,14 @@ class Names(NamedTuple):
     functions: frozenset[str]
     """With templates, and macros with parameters: the names that do not stand alone."""
     tags: frozenset[str]
+    macros: frozenset[str]
+
+
+class Vocabulary(NamedTuple):
+    known: Container[str]
+    """The names that headers or the snippet's own macros define."""
+    library: Names
+    is_cxx: bool
 
 
 @dataclass(frozen=True)
@@ -64,7 +75,7 @@ class Library:
         prelude = folder / f"standard.{'hpp' if unit.language == CXX else 'h'}"
         prelude.write_text(standard_headers(unit.language))
         library = cls(replace(build, unit=replace(unit, source=prelude)))
-        text, files = library._preprocessed(prelude)
+        text, files = library._preprocessed(prelude, "-dD")
         library._names_file.write_text(json.dumps(list(map(sorted, _names_in(text)))))
         folders = inputs_of(build.compiler, library.build.unit, []).folders[1:]
         digest = hashlib.sha256(os.fsencode(text)).hexdigest()
@@ -109,6 +120,21 @@ class Library:
             for folder in folders
         )
 
+    def check_reach(self, unit: Unit) -> None:
+        """Refuses a unit whose macros lead a header to a file outside the include folders.
+
+        The refusal is the same whether or not that file exists.
+        """
+        with suppress(CompileError):
+            text, files = replace(self, build=replace(self.build, unit=unit))._preprocessed(
+                unit.source, "-dI"
+            )
+            # `a/../b` is found only if `a` exists, and GCC may list it as `b`.
+            names = (re.sub(r"^(?:\.\.?/)+", "", name) for name in _INCLUDED.findall(text))
+            if all(map(self.allows, files)) and not any(".." in x.split("/") for x in names):
+                return
+        raise CompileError("error: its headers can't be read from the include folders alone")
+
     def names(self) -> Names:
         return _stored_names(self._names_file)
 
@@ -120,10 +146,10 @@ class Library:
     def _names_file(self) -> Path:
         return self.build.unit.source.with_name(f"{self.build.unit.source.name}.json")
 
-    def _preprocessed(self, source: Path) -> tuple[str, list[str]]:
+    def _preprocessed(self, source: Path, dump_flag: str) -> tuple[str, list[str]]:
         build = self.build
         own = source_words(source, build.unit.language_option)
-        words = [*build.flags_with_back_end(), "-w", "-E", "-P", "-dD", *own]
+        words = [*build.flags_with_back_end(), "-w", "-E", "-P", dump_flag, *own]
         text, files = output_and_files(build.compiler, words, build.unit.directory)
         return text, [file for file in files if file != str(source)]
 
@@ -145,14 +171,18 @@ def _stored_names(path: Path) -> Names:
 @lru_cache(maxsize=32)
 def _names_after(library: Library, directives: str) -> tuple[Names, list[str]]:
     with scratch_folder() as folder:
-        (source := folder / "directives").write_text(directives, "latin-1")
-        text, files = library._preprocessed(source)
+        confined = guarded("", "", directives, library.has_header)
+        (source := folder / "directives").write_text(confined.text, "latin-1")
+        if not library.headers.issuperset(confined.late_headers):
+            library.check_reach(library.unit(source, with_headers=False))
+        text, files = library._preprocessed(source, "-dD")
     return Names(*map(frozenset.union, _names_in(text), library.names())), files
 
 
 def _names_in(preprocessed: str) -> Names:
     macros = {name: (word, bracket) for word, name, bracket in _MACRO.findall(preprocessed)}
     every = {name for name, (word, _) in macros.items() if word == "define"}
+    defined = frozenset(every)
     functions, tags = {name for name in every if macros[name][1]}, set()
     pieces = ["", "", *_PIECE.findall(_MACRO.sub("", preprocessed)), ""]
     hiding: list[bool] = []  # For each open bracket, whether names in it are out of sight.
@@ -179,4 +209,4 @@ def _names_in(preprocessed: str) -> Names:
         elif not hidden:
             head.append(piece)
     every -= keywords_of("__cplusplus" in every) - macros.keys()
-    return Names(frozenset(every), frozenset(functions & every), frozenset(tags))
+    return Names(frozenset(every), frozenset(functions & every), frozenset(tags), defined)

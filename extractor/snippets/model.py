@@ -47,3 +47,5 @@ class Reading:
     inputs: Inputs | None = None
     """The further headers that it depends on."""
     is_repeatable: bool = True
+    declarations: str = ""
+    """What was made up for it."""

@@ -2,31 +2,30 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..facts.results import UnitResult
 from ..frontends.base import Job, Keep, UnavailableError, UnitFacts, UnreadableError
-from ..frontends.grammars import descendants, parse
+from ..frontends.grammars import parse
 from ..frontends.reading import collector_paused, read_with
 from ..project import PathNames, Unit
 from ..project.hints import first_error
 from ..project.languages import CXX, C
 from ..project.names import a_few, real_path
-from ..toolchain.compiler import CompileError
+from ..toolchain.build import Build
+from ..toolchain.compiler import CompileError, Environment
 from ..toolchain.inputs import Inputs
 from ..toolchain.invocation import line_marker, scratch_folder
-from .declarations import Style
-from .directives import confine
+from .directives import confine, guarded
 from .drafts import Draft, Drafts
 from .library import WHOLE_CXX_LIBRARY, Library
+from .margins import is_code, without_fences
 from .model import EXACT, FAILED, FILE_NAME, INFERRED, SYNTAX, Reading, SnippetJob
 from .modules import read_module
+from .repairs import IN_HEADER, NO_CODE, Refusal
 from .tokens import Tokens
 
-_MOST_ROUNDS = 5
 _PLAIN_QUOTES = dict.fromkeys((0x2018, 0x2019), "'")
 # They are searched for in the tokens, joined by spaces.
 _CXX_SIGNS = re.compile(
@@ -48,8 +47,22 @@ def read_snippet(job: SnippetJob) -> Reading:
                 return read_module(job, job.readers.ir, real_path(folder))
             return _Reader(job, real_path(folder)).read()
         except Exception as error:  # One snippet's surprise must not cost the others their rows.
-            cause = f"featlog failed on it: {type(error).__name__}: {error}"
+            cause = f"featlog failed on it: {type(error).__name__}: {error}".replace(
+                f"{folder}/", ""
+            )
             return Reading(FAILED, cause, is_repeatable=False)
+
+
+@dataclass(frozen=True)
+class _PlacelessJob(Job):
+    """`__FILE__` and its kin give a file's name without its temporary folder."""
+
+    def own_flags(self) -> list[str]:
+        return [*super().own_flags(), f"-fmacro-prefix-map={self.root}/="]
+
+    def environment(self) -> Environment:
+        """Without that flag it is the same for all snippets, and is asked for once."""
+        return Build(self.unit, self.compiler, self.stage).environment()
 
 
 class _InLanguage:
@@ -58,14 +71,15 @@ class _InLanguage:
     def __init__(self, text: str, library: Library) -> None:
         self.library = library
         self.is_repeatable = True
-        self.text, headers, self.dropped = confine(text, library.has_header)
+        confined = confine(text, library.has_header)
+        headers = confined.headers
         names, files, self.more_headers = library.names(), list[str](), ""
         if not names.every.issuperset(_STANDARD_NAME.findall(text)) and library.has_header(
             WHOLE_CXX_LIBRARY
         ):
             self.more_headers = f"#include <{WHOLE_CXX_LIBRARY}>\n"
         if self.more_headers or not library.headers.issuperset(headers):
-            directives = Tokens(self.text, False).directives if headers else []
+            directives = Tokens(confined.text, False).directives if headers else []
             try:
                 names, files = library.names_after(self.more_headers + "\n".join(directives) + "\n")
                 is_usable = all(map(library.allows, files))
@@ -73,22 +87,23 @@ class _InLanguage:
                 is_usable = self.is_repeatable = False
             if not is_usable:
                 names, files = library.names(), []
-                self.text, _, self.dropped = confine(text, library.headers.__contains__)
-        self.has_headers = bool(headers)
-        wanted = (*headers, *(name for name in self.dropped if not os.path.isabs(name)))
+                confined = confine(text, library.headers.__contains__)
+        self.losses = confined.losses
+        missing = (name for name in confined.dropped if not os.path.isabs(name))
+        wanted = (*headers, *confined.asked, *missing)
         paths = tuple(str(library.build.unit.directory / file) for file in files)
         self.inputs = Inputs(paths, library.include_folders, wanted) if wanted or paths else None
-        self.drafts = Drafts(self.text, library.language, names)
+        self.drafts = Drafts(confined.text, library.language, names, bool(headers))
 
 
 class _Reader:
     def __init__(self, job: SnippetJob, folder: Path) -> None:
         self._job, self._readers, self._folder = job, job.readers, folder
-        self._text = job.text.decode("latin-1")
+        self._text = without_fences(job.text.decode("latin-1"))
         self._source = folder / FILE_NAME
         self._names = PathNames(folder)
         self._made: dict[str, _InLanguage] = {}
-        self._errors: dict[str, str] = {}
+        self._errors: dict[str, Refusal] = {}
         self._is_repeatable = not job.obstacle
 
     def read(self) -> Reading:
@@ -122,63 +137,44 @@ class _Reader:
     def _compiled(self, likeliest: str, others: list[str]) -> Reading | None:
         for language in (likeliest, *others):
             if self._readers.front_ends[language]:
-                for attempt in self._attempts(self._in(language)):
-                    if reading := attempt():
-                        return reading
+                snippet = self._in(language)
+                for draft in snippet.drafts:
+                    outcome = self._compile(snippet, draft)
+                    if isinstance(outcome, Reading):
+                        return outcome
+                    self._errors[language] = snippet.drafts.refusal = outcome
             elif language == likeliest:
                 return None
         return None
 
-    def _attempts(self, snippet: _InLanguage) -> Iterator[Callable[[], Reading | None]]:
-        drafts, language = snippet.drafts, snippet.library.language
-        if drafts.may_lack_nothing:
-            yield partial(self._rounds, snippet, drafts.plain, drafts.learn_clash)
-        if snippet.has_headers:  # The standard ones may be in its way.
-            yield partial(self._compile, snippet, Draft("", snippet.text, snippet.text, ""), False)
-        if self._is_code(drafts.readable, language):
-            for style in (
-                (Style.OBJECTS, Style.NUMBERS, Style.ONLY_OBJECTS)
-                if language == CXX
-                else [Style.NUMBERS]
-            ):
-                yield partial(self._rounds, snippet, partial(drafts.inferred, style), drafts.learn)
-
-    def _rounds(
-        self, snippet: _InLanguage, draft: Callable[[], Draft], learn: Callable[[str], bool]
-    ) -> Reading | None:
-        for _ in range(_MOST_ROUNDS):
-            if reading := self._compile(snippet, draft()):
-                return reading
-            if not learn(self._errors[snippet.library.language]):
-                break
-        return None
-
-    def _compile(
-        self, snippet: _InLanguage, draft: Draft, with_headers: bool = True
-    ) -> Reading | None:
-        library, language = snippet.library, snippet.library.language
-        unit = library.unit(self._folder / "unit", with_headers)
+    def _compile(self, snippet: _InLanguage, draft: Draft) -> Reading | Refusal:
+        library = snippet.library
+        unit = library.unit(self._folder / "unit", draft.needs_headers)
         self._source.write_text(draft.readable, "latin-1")
-        before = snippet.more_headers * with_headers + draft.declarations
-        marker = os.fsencode(line_marker(self._source))
-        unit.source.write_bytes(before.encode("latin-1") + marker + draft.code.encode("latin-1"))
+        marker = os.fsencode(line_marker(self._source)).decode("latin-1")
+        before = draft.preamble + draft.declarations
+        text, late_headers = guarded(before, marker, draft.code, library.has_header)
+        more_headers = snippet.more_headers if draft.needs_headers else ""
+        unit.source.write_text(more_headers + text, "latin-1")
         try:
+            if not library.headers.issuperset(late_headers):
+                library.check_reach(unit)
             result = self._with_all_functions(self._job_for(library, unit), library)
         except CompileError as error:
             self._is_repeatable &= error.is_refusal
-            self._errors[language] = self._own_error(library, str(error).translate(_PLAIN_QUOTES))
-            return None
+            return self._refusal(library, str(error).translate(_PLAIN_QUOTES))
         except (UnreadableError, UnavailableError) as error:
             self._is_repeatable = False
-            self._errors[language] = str(getattr(error.args[0], "message", error.args[0]))
-            return None
+            said = str(getattr(error.args[0], "message", error.args[0]))
+            return Refusal(said.replace(f"{self._folder}/", ""))
         if not any(key not in result.unreadable for key in result.functions):
-            self._errors[language] = "GCC makes no code of it"
-            return None
+            return NO_CODE
         guesses = draft.guesses or (
-            f"can't include: {a_few(snippet.dropped)}" if snippet.dropped else ""
+            f"can't include: {a_few(snippet.losses)}" if snippet.losses else ""
         )
-        return Reading(INFERRED if guesses else EXACT, guesses, language, result)
+        quality = INFERRED if guesses else EXACT
+        made_up = draft.declarations.encode("latin-1").decode(errors="replace")
+        return Reading(quality, guesses, library.language, result, declarations=made_up)
 
     def _with_all_functions(self, job: Job, library: Library) -> UnitResult:
         """Other code was cut away, so a function that nothing calls is kept."""
@@ -198,37 +194,20 @@ class _Reader:
 
     def _job_for(self, library: Library, unit: Unit) -> Job:
         readers, build = self._readers, library.build
-        return Job(
+        return _PlacelessJob(
             unit, build.compiler, build.stage, self._folder, self._names, readers.layout,
             readers.front_ends[library.language], states_all=readers.states_all,
         )  # fmt: skip
 
-    def _own_error(self, library: Library, messages: str) -> str:
+    def _refusal(self, library: Library, messages: str) -> Refusal:
         """What GCC says of another file may quote it."""
         report, text = first_error(library.unit(self._source), messages, self._names)
+        text = text.removeprefix("error: ").replace(f"{self._folder}/", "")
         if place := re.match(rf"{FILE_NAME}:(\d+)", report):
-            return f"line {place[1]}: {text}"
+            return Refusal(text, int(place[1]))
+        cause = re.search(rf"/{FILE_NAME}:(\d+):\d+: +required from here", messages)
         is_elsewhere = re.match(r"(?!unit:).*:\d+:", report)
-        return "an error in a header" if is_elsewhere else text.removeprefix("error: ")
-
-    def _is_code(self, text: str, language: str) -> bool:
-        """Prose and other languages have no statements, or many errors among them."""
-        root = parse(text.encode("latin-1"), language)
-        nodes = list(descendants(root))
-        statements = sum(
-            node.type.endswith(("_statement", "declaration")) and not node.has_error
-            for node in nodes
-            if node.type != "parameter_declaration"
-        )
-        errors = sum(node.is_error for node in nodes)
-        is_wrapped = "snippet(void) { " in text and "snippet(void) { " not in self._text
-        if is_wrapped:
-            effects = any(
-                node.type.endswith("_expression") or node.type == "return_statement"
-                for node in nodes
-            )
-            return effects and ";" in self._text and statements > errors * 2
-        return any(node.type == "function_definition" for node in nodes) or statements > errors > 0
+        return Refusal(IN_HEADER if is_elsewhere else text, int(cause[1]) if cause else 0)
 
     def _syntax_alone(self, language: str) -> Reading:
         library = self._readers.libraries[language]
@@ -236,14 +215,14 @@ class _Reader:
             text = Drafts(confine(self._text, bool).text, language, library.names()).readable
         else:
             text = self._in(language).drafts.readable
-        if not self._is_code(text, language):
-            is_valid = not parse(self._job.text, language).has_error
+        if not is_code(text, language):
+            is_valid = not parse(self._text.encode("latin-1"), language).has_error
             return Reading(FAILED, _NO_FUNCTION if is_valid else "is not C or C++", language)
         self._source.write_text(text, "latin-1")
         unit, front_ends = library.unit(self._source), (self._readers.without_compiler,)
         job = replace(self._job_for(library, unit), front_ends=front_ends)
         error = self._errors.get(language)
         problem = self._job.obstacle or (
-            f"does not compile: {error}" if error else f"{language} can't be compiled here"
+            f"does not compile: {error.message}" if error else f"{language} can't be compiled here"
         )
         return Reading(SYNTAX, problem, language, read_with(UnitFacts(job), front_ends))

@@ -15,7 +15,10 @@ from .terms import Kind, Term, Use, pointer_to, unify
 from .tokens import TYPE_WORDS, Either, keywords_of
 
 _TAGGED = ("struct_specifier", "union_specifier", "enum_specifier", "class_specifier")
-_SCOPES = ("compound_statement", "for_statement", "lambda_expression", "catch_clause")
+_SCOPES = (
+    "compound_statement", "for_statement", "if_statement", "while_statement", "lambda_expression",
+    "catch_clause",
+)  # fmt: skip
 _DECLARATIONS = (
     "declaration", "parameter_declaration", "optional_parameter_declaration", "type_definition",
     "field_declaration", "for_range_loop",
@@ -46,6 +49,8 @@ class Scopes(ABC):
         self.types: dict[str, Term] = {}
         self.tags: dict[str, Term] = {}
         """The unknown ones, by their spelling, such as `struct node`."""
+        self.hints: dict[str, None] = {}
+        """The unknown macros, such as `likely`, that only say how a test will come out."""
         self.members: dict[str, None] = {}
         self.replacements: list[tuple[Node, str]] = []
         self.functions: list[Node] = []
@@ -88,7 +93,9 @@ class Scopes(ABC):
                 "alias_declaration",
             ):
                 self._own_types.update(text_of(n) for n in node.named_children[:1])
-            if kind in (*_DECLARATIONS, "function_definition", "type_descriptor"):
+            elif kind == "base_class_clause":
+                self._type_names.update(map(text_of, node.named_children))
+            if kind in (*_DECLARATIONS, "new_expression", "function_definition", "type_descriptor"):
                 named = node.child_by_field_name("type")
                 if named and named.type == "type_identifier" and _is_surely_type(node):
                     self._type_names.add(text_of(named))
@@ -265,7 +272,10 @@ class Scopes(ABC):
                 if term.kind is Kind.FUNCTION and node.type == "declaration":
                     self.prototypes.add(name)
                 self._bind(name, term, term.kind is Kind.FUNCTION)
-                if value := declarator.child_by_field_name("value"):
+                # In a condition, the value belongs to the declaration.
+                if value := (
+                    declarator.child_by_field_name("value") or node.child_by_field_name("value")
+                ):
                     self._needs = "constant" if is_static and not self._is_cxx else ""
                     self._initialise(term, value)
                     self._needs = ""
@@ -354,6 +364,8 @@ def _is_surely_type(owner: Node) -> bool:
     """The parser can only guess at `sizeof(x)` and `(x) - 1`."""
     if owner.type != "type_descriptor" or owner.child_by_field_name("declarator"):
         return True
+    if owner.parent and owner.parent.type == "template_argument_list":
+        return not re.match(r"k[A-Z]|[A-Z_\d]{2,}$", text_of(owner))
     value = owner.parent.child_by_field_name("value") if owner.parent else None
     return value is not None and value.start_byte > owner.end_byte and text_of(value)[:1].isalnum()
 

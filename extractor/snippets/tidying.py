@@ -1,15 +1,12 @@
 """Takes the effects of unknown macros out of a snippet's tokens, so that a parser can follow it."""
 
-import re
 from collections.abc import Container, Iterator
+from itertools import pairwise
 
-from .tokens import CXX_QUALIFIERS, QUALIFIERS, TAG_WORDS, TYPE_WORDS, Either, Tokens
+from .macro_words import expand_known_words, likeness_to_macro
+from .margins import WRAPPER, holds_function
+from .tokens import CXX_QUALIFIERS, QUALIFIERS, TAG_WORDS, TYPE_WORDS, Either, Tokens, blanked
 
-_DECORATION = re.compile(
-    r"api|export|extern|inline|call|unused|attr|static|private|public|const|cold|hot|local|global"
-    r"|restrict|noreturn|pure|decl|deprecated|visib|^far$|^near$|^in$|^out$|override|except",
-    re.IGNORECASE,
-)
 _CONDITIONS = ("if", "while", "for", "switch")
 _BLOCK_WORDS = ("else", "do", "try", "const", "mutable", "noexcept")
 _TYPE_STARTS = TYPE_WORDS | TAG_WORDS | {"const", "volatile"}
@@ -18,9 +15,12 @@ _TYPE_STARTS = TYPE_WORDS | TAG_WORDS | {"const", "volatile"}
 def as_function(text: str, is_cxx: bool) -> str:
     """Puts bare statements in a function, and closes one that was cut short."""
     tokens = Tokens(text, is_cxx)
-    are_braces = all(tokens[k].text == "{" for k in tokens.unclosed)
-    if are_braces and tokens[len(tokens) - 1].text in (";", "}", "{"):
-        text += "}" * len(tokens.unclosed)
+    if tokens.unclosed and tokens[tokens.unclosed[0]].text == "{":
+        end = next((k for k in tokens.unclosed if tokens[k].text != "{"), len(tokens))
+        last = max(k for k in tokens.level(0, end) if tokens[k].text in (";", "{"))
+        closers = "}" * sum(k <= last for k in tokens.unclosed)
+        end = tokens[tokens.partners.get(last, last)].end
+        tokens = Tokens(text := text[:end] + closers + blanked(text[end:]), is_cxx)
     outer = {tokens[k].text for k in tokens.level(0, len(tokens))}
     has_statement = not outer.isdisjoint((*_CONDITIONS, "return", "do", "goto"))
     if any(tokens.bodies()) and not has_statement:
@@ -31,7 +31,7 @@ def as_function(text: str, is_cxx: bool) -> str:
         t.text == "return" and tokens[k + 1].text != ";" for k, t in enumerate(tokens.all)
     )
     start = tokens[0].start
-    head = f"{'featlog_result' if returns else 'void'} snippet(void) {{ "
+    head = f"{'featlog_result' if returns else 'void'} snippet(void) {WRAPPER} "
     return f"{text[:start]}{head}{text[start:]}}}\n"
 
 
@@ -56,15 +56,17 @@ def with_explicit_int(text: str, is_cxx: bool) -> str:
 
 def tidy(text: str, is_cxx: bool, known: Container[str]) -> str:
     """`known` are the names that headers or the snippet's own macros define."""
-    for repair in (_heads, _statements, _literals, _specifiers, _type_arguments):
+    for repair in (
+        expand_known_words,
+        _heads,
+        _statements,
+        _literals,
+        _specifiers,
+        _type_arguments,
+    ):
         repair(tokens := Tokens(text, is_cxx), known)
         text = tokens.edited()
     return text
-
-
-def _likeness_to_macro(name: str) -> int:
-    looks = 3 * name.startswith("__") + 2 * name.isupper() + 2 * bool(_DECORATION.search(name))
-    return looks - 5 * name.endswith("_t")
 
 
 def _heads(tokens: Tokens, known: Container[str]) -> None:
@@ -80,7 +82,7 @@ def _heads(tokens: Tokens, known: Container[str]) -> None:
         if not calls or tokens[end].text == "operator":
             continue
         name = max(
-            calls, key=lambda k: (_declares(tokens, k + 1), -_likeness_to_macro(tokens[k].text), k)
+            calls, key=lambda k: (_declares(tokens, k + 1), -likeness_to_macro(tokens[k].text), k)
         )
         has_type = any(
             tokens[k].text in TYPE_WORDS or (tokens[k].kind == "name" and k not in calls)
@@ -97,9 +99,12 @@ def _heads(tokens: Tokens, known: Container[str]) -> None:
         if tokens[closer + 1].text == "(" and tokens[name + 2].text != "*":
             tokens.replace(name, closer, tokens[name].text)
         elif closer + 1 == body and tokens[name].text.isupper() and not _declares(tokens, name + 1):
-            tokens.replace(
-                name, closer, f"{'void ' * (not has_type)}{tokens[name].text}_body(void)"
-            )
+            if tokens.is_cxx and holds_function(tokens, body):
+                tokens.replace(name, closer, f"struct {tokens[name].text}_body")
+                tokens.append(tokens.partners.get(body, body), ";")
+            else:
+                kind = "" if has_type else "void "
+                tokens.replace(name, closer, f"{kind}{tokens[name].text}_body(void)")
 
 
 def _declares(tokens: Tokens, opener: int) -> bool:
@@ -148,8 +153,9 @@ def _is_cast(tokens: Tokens, closer: int) -> bool:
 
 def _statements(tokens: Tokens, known: Container[str]) -> None:
     """A macro that heads a loop, or that brings its own semicolon."""
-    for k in _statement_starts(tokens):
-        if tokens[k].kind != "name" or tokens[k].text in known:
+    starts = set(_statement_starts(tokens))
+    for k in range(len(tokens)):
+        if k not in starts or tokens[k].kind != "name" or tokens[k].text in known:
             continue
         last = tokens.call_end(k) or k
         after = tokens[last + 1]
@@ -162,6 +168,7 @@ def _statements(tokens: Tokens, known: Container[str]) -> None:
             is_apart and (last > k or tokens[k].text[:2].isupper() or "_" in tokens[k].text)
         ):
             tokens.append(last, ";")
+            starts.add(last + 1)
 
 
 def _column(tokens: Tokens, k: int) -> int:
@@ -192,6 +199,10 @@ def _specifiers(tokens: Tokens, known: Container[str]) -> None:
     tags = TAG_WORDS | ({"class"} if tokens.is_cxx else set())
     keywords = TYPE_WORDS | QUALIFIERS | CXX_QUALIFIERS | tags
     run: list[int] = []
+    variables = {x.text for x, after in pairwise(tokens.all) if after.text in ("->", ".", "[")}
+    template_heads = {
+        tokens.template_end(k + 1) for k, token in enumerate(tokens.all) if token.text == "template"
+    }
     for k in range(len(tokens) + 1):
         if tokens[k].kind == "name" or (tokens[k].kind == "keyword" and tokens[k].text in keywords):
             run.append(k)
@@ -200,19 +211,38 @@ def _specifiers(tokens: Tokens, known: Container[str]) -> None:
         if names:
             before, after = tokens[run[0] - 1].text, tokens[k].text
             has_type = any(tokens[n].text in TYPE_WORDS or tokens[n].text in tags for n in run)
-            has_type |= before in ("*", "&", ">")
+            has_type |= before in ("*", "&") or (before == ">" and run[0] - 1 not in template_heads)
             is_named = after not in ("*", "&", "&&", "operator")
+            is_named &= not (before == "(" and after == ")" and _is_in_operand(tokens, run[0] - 1))
+            is_named &= not (after == ")" and "void" in tokens.words(run[0], k) and before == "(")
             room = is_named + (not has_type)
             if before == ")" and after in ("{", ":") and _ends_parameters(tokens, run[0] - 1):
                 room = 0
             room = max(room, len(run) == 1 and before != ")")
+            names = [n for n in names if n == names[-1] or not _is_attribute(tokens[n].text, known)]
             spare = [n for n in names if tokens[n].text not in known or n == names[-1]]
             spare.sort(
-                key=lambda n: 2 * (is_named and n == names[-1]) - _likeness_to_macro(tokens[n].text)
+                key=lambda n: (
+                    (2 if after == "(" else 1) * (is_named and n == names[-1])
+                    + 3 * (tokens[n].text in variables)
+                    - likeness_to_macro(tokens[n].text)
+                )
             )
             for n in spare[: max(0, len(names) - room)]:
                 tokens.replace(n, n)
         run = []
+
+
+def _is_attribute(name: str, known: Container[str]) -> bool:
+    """The headers define some macros, such as `__always_inline`, that are no type."""
+    return name in known and likeness_to_macro(name) > 3
+
+
+def _is_in_operand(tokens: Tokens, opener: int) -> bool:
+    """Whether a bracket starts a cast, which declares no name."""
+    before = tokens[opener - 1]
+    is_operator = before.kind == "punctuation" and before.text not in (")", "]", ">")
+    return (is_operator and tokens[opener - 2].text != "operator") or before.text == "return"
 
 
 def _ends_parameters(tokens: Tokens, closer: int) -> bool:
@@ -233,15 +263,27 @@ def _type_arguments(tokens: Tokens, known: Container[str]) -> None:
             declares = tokens[k - 1].is_word and tokens[k - 1].text not in ("return", "else", "do")
             if not is_call or declares or tokens[k].text in known:
                 continue
+            follows_type = False
             for first, last in tokens.items(k + 1):
-                if last < first:
-                    tokens.insert(first, "0")
+                is_member = follows_type and tokens[first + 1].text == "." and not tokens.is_cxx
+                follows_type = False
+                if is_member or last < first:
+                    tokens.change(
+                        tokens[first].start, max(tokens[first].start, tokens[last].end), "0"
+                    )
                 elif first == last and tokens[first].kind == "punctuation":
                     tokens.replace(first, last, "0")
-                elif _could_be_type(tokens, first, last) and (
-                    tokens[first].text in _TYPE_STARTS
-                    or tokens[last].text == "*"
-                    or (first == last and tokens[last].text.endswith("_t"))
-                ):
+                elif _is_type(tokens, first, last):
+                    follows_type = True
                     tokens.insert(first, "sizeof(")
                     tokens.append(last, ")")
+
+
+def _is_type(tokens: Tokens, first: int, last: int) -> bool:
+    if tokens[first].text.strip("_") in ("typeof", "decltype"):
+        return tokens.call_end(first) == last
+    return _could_be_type(tokens, first, last) and (
+        tokens[first].text in _TYPE_STARTS
+        or tokens[last].text == "*"
+        or (first == last and tokens[last].text.endswith("_t"))
+    )

@@ -1,7 +1,9 @@
 """A snippet as tokens with their brackets matched, and edits that keep its lines."""
 
 import re
+from bisect import bisect
 from collections.abc import Container, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 
@@ -46,6 +48,10 @@ _MOST_TEMPLATE_TOKENS = 200
 
 def keywords_of(is_cxx: bool) -> frozenset[str]:
     return _CXX_KEYWORDS if is_cxx else _C_KEYWORDS
+
+
+def blanked(text: str) -> str:
+    return re.sub(r"[^\r\n]+", " ", text)
 
 
 class Token(NamedTuple):
@@ -170,11 +176,30 @@ class Tokens(Edits):
                 break
         return None
 
-    def bodies(self) -> Iterator[tuple[int, int]]:
+    def is_in_body(self, k: int) -> bool:
+        place = bisect(self._body_edges, k)
+        return place % 2 == 1
+
+    @cached_property
+    def _body_edges(self) -> list[int]:
+        bodies = (body for _, body in self.bodies_at_any_depth())
+        return [edge for body in bodies for edge in (body + 1, self.partners.get(body, len(self)))]
+
+    def bodies_at_any_depth(self) -> Iterator[tuple[int, int]]:
+        """The bodies of the functions in classes and namespaces too, in their order."""
+        found, scopes = [], [(0, len(self))]
+        while scopes:
+            first, end = scopes.pop()
+            found += (own := list(self.bodies(first, end)))
+            braces = {k for k in self.level(first, end) if self[k].text == "{"}
+            others = braces.difference(body for _, body in own) & self.partners.keys()
+            scopes += [(k + 1, self.partners[k]) for k in others]
+        return iter(sorted(found))
+
+    def bodies(self, start: int = 0, end: int | None = None) -> Iterator[tuple[int, int]]:
         """For each `{` outside all brackets that follows parameters: its head's start, and it."""
-        start = 0
         has_parameters = is_old_style = False
-        for k in self.level(0, len(self)):
+        for k in self.level(start, len(self) if end is None else end):
             word, before = self[k].text, self[k - 1]
             if word == "(" and k in self.partners and not has_parameters:
                 has_parameters = not before.text.startswith("__attribute")

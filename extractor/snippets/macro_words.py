@@ -1,0 +1,47 @@
+"""What the name of an unknown macro tells of it, and the few whose meaning is widely known."""
+
+import re
+from collections.abc import Container
+
+from .tokens import Tokens
+
+_DECORATION = re.compile(
+    r"api|export|extern|inline|call|unused|attr|static|private|public|const|cold|hot|local|global"
+    r"|restrict|noreturn|pure|decl|deprecated|visib|^far$|^near$|^in$|^out$|override|except",
+    re.IGNORECASE,
+)
+_EMPTY = re.compile(r"emit|Q_EMIT|(?:\w+_)?(?:UN)?LIKELY(?:_\w+)?")
+_EACH = re.compile(r"(?:\w+_)?(?:foreach|FOREACH)")
+_QUOTING = ("SIGNAL", "SLOT")
+
+
+def likeness_to_macro(name: str) -> int:
+    looks = 3 * name.startswith("__") + 2 * name.isupper() + 2 * bool(_DECORATION.search(name))
+    return looks - 5 * name.endswith("_t")
+
+
+def expand_known_words(tokens: Tokens, known: Container[str]) -> None:
+    """Qt's and Boost's words, a hint that stands alone, and a macro that is a whole condition."""
+    for k, token in enumerate(tokens.all):
+        if token.kind != "name" or tokens[k - 1].text in (".", "->", "::"):
+            continue
+        closer, after = tokens.call_end(k), tokens[k + 1]
+        if token.text in known:
+            continue
+        if tokens[k - 1].text in ("if", "while", "switch") and after.text != "constexpr":
+            tokens.insert(k, "(")
+            tokens.append(closer or k, ")")
+        elif _EMPTY.fullmatch(token.text) and (after.is_word or after.text == "{"):
+            if tokens[k + 2].text not in (";", "=", ",", ")"):
+                tokens.replace(k, k)
+        elif not tokens.is_cxx:
+            continue
+        elif token.text in ("forever", "Q_FOREVER") and (after.is_word or after.text == "{"):
+            tokens.replace(k, k, "for (;;)")
+        elif token.text in _QUOTING and closer and tokens[k + 3].text == "(":
+            tokens.replace(k, closer, '""')
+        elif _EACH.fullmatch(token.text) and closer:
+            items = list(tokens.items(k + 1))
+            if len(items) == 2 and items[0][1] > items[0][0] and tokens[closer + 1].text != ";":
+                tokens.replace(k, k, "for")
+                tokens.replace(items[0][1] + 1, items[0][1] + 1, " :")
