@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import permutations
 from typing import NamedTuple
 
 from .gcov_files import ENTRY
@@ -83,6 +84,33 @@ class Body:
             if len(self.ways_on(block)) > 1:
                 return self.branch_of(block)
         return None
+
+    @cached_property
+    def short_circuits(self) -> list[tuple[int, int]]:
+        """The blocks of the two tests of each `&&` or `||`, if the second calls nothing."""
+        pairs = []
+        for first in self.comparisons:
+            for second, shared in permutations(self.successors[first][:2], 2):
+                is_test = second in self.comparisons and self.predecessors[second] == [first]
+                ends = map(self._past_empty_blocks, self.successors[second])
+                if (
+                    is_test
+                    and not self.has_call(second)
+                    and self._past_empty_blocks(shared) in ends
+                ):
+                    pairs.append((first, second))
+        return pairs
+
+    def has_call(self, block: int) -> bool:
+        return any(mark.kind == CALL for mark in self.marks[block])
+
+    def _past_empty_blocks(self, block: int) -> int:
+        passed = {block}
+        while not self.marks.get(block) and len(after := self.successors[block]) == 1:
+            if after[0] in passed:
+                break
+            passed.add(block := after[0])
+        return block
 
     def heads_loop(self, block: int) -> bool:
         return any(block in self.above(each) for each in self.predecessors[block])

@@ -132,14 +132,14 @@ class Ownership:
 
     def _by_folder(self, path: Path, rivals: Sequence[Path]) -> Owner:
         """A build writes beside its source, below it, or in a tree that repeats its folders."""
-        words = re.split(r"[/#]", str(path))
-        words = [*words[:-1], *re.split("[-_]", words[-1])[:-1]]
-        words = [each for each in words if not each.endswith((".dir", ".p", ".libs"))]
+        *folders, name = re.split("[/#]", str(path))
+        folders = [each for each in folders if not each.endswith((".dir", ".p", ".libs"))]
+        prefixes = name.split("_")[:-1]  # Meson writes `folder_x.c.gcda`.
 
-        def nearness(file: Path) -> tuple[bool, int, int]:
-            folder = file.parent.parts
-            is_alone = folder == path.parent.parts and len(words) == len(folder)
-            return is_alone, _common(folder[::-1], words[::-1]), _common(folder, path.parts)
+        def nearness(file: Path) -> tuple[int, ...]:
+            own = file.parent.parts
+            in_name, in_path = (_common(own[::-1], each[::-1]) for each in (prefixes, folders))
+            return in_name, file.parent == path.parent, in_path, _common(own, path.parts)
 
         best = max(rivals, key=nearness, default=None)
         if best is None or nearness(self._source) > nearness(best):

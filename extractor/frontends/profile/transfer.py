@@ -41,7 +41,7 @@ class Counts:
     blocks: dict[int, int] = field(default_factory=dict)
     edges: dict[Edge, int] = field(default_factory=dict)
     losses: dict[Spot, int | None] = field(default_factory=dict)
-    """How often a call did not return. Here None is unknown, and an absent one is 0."""
+    """How often a call inside a block did not return: None if unknown, and absent if 0."""
 
     def __add__(self, other: "Counts") -> "Counts":
         losses = dict(self.losses)
@@ -79,6 +79,7 @@ class _Transfer:
         self._is_exact = not (self._is_stage_optimised or copy.run.body.is_optimised)
         self._has_loop_optimisations = not stage.is_local
         self._matched_in_run = {theirs: own for own, theirs in copy.matches.items()}
+        self._merged_tests = set(self._may_be_merged_tests())
         self._edges: dict[Hashable, tuple[Hashable, Hashable]] = {}
         self._certain: dict[Hashable, int] = {}
         self._parts: dict[Spot, Hashable] = {}
@@ -88,6 +89,9 @@ class _Transfer:
             self._certain["entries"] = copy.entries
         for block in body.marks:
             self._add_block(block)
+        for edge in body.abnormal:  # A `longjmp` makes `setjmp` return again, without a call.
+            if self._is_dispatcher(edge[0]) and (edge[1], 0) in self._splits:
+                self._edges[edge] = self._edges[edge][0], ("node", edge[1], 1)
 
     def solve(self, trusts_all: bool) -> Counts:
         flow, evidence = Flow(self._edges, _OUTSIDE), list(self._certain.items())
@@ -95,7 +99,7 @@ class _Transfer:
             mark, runs = self._body.marks[own[0]][own[1]], self._run.blocks[theirs[0]]
             if mark.kind == CALL:
                 evidence += self._of_call(own, theirs)
-            elif trusts_all:
+            elif trusts_all and not (mark.kind in BRANCHES and own[0] in self._merged_tests):
                 if mark.kind in BRANCHES:  # If no run went around it, it says where they went.
                     flow.imply(self._parts[own], runs, dict(self._ways(own[0], theirs[0])))
                 if self._is_exact or self._is_firm(mark, own, theirs):
@@ -107,6 +111,7 @@ class _Transfer:
         losses = {
             spot: known[before] - known[after] if before in known and after in known else None
             for spot, (before, after) in self._splits.items()
+            if not self._ends_block(spot)
         }
         return Counts(
             {block: known[part] for block, part in firsts.items() if part in known},
@@ -144,6 +149,10 @@ class _Transfer:
         entering = [(each, block) for each in self._body.predecessors[block]]
         return any(x in self._body.abnormal and x[0] in self._body.ends_in_call for x in entering)
 
+    def _ends_block(self, call: Spot) -> bool:
+        block, index = call
+        return block in self._body.ends_in_call and index == len(self._body.marks[block]) - 1
+
     def _may_interrupt(self, call: Mark, own: Spot) -> bool:
         if (theirs := self._copy.matches.get(own)) is None:
             return self._copy.may_interrupt(call)
@@ -155,11 +164,32 @@ class _Transfer:
         if own not in self._splits:
             return
         yield self._splits[own][1], self._run.returns(theirs)
-        if own[1] == len(self._body.marks[block]) - 1 and block in self._body.ends_in_call:
+        if self._ends_block(own):
             caught = self._run.caught(theirs)
             for edge in ((block, target) for target in self._body.successors[block]):
                 if edge in self._body.exceptional and caught is not None:
                     yield edge, caught
+
+    def _may_be_merged_tests(self) -> Iterator[int]:
+        """An optimising parser makes one test of `a && b`, and gives it the place of either."""
+        body, other = self._body, self._run.body
+        theirs = {
+            own[0]: spot[0]
+            for own, spot in self._copy.matches.items()
+            if body.marks[own[0]][own[1]].kind in BRANCHES
+        }
+        ours = {block: own for own, block in theirs.items()}
+        for first, second in body.short_circuits if other.is_optimised else ():
+            if second not in theirs:
+                yield first
+            elif first not in theirs:
+                # Merged with the result of a call, it would test a truth value.
+                is_apart = body.has_call(first) and other.comparisons[theirs[second]] != "ne_expr"
+                if not is_apart:
+                    yield second
+        for pair in other.short_circuits if self._is_stage_optimised else ():
+            if not all(block in ours for block in pair):
+                yield from (ours[block] for block in pair if block in ours)
 
     def _is_firm(self, mark: Mark, own: Spot, theirs: Spot) -> bool:
         """Whether an assignment or a branch runs as often in both compilations."""
@@ -170,7 +200,7 @@ class _Transfer:
             is_head = body.heads_loop(own[0]) and other.heads_loop(theirs[0])
             return is_head or theirs[0] in other.tests_memory
         if theirs in other.stores:  # The stores of two arms may become one after them.
-            return not self._may_be_merged(own, theirs)
+            return not self._may_be_sunk(own, theirs)
         has_left_arm = body.guard_of(own[0]) != other.guard_of(theirs[0])
         return not (has_left_arm or self._may_be_bypassed(own, theirs))
 
@@ -185,7 +215,7 @@ class _Transfer:
             ends.append([self._copy.matches.get((own[0], k)) for k in later])
         return not all(any(map(self._has_effect, end)) for end in ends)
 
-    def _may_be_merged(self, own: Spot, theirs: Spot) -> bool:
+    def _may_be_sunk(self, own: Spot, theirs: Spot) -> bool:
         """Whether one compilation has a store before a join, and the other at a join."""
 
         def is_at_join(body: Body, block: int) -> bool:

@@ -5,6 +5,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import counting_programs
 import pytest
 import toolchains
 
@@ -185,3 +186,180 @@ def test_a_pipeline_can_use_a_profile(write):
         zip(features.fit(["p"]).get_feature_names_out(), *features.transform(["p"]), strict=True)
     )
     assert row["executed_calls.sum"] == 86
+
+
+def shell(command):
+    subprocess.run(command, shell=True, check=True, capture_output=True)
+
+
+def executions(cli, *words, flags="-O0", stage="source", level="function"):
+    """By file and function, with the command's result."""
+    options = "--set", "profile", "--stage", stage, "--level", level, "--", flags
+    result = cli("extract", *words, *options)
+    return {(row["file"], row["function"]): row["executions"] for row in result.rows}, result
+
+
+@pytest.mark.parametrize(
+    ("seed", "cc", "stage"),
+    [(0, "gcc-11", "source"), (1, "gcc-12", "early"), (2, "newest", "source")],
+)
+def test_generated_programs_get_their_own_counts(tmp_path, seed, cc, stage):
+    program, cc, earlier = counting_programs.generate(seed), toolchains.compiler(cc), []
+    for level in ("-O0", "-O2"):
+        truth = counting_programs.train(program, tmp_path / level, [level, "--coverage"], cc)
+        options = {"flags": level, "stage": stage, "cc": cc}
+        earlier = list(
+            counting_programs.compare(program, truth, tmp_path / level, earlier, **options)
+        )
+        assert [each for each in earlier if counting_programs.is_wrong(each)] == []
+        assert sum(each.found is None for each in earlier) < len(earlier) / 5
+
+
+TRIPS = """\
+    static int {name}(int n) {{ int s = 0; for (int i = 0; i < n; i++) s += i; return s; }}
+    int main(void) {{ int s = 0; for (int k = 0; k < {n}; k++) s += {name}(k); return s < 0; }}
+    """
+IN_PLACE = "for d in a b; do (cd $d && gcc {flag} main.c -o prog && ./prog); done"
+
+
+@pytest.mark.parametrize("flag", ["--coverage", "-fprofile-arcs"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        IN_PLACE,
+        "mkdir o && gcc {flag} a/main.c -o o/1 && gcc {flag} $PWD/b/main.c -o o/2 && o/1 && o/2",
+        IN_PLACE + "; mkdir -p runs/a runs/b; mv a/*.gcda runs/a; mv b/*.gcda runs/b",
+    ],
+)
+def test_files_of_one_name_keep_their_own_counts(cli, write, flag, command):
+    write("a/main.c", TRIPS.format(name="work", n=3))
+    write("b/main.c", TRIPS.format(name="work", n=7))
+    shell(command.format(flag=flag))
+    found, result = executions(cli, ".", "--profile", ".")
+    assert (found["a/main.c", "work"], found["b/main.c", "work"], result.status) == ("3", "7", 0)
+
+
+@pytest.mark.parametrize("flag", ["--coverage", "-fprofile-arcs"])
+def test_the_counts_of_a_namesake_that_is_not_given_are_not_taken(cli, write, flag):
+    write("a/main.c", TRIPS.format(name="work", n=3))
+    write("b/main.c", TRIPS.format(name="work", n=7))
+    shell(IN_PLACE.format(flag=flag))
+    assert executions(cli, "a", "--profile", ".")[0]["a/main.c", "work"] == "3"
+    found, result = executions(cli, "a", "--profile", "b")
+    assert (found["a/main.c", "work"], result.status) == ("", 1)
+    assert "only that of other code: b/prog-main.gcda" in result.err
+
+
+@pytest.mark.parametrize(("other", "expected"), [("toil", ["3", "7"]), ("work", ["", ""])])
+def test_without_notes_or_folders_only_the_names_of_functions_tell(cli, write, other, expected):
+    write("a/main.c", TRIPS.format(name="work", n=3))
+    write("b/main.c", TRIPS.format(name=other, n=7))
+    shell(IN_PLACE.format(flag="-fprofile-arcs") + "; mkdir 1 2; mv a/*.gcda 1; mv b/*.gcda 2")
+    found, result = executions(cli, ".", "--profile", ".")
+    assert [found["a/main.c", "work"], found["b/main.c", other]] == expected
+    assert ("fits another source" in result.err) == (other == "work")
+
+
+@pytest.mark.parametrize("move", ["mv", "cp -r"])
+def test_a_project_may_have_moved_since_its_training(cli, write, move):
+    write("old/a/main.c", TRIPS.format(name="work", n=3))
+    write("old/b/main.c", TRIPS.format(name="work", n=7))
+    shell(
+        "mkdir old/o; cd old/o; for d in a b; do gcc --coverage $PWD/../$d/main.c -o $d; ./$d; done"
+    )
+    shell(f"{move} old new")
+    found, _ = executions(cli, "new", "--profile", "new")
+    assert (found["new/a/main.c", "work"], found["new/b/main.c", "work"]) == ("3", "7")
+
+
+@pytest.mark.parametrize("flag", ["--coverage", "-fprofile-arcs"])
+@pytest.mark.parametrize(
+    "edit", ["sed -i '1{h;d};2G' m.c", "sed -i 's/hot/x/g; s/cold/hot/g; s/x(/cold(/g' m.c"]
+)
+def test_static_functions_that_changed_places_or_names_get_no_counts(cli, write, flag, edit):
+    code = """\
+        static int hot(int n) { return n + 1; }
+        static int cold(int n) { return n * 9; }
+        int main(void) { int s = cold(1); for (int i = 0; i < 9; i++) s += hot(i); return s < 0; }
+        """
+    write("m.c", code)
+    shell(f"gcc {flag} m.c && ./a.out && {edit}")
+    found, result = executions(cli, "m.c", "--profile", ".")
+    assert (set(found.values()), result.status) == ({""}, 1)
+    assert "moved" in result.err
+
+
+@pytest.mark.parametrize("size", ["0", "50", "-4", "-12"])
+def test_a_damaged_run_is_not_dropped_and_costs_a_shared_function_its_count(cli, write, size):
+    train(write, "-O0 --coverage")
+    shell(f"mkdir again && cp p/*.gcda again && truncate -s {size} again/prog-work.gcda")
+    found, result = executions(cli, "p", "--profile", "p", "--profile", "again")
+    assert [found["p/main.c", "main"], found["p/work.c", "work"], found["p/odd.h", "odd"]] == [
+        "2", "", "",
+    ]  # fmt: skip
+    assert "again/prog-work.gcda: it is damaged" in result.err
+
+
+SHARED = "template <class T> T clip(T x) { return x > 2 ? x : T(1); }\n"
+
+
+@pytest.mark.parametrize(("flags", "stage"), [("-O0", "source"), ("-O2", "early")])
+def test_a_template_has_the_counts_of_all_units_or_none(cli, write, flags, stage):
+    write("p/h.h", SHARED)
+    loop = "int s = 0; for (int i = 0; i < N; i++) s += clip(i);"
+    write("p/a.cc", f'#include "h.h"\nint b();\nint main() {{ {loop} return s + b() < 0; }}\n')
+    write("p/b.cc", f'#include "h.h"\nint b() {{ {loop} return s + clip(1.0 * s); }}\n')
+    shell("sed -i s/N/10/ p/a.cc && sed -i s/N/100/ p/b.cc")
+    shell(f"cd p && g++ {flags} --coverage -c b.cc a.cc && g++ --coverage b.o a.o && ./a.out")
+    found, _ = executions(cli, "p", "--profile", "p", flags=flags, stage=stage)
+    assert found["p/h.h", "int clip<int>(int)"] == "110"
+    assert found["p/h.h", "double clip<double>(double)"] == "1"
+    found, result = executions(cli, "p/a.cc", "--profile", "p", flags=flags, stage=stage)
+    assert (found["p/h.h", "int clip<int>(int)"], found["p/a.cc", "main"]) == ("", "1")
+    assert "is not under the same PATH" in result.err
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2"])
+def test_what_follows_a_call_counts_only_when_that_returns(write, flags):
+    code = """\
+        #include <csetjmp>
+        std::jmp_buf back;
+        [[gnu::noipa]] void risky(int x) { if (x % 4 == 0) throw x; }
+        [[gnu::noipa]] void jump(int x) { if (x % 3 == 0) std::longjmp(back, 1); }
+        [[gnu::noipa]] void after() {}
+        void both(int x) { risky(x); after(); jump(x); after(); }
+        [[gnu::noipa]] void guarded(int x) { if (!setjmp(back)) both(x); }
+        int main() { for (int i = 0; i < 12; i++) try { guarded(i); } catch (int) { after(); } }
+        """
+    write("p/a.cc", code)
+    shell(f"cd p && g++ {flags} --coverage a.cc && ./a.out")
+    calls = counts("call", flags=flags).groupby("function").executions.agg(list)
+    assert calls["both(int)"] == [12, 9, 9, 6]  # 0, 4 and 8 throw; 3, 6 and 9 jump.
+    assert calls["risky(int)"] == [3, 3]
+    assert calls["guarded(int)"] == [12, 12]
+    assert calls["main"] == [12, 3, 3, 3, 3]
+
+
+def test_two_tests_that_became_one_are_not_mistaken_for_each_other(write):
+    code = """\
+        int seen;
+        __attribute__((noipa)) int f(int x) { return x > 0 || x <= -100 ? x : seen++; }
+        int main(void) { for (int i = -2; i < 8; i++) f(i); return f(-200) > 0; }
+        """
+    write("p/a.c", code)
+    shell("cd p && gcc -O2 --coverage a.c && ./a.out")
+    row = counts().set_index("function").fillna(-1).loc["f"]
+    assert (row.executions, row.executed_stores) == (11, 3)
+    assert row.executed_branches in (11 + 4, -1)
+
+
+def test_a_function_without_counters_has_no_count(cli, write):
+    code = """\
+        __attribute__((no_profile_instrument_function)) int quiet(int x) { return x; }
+        int main(void) { return quiet(0); }
+        """
+    write("a.c", code)
+    shell("gcc --coverage a.c && ./a.out")
+    found, result = executions(cli, "a.c", "--profile", ".")
+    assert found == {("a.c", "quiet"): "", ("a.c", "main"): "1"}
+    assert "a.c:1: a function has no counts, since the training build has no" in result.err
