@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container
 
 from ...facts.results import FunctionKey
+from ...project.languages import C
 from ...toolchain.authorship import Authorship
 from ..base import UnitFacts
 from .module import Function, Module
@@ -42,12 +43,11 @@ def rows_of_source(facts: UnitFacts, module: Module, origins: Origins) -> Rows:
 
     The clones of a constructor, say, get the one with the row as their stand-in.
     """
-    authorship = authorship_of(facts, module)
+    authorship, is_c = authorship_of(facts, module), facts.job.unit.language == C
     clones: dict[FunctionKey, list[Function]] = defaultdict(list)
     for function in module.definitions:
-        if function not in origins.made_of and _is_written_by_user(function, authorship):
-            symbol = _DEFAULT_VERSION.sub("", function.symbol_text)
-            clones[_key(facts, function, source_name(symbol))].append(function)
+        if function not in origins.made_of and _is_users(function, authorship, is_c):
+            clones[_key(facts, function, _written_name(function, is_c))].append(function)
     rows = {}
     for key, alike in clones.items():
         best = max(
@@ -101,7 +101,15 @@ def _key(facts: UnitFacts, function: Function, name: str) -> FunctionKey:
     return FunctionKey(facts.own_file, name, 0)
 
 
-def _is_written_by_user(function: Function, authorship: Authorship) -> bool:
+def _written_name(function: Function, is_c: bool) -> str:
+    symbol = _DEFAULT_VERSION.sub("", function.symbol_text)
+    if is_c and function.declared and symbol.isidentifier() and not symbol.startswith("_Z"):
+        return function.declared.name or symbol  # They differ after an `asm` label.
+    return source_name(symbol)
+
+
+def _is_users(function: Function, authorship: Authorship, is_c: bool) -> bool:
     if place := function.declared:
-        return bool(place.line) and not place.is_generated and authorship.is_users(place.path)
+        is_implicit = place.is_generated and not is_c  # In C, only an attribute says so.
+        return bool(place.line) and not is_implicit and authorship.is_users(place.path)
     return function.is_public  # It is marked `nodebug`.

@@ -32,6 +32,16 @@ def test_both_compilers_give_the_same_rows_but_not_the_same_fingerprint(write):
         featlog.FeatureTable.concat([by_gcc, by_clang])
 
 
+def test_attributes_and_labels_change_no_row(write):
+    code = """\
+        static inline __attribute__((artificial, always_inline)) int wrapper(int x) { return x; }
+        int renamed(void) __asm__("other");
+        int renamed(void) { return 1; }
+        """
+    keys = featlog.extract(write("a.c", code), cc="clang").keys
+    assert [tuple(key[1:]) for key in keys] == [("wrapper", 1), ("renamed", 3)]
+
+
 def test_invariants_hold(cli):
     invariants = toolchains.ROOT / "tests" / "extractor" / "frontends" / "invariants.dl"
     names = "control.c", "calls.c", "types.c", "../languages/shapes.cc"
