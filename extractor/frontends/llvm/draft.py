@@ -12,7 +12,10 @@ class Draft:
         self._values: dict[str, tuple[int, list[Any]]] = {}
 
     def add(self, relation: str, *row: object) -> None:
-        self.values_of(relation, len(row)).extend(row)
+        try:
+            self._values[relation][1].extend(row)
+        except KeyError:
+            self._values[relation] = len(row), list(row)
 
     def values_of(self, relation: str, arity: int) -> list[Any]:
         if relation not in self._values:

@@ -1,7 +1,8 @@
 """Lists the IR's own instructions, and those that the file had before loading rewrote them."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Sequence
+from itertools import count
 
 from ...project.languages import is_bitcode
 from .cast_calls import cast_calls
@@ -17,7 +18,7 @@ DEBUG = "@llvm.dbg."
 _LARGEST = 2**63 - 1
 # LLVM gives these names to the instructions that it makes of an old constant expression.
 _MADE_OF_CONSTANT = re.compile(r"%constexpr(\.ins|\.from\.text\.)?\d*")
-_MADE_BLOCK = re.compile(r"%phi\.constexpr\d*")
+_MADE_BLOCK = re.compile(r"phi\.constexpr\d*:")
 _CAST_IN_CALL = re.compile(rb"\b(?:call|invoke) [^@\n]*?\b(?=(?:bitcast|addrspacecast) ?\()")
 _NO_CALLEE = "undef"
 
@@ -48,8 +49,11 @@ def _is_plain_call(call: Instruction, callee: Function) -> bool:
     if call.detail.startswith("@llvm."):
         return True
     passed = call.signature or f"({', '.join(of for of, _ in call.operands)})"
-    taken = f"({', '.join(map(leading_type, callee.parameters))})"
-    return (call.detail, call.type, passed) == (callee.symbol, callee.head[-1], taken)
+    return call.detail == callee.symbol and (call.type, passed) == _type_of(callee)
+
+
+def _type_of(function: Function) -> tuple[str, str]:
+    return function.head[-1], f"({', '.join(map(leading_type, function.parameters))})"
 
 
 class Originals:
@@ -67,49 +71,44 @@ class Originals:
             for symbol, function in module.functions.items()
             if symbol.startswith("@llvm.") and not _is_kept(function, loaded)
         ]
-        signs = re.compile("|".join(map(re.escape, [*changed, "%constexpr", f" {_NO_CALLEE}("])))
+        signs = [*changed, "%constexpr", f" {_NO_CALLEE}("]
+        self._sign = re.compile("|".join(map(re.escape, signs)))
         pairs = enumerate(zip(loaded.definitions, module.definitions, strict=True))
-        self._rewritten = {
-            function: (original, casts.get(number, set()))
-            for number, (function, original) in pairs
-            if number in casts or signs.search(original.body or "")
-        }
+        self._originals = {x: (original, casts.get(k, set())) for k, (x, original) in pairs}
 
     def declarations(self) -> list[str]:
         return [each.symbol for each in self._module.functions.values() if each.body is None]
 
     def state(self, out: Draft, function: Function, blocks: Sequence[int]) -> None:
         """`blocks` are the entities of the loaded function's."""
-        if function not in self._rewritten:
-            return
-        original, casts = self._rewritten[function]
-        parsed = dict(blocks_of(original.body or "", original.first_label))
-        for block, instruction in self._instructions(blocks, parsed, casts):
-            instruction.entity = out.entity()
-            instruction.operands = [
-                (of, "poison" if _MADE_OF_CONSTANT.fullmatch(text) else text)
-                for of, text in instruction.operands
-            ]
-            out.add("llvm_original", instruction.entity, block, instruction.opcode)
-            list_details(out, self._module, instruction)
+        original, casts = self._originals[function]
+        texts, calls = (original.body or "").strip("\n").split("\n\n"), count()
+        for block, text in zip(blocks, texts, strict=True):
+            if _MADE_BLOCK.match(text):
+                out.add("llvm_added_block", block)
+            elif casts or self._sign.search(text):
+                ((_, instructions),) = blocks_of(text, "")
+                for instruction in instructions:
+                    if instruction.opcode == "call" and next(calls) in casts:
+                        instruction.detail = _NO_CALLEE
+                    self._state_instruction(out, block, instruction)
 
-    def _instructions(
-        self, blocks: Sequence[int], parsed: Mapping[str, list[Instruction]], casts: Collection[int]
-    ) -> Iterator[tuple[int, Instruction]]:
-        calls = (each for block in parsed.values() for each in block if each.opcode == "call")
-        for number, call in enumerate(calls):
-            if number in casts:
-                call.detail = _NO_CALLEE
-        for block, (label, instructions) in zip(blocks, parsed.items(), strict=True):
-            for each in () if _MADE_BLOCK.fullmatch(label) else instructions:
-                if not (_MADE_OF_CONSTANT.fullmatch(each.name) or each.detail.startswith(DEBUG)):
-                    yield block, each
+    def _state_instruction(self, out: Draft, block: int, instruction: Instruction) -> None:
+        if _MADE_OF_CONSTANT.fullmatch(instruction.name) or instruction.detail.startswith(DEBUG):
+            return
+        instruction.entity = out.entity()
+        instruction.operands = [
+            (of, "poison" if _MADE_OF_CONSTANT.fullmatch(text) else text)
+            for of, text in instruction.operands
+        ]
+        out.add("llvm_original", instruction.entity, block, instruction.opcode)
+        list_details(out, self._module, instruction)
 
 
 def _is_kept(intrinsic: Function, loaded: Module) -> bool:
     """Whether loading leaves its calls as they are, or they do not count."""
     twin = loaded.functions.get(intrinsic.symbol)
-    is_alike = twin is not None and len(twin.parameters) == len(intrinsic.parameters)
+    is_alike = twin is not None and _type_of(twin) == _type_of(intrinsic)
     return is_alike or intrinsic.symbol.startswith(DEBUG)
 
 

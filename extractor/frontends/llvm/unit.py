@@ -20,7 +20,7 @@ from .origins import Origins
 from .process import LoadError
 from .rows import Rows, authorship_of, rows_of_ir, rows_of_source, unused_key
 
-_AS_GIVEN = ("llvm_original", "llvm_declaration")
+_AS_GIVEN = ("llvm_original", "llvm_added_block", "llvm_declaration")
 _EMBEDDING_HINT = "name its source, or build it with clang and -fembed-bitcode or -flto"
 
 

@@ -188,6 +188,16 @@ def test_a_pointer_in_a_bundle_escapes(pairs):
     assert pairs(code, 'memory_dependence(_a, _b, "flow")') == {("store", "call")}
 
 
+def test_a_call_may_write_the_object_that_it_returns(pairs):
+    code = """declare ptr @copy()
+    define i8 @f() {
+        %new = call noalias ptr @copy()
+        %v = load i8, ptr %new
+        ret i8 %v
+    }"""
+    assert pairs(code, 'memory_dependence(_a, _b, "flow")') == {("%new", "%v")}
+
+
 def test_each_use_of_a_value_is_found(pairs):
     uses = """sum:is_less sum:picked sum:put sum:old sum:last negated:rounded rounded:is_less
         is_less:picked picked:frozen frozen:put put:mixed mixed:pointers pointers:pointer
