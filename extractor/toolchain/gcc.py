@@ -9,7 +9,8 @@ from typing import Self
 
 from ..errors import FeatlogError
 from ..project.command import program_of
-from .compiler import FIXED_STAGES, Stage
+from .compiler import FIXED_STAGES
+from .compiler import Stage
 from .driver import INSTALL_HINT, Driver, locate
 from .invocation import NO_BACK_END, NO_OUTPUT, NO_PRECOMPILED_HEADER, PLAIN_MESSAGES, source_words
 from .processes import CompileError

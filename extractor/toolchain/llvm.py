@@ -12,7 +12,10 @@ from ..project.flags import PREPROCESSED_FLAG
 from ..project.foreign import Screened, screen_for_clang
 from ..project.options import Option
 from .clang_flags import is_kept_for_clang, without_unknown_flags
-from .compiler import FIXED_STAGES, AbsentWords, Compiler, Stage
+from .compiler import FIXED_STAGES
+from .compiler import AbsentWords
+from .compiler import Compiler
+from .compiler import Stage
 from .driver import Driver, locate
 
 LLVMLITE_HINT = "install featlog with its extra, as in `pip install '.[llvm]'`"
