@@ -25,7 +25,7 @@ from featlog.extractor.toolchain.compiler import Compiler
 from featlog.extractor.toolchain.gcc import Gcc
 from featlog.learner import Recommender, evaluation
 from featlog.search.collecting import collect
-from featlog.search.measuring.bench import Lab
+from featlog.search.lab import Lab
 from featlog.search.model import Model, shipped_path
 from featlog.search.objectives import PLAIN_SWITCHES, Configuration
 from featlog.search.spaces.flags.samplers import sample

@@ -27,7 +27,8 @@ from training_sets import SUITES
 
 from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search import tuning
-from featlog.search.measuring.bench import Bench, Lab
+from featlog.search.lab import Lab
+from featlog.search.measuring.bench import Bench
 from featlog.search.model import Model, model_for
 from featlog.search.objectives import DEFAULT_BUILDS
 from featlog.search.spaces.flags.prediction import Advisor
@@ -101,7 +102,7 @@ def main() -> None:
         table, workloads = [], chosen(objective)
         with Lab(Gcc.find("gcc"), objective) as lab:
             for workload in workloads:
-                bench = Bench(workload, lab)
+                bench = lab.space.bench(workload)
                 # OpenTuner writes a log where it runs.
                 with tempfile.TemporaryDirectory() as folder, chdir(folder):
                     theirs = their_gains(bench, lab)

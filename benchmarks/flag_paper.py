@@ -16,7 +16,7 @@ from public_data import cell, print_row
 from featlog.extractor.toolchain.gcc import Gcc
 from featlog.learner import Recommender, evaluation
 from featlog.search.comparison import OURS, PAPER, RANDOM, Comparison, compare
-from featlog.search.measuring.bench import Bench, Lab
+from featlog.search.lab import Lab
 from featlog.search.model import Model, load_model
 from featlog.search.objectives import PLAIN_SWITCHES
 from featlog.search.spaces.flags.samplers import sample
@@ -111,7 +111,7 @@ def time_winners() -> None:
     print_row("time over -O3's", ["best of 500", "ours, 1 try", " ".join(PLAIN)])
     with Lab(Gcc.find("gcc"), "time") as lab:
         for row, name in enumerate(model.programs):
-            bench = Bench(workloads[name], lab)
+            bench = lab.space.bench(workloads[name])
             picks = model.gains[row].argmax(), result.choices[OURS][row, 0]
             flags = [*(model.configurations[pick] for pick in picks), PLAIN]
             timed = [bench.time_afresh(each) for each in flags]

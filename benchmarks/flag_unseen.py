@@ -16,7 +16,7 @@ from training_sets import SUITES
 
 from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search import tuning
-from featlog.search.measuring.bench import Bench, Lab
+from featlog.search.lab import Lab
 from featlog.search.model import model_for
 from featlog.search.objectives import PLAIN_SWITCHES, Configuration
 from featlog.search.spaces.flags.prediction import Advisor, Profile
@@ -38,13 +38,13 @@ def package_sizes(files: Sequence[Workload], lab: Lab) -> list[float]:
     """At -Os, and then for each of the columns."""
     whole = replace(files[0], name=files[0].family, units=tuple(each.units[0] for each in files))
     advisor = Advisor(model_for("size", None), whole, Extraction(lab.compiler, lab.jobs))
-    profile, bench = advisor.profile(Suite().names), Bench(whole, lab)
+    profile, bench = advisor.profile(Suite().names), lab.space.bench(whole)
     assert len(profile.names) == len(files)
     usual = advisor.model.configurations[advisor.model.gains.mean(axis=0).argmax()]
     predictions = advisor.predict_each(profile)
 
     def alone(row: int) -> tuple[float, float]:
-        own = Bench(files[row], lab)
+        own = lab.space.bench(files[row])
         part = Profile([files[row].name], profile.features[row : row + 1], np.ones(1))
         first = own.measure(predictions[row].flags).value
         return first, tuned(advisor, part, own.measure)

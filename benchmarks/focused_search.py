@@ -26,7 +26,7 @@ from featlog.datalog.export import write_file
 from featlog.extractor.toolchain.gcc import Gcc
 from featlog.learner import Portfolio, evaluation
 from featlog.search.comparison import Score, saving
-from featlog.search.measuring.bench import Bench, Lab
+from featlog.search.lab import Lab
 from featlog.search.model import Model, load_model, shipped_path
 from featlog.search.objectives import Configuration
 from featlog.search.plots import share_plot
@@ -283,7 +283,7 @@ def show_real_time(target: str) -> None:
     for space, sequences in winners.items():
         with Lab(Gcc.find(COMPILERS[target]), "time", space=space) as lab:
             pairs = zip(workloads, sequences, strict=True)
-            times = [Bench(each, lab).time_afresh(won, TIMED_PAIRS) for each, won in pairs]
+            times = [lab.space.bench(each).time_afresh(won, TIMED_PAIRS) for each, won in pairs]
         mean = np.exp(np.mean([np.log(each.ratio) for each in times]))
         columns.append(
             [*("{:.2f} ({:.2f} to {:.2f})".format(*t[1:]) for t in times), f"{mean:.2f}"]

@@ -18,7 +18,7 @@ from training_sets import SUITES
 from featlog.extractor.features.catalog import load_catalog
 from featlog.extractor.features.levels import FUNCTION
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.search.measuring.bench import Lab
+from featlog.search.lab import Lab
 from featlog.search.measuring.sandbox import TrialError
 from featlog.search.model import Model, model_for, shipped_path
 from featlog.search.spaces.functions.building import APART

@@ -18,7 +18,8 @@ from training_sets import SUITES
 from whole_programs import program
 
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError
+from featlog.search.lab import Lab
+from featlog.search.measuring.bench import UnusableProgramError
 from featlog.search.model import model_for
 from featlog.search.spaces.base import GUIDED, Search
 from featlog.search.suite import Suite, load_program, load_suite
@@ -40,7 +41,7 @@ def sizes(lab: Lab, budget: int, with_features: bool = True) -> np.ndarray:
     files = load_suite([str(SUITES / "size_unseen.toml")]).workloads
     names = list(dict.fromkeys(each.family for each in files))
     units = {name: tuple(x.units[0] for x in files if x.family == name) for name in names}
-    benches = [Bench(replace(files[0], name=name, units=units[name]), lab) for name in names]
+    benches = [lab.space.bench(replace(files[0], name=name, units=units[name])) for name in names]
     endless = how(lab, 10**6)
     stacks = [lab.space.strategy(each, endless, with_features=with_features) for each in benches]
     print("compiles", *names, "geometric", "failures", flush=True)

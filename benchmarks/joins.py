@@ -13,8 +13,8 @@ from shared import corpus
 
 from featlog.extractor import Extractor
 from featlog.extractor.features.catalog import load_library
+from featlog.learner.arrays import Integers
 from featlog.patterns import arrays, counting, generation, joins
-from featlog.patterns.arrays import Integers
 from featlog.patterns.fitting import mine_rules
 from featlog.patterns.settings import GenerationSettings, MiningSettings
 from featlog.patterns.vocabulary import Vocabulary

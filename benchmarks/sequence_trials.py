@@ -34,7 +34,8 @@ from training_sets import SUITES
 
 from featlog.extractor.toolchain.gcc import Gcc
 from featlog.learner.distributions import ABSENT
-from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError
+from featlog.search.lab import Lab
+from featlog.search.measuring.bench import UnusableProgramError
 from featlog.search.model import Model, load_model, shipped_path
 from featlog.search.objectives import PLAIN_SWITCHES, Configuration
 from featlog.search.spaces.base import GUIDED, nearest_program
@@ -95,7 +96,7 @@ class Campaign:
         self.benches = []
         for workload in workloads:
             try:
-                self.benches.append(Bench(workload, lab))
+                self.benches.append(lab.space.bench(workload))
             except UnusableProgramError as error:
                 print(f"left out {workload.name}: {error}")
         self.rows = list(range(len(self.benches)))

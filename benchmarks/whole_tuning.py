@@ -16,7 +16,7 @@ from whole_programs import NEVER_SEEN, TRAINING, program
 
 from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.collecting import collect
-from featlog.search.measuring.bench import Bench, Lab
+from featlog.search.lab import Lab
 from featlog.search.model import Model, model_for, shipped_path
 from featlog.search.objectives import PLAIN_SWITCHES
 from featlog.search.spaces.base import GUIDED, Search
@@ -63,7 +63,7 @@ def compare(lab: Lab, names: Sequence[str]) -> None:
     print(f"{'':<12}{'predict':>9}{'plain':>9}{'tuned':>9}")
     for name in names or (NEVER_SEEN if is_timed else LINKED):
         workload, extraction = program(name), Extraction(lab.compiler, lab.jobs)
-        advisor, bench = Advisor(model, workload, extraction), Bench(workload, lab)
+        advisor, bench = Advisor(model, workload, extraction), lab.space.bench(workload)
         fixed = advisor.predict(advisor.profile(Suite().names)).flags, PLAIN_SWITCHES[lab.objective]
         row = [
             bench.time_afresh(each).ratio if is_timed else math.exp(-bench.measure(each).gain)

@@ -9,7 +9,7 @@ protects a division wherever it stands in the rule, and both engines fail on the
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from .errors import Location
@@ -60,7 +60,7 @@ class Test(NamedTuple):
 
 
 class Assignment(NamedTuple):
-    """Like a range and an aggregate, it always binds a variable that was not bound before."""
+    """An assignment always binds a variable that was not bound before."""
 
     result: Variable
     value: Term
@@ -93,15 +93,18 @@ class Clause(NamedTuple):
 
 
 class Stratum(NamedTuple):
-    """Relations that depend on each other, and so are computed together."""
+    """The relations of a stratum depend on each other, and so are computed together."""
 
     relations: tuple[str, ...]
     clauses: tuple[Clause, ...]
     is_recursive: bool
 
 
+def primitive_of(term: Term, of_variables: Mapping[str, str]) -> str:
+    return of_variables[term.name] if isinstance(term, Variable) else term.primitive
+
+
 def written_name(variable: str) -> str:
-    """The name in the source; empty for a variable that the compiler introduced."""
     return variable.partition("#")[0]
 
 
@@ -131,7 +134,7 @@ def names_in(terms: Iterable[Term | None]) -> set[str]:
 
 
 def operands(step: Step) -> tuple[Term | None, ...]:
-    """The terms that a step reads; for an atom, also those that it binds."""
+    """Gives the terms that a step reads; for an atom, also those that it binds."""
     if isinstance(step, Atom | Range):
         return step.arguments
     if isinstance(step, Negation):
@@ -148,7 +151,6 @@ def bound_by(step: Step) -> set[str]:
 
 
 def all_steps(body: Iterable[Step]) -> Iterator[Step]:
-    """The steps of a body, and of the aggregates in it."""
     for step in body:
         yield step
         if isinstance(step, Aggregate):

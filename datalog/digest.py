@@ -21,7 +21,6 @@ class _Reference(NamedTuple):
 
 
 def definition_of(program: CheckedProgram, key: str) -> str:
-    """One relation's declaration and rules, as JSON."""
 
     def plain(node: object) -> object:
         if isinstance(node, core.Atom):
@@ -42,8 +41,11 @@ def definition_of(program: CheckedProgram, key: str) -> str:
 def digest_of(
     program: CheckedProgram, outputs: Iterable[str], pinned: Mapping[str, str] | None = None
 ) -> str:
-    """With `pinned`, the library's rules do not count: each of its relations stands for the
-    definition that is pinned to its name, or else for that name alone."""
+    """Gives a digest of the rules behind the outputs.
+
+    With `pinned`, a relation of the library stands for the definition that is pinned to its
+    name, or else for that name alone.
+    """
     keys = sorted(outputs, key=lambda key: key.removeprefix(SHADOWED))
     program.needed_by(keys)
     needed = list(dict.fromkeys(_reference(program, key) for key in keys))
@@ -63,13 +65,12 @@ def digest_of(
             text = pinned.get(name) or json.dumps(name)
         else:
             is_hidden = in_library and SHADOWED + name in program.relations
-            text = definition_of(program, SHADOWED * is_hidden + name)
+            text = definition_of(program, SHADOWED + name if is_hidden else name)
         description.append(json.loads(text, object_hook=numbered))
     return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()
 
 
 def library_uses(definition: str) -> set[str]:
-    """The names of the library's relations that a definition reads."""
     found: list[Any] = []
     json.loads(definition, object_hook=lambda each: found.append(each.get(_USES)))
     return {name for in_library, name in filter(None, found) if in_library}

@@ -8,11 +8,11 @@ from pathlib import Path
 
 
 class DatalogError(Exception):
-    """Any failure of the Datalog engine. `str()` is the whole message, ready to print."""
+    """The Datalog engine failed. `str()` gives the whole message, ready to print."""
 
 
 class RuleError(DatalogError):
-    """A rule file is wrong, or cannot be read."""
+    pass
 
 
 class EvaluationError(DatalogError):
@@ -20,7 +20,7 @@ class EvaluationError(DatalogError):
 
 
 class RuleWarning(UserWarning):
-    """Something is amiss in an evaluation, which goes on."""
+    pass
 
 
 class Source:
@@ -31,7 +31,7 @@ class Source:
         in_library: bool = False,
         origins: Sequence[tuple[Path, int]] = (),
     ) -> None:
-        """`origins` has the file and the line of each line, for what the preprocessor has made."""
+        """For preprocessed text, `origins` has the file and the line that each line came from."""
         self.path, self.text, self.in_library, self.origins = path, text, in_library, origins
 
     @cached_property
@@ -66,7 +66,6 @@ class Location:
         return f"{self.path}:{self.line}:{self.column}"
 
     def describe(self, severity: str, message: str, hint: str | None = None) -> str:
-        """A diagnostic: the place and the message, the source line, a caret, and the hint."""
         start = self.offset - self.column + 1
         text = self.source.text[start:].partition("\n")[0]
         indent = "".join(c if c == "\t" else " " for c in text[: self.column - 1])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from importlib import import_module
 from typing import TYPE_CHECKING, TypeAlias
 
 from . import core
@@ -34,7 +33,7 @@ def evaluate(
     limits: Limits = DEFAULT_LIMITS,
     functors: Functors | None = None,
 ) -> dict[str, pyarrow.Table]:
-    """The tuples of each output, in no particular order, computing only what they need.
+    """Gives the tuples of each output, in no particular order, computing only what they need.
 
     `facts` holds a table without duplicates for each `.input` relation, by key, with columns
     matched by position. A missing table is empty. `functors` has a function for each `.functor`.
@@ -68,7 +67,7 @@ def evaluate_program(
     needed = {key: inputs[key] for key in program.needed_by(wanted) if key in inputs}
     _check_functors(program, wanted, functors := functors or {})
     from .engines.numpy.run import OutOfMemoryError, run
-    from .engines.numpy.symbols import Symbols
+    from .engines.numpy.state import Symbols
 
     try:
         if engine in (AUTO, "numpy"):
@@ -77,14 +76,17 @@ def evaluate_program(
             except OutOfMemoryError:  # DuckDB streams a join that NumPy has to hold whole.
                 if engine != AUTO:
                     raise
-        other = import_module(f".engines.{'duckdb' if engine == AUTO else engine}.run", __package__)
+        if engine == "prolog":
+            from .engines.prolog.run import run as run_other
+        else:
+            from .engines.duckdb.run import run as run_other
         symbols, known = Symbols(functors), dict[str, "pyarrow.Table"]()
         for is_numpys, keys in phases(program, wanted):
             rest = _resumed(program, frozenset(known))
             tables = needed | known
             given = {key: tables[key] for key in rest.needed_by(keys) if key in tables}
             asked = rest, given, tuple(keys), limits
-            known |= run(*asked, symbols) if is_numpys else other.run(*asked)
+            known |= run(*asked, symbols) if is_numpys else run_other(*asked)
         return {key: known[key] for key in wanted}
     except OutOfMemoryError as error:
         raise runaway(error.args[0], program.relations, limits.memory_limit) from None

@@ -35,14 +35,14 @@ def write_souffle_facts(
                 f"cannot write the facts of `{relation.name}`: "
                 f"Soufflé's format has no escape for the tab or line break in {awkward!r}"
             )
-        quoted += [relation.key] * bool(awkward)
+        if awkward:
+            quoted.append(relation.key)
         text = format_rows(rows, FileFormat(rfc4180=bool(awkward)))
         write_file(folder / f"{relation.key}.facts", text.encode())
     return quoted
 
 
 def souffle_warnings(rules: RuleSet) -> list[str]:
-    """What would keep Soufflé from running the user's rules as they stand."""
     program = program_of(rules)
     hiding = (
         declared.item.name.at.describe(

@@ -67,7 +67,7 @@ class Locality:
 def _anchored_variables(
     body: Sequence[core.Step], given: set[str], anchors: _Anchors
 ) -> set[str] | None:
-    """The variables that hold keys of the body's partition; None if it may span several."""
+    """Gives the variables that hold keys of the body's partition; None if it may span several."""
 
     def keys_of(atom: core.Atom) -> set[str]:
         return core.names_in(atom.arguments[position] for position in anchors[atom.relation])

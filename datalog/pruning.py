@@ -11,7 +11,7 @@ from .check.program import CheckedProgram
 def pruned(
     program: CheckedProgram, outputs: Sequence[str], given: frozenset[str]
 ) -> CheckedProgram:
-    """For an evaluation in which only the `given` relations start with any facts."""
+    """Drops the rules that can't fire when only the `given` relations start with any facts."""
     filled = set(given)
 
     def can_hold(body: Iterable[core.Step]) -> bool:

@@ -19,7 +19,7 @@ QUERY = "<query>"  # the key of the relation; no rule file can declare it
 
 
 def with_query(rules: RuleSet, body: str) -> RuleSet:
-    """The rules and one more relation, `QUERY`, with a column for each variable of the body.
+    """Gives the rules and one more relation, `QUERY`, with a column for each variable of the body.
 
     Columns are in order of appearance. Variables that start with `_`, and those that only appear
     inside an aggregate, are left out. With none left, the relation says yes or no.
@@ -62,6 +62,6 @@ def with_query(rules: RuleSet, body: str) -> RuleSet:
     relation = Relation(QUERY, QUERY, columns, "", {}, start, is_input=False, in_library=False)
     extended = program.extended([relation], clauses)
     extended.warnings = [*program.warnings, *flattener.warnings]
-    extended.warnings += impossible_constants(extended, clauses)
+    extended.warnings += impossible_constants(extended.relations, extended.clauses, clauses)
     extended.warnings += [each for clause in clauses for each in pattern_warnings(clause.body)]
     return RuleSet(extended)

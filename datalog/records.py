@@ -18,21 +18,19 @@ _MOST_TEXT = 2**28
 
 class Shape(NamedTuple):
     name: str
-    """That of a branch; empty for a plain record."""
     fields: tuple[Column, ...]
 
 
 Shapes = Mapping[str, Sequence[Shape]]
-"""By the key of a type, which is the extent of its columns."""
+"""Maps the key of a record's type to the type's branches."""
 
 
 class Record:
-    """Of equal ones there is only one, so they are compared in one step however deep they are."""
+    """Equal records are one object, so they compare in one step however deep they are."""
 
     __slots__ = ("fields", "tag")
 
     def __init__(self, tag: str, fields: tuple[Any, ...]) -> None:
-        """The tag is `[]`, `nil` or `$Branch`."""
         self.tag, self.fields = tag, fields
 
 
@@ -47,7 +45,6 @@ class Records:
         return self._known[key]
 
     def read(self, text: str) -> Record:
-        """From a table's text."""
         open_ones: list[list[Any]] = [[""]]
         tokens = _TOKEN.findall(text)
         for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
@@ -67,7 +64,6 @@ class Records:
 
 
 def text_of(record: Record, spelled: Callable[[Any], str] | None = None) -> str:
-    """By default as in a table."""
     spelled = spelled or (lambda value: json.dumps(value, ensure_ascii=False))
     pieces: list[str] = []
     waiting: list[Record | str] = [record]
@@ -80,10 +76,9 @@ def text_of(record: Record, spelled: Callable[[Any], str] | None = None) -> str:
             pieces.append("[" if item.tag == "[]" else f"{item.tag}(")
             waiting.append("]" if item.tag == "[]" else ")")
             for place, field in reversed(list(enumerate(item.fields))):
-                waiting += [
-                    field if isinstance(field, Record) else spelled(field),
-                    *[", "] * bool(place),
-                ]
+                waiting.append(field if isinstance(field, Record) else spelled(field))
+                if place:
+                    waiting.append(", ")
         if len(pieces) > _MOST_TEXT // 16:
             raise MemoryError
     return "".join(pieces)
@@ -95,8 +90,6 @@ def shapes_of(column: Column, shapes: Shapes) -> Sequence[Shape]:
 
 
 class FactReader:
-    """Reads a record of a fact file, where a symbol needs no quotes. Raises `ValueError`."""
-
     def __init__(self, text: str, shapes: Shapes, plain: Callable[[str, Column], Any]) -> None:
         self._text, self._shapes, self._plain, self._place = text, shapes, plain, 0
 
@@ -127,7 +120,7 @@ class FactReader:
             if (place or not is_plain) and self._token() != ("," if place else "("):
                 raise self._error(column)
             fields.append((yield field) if field.primitive == RECORD else self._value(field))
-        ends = "]" if is_plain else ")" if fields else "()" * has_parentheses
+        ends = "]" if is_plain else ")" if fields else "()" if has_parentheses else ""
         if any(self._token() != each for each in ends):
             raise self._error(column)
         return Record("[]" if is_plain else token, tuple(fields))

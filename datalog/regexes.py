@@ -131,7 +131,8 @@ class _Reader:
             if counts != sorted(counts) or max(counts, default=0) > _MOST_REPEATS:
                 raise WrongPatternError(f"`{found[0]}` is no possible count")
             self._take(found[0])
-            atom = f"(?:{atom}{found[0]}{'?' * self._take('?')})"
+            lazy = "?" if self._take("?") else ""
+            atom = f"(?:{atom}{found[0]}{lazy})"
         if self.rest[:1] == "{":
             raise WrongPatternError("a count looks like `{2}` or `{2,5}`")
         return atom
@@ -180,7 +181,7 @@ class _Reader:
 
 
 def _signed(byte: int) -> int:
-    return byte - 256 * (byte >= 128)
+    return byte - 256 if byte >= 128 else byte
 
 
 def _spelled(members: Iterable[int]) -> str:

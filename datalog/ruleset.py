@@ -16,7 +16,7 @@ from .syntax.files import read_files
 
 
 class RuleSet:
-    """Rule files that have passed every check. `load_rules` makes one."""
+    """Holds rule files that have passed every check. `load_rules` makes one."""
 
     def __init__(self, program: CheckedProgram, files: Sequence[Path] = ()) -> None:
         self.relations: Mapping[str, Relation] = {
@@ -31,16 +31,15 @@ class RuleSet:
         self._local: dict[frozenset[str], Locality] = {}
 
     def inputs_for(self, outputs: Iterable[str]) -> set[str]:
-        """The keys of the `.input` relations that the outputs depend on."""
         inputs = self._program.inputs
         return {inputs[key] for key in self._program.needed_by(outputs) if key in inputs}
 
     def digest(self, outputs: Iterable[str]) -> str:
-        """A SHA-256 of the declarations and rules behind the outputs, whatever their layout."""
+        """Hashes the declarations and rules behind the outputs, whatever their layout."""
         return digest_of(self._program, outputs)
 
     def is_local(self, output: str, key_types: Collection[str]) -> bool:
-        """Whether evaluating each partition of the facts alone surely gives the same tuples.
+        """Tells whether evaluating each partition of the facts alone surely gives the same tuples.
 
         Each value of a key type belongs to one partition, and so does each fact that holds one.
         """
@@ -57,7 +56,11 @@ class RuleSet:
 
 
 def load_rules(
-    paths: Sequence[Path], *, library: Path | None = None, lazily: bool = False
+    paths: Sequence[Path],
+    *,
+    library: Path | None = None,
+    lazily: bool = False,
+    shelf: Shelf | None = None,
 ) -> RuleSet:
     """Reads and checks rule files, or raises `RuleError`.
 
@@ -66,12 +69,6 @@ def load_rules(
 
     `lazily` is for a library that is known to be sound: its rules are read only if they are needed.
     """
-    return load_with_shelf(paths, library, lazily, None)
-
-
-def load_with_shelf(
-    paths: Sequence[Path], library: Path | None, lazily: bool, shelf: Shelf | None
-) -> RuleSet:
     items, contents, files = read_files(paths, library, (), lazily, shelf)
     return _checked(_Reading(contents, shelf, items, files))
 
@@ -86,15 +83,12 @@ class _Reading:
 
 @lru_cache(maxsize=8)
 def _checked(reading: _Reading) -> RuleSet:
-    """Checking the library takes longer than evaluating a small file, so it is not repeated."""
     return RuleSet(CheckedProgram(reading.items, reading.shelf), reading.files)
 
 
 def program_of(rules: RuleSet) -> CheckedProgram:
-    """The inside of a rule set, for the rest of this package."""
     return rules._program
 
 
 def files_behind(rules: RuleSet) -> Sequence[Path]:
-    """Those that `load_rules` read, included ones too."""
     return rules._files

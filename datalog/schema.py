@@ -8,7 +8,7 @@ from .errors import Location
 
 PRIMITIVES = ("number", "unsigned", "float", "symbol")
 RECORD = "record"
-"""Stands for records and algebraic data types where a primitive would. Tables hold their text."""
+"""Records and algebraic data types have this in place of a primitive. Tables hold their text."""
 INTEGER_RANGES = {"number": range(-(2**63), 2**63), "unsigned": range(2**64)}
 Value = int | float | str
 Functors = Mapping[str, Callable[..., Any]]

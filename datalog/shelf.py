@@ -7,14 +7,13 @@ import hashlib
 import json
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from . import core
 from .errors import Location, Source
+from .store import Store
 from .syntax import tree
-from .system import private_folder, replacing
 
 _Value = TypeVar("_Value")
 _NODES = {
@@ -28,20 +27,20 @@ _TAGS = {each: tag for tag, each in (_NODES | _OTHERS).items()}
 
 
 class Shelf:
-    def __init__(self, folder: Path, library: Path) -> None:
-        """Its file is named after the content of the library and of the code that checks it."""
+    def __init__(self, store: Store, library: Path) -> None:
+        """The entry's key is a digest of the library and of the code that checks it."""
         state = hashlib.sha256()
         for root, suffix in ((library, ".dl"), (Path(__file__).parent, ".py")):
             for parent, _, names in sorted(os.walk(root)):
                 for name in sorted(name for name in names if name.endswith(suffix)):
                     with open(os.path.join(parent, name), "rb") as file:
                         state.update(file.read())
-        self._path = folder / f"rules-{state.hexdigest()[:24]}.txt"
+        self._store, self._key = store, state.hexdigest()
         self._entries = self._stored()
         self._is_changed = False
 
     def recall(self, source: Source, key: str, compute: Callable[[], _Value]) -> _Value:
-        """For a tree of nodes, all of whose places are in `source`."""
+        """Gives the stored tree of nodes, or computes it. All its places must be in `source`."""
         key = f"{source.digest} {key}"
         if key in self._entries:
             found: _Value = _decoded(self._entries[key], source)
@@ -56,21 +55,11 @@ class Shelf:
             return
         self._is_changed = False
         lines = (self._stored() | self._entries).items()
-        body = "\n".join(part for line in lines for part in line).encode()
-        with suppress(OSError):
-            private_folder(self._path.parent)
-            with replacing(self._path) as file:
-                file.write(hashlib.sha256(body).hexdigest().encode() + b"\n" + body)
+        self._store.offer(self._key, "\n".join(part for line in lines for part in line).encode())
 
     def _stored(self) -> dict[str, str]:
-        """A checksum, and then a line for each key and one for its value."""
-        try:
-            checksum, _, body = self._path.read_bytes().partition(b"\n")
-        except OSError:
-            return {}
-        if checksum != hashlib.sha256(body).hexdigest().encode():
-            return {}
-        lines = body.decode().split("\n")
+        body = self._store.read(self._key)
+        lines = body.decode().split("\n") if body else []
         return dict(zip(lines[::2], lines[1::2], strict=True))
 
 

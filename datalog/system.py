@@ -26,7 +26,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def private_folder(path: Path) -> None:
-    """Makes it, and any missing folder above it, for the user alone."""
+    """Makes a folder, and any missing one above it, for the user alone."""
     for folder in (*reversed(path.parents), path):
         if not folder.is_dir():
             folder.mkdir(mode=0o700, exist_ok=True)

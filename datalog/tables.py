@@ -1,12 +1,16 @@
-"""Arrow tables of tuples: making them, reading them and checking them."""
+"""Arrow tables of tuples: making them, reading them and checking them.
+
+Arrays are made from buffers, because Arrow's own converters import pandas, which is slow.
+"""
 
 import math
-from array import array
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import pyarrow
+from numpy.typing import NDArray
 from pyarrow import types
 
 from .errors import EvaluationError, plural
@@ -19,7 +23,7 @@ ARROW_TYPES = {
     "float": pyarrow.float64(),
     "symbol": pyarrow.string(),
 }
-_ARRAY_CODES = {"number": "q", "unsigned": "Q", "float": "d"}
+DTYPES = {"number": np.int64, "unsigned": np.uint64, "float": np.float64}
 
 
 def rows_of(table: pyarrow.Table) -> list[Row]:
@@ -39,16 +43,53 @@ def table_of(relation: Relation, rows: Sequence[Row]) -> pyarrow.Table:
 
 
 def array_of(primitive: str, values: Sequence[Any]) -> pyarrow.Array:
-    """Builds from buffers, because `pyarrow.array` imports pandas."""
-    contents: Iterable[object]
-    if primitive in ("symbol", RECORD):
-        encoded = [value.encode() for value in values]
-        kind = pyarrow.string()
-        contents = [array("i", accumulate(map(len, encoded), initial=0)), b"".join(encoded)]
-    else:
-        code, kind = _ARRAY_CODES[primitive], ARROW_TYPES[primitive]
-        contents = [array(code, values)]
-    return pyarrow.Array.from_buffers(kind, len(values), [None, *map(pyarrow.py_buffer, contents)])
+    return numbers(np.array(values, DTYPES[primitive])) if primitive in DTYPES else strings(values)
+
+
+def numbers(values: NDArray[Any], known: NDArray[np.bool_] | None = None) -> pyarrow.Array:
+    """Gives an array that is null wherever `known` is false."""
+    validity = None if known is None else pyarrow.py_buffer(np.packbits(known, bitorder="little"))
+    buffers = [validity, pyarrow.py_buffer(np.ascontiguousarray(values))]
+    return pyarrow.Array.from_buffers(pyarrow.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def strings(values: Sequence[str]) -> pyarrow.Array:
+    whole = "".join(values)
+    parts = values if whole.isascii() else [x.encode(errors="backslashreplace") for x in values]
+    offsets = np.fromiter(chain([0], map(len, parts)), np.int32).cumsum(dtype=np.int32)
+    buffers = [
+        None,
+        pyarrow.py_buffer(offsets),
+        pyarrow.py_buffer(whole.encode(errors="backslashreplace")),
+    ]
+    return pyarrow.Array.from_buffers(pyarrow.string(), len(values), buffers)
+
+
+def decoded(codes: pyarrow.Array, symbols: pyarrow.Array) -> pyarrow.Array:
+    """Builds a dictionary array, since `symbols.take` would import Arrow's compute functions."""
+    return pyarrow.DictionaryArray.from_arrays(codes, symbols, safe=False)
+
+
+def table(columns: Iterable[pyarrow.Array]) -> pyarrow.Table:
+    arrays = list(columns)
+    return pyarrow.Table.from_arrays(arrays, names=[f"c{k}" for k in range(len(arrays))])
+
+
+def view_of(array: pyarrow.Array) -> NDArray[Any]:
+    """Gives a numeric array's own memory, which must not be written."""
+    kind = "i" if types.is_signed_integer(array.type) else "u"
+    dtype = np.dtype(f"{'f' if types.is_floating(array.type) else kind}{array.type.bit_width // 8}")
+    return np.frombuffer(
+        array.buffers()[1] or b"", dtype, len(array), array.offset * dtype.itemsize
+    )
+
+
+def to_numpy(column: pyarrow.ChunkedArray | pyarrow.Array) -> NDArray[Any]:
+    """Copies a column without nulls. Symbols become objects."""
+    if not (types.is_integer(column.type) or types.is_floating(column.type)):
+        return np.array(column.to_pylist(), object)
+    chunks = [chunk for chunk in getattr(column, "chunks", [column]) if len(chunk)]
+    return np.concatenate([view_of(chunk) for chunk in chunks or [pyarrow.nulls(0, column.type)]])
 
 
 def check_table(relation: Relation, table: pyarrow.Table) -> None:

@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from featlog.datalog import tables as arrow
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.facts import arrow
 from featlog.extractor.features.catalog import (
     Catalog,
     features_by_column,

@@ -11,7 +11,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def as_table(values: ArrayLike, name: str, columns: str) -> Floats:
-    """A copy with a row for each program. `name` and `columns` are for the error message."""
+    """Gives a copy with a row for each program. `name` and `columns` are for the error message."""
     wanted = f"{name} must be a table of numbers, programs x {columns}"
     try:
         # A DataFrame's own missing value does not convert by itself.
@@ -26,11 +26,9 @@ def as_table(values: ArrayLike, name: str, columns: str) -> Floats:
 
 
 def known(features: Floats) -> Floats:
-    """With what is infinite counted as missing."""
     return np.where(np.isfinite(features), features, np.nan)
 
 
 def varying(features: Floats) -> NDArray[np.bool_]:
-    """Which columns hold two different values, NaN aside."""
     differs: NDArray[np.bool_] = np.fmax.reduce(features) > np.fmin.reduce(features)
     return differs

@@ -40,7 +40,7 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
         return self
 
     def recommend(self, features: ArrayLike, k: int) -> Integers:
-        """Programs x `k` distinct configuration indices, in the order to try them."""
+        """Gives each program `k` distinct configuration indices, in the order to try them."""
         table = self._checked(features)
         limit = self.gains_.shape[1]
         if isinstance(k, bool) or not isinstance(k, int | np.integer) or not 1 <= k <= limit:
@@ -48,12 +48,12 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
         return self._recommend(table, k) if len(table) else np.empty((0, k), np.int64)
 
     def weights(self, features: ArrayLike) -> Floats:
-        """Programs x training programs: how much each counts. None is below 0; rows sum to 1."""
+        """Gives programs x training programs: weights of at least 0, whose rows sum to 1."""
         table = self._checked(features)
         return self._weights(table) if len(table) else np.empty((0, len(self.gains_)))
 
     def expected_gains(self, features: ArrayLike) -> Floats:
-        """Programs x configurations: the gain to expect with no default build to fall back on.
+        """Gives programs x configurations: the gain to expect with no default to fall back on.
 
         Always finite, so that it can be summed: -inf counts as a loss of 1, or of the largest
         gain or loss seen if that is more.

@@ -1,4 +1,4 @@
-"""The two methods that ours has to beat."""
+"""Has the two baselines that `Recommender` must beat: a portfolio, and the nearest neighbour."""
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -12,7 +12,7 @@ from .base import Learner
 
 
 class Portfolio(Learner):
-    """Ignores the features: the configurations that together do best on the training programs."""
+    """Ignores the features, and picks what together does best on the training programs."""
 
     def _fit(self, features: Floats, groups: Integers) -> None:
         pass
@@ -25,7 +25,7 @@ class Portfolio(Learner):
 
 
 class NearestNeighbour(Learner):
-    """The papers' method: scaling, PCA, and the nearest training program's best configurations.
+    """Scales, applies PCA, and takes the nearest training program's best configurations.
 
     `variance` is the share of the features' variance that the principal components keep.
     """

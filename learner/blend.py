@@ -23,7 +23,7 @@ class Blend:
             self._points = self._scaler.transform(arrays["features"]) * arrays["scales"]
 
     def __call__(self, features: Floats) -> Floats:
-        """Rows sum to 1. Negative weights let a trend be followed, so they are kept here."""
+        """Gives weights whose rows sum to 1. Negative ones are kept, to let a trend be followed."""
         even = np.full((len(features), len(self.gains)), 1 / len(self.gains))
         if "roots" not in self.arrays:
             return even
@@ -53,7 +53,6 @@ class Blend:
         return weights / len(forest["roots"])
 
     def _by_kernel(self, points: Floats) -> Floats:
-        """Good at adding up many weak effects."""
         new, seen = points * self.arrays["scales"], self._points
         distances = (new**2).sum(axis=1, keepdims=True) + (seen**2).sum(axis=1) - 2 * new @ seen.T
         weights: Floats = np.exp(-self.arrays["gamma"] * distances) @ self.arrays["inverse"]
@@ -62,7 +61,7 @@ class Blend:
 
 
 def proper(weights: Floats) -> Floats:
-    """The nearest rows that sum to 1 with nothing below 0: all are lowered alike, then cut off."""
+    """Gives the nearest rows that sum to 1 with nothing below 0."""
     sums = np.cumsum(-np.sort(-weights, axis=1), axis=1)
     lowering = ((sums - 1) / np.arange(1, weights.shape[1] + 1)).max(axis=1, keepdims=True)
     lowered: Floats = np.maximum(weights - lowering, 0)

@@ -9,7 +9,7 @@ _NOISE = 1e-9
 
 
 def greedy_cover(benefits: Floats, weights: Floats, preference: Floats, count: int) -> Integers:
-    """`count` columns of `benefits` (programs x configurations, none below 0), in order.
+    """Picks `count` columns of `benefits` (programs x configurations, none below 0), in order.
 
     Each raises the weighted sum of the programs' best benefits the most. `preference` settles
     ties, and so orders the rest once nothing is left to gain.

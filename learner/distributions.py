@@ -20,14 +20,13 @@ _UNIFORM_GENES = 2
 
 
 class Distribution(Protocol):
-    def sample(self, count: int, chance: np.random.Generator) -> Integers:
-        """`count` rows of genes."""
+    def sample(self, count: int, chance: np.random.Generator) -> Integers: ...
 
 
 @dataclass(frozen=True)
 class Independent:
     odds: Floats
-    """Positions x words."""
+    """The odds have a row for each position, and a column for each word."""
 
     def sample(self, count: int, chance: np.random.Generator) -> Integers:
         return _draw(np.broadcast_to(self.odds, (count, *self.odds.shape)), chance)
@@ -37,7 +36,6 @@ class Independent:
 class Markov:
     first: Floats
     transitions: Floats
-    """The odds of each word (column) after each word (row)."""
     length: int
 
     def sample(self, count: int, chance: np.random.Generator) -> Integers:
@@ -48,19 +46,17 @@ class Markov:
 
 
 def is_good(gains: Floats) -> NDArray[np.bool_]:
-    """Which configurations save at least 95% of what the best one saves. None, if none saves."""
+    """Tells which configurations save at least 95% of what the best one saves, if any saves."""
     savings = -np.expm1(-np.fmax(gains, 0))
     good: NDArray[np.bool_] = (savings > 0) & (savings >= _GOOD_SHARE * savings.max(initial=0))
     return good
 
 
 def uniform(sizes: Integers) -> Independent:
-    """`sizes` has the number of words for each position."""
     return Independent((np.arange(sizes.max()) < sizes[:, None]) / sizes[:, None])
 
 
 def by_position(good: Integers, sizes: Integers) -> Independent:
-    """For a space in which each position has words of its own."""
     even = uniform(sizes).odds
     counts = np.array([_counts(column, even.shape[1]) for column in good.T])
     return Independent(_smoothed(counts, even, len(sizes)))
@@ -98,7 +94,6 @@ def _smoothed(counts: Floats, even: Floats, length: int) -> Floats:
 
 
 def _draw(odds: Floats, chance: np.random.Generator) -> Integers:
-    """One index for each row of odds."""
     sums = odds.cumsum(axis=-1)
     drawn: Integers = (sums <= chance.random((*sums.shape[:-1], 1)) * sums[..., -1:]).sum(axis=-1)
     return drawn

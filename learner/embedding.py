@@ -19,7 +19,7 @@ _LEAST_WIDTH = 1024
 
 class Projection(NamedTuple):
     groups: NDArray[np.int64]
-    """Each column's group. Group 0 holds the single features, and any other the slots of one."""
+    """Group 0 holds the columns of single features, and each other group the slots of a vector."""
     weights: NDArray[np.float32]
     components: NDArray[np.float32]
     centre: NDArray[np.float32]
@@ -30,7 +30,6 @@ class Projection(NamedTuple):
 
 
 def weighted(counts: Matrix, groups: NDArray[np.int64]) -> Matrix:
-    """Rows of length 1, in which rare columns weigh most."""
     damped = _damped(counts, groups)
     return _balanced(damped, groups, _rarity(damped, groups))
 
@@ -38,7 +37,7 @@ def weighted(counts: Matrix, groups: NDArray[np.int64]) -> Matrix:
 def fit_projection(
     counts: Matrix, groups: NDArray[np.int64], classes: NDArray[np.int64] | None, dimensions: int
 ) -> Projection:
-    """A class of -1 stands for none."""
+    """Fits a projection. A row's class is -1 if it has none."""
     damped = _damped(counts, groups)
     if classes is None:
         weights, wanted = _rarity(damped, groups), dimensions
@@ -85,7 +84,6 @@ def _rarity(damped: Matrix, groups: NDArray[np.int64]) -> NDArray[np.float32]:
 def _agreement(
     damped: Matrix, classes: NDArray[np.int64], groups: NDArray[np.int64]
 ) -> NDArray[np.float32]:
-    """How much likelier than chance a row shares a slot with another row of its class."""
     members = _members(classes)
     in_class = members @ abs(damped.sign())
     holders, others = in_class.sum(axis=0), np.maximum(members.sum(axis=1) - 1, 1)
@@ -97,7 +95,7 @@ def _agreement(
 
 
 def _telling_axes(points: NDArray[np.float32], classes: NDArray[np.int64]) -> NDArray[np.float64]:
-    """First those along which rows differ most, compared with how rows of one class do.
+    """Orders the axes by how much rows differ along them, relative to rows of one class.
 
     What varies within a class is style, such as `cout` or `printf`, and does so in unseen classes
     too. Unlike discriminant analysis, this keeps more axes than there are classes.
@@ -110,6 +108,5 @@ def _telling_axes(points: NDArray[np.float32], classes: NDArray[np.int64]) -> ND
 
 
 def _members(classes: NDArray[np.int64]) -> Matrix:
-    """A row for each class, with a 1 for each of its members."""
     places = np.unique(classes, return_inverse=True)[1], np.arange(len(classes))
     return sparse.csr_array((np.ones(len(classes), np.float32), places))

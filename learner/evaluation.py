@@ -13,7 +13,7 @@ _RESAMPLES = 2000
 
 
 class Estimate(NamedTuple):
-    """A fraction, and its 95% interval. NaN stands for what the data cannot tell."""
+    """Holds a fraction and its 95% interval. NaN stands for what the data cannot tell."""
 
     value: float
     low: float
@@ -21,7 +21,6 @@ class Estimate(NamedTuple):
 
 
 def folds(groups: ArrayLike, count: int = 10) -> list[tuple[Integers, Integers]]:
-    """(train, test) indices that hold whole groups out: one a fold, if `count` allows that."""
     names, codes = np.unique(np.asarray(groups), return_inverse=True)
     if len(names) < 2:
         raise ValueError(f"holding groups out needs at least 2 of them, not {len(names)}")
@@ -31,13 +30,12 @@ def folds(groups: ArrayLike, count: int = 10) -> list[tuple[Integers, Integers]]
 
 
 def available_gain(gains: ArrayLike) -> Floats:
-    """Each program's best gain, or 0 where the default build is best."""
     best: Floats = _benefits(gains).max(axis=1)
     return best
 
 
 def best_so_far(gains: ArrayLike, choices: ArrayLike, tries: Sequence[int]) -> Floats:
-    """Programs x tries: the best gain among that many of each program's first `choices`.
+    """Gives programs x tries: the best gain among that many of each program's first `choices`.
 
     The default build can be kept, so a loss, a failure or an unmeasured choice counts as 0.
     """
@@ -54,7 +52,7 @@ def best_so_far(gains: ArrayLike, choices: ArrayLike, tries: Sequence[int]) -> F
 
 
 def random_best_so_far(gains: ArrayLike, tries: Sequence[int]) -> Floats:
-    """The exact mean of `best_so_far` over all orders of the configurations."""
+    """Gives the exact mean of `best_so_far` over all orders of the configurations."""
     benefits = _benefits(gains)
     counts = _counts(tries, benefits)
     left = np.arange(benefits.shape[1], 0, -1)[:, None]
@@ -66,7 +64,7 @@ def random_best_so_far(gains: ArrayLike, tries: Sequence[int]) -> Floats:
 
 
 def share(reached: ArrayLike, available: ArrayLike, groups: ArrayLike, seed: int = 0) -> Estimate:
-    """Summed gain over summed best gain. Each argument has one value for each program.
+    """Divides the summed gain by the summed best gain. Each argument has a value per program.
 
     The interval resamples whole groups, since the programs of one are alike.
     """
@@ -92,7 +90,6 @@ def share(reached: ArrayLike, available: ArrayLike, groups: ArrayLike, seed: int
 def share_difference(
     reached: ArrayLike, other: ArrayLike, available: ArrayLike, groups: ArrayLike, seed: int = 0
 ) -> Estimate:
-    """The share of `reached` less that of `other`, both taken on the same resampled groups."""
     if np.shape(reached) != np.shape(other):
         raise ValueError(f"the methods' shapes differ: {np.shape(reached)} and {np.shape(other)}")
     return share(np.subtract(reached, other), available, groups, seed)

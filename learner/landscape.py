@@ -12,11 +12,8 @@ _NEIGHBOURS = 5
 
 class Projection(NamedTuple):
     points: Floats
-    """Rows x 2."""
     shares: Floats
-    """Of the variance, for each axis."""
     loadings: Floats
-    """2 x features."""
 
 
 class Pair(NamedTuple):
@@ -26,7 +23,7 @@ class Pair(NamedTuple):
 
 
 def standardised(features: Floats) -> Floats:
-    """On a log scale, or a few huge functions would be all that shows. The unknown is average."""
+    """Scales logarithms, so that huge functions don't hide the rest. Unknown values are average."""
     values = known(features)
     scaled = np.zeros(values.shape)
     if len(values) and (varies := varying(values)).any():
@@ -38,7 +35,6 @@ def standardised(features: Floats) -> Floats:
 
 
 def principal_plane(scaled: Floats) -> Projection:
-    """The first two principal components, each signed so that its largest loading is positive."""
     _, singular, axes = np.linalg.svd(scaled, full_matrices=False)
     loadings, shares = np.zeros((2, scaled.shape[1])), np.zeros(2)
     variances = singular**2
@@ -49,14 +45,12 @@ def principal_plane(scaled: Floats) -> Projection:
 
 
 def isolation(scaled: Floats) -> Floats:
-    """Each row's mean distance to its nearest neighbours."""
     distances, _ = _neighbours(scaled)
     mean: Floats = distances.sum(axis=1) / max(distances.shape[1], 1)
     return mean
 
 
 def closest_pairs(scaled: Floats, sizes: Integers, within: float) -> list[Pair]:
-    """Pairs that share no row, the closest first, and among equals the largest."""
     distances, neighbours = _neighbours(scaled)
     rows, ranks = np.nonzero(distances <= within)
     others, gaps = neighbours[rows, ranks], distances[rows, ranks]
@@ -71,7 +65,6 @@ def closest_pairs(scaled: Floats, sizes: Integers, within: float) -> list[Pair]:
 
 
 def _neighbours(scaled: Floats) -> tuple[Floats, Integers]:
-    """A distance is the root mean square of the differences, over the columns that vary."""
     count = min(_NEIGHBOURS, len(scaled) - 1)
     if count < 1:
         return np.zeros((len(scaled), 0)), np.zeros((len(scaled), 0), np.int64)

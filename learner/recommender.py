@@ -1,4 +1,4 @@
-"""Our method: a portfolio for each program, made on the training programs that are like it."""
+"""Recommends a portfolio for each program, made on the training programs that are like it."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,13 +63,11 @@ class Recommender(Learner):
 
 
 def _contrasts(values: Floats) -> Floats:
-    """Only the differences between a program's configurations bear on the choice."""
     centred: Floats = values - values.mean(axis=1, keepdims=True)
     return centred
 
 
 def _components(values: Floats, seed: int) -> Floats:
-    """The main ways in which the rows differ: less noise, and far less work for the trees."""
     count = min(_COMPONENTS, *values.shape)
     left, sizes, _ = randomized_svd(
         values - values.mean(axis=0), count, n_iter=2, random_state=seed

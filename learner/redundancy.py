@@ -14,15 +14,13 @@ _NEGLIGIBLE = 1e-9
 @dataclass(frozen=True)
 class Subset:
     columns: list[int]
-    """In the order in which they were chosen."""
     added: list[float]
-    """The share of all the features' variance that each explains, beyond those before it."""
     components: list[float]
-    """The share that each principal component explains, which no columns can beat."""
+    """Holds the share that each principal component explains, which no column can beat."""
 
 
 def different_columns(features: NDArray[np.float64]) -> NDArray[np.int64]:
-    """The columns that vary, and that order the rows unlike any earlier one or its reverse."""
+    """Gives the columns that vary, and order the rows unlike any earlier one or its reverse."""
     first: dict[bytes, int] = {}
     for index, column in enumerate(features.T):
         ranks = np.unique(column, return_inverse=True)[1]

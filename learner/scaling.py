@@ -6,7 +6,7 @@ from .arrays import Floats, known, varying
 
 
 class RankScaler:
-    """Each feature, and its ratio to the program's size, as a standardised rank.
+    """Turns each feature, and its ratio to the program's size, into a standardised rank.
 
     Gains are relative, so how dense a construct is often says more than how many there are.
     What is missing or infinite takes the middle rank, and constant columns are dropped.

@@ -5,14 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.model_selection import GroupKFold
 
+from .arrays import Floats, Integers
 from .redundancy import different_columns
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 _FOLDS = 5
 _TREES = 32
@@ -27,17 +24,15 @@ _SCRAMBLED_ROWS = 400
 @dataclass(frozen=True)
 class Selection:
     columns: list[int]
-    """The most valuable first."""
     worth: list[float]
-    """For each, how much of the held-out score is lost when its values are scrambled."""
+    """Holds, for each column, the held-out score that is lost when its values are scrambled."""
     score: float
-    """The share of the targets' variance that is explained on held-out groups."""
+    """Holds the share of the targets' variance that is explained on held-out groups."""
     score_of_all: float
     folds: int
 
 
 def one_hot(classes: Sequence[str]) -> Floats:
-    """Classes as targets. Their squared error is then the Brier score."""
     names, codes = np.unique(np.array(classes), return_inverse=True)
     targets: Floats = np.eye(len(names))[codes]
     return targets
@@ -74,7 +69,6 @@ def select_features(
 
 
 def _schedule(count: int, keep: int) -> list[int]:
-    """How many features are left after each round. The last round only measures."""
     sizes = []
     while count > keep:
         if count > _SHORTLIST:
@@ -97,7 +91,6 @@ class _Validation:
         self.folds = list(splitter.split(features, groups=groups))
 
     def run(self, columns: Integers, is_held_out: bool) -> tuple[float, Floats]:
-        """The score, and each column's worth: on the held-out rows, or else to the trees."""
         features, targets = self.features[:, columns], self.targets
         random = np.random.default_rng(0)
         repeats = math.ceil(_SCRAMBLED_ROWS / len(features))

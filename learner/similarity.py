@@ -1,4 +1,4 @@
-"""Fits two regressions. `blend.py` applies them, from the plain arrays that are made here."""
+"""Fits a forest and a kernel regression, as plain arrays that `Blend` applies."""
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
@@ -14,7 +14,6 @@ _PENALTIES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 
 
 def fit_forest(features: Floats, targets: Floats, seed: int) -> Arrays:
-    """The nodes of all its trees are numbered through."""
     tried = min(_FEATURES_PER_SPLIT, features.shape[1])
     forest = ExtraTreesRegressor(_TREES, min_samples_leaf=2, max_features=tried, random_state=seed)
     forest.fit(features, targets[:, 0] if targets.shape[1] == 1 else targets)
@@ -35,7 +34,7 @@ def fit_forest(features: Floats, targets: Floats, seed: int) -> Arrays:
 
 
 def fit_kernel(features: Floats, targets: Floats, groups: Integers, scales: Floats) -> Arrays:
-    """Ridge regression. `explained` is the share of the variance that is, on groups held out."""
+    """Fits a ridge regression. `explained` is its share of the variance on held-out groups."""
     distances = euclidean_distances(features * scales, squared=True)
     gamma = 0.5 / distances.mean()
     values, vectors = np.linalg.eigh(np.exp(-gamma * distances))
@@ -50,7 +49,6 @@ def fit_kernel(features: Floats, targets: Floats, groups: Integers, scales: Floa
 
 
 def _held_out_error(inverse: Floats, targets: Floats, held_out: list[Integers]) -> float:
-    """Ridge regression's residuals on rows left out follow from the fit to all of them."""
     dual = inverse @ targets
     residuals = (np.linalg.solve(inverse[np.ix_(rows, rows)], dual[rows]) for rows in held_out)
     return sum(float((each**2).sum()) for each in residuals)

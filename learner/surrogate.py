@@ -18,7 +18,7 @@ _WORST = 3
 
 
 class Surrogate:
-    """A Gaussian process whose prior is the spread of the training programs.
+    """Models gains as a Gaussian process whose prior is the spread of the training programs.
 
     A configuration is a row of 0 and 1, with a column for each word. `pool` holds those that were
     measured, `gains` is programs x pool, and `weights` says how much each program counts.
@@ -43,7 +43,6 @@ class Surrogate:
         self._results = np.append(self._results, max(gain, self._floor))
 
     def predict(self, configurations: Floats) -> tuple[Floats, Floats]:
-        """The mean and the standard deviation of each one's gain."""
         count = len(self._seen)
         rows = np.vstack([self._seen, configurations])
         likeness = _kernel(rows, self._pool)
@@ -61,7 +60,6 @@ class Surrogate:
         return mean[count:], np.sqrt(np.maximum(variance[count:], self._noise / 100))
 
     def expected_improvement(self, configurations: Floats) -> Floats:
-        """Over the best result so far, or the default build."""
         mean, deviation = self.predict(configurations)
         lead = (mean - self._results.max(initial=0)) / deviation
         improvement: Floats = deviation * (lead * norm.cdf(lead) + norm.pdf(lead))

@@ -11,7 +11,7 @@ _LEAST_SCALE = 1e-3
 
 
 class WordEffects:
-    """A Bayesian linear model whose prior is the spread of the training programs' own fits.
+    """Models gains linearly, with the spread of the training programs' own fits as the prior.
 
     `counts` is sequences x words, `gains` is programs x sequences with NaN where there was no
     trial, and `weights` says how much each program counts.
@@ -37,7 +37,6 @@ class WordEffects:
         self._covariance = self._covariance - np.outer(pull, pull) / variance
 
     def guess(self, counts: Floats, chance: np.random.Generator) -> Floats:
-        """The gains under one draw from the posterior, so that doubtful words get their turn."""
         effects = chance.multivariate_normal(self._mean, self._covariance, method="cholesky")
         guessed: Floats = _rows(counts) @ effects
         return guessed
@@ -50,5 +49,4 @@ class WordEffects:
 
 
 def _rows(counts: Floats) -> Floats:
-    """A word does less each time that it is repeated. The last column is the intercept."""
     return np.hstack([np.sqrt(counts), np.ones((len(counts), 1))])

@@ -1,60 +1,36 @@
-"""Joins and grouping on columns of non-negative integers, within a limit on rows."""
+"""Joins, products and sums of integer columns, which refuse to grow past a limit."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-Integers = NDArray[np.int64]
+from featlog.datalog.engines.numpy.keys import Index, sorted_groups
+from featlog.learner.arrays import Integers
 
 # Just under 2^63, by more than the rounding of the floats that are checked against it.
 _LARGEST = 9.2e18
 
 
 class TooManyRowsError(Exception):
-    """A join would go over its limit."""
-
-
-def keys_of(columns: Sequence[Integers]) -> Integers:
-    """One number for each row, in the rows' lexical order."""
-    keys = columns[0]
-    for column in columns[1:]:
-        radix = int(column.max(initial=0)) + 1
-        if int(keys.max(initial=0)) * radix > _LARGEST:
-            keys = np.unique(keys, return_inverse=True)[1]
-        keys = keys * radix + column
-    return keys
-
-
-def groups_of(columns: Sequence[Integers]) -> tuple[Integers, Integers]:
-    """The order that sorts the rows, and where in it each run of equal rows starts."""
-    keys = keys_of(columns)
-    order = np.argsort(keys, kind="stable")
-    return order, np.flatnonzero(np.diff(keys[order], prepend=-1))
+    pass
 
 
 def distinct(columns: Sequence[Integers]) -> list[Integers]:
-    """The rows, sorted and without repeats."""
-    order, starts = groups_of(columns)
-    firsts = order[starts]
-    return [column[firsts] for column in columns]
+    _, rows = sorted_groups(columns)
+    return [column[rows] for column in columns]
 
 
 def matching_rows(
     left: Sequence[Integers], right: Sequence[Integers], max_rows: int
 ) -> tuple[Integers, Integers]:
-    """The indices of each pair of equal rows. Their number is checked before any is made."""
-    keys = keys_of([np.concatenate(pair) for pair in zip(left, right, strict=True)])
-    wanted, offered = keys[: len(left[0])], keys[len(left[0]) :]
-    order = np.argsort(offered, kind="stable")
-    offered = offered[order]
-    starts = np.searchsorted(offered, wanted, "left")
-    sizes = np.searchsorted(offered, wanted, "right") - starts
-    total = int(sizes.sum())
-    if total > max_rows:
+    if not len(right[0]):
+        return right[0], right[0]
+    index = Index(right, len(left[0]))
+    keys = index.keys_of(left)
+    if (total := index.count(keys)) > max_rows:
         raise TooManyRowsError
-    rows = np.repeat(np.arange(len(wanted)), sizes)
-    return rows, order[np.arange(total) + (starts - np.cumsum(sizes) + sizes)[rows]]
+    ours, theirs = index.pairs(keys, total)
+    return np.arange(total) if ours is None else ours, theirs
 
 
 def exact_product(left: Integers, right: Integers) -> Integers:
@@ -65,7 +41,7 @@ def exact_product(left: Integers, right: Integers) -> Integers:
 
 
 def exact_sums(values: Integers, groups: Integers, size: int) -> Integers:
-    """The sum for each group. Their total fits too, so a roll-up of them does."""
+    """Sums each group. It raises `OverflowError` unless the total fits too, for roll-ups."""
     if values.sum(dtype=float) > _LARGEST:
         raise OverflowError
     sums = np.zeros(size, np.int64)

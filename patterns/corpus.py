@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featlog.datalog import RuleSet
+from featlog.datalog.tables import to_numpy
 from featlog.extractor import Extractor
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.facts.arrow import to_numpy
 from featlog.extractor.facts.results import FunctionKey
 from featlog.extractor.facts.schema import holds_entities
 from featlog.extractor.features.levels import places_in
-
-from .arrays import Integers
+from featlog.learner.arrays import Integers
 
 # Keeps apart the entities of programs that are evaluated one by one.
 _ENTITIES_PER_PROGRAM = 2**32
@@ -24,14 +23,12 @@ _ENTITIES_PER_PROGRAM = 2**32
 @dataclass(frozen=True)
 class Corpus:
     functions: list[FunctionKey]
-    """In the table's order. One that several programs share belongs to the first."""
+    """Functions are in the table's order. One that programs share belongs to the first."""
     programs: Integers
     entities: Integers
-    """The value that stands for each function in the relations."""
     relations: dict[str, list[NDArray[Any]]]
 
     def numbers_of(self, entities: Integers) -> Integers:
-        """The place of each entity in `functions`, or -1."""
         return places_in(self.entities, entities)
 
 
@@ -63,7 +60,6 @@ def read_corpus(extractor: Extractor, rules: RuleSet, keys: Sequence[str]) -> Co
 
 
 def encoded(values: NDArray[Any]) -> tuple[list[Any], Integers]:
-    """The distinct values in order, and the place of each value among them."""
     if values.dtype != object:
         names, codes = np.unique(values, return_inverse=True)
         return names.tolist(), codes

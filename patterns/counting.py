@@ -7,17 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from featlog.datalog.engines.numpy.keys import sorted_groups
 from featlog.extractor.facts.results import FunctionKey
+from featlog.learner.arrays import Integers
 
-from .arrays import (
-    Integers,
-    TooManyRowsError,
-    distinct,
-    exact_product,
-    exact_sums,
-    groups_of,
-    matching_rows,
-)
+from .arrays import TooManyRowsError, distinct, exact_product, exact_sums, matching_rows
 from .factoring import Part, step_of
 from .pattern import NO_LABEL, Edge, Pattern, canonical, coincidences
 
@@ -26,21 +20,17 @@ _REMEMBERED_BYTES = 2**29
 
 @dataclass(frozen=True)
 class Graphs:
-    """A graph for each function. Nodes are numbered across all of them."""
+    """Holds a graph for each function. Nodes are numbered across all of them."""
 
     functions: Sequence[FunctionKey]
     programs: Integers
-    """For each function, the number of its program."""
     owners: Integers
-    """For each node, the number of its function."""
     node_labels: Integers
     label_names: Sequence[str]
     edges: Mapping[str, tuple[Integers, Integers]]
-    """The sources and the targets, for each label of edges."""
     two_sided: bool = False
 
     def only(self, functions: Sequence[int] | Integers) -> "Graphs":
-        """The graphs of some functions, such as those of a training fold."""
         chosen = np.asarray(functions, np.int64)
         numbers = np.full(len(self.functions), -1)
         numbers[chosen] = np.arange(len(chosen))
@@ -57,7 +47,6 @@ class Graphs:
         )
 
     def single_edges(self) -> list[Pattern]:
-        """The patterns of one edge that can occur."""
         found = set()
         for label, (sources, targets) in self.edges.items():
             loops = (sources == targets).astype(np.int64)
@@ -95,7 +84,7 @@ class PatternCounter:
         self._failures: dict[Part, type[Exception]] = {}
 
     def count(self, pattern: Pattern) -> Integers:
-        """The count in each function. Raises `TooManyRowsError` or `OverflowError`."""
+        """Counts a pattern in each function. Raises `TooManyRowsError` or `OverflowError`."""
         size = len(self._graphs.functions)
         terms = coincidences(pattern, self._graphs.two_sided) if self._distinct else [(pattern, 1)]
         added, removed = np.zeros(size, np.int64), np.zeros(size, np.int64)
@@ -125,7 +114,6 @@ class PatternCounter:
         return table
 
     def _compute(self, part: Part) -> _Table:
-        """A part of width 0 gets a column of functions."""
         step = step_of(part)
         factors = [self._edges(edge) for edge in step.edges]
         for smaller, variables in step.uses:
@@ -144,10 +132,9 @@ class PatternCounter:
 
         if part.width > 1:
             kept = [table.columns[v] for v in range(part.width)]
-            order, starts = groups_of(kept)
-            groups = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(order)))
-            sums = exact_sums(table.counts[order], groups, len(starts))
-            return _Table({v: nodes[order[starts]] for v, nodes in enumerate(kept)}, sums)
+            groups, rows = sorted_groups(kept)
+            sums = exact_sums(table.counts, groups, len(rows))
+            return _Table({v: nodes[rows] for v, nodes in enumerate(kept)}, sums)
         owners = self._graphs.owners
         if part.width:
             sums = exact_sums(table.counts, table.columns[0], len(owners))

@@ -20,7 +20,7 @@ from featlog.rules import RULES_DIR
 from . import text
 
 OWN = "own"
-"""The instance that holds a copy of the user's rules."""
+"""This instance holds the copy of the user's rules."""
 
 
 @cache
@@ -29,19 +29,16 @@ def _library_items() -> Sequence[tree.Item]:
 
 
 def with_library(name: str, lines: Iterable[str]) -> RuleSet:
-    """The library, and rules that are in no file."""
     return _checked(name, text.as_file(lines))
 
 
 @lru_cache(maxsize=4)
 def _checked(name: str, rules: str) -> RuleSet:
-    """Each fold of a cross-validation reads the same graph."""
     items = parse_program(Source(Path(f"<{name}>"), rules))
     return RuleSet(CheckedProgram([*_library_items(), *items]))
 
 
 def enclosed_name(relation: Relation) -> str:
-    """What a relation is called beside an `Excerpt.enclosed`."""
     return relation.name if relation.in_library else f"{OWN}.{relation.name}"
 
 
@@ -53,7 +50,7 @@ def enclosed_type(rules: RuleSet, relation: Relation, column: Column) -> str:
 
 
 class Excerpt:
-    """What the relations `keys` need of the files `paths`, without `@[feature]` marks.
+    """Holds what the relations `keys` need of the files `paths`, without `@[feature]` marks.
 
     Items are chosen by name, so a namesake in another component may come along.
     """
@@ -68,11 +65,10 @@ class Excerpt:
             self._names |= mentioned
 
     def shipped(self, marks: Mapping[Location, str]) -> list[str]:
-        """The part from shipped feature sets. `marks` has annotations for some declarations."""
+        """Gives the rules from shipped sets. `marks` has annotations for some declarations."""
         return list(self._lines((i for i in self._items if _is_shipped(i)), marks))
 
     def shipped_names(self) -> set[str]:
-        """The relations that the shipped part declares outside components."""
         items = filter(self._is_needed, filter(_is_shipped, self._items))
         return {item.name.text for item in items if isinstance(item, tree.RelationDeclaration)}
 
@@ -80,7 +76,7 @@ class Excerpt:
         return list(self._lines((i for i in self._items if not _is_shipped(i)), marks))
 
     def enclosed(self) -> list[str]:
-        """All of it, with the user's part in a component, where it can hide no other name."""
+        """Gives all the rules, with the user's in a component, where they hide no other name."""
         own = self.own({})
         return [*self.shipped({}), *(text.component(OWN, own) if own else ())]
 
@@ -116,7 +112,7 @@ class Excerpt:
                     yield mark
             if isinstance(item, tree.Component):
                 body = list(self._lines(item.items, marks))
-                yield from ("", _spelling(item), *text.indented(body[body[:1] == [""] :]), "}")
+                yield from ("", _spelling(item), *text.indented(body), "}")
             else:
                 yield from _spelling(item).split("\n")
 
@@ -126,15 +122,10 @@ def _segments(name: str) -> set[str]:
 
 
 def _is_shipped(item: tree.Item) -> bool:
-    if isinstance(item, tree.Directive | tree.Override):
-        return item.relation.at.source.in_library
-    if isinstance(item, tree.Rule | tree.UnparsedRule | tree.Include | tree.Once):
-        return item.at.source.in_library
-    return item.name.at.source.in_library
+    return tree.place_of(item).source.in_library
 
 
 def _spelling(item: tree.Item) -> str:
-    """An item as source text; of a component, only the first line."""
     if isinstance(item, tree.Rule):
         return item.text.replace("\n" + " " * (item.at.column - 1), "\n")
     if isinstance(item, tree.RelationDeclaration):

@@ -16,7 +16,7 @@ _SIBLING_PENALTY = 8
 
 
 class Part(NamedTuple):
-    """The substitutions of a pattern, for each value of its first `width` variables.
+    """A part counts a pattern's substitutions for each value of its first `width` variables.
 
     Those have no labels here, and no edges among them.
     """
@@ -41,7 +41,7 @@ class Step(NamedTuple):
 
 @lru_cache(maxsize=2**17)
 def step_of(part: Part) -> Step:
-    """The cheapest step. A tree needs only parts of width 1, and a cycle of width 2."""
+    """Gives the cheapest step. A tree needs only parts of width 1, and a cycle of width 2."""
     edges, kept = part.pattern.edges, range(part.width)
     choices = range(part.width, len(part.pattern.labels))
     # A step that starts away from the kept variables is only ever wider.
@@ -74,7 +74,7 @@ def _step(part: Part, variable: int) -> Step:
 
 
 def _disjoint_edges(edges: list[Edge]) -> int:
-    """Each pairs two variables, which then take no more values together than there are edges."""
+    """Counts the edges that share no variable, each of which ties two variables together."""
     if any(len(variables_of(pair)) == 4 for pair in combinations(edges, 2)):
         return 2
     return int(any(edge.source != edge.target for edge in edges))

@@ -17,10 +17,8 @@ from .settings import MiningSettings, as_options
 
 class Fitted(NamedTuple):
     text: str
-    """The rule file."""
     mined: Mined
     notes: list[str]
-    """What was left out, and why."""
 
 
 def mine_rules(
@@ -31,7 +29,7 @@ def mine_rules(
     *,
     note: Callable[[str], None] = lambda message: None,
 ) -> str:
-    """The text of a rule file. `graph` may be a relation of `rule_files`.
+    """Gives the text of a rule file. `graph` may be a relation of `rule_files`.
 
     What the search leaves out goes to `note`, and to the top of the file.
     """
@@ -45,7 +43,7 @@ def mine_rules(
 
 
 def default_prefix(graph: GraphRules, settings: MiningSettings) -> str:
-    return graph.name.lstrip("_") + "_distinct" * settings.distinct
+    return graph.name.lstrip("_") + ("_distinct" if settings.distinct else "")
 
 
 def fit_patterns(
@@ -56,7 +54,7 @@ def fit_patterns(
     command: Sequence[str],
     progress: Progress | None = None,
 ) -> Fitted:
-    """`command` heads the file. Finding no pattern is an error."""
+    """Mines patterns and writes their rules under `command`. Finding none is an error."""
     support_threshold(settings.min_support, 1)
     graphs, strays = read_graphs(extractor, graph)
     mined = mine(graphs, settings, progress)

@@ -34,7 +34,6 @@ _TALLY_WORDS = {"none": "no", "one": "one", "two": "two", "many": "more than two
 
 
 def omissions(generated: Generated, settings: GenerationSettings) -> Iterator[str]:
-    """What the search left out, and why."""
     if generated.stopped_by:
         yield f"the search stopped at {generated.stopped_by}, and left out more complex features"
     if generated.too_costly:
@@ -74,8 +73,6 @@ def generated_rules(
 
 
 class _Writer:
-    """The rules for one relation, and for its measures."""
-
     def __init__(self, relation: Inferred, instance: str, name: str) -> None:
         self.query = query = relation.query
         self.variables = relation.variables
@@ -99,7 +96,6 @@ class _Writer:
         self.lines += text.rule(self._atom(name, self.variables, self.variables), [*body, tie])
 
     def title(self, measure: Measure) -> str:
-        """The atoms and then the measure, so a feature has the same name on any corpus."""
         atoms = []
         for base, arguments in self.query.atoms:
             words = (text.name_part(x) if isinstance(x, str) else self.names[x] for x in arguments)
@@ -184,10 +180,10 @@ class _Writer:
         return name
 
     def _deviations(self, measure: Measure, value: str, real: str) -> str:
-        """An atom with each squared deviation. Soufflé can't use one mean inside another."""
+        """Gives an atom of squared deviations, since Soufflé can't use one mean inside another."""
         _, variables, keys = measure
         base = self._per_key(variables, keys) if keys else self.name
-        columns, count = keys or self.variables, ["k"] * bool(keys)
+        columns, count = keys or self.variables, ["k"] if keys else []
         mean, name = f"{base}_mean_{value}", f"{base}_deviation_{value}"
         values = self._atom(base, columns, () if keys else variables, *count)
         self.lines.append(self._declaration(mean, (), "m: float"))

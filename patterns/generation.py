@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Integers, TooManyRowsError, distinct
+from featlog.learner.arrays import Floats, Integers
+
+from .arrays import TooManyRowsError, distinct
 from .joins import Query, join, lone_atoms, pairings
-from .measures import Floats, Measure, measurements
+from .measures import Measure, measurements
 from .mining import Progress
 from .settings import GenerationSettings
 from .vocabulary import Facts
@@ -23,7 +25,6 @@ _SIGNIFICANT_BITS = 36
 class Inferred(NamedTuple):
     query: Query
     variables: tuple[int, ...]
-    """All but those that only ever hold the function itself."""
     cost: int
 
 
@@ -35,9 +36,8 @@ class Generated:
     duplicate: int = 0
     infinite: int = 0
     too_costly: int = 0
-    """Joins that were left out."""
     stopped_by: str | None = None
-    """The option whose budget ran out."""
+    """Names the option whose budget ran out, if one did."""
 
 
 class _BudgetSpentError(Exception):
@@ -103,7 +103,6 @@ class _Search:
                             yield join(left, right, pairs)
 
     def _admit(self, query: Query, cost: int | None) -> bool:
-        """Whether the relation has tuples, and others than those seen so far."""
         if (shape := query.shape()) in self.shapes:
             return False
         self.shapes.add(shape)
@@ -128,7 +127,6 @@ class _Search:
         return True
 
     def _placed(self, query: Query, rows: list[Integers]) -> tuple[Integers, list[Integers]]:
-        """The tuples that are in a function, and the function of each."""
         assert query.anchor is not None
         functions = self.facts.homes[rows[query.anchor]]
         return functions[functions >= 0], [column[functions >= 0] for column in rows]
@@ -160,7 +158,7 @@ class _Search:
 
 
 def _content(query: Query, rows: list[Integers]) -> bytes:
-    """Mostly the same for the same tuples in another order of columns, and never for others."""
+    """Equal tuples mostly have equal content in any order of columns, and others never do."""
     order = sorted(range(len(rows)), key=lambda v: int(rows[v].sum()))
     kinds = [(query.variables[v].domain.entity, id(query.variables[v].values)) for v in order]
     return repr(kinds).encode() + np.array(distinct([rows[v] for v in order])).tobytes()

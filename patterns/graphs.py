@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from featlog.datalog import Column, Relation, RuleSet
+from featlog.datalog.engines.numpy.keys import sorted_groups
 from featlog.extractor import Extractor
-from featlog.extractor.facts.schema import extent_of
 from featlog.extractor.frontends import layout_for
 from featlog.extractor.graphs.choice import RELATION_OF_GRAPH, find_graph, is_function, roles_of
 
 from . import text
-from .arrays import distinct, keys_of, matching_rows
+from .arrays import distinct, matching_rows
 from .corpus import encoded, read_corpus
 from .counting import Graphs
 from .excerpt import Excerpt, enclosed_name, enclosed_type, with_library
-from .homes import HOMES, Home, homes_of
+from .homes import Home, homes_of
 from .pattern import NO_LABEL
 
 # Each gives every node of its graph exactly one label.
@@ -29,18 +29,16 @@ _NODE_LABELS = {
 
 @dataclass(frozen=True)
 class GraphRules:
-    """Rules for `edge(f, from, to[, label])` and, if nodes have labels, `label(node, name)`."""
+    """Holds the rules for `edge(f, from, to[, label])` and perhaps `label(node, name)`."""
 
     name: str
     relation: str
     lines: Sequence[str]
     source_type: str
     target_type: str
-    """The same as `source_type`, unless the graph is bipartite."""
     edge_label_type: str | None
     has_node_labels: bool
     strays: Sequence[str]
-    """Rules for `stray`, the edges that are in no function."""
 
     @property
     def two_sided(self) -> bool:
@@ -48,7 +46,6 @@ class GraphRules:
 
 
 def graph_rules(rules: RuleSet, paths: Sequence[Path], name: str) -> GraphRules:
-    """`paths` are the user's rule files, which `rules` holds beside the library."""
     relation = find_graph(rules, name)
     layout_for(rules, [relation.key])
     roles = roles_of(rules, relation)
@@ -110,7 +107,7 @@ def _ties(rules: RuleSet, relation: Relation, column: dict[str, Column]) -> list
     if ties := [(role, home) for role in "ab" for home in homes[role]]:
         return ties
     source, target = column["a"].type, column["b"].type
-    known = ", ".join(home.type for home in HOMES if extent_of(rules, home.type))
+    known = ", ".join(home.type for home in homes_of(rules))
     raise _refusal(
         relation,
         f"its nodes ({source} and {target}) can't be tied to a function",
@@ -124,7 +121,6 @@ def _refusal(relation: Relation, cause: str, hint: str) -> Exception:
 
 
 def read_graphs(extractor: Extractor, graph: GraphRules) -> tuple[Graphs, int]:
-    """The graphs, and the number of edges that are in no function."""
     rules = with_library(graph.name, text.component("mined", [*graph.lines, *graph.strays]))
     keys = ["mined.edge", "mined.stray", *(["mined.label"] if graph.has_node_labels else [])]
     corpus = read_corpus(extractor, rules, keys)
@@ -138,7 +134,7 @@ def read_graphs(extractor: Extractor, graph: GraphRules) -> tuple[Graphs, int]:
     else:
         values = encoded(np.concatenate([sources, targets]))[1]
     places = [np.tile(owners, 2), values]
-    _, firsts, nodes = np.unique(keys_of(places), return_index=True, return_inverse=True)
+    nodes, firsts = sorted_groups(places)
     label_names, node_labels = [NO_LABEL], np.zeros(len(firsts), np.int64)
     if graph.has_node_labels:
         labelled, names = corpus.relations["mined.label"]

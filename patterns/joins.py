@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from featlog.learner.arrays import Integers
+
 from . import text
-from .arrays import Integers, matching_rows
+from .arrays import matching_rows
 from .vocabulary import Base, Domain
 
 _SYMBOLS_SELECTED = 48
@@ -22,7 +24,6 @@ _MOST_GROWTH = 8
 class Atom(NamedTuple):
     base: Base
     arguments: tuple[int | str, ...]
-    """Variables by number, and constants as they are spelled."""
 
 
 class Variable(NamedTuple):
@@ -32,14 +33,14 @@ class Variable(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """A conjunction of atoms. Its relation has a column for each variable."""
+    """A query is a conjunction of atoms. Its relation has a column for each variable."""
 
     atoms: tuple[Atom, ...]
     variables: tuple[Variable, ...]
     selected: tuple[int, int] | None = None
-    """Of a lone atom: the column that holds a constant, and the constant's place."""
+    """A lone atom may hold a constant: this gives its column, and its place among the values."""
     parents: "tuple[Query, Query, tuple[tuple[int, int], ...]] | None" = None
-    """Of a join: its two sides, and their variables that are the same."""
+    """A join has two sides, and the pairs of their variables that are the same."""
 
     @cached_property
     def constants(self) -> int:
@@ -47,12 +48,11 @@ class Query:
 
     @cached_property
     def anchor(self) -> int | None:
-        """The variable whose function a tuple is counted for."""
         homes = [(v, home) for v, x in enumerate(self.variables) if (home := x.domain.home)]
         return min(homes, key=lambda pair: not pair[1].is_certain)[0] if homes else None
 
     def shape(self) -> tuple[tuple[str, ...], ...]:
-        """Equal for queries that differ only in the order of atoms and the names of variables."""
+        """Queries have equal shapes if they differ only in atoms' order and variables' names."""
 
         def spelled(atoms: tuple[Atom, ...]) -> Iterator[tuple[str, ...]]:
             names: dict[int, str] = {}
@@ -66,7 +66,6 @@ class Query:
         return min(tuple(spelled(order)) for order in permutations(self.atoms))
 
     def rows(self, max_rows: int) -> list[Integers]:
-        """Raises `TooManyRowsError`."""
         if self.parents is None:
             columns = self.atoms[0].base.columns
             if self.selected is None:
@@ -86,7 +85,6 @@ class Query:
 
 
 def lone_atoms(base: Base) -> Iterator[Query]:
-    """The relation itself, and its selection by each common symbol or small number."""
     variables = tuple(map(Variable, base.domains, base.values))
     yield Query((Atom(base, tuple(range(len(variables)))),), variables)
     for position, (domain, values) in enumerate(variables):
@@ -108,7 +106,7 @@ def lone_atoms(base: Base) -> Iterator[Query]:
 def pairings(
     left: Query, open_variables: tuple[int, ...], right: Query
 ) -> Iterator[tuple[tuple[int, int], ...]]:
-    """Each non-empty set of pairs of variables that can be the same entity.
+    """Gives each non-empty set of pairs of variables that can be the same entity.
 
     An entity that functions share, such as a type, may only be looked up by a first column.
     """

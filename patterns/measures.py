@@ -5,25 +5,26 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .arrays import Integers, distinct, groups_of
+from featlog.datalog.engines.numpy.keys import sorted_groups
+from featlog.learner.arrays import Floats, Integers
+
+from .arrays import distinct
 from .joins import Query
 from .vocabulary import Facts
 
-Floats = NDArray[np.float64]
-
 STATISTICS = ("sum", "mean", "variance", "min", "max")
 TALLIES = {"none": (0, 0), "one": (1, 1), "two": (2, 2), "many": (3, None)}
-"""How many keys have a count in each of these ranges."""
+"""Each tally counts the keys whose number of values lies in a range."""
 
 # A variance this small beside the squared mean is rounding.
 _NEGLIGIBLE = 1e-20
 
 
 class Measure(NamedTuple):
-    """With `keys`, a statistic of how many values of `variables` each key has. Without, the
-    `count` of their values, or a statistic of a lone numeric variable over all tuples.
+    """A measure with `keys` is a statistic of how many values of `variables` each key has.
+
+    Without keys it counts their values, or is a statistic of one numeric variable.
     """
 
     statistic: str
@@ -39,7 +40,7 @@ def ranges_over_blocks(query: Query, keys: Sequence[int]) -> bool:
 def measurements(
     facts: Facts, query: Query, functions: Integers, columns: dict[int, Integers], size: int
 ) -> Iterator[tuple[Measure, Floats]]:
-    """The measures that single out `size` variables, each with its value for every function."""
+    """Gives each measure that singles out `size` variables, with every function's value."""
     total = facts.function_count
     everything = tuple(columns)
     if size == 0:
@@ -65,8 +66,8 @@ def measurements(
                 counts = np.bincount(at_home, minlength=len(facts.homes))[facts.real_blocks]
                 groups = facts.homes[facts.real_blocks]
             else:
-                order, starts = groups_of([owners, *(projected[v] for v in keys)])
-                counts, groups = np.diff(starts, append=len(order)), owners[order[starts]]
+                key_numbers, rows = sorted_groups([owners, *(projected[v] for v in keys)])
+                counts, groups = np.bincount(key_numbers), owners[rows]
             for statistic, result in _statistics(counts.astype(float), groups, total):
                 yield Measure(statistic, counted, keys), result
             for name, (least, most) in TALLIES.items():
@@ -79,7 +80,7 @@ def _tally(functions: Integers, total: int) -> Floats:
 
 
 def _statistics(values: Floats, functions: Integers, total: int) -> list[tuple[str, Floats]]:
-    """Each is 0 for a function without values, as a feature's default is."""
+    """Each statistic is 0 for a function without values, as a feature's default is."""
     sizes = np.bincount(functions, minlength=total)
     least, most = np.full(total, np.inf), np.full(total, -np.inf)
     np.minimum.at(least, functions, values)

@@ -20,21 +20,19 @@ _NAMES_SHOWN = 5
 
 
 def pattern_name(prefix: str, pattern: Pattern) -> str:
-    """It spells the pattern out, so the same pattern has the same name on any corpus."""
+    """The name spells the pattern out, so a pattern has the same name on any corpus."""
     edges = "_".join(VARIABLES[edge.source] + VARIABLES[edge.target] for edge in pattern.edges)
     labels = (*pattern.labels, *(edge.label for edge in pattern.edges))
     return "__".join([f"{prefix}_{edges}", *(text.name_part(x) for x in labels if x != NO_LABEL)])
 
 
 def describe(relation: str, pattern: Pattern) -> str:
-    """The pattern as a query."""
     atoms = [text.atom(relation, _arguments(edge)) for edge in pattern.edges]
     labels = [f"{VARIABLES[v]} is {x}" for v, x in enumerate(pattern.labels) if x != NO_LABEL]
     return ", ".join(atoms) + (f", where {', '.join(labels)}" if labels else "")
 
 
 def omissions(mined: Mined, settings: MiningSettings, prefix: str) -> Iterator[str]:
-    """What the search left out, and why."""
     if mined.stopped_at:
         yield (
             f"the search stopped at --max-candidates {settings.max_candidates}: it left out some "
@@ -46,10 +44,11 @@ def omissions(mined: Mined, settings: MiningSettings, prefix: str) -> Iterator[s
     ):
         if patterns:
             names = ", ".join(pattern_name(prefix, p) for p in patterns[:_NAMES_SHOWN])
-            more = f" and {len(patterns) - _NAMES_SHOWN} more" * (len(patterns) > _NAMES_SHOWN)
+            if len(patterns) > _NAMES_SHOWN:
+                names += f" and {len(patterns) - _NAMES_SHOWN} more"
             yield (
                 f"left out {plural(len(patterns), 'pattern')} that {cause}, "
-                f"and the patterns that grow from those: {names}{more}"
+                f"and the patterns that grow from those: {names}"
             )
 
 
@@ -85,7 +84,8 @@ def _evidence(found: Frequent, graphs: Graphs, population: int, unit: str) -> st
 
 
 def _arguments(edge: Edge, names: Sequence[str] = VARIABLES) -> list[str]:
-    return [names[edge.source], names[edge.target], *[edge.label] * (edge.label != NO_LABEL)]
+    ends = [names[edge.source], names[edge.target]]
+    return ends if edge.label == NO_LABEL else [*ends, edge.label]
 
 
 class _Writer:
@@ -97,7 +97,7 @@ class _Writer:
         self._names: dict[Part, str] = {}
         self._sums = 0
         label, column = (", x", f", label: {t}") if (t := graph.edge_label_type) else ("", "")
-        rest = ", _" * bool(label)
+        rest = ", _" if label else ""
         sides = zip(self._sides(), (graph.source_type, graph.target_type), strict=True)
         for side, kind in dict(sides).items():
             self.lines += ["", f".decl {side}(f: Function, node: {kind})"]
@@ -156,13 +156,12 @@ class _Writer:
             self.lines += text.rule(domain, self._body(part, "", counted=False))
         else:
             domain = f"{self._sides()[sides[0]]}(f, a)" if kept else "function(f)"
+        body = [domain, total] if part.width > 1 else [domain, total, "n > 0"]
         each = f"For each {', '.join(kept)}: " if kept else ""
         self.lines += [
             text.comment(f"{each}{describe('edge', part.pattern)}.", "///"),
             f".decl {text.atom(name, [*columns, 'n: number'])}",
-            *text.rule(
-                text.atom(name, ["f", *kept, "n"]), [domain, total, *["n > 0"] * (part.width < 2)]
-            ),
+            *text.rule(text.atom(name, ["f", *kept, "n"]), body),
         ]
         return name
 

@@ -12,14 +12,15 @@ import numpy as np
 
 from featlog.datalog.errors import plural
 from featlog.extractor.errors import FeatlogError
+from featlog.learner.arrays import Integers
 
-from .arrays import Integers, TooManyRowsError
+from .arrays import TooManyRowsError
 from .counting import Graphs, PatternCounter
 from .pattern import Pattern, extensions, sub_patterns
 from .settings import MiningSettings
 
 Progress = Callable[[str, int, int], None]
-"""Called with what is going on, how much of it is done, and how much there is."""
+"""A callback gets the task's name, how much of it is done, and how much there is."""
 
 _Item = TypeVar("_Item")
 # Counting a batch at a time keeps its parts in memory, so time grows in step with the corpus.
@@ -30,25 +31,20 @@ class Frequent(NamedTuple):
     pattern: Pattern
     support: int
     example: int
-    """The number of the function with the smallest graph that has the pattern."""
 
 
 @dataclass
 class Mined:
     threshold: int
     population: int
-    """How many functions or programs there are."""
     patterns: list[Frequent] = field(default_factory=list)
-    """The most frequent first, and among equals the smallest."""
     frequent: int = 0
-    """How many there were before the closed or the top ones were chosen."""
     candidates: int = 0
     pruned: int = 0
-    """Candidates that were never counted, because a sub-pattern is not frequent."""
     too_costly: list[Pattern] = field(default_factory=list)
     too_numerous: list[Pattern] = field(default_factory=list)
     stopped_at: int | None = None
-    """The number of edges at which the budget of candidates ran out."""
+    """If the budget of candidates ran out, this is the number of edges that was reached."""
 
 
 @dataclass
@@ -57,7 +53,6 @@ class _Tally:
     functions: int = 0
     programs: set[int] = field(default_factory=set)
     example: tuple[int, int] | None = None
-    """The size of the smallest graph with the pattern, and its function."""
 
 
 def support_threshold(text: str, population: int) -> int:
@@ -90,7 +85,6 @@ class _Search:
         self.batches = _batches(graphs, self.sizes)
         self.found: dict[Pattern, Frequent] = {}
         self.absorbed: set[Pattern] = set()
-        """Patterns that a larger one with the same support makes not closed."""
 
     def run(self) -> Mined:
         singles = self.graphs.single_edges()
@@ -136,7 +130,6 @@ class _Search:
     def _candidates(
         self, edges: int, families: Iterator[Sequence[Pattern]]
     ) -> dict[Pattern, list[Pattern]]:
-        """Those worth counting, with their sub-patterns, for as long as the budget lasts."""
         seen: set[Pattern] = set()
         candidates: dict[Pattern, list[Pattern]] = {}
         for family in families:
@@ -188,7 +181,6 @@ class _Search:
 
 
 def _batches(graphs: Graphs, sizes: Integers) -> list[tuple[int, Graphs]]:
-    """Runs of functions, each with the number of its first."""
     before = np.cumsum(sizes) - sizes
     starts = np.flatnonzero(np.diff(before // _NODES_PER_BATCH, prepend=-1)).tolist()
     return [

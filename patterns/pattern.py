@@ -14,11 +14,11 @@ class Edge(NamedTuple):
     source: int
     target: int
     label: str = NO_LABEL
-    """As a constant of the rule language."""
+    """The label is spelled as a constant of the rule language."""
 
 
 class Pattern(NamedTuple):
-    """Variables are numbered from 0. `canonical` makes them, so equal patterns compare equal."""
+    """Variables are numbered from 0. Patterns that `canonical` made are equal up to renaming."""
 
     labels: tuple[str, ...]
     edges: tuple[Edge, ...]
@@ -30,7 +30,6 @@ class Pattern(NamedTuple):
         return sum(edge.target == variable for edge in self.edges)
 
     def is_two_sided(self) -> bool:
-        """Whether no variable is both a source and a target."""
         return {edge.source for edge in self.edges}.isdisjoint(edge.target for edge in self.edges)
 
 
@@ -46,7 +45,7 @@ def canonical(labels: Sequence[str], edges: Iterable[Edge]) -> Pattern:
 def renumbered(
     labels: tuple[str, ...], edges: tuple[Edge, ...], first: frozenset[int]
 ) -> tuple[Pattern, tuple[int, ...]]:
-    """The canonical form that starts with the variables in `first`, and their old numbers."""
+    """Gives the canonical form that starts with the variables in `first`, and their old numbers."""
     colours = _colours(labels, edges, first)
     ranked = sorted(colours, key=colours.__getitem__)
     alike = [list(group) for _, group in groupby(ranked, colours.__getitem__)]
@@ -62,7 +61,7 @@ def renumbered(
 
 
 def _colours(labels: Sequence[str], edges: Sequence[Edge], first: frozenset[int]) -> dict[int, int]:
-    """Ranks that renaming can't change. Sources come early, so that patterns read downward."""
+    """Ranks variables whatever their names. Sources come early, so patterns read downward."""
     variables = variables_of(edges)
     depth = dict.fromkeys(variables, 0)
     for _ in variables:
@@ -91,7 +90,7 @@ def _colours(labels: Sequence[str], edges: Sequence[Edge], first: frozenset[int]
 
 
 def _arrangements(group: list[int], edges: Sequence[Edge]) -> Iterable[Sequence[int]]:
-    """The orders worth trying: variables with the very same neighbours are interchangeable."""
+    """Gives the orders worth trying: variables with the same neighbours are interchangeable."""
     if len(group) == 1:
         return [group]
     neighbours = {
@@ -102,7 +101,6 @@ def _arrangements(group: list[int], edges: Sequence[Edge]) -> Iterable[Sequence[
 
 
 def pieces(edges: Iterable[Edge], cut: Iterable[int] = ()) -> list[tuple[Edge, ...]]:
-    """The connected groups of edges, when the variables in `cut` connect nothing."""
     groups: list[tuple[set[int], list[Edge]]] = []
     for edge in edges:
         variables, members = set(edge[:2]).difference(cut), [edge]
@@ -117,7 +115,6 @@ def pieces(edges: Iterable[Edge], cut: Iterable[int] = ()) -> list[tuple[Edge, .
 def extensions(
     pattern: Pattern, seeds: Iterable[Pattern], max_out: int, max_in: int
 ) -> Iterator[Pattern]:
-    """Each way to add one of the one-edge `seeds`, by a new variable or between old ones."""
     new = len(pattern.labels)
     sources = [v for v in range(new) if pattern.out_degree(v) < max_out]
     targets = [v for v in range(new) if pattern.in_degree(v) < max_in]
@@ -134,7 +131,6 @@ def extensions(
 
 
 def sub_patterns(pattern: Pattern) -> Iterator[Pattern]:
-    """The connected patterns with one edge fewer."""
     for index in range(len(pattern.edges)):
         rest = pattern.edges[:index] + pattern.edges[index + 1 :]
         if len(pieces(rest)) == 1:
@@ -143,7 +139,7 @@ def sub_patterns(pattern: Pattern) -> Iterator[Pattern]:
 
 @lru_cache(maxsize=2**14)
 def coincidences(pattern: Pattern, two_sided: bool) -> tuple[tuple[Pattern, int], ...]:
-    """Patterns and weights whose weighted substitutions add up to the matches of `pattern`.
+    """Gives patterns and weights whose weighted substitutions add up to the matches of `pattern`.
 
     This is inclusion and exclusion over the ways in which variables can coincide. It takes the
     two ends of an edge to differ already.

@@ -17,7 +17,7 @@ from .excerpt import OWN, Excerpt
 def selected_rules(
     catalog: Catalog, columns: Sequence[str], command: Sequence[str], notes: Sequence[str]
 ) -> tuple[str, dict[str, str]]:
-    """The file, and the new name of each feature that could not keep its own."""
+    """Gives the file, and the new name of each feature that could not keep its own."""
     by_column = features_by_column(catalog)
     kept: dict[Feature, list[str]] = {}
     slots = [(column, by_column[column]) for column in columns if by_column[column].slots]
@@ -60,7 +60,7 @@ def selected_rules(
             for k, c in enumerate(relation.columns)
         ]
         variables = [f"x{number}" for number in range(len(typed))]
-        source = f"selected.{OWN}." * is_enclosed + relation.name
+        source = f"selected.{OWN}.{relation.name}" if is_enclosed else relation.name
         aliases += [
             "",
             *(text.comment(line, "///") for line in relation.doc.splitlines()),
@@ -69,7 +69,7 @@ def selected_rules(
             f"{text.atom(name, variables)} :- {text.atom(source, variables)}.",
         ]
     for column, vector in slots:
-        prefix = f"selected.{OWN}." * (encloses and not vector.relation.in_library)
+        prefix = f"selected.{OWN}." if encloses and not vector.relation.in_library else ""
         aliases += _one_slot(vector, column, prefix + vector.relation.name)
     own = excerpt.own(marks)
     if encloses and own:
@@ -79,7 +79,6 @@ def selected_rules(
 
 
 def _one_slot(vector: Feature, column: str, source: str) -> list[str]:
-    """A column of a vector becomes a feature of its own."""
     (slot,), value = vector.slot_of(column), vector.relation.columns[-1]
     name = re.sub(r"\W", "_", f"{vector.name}_{slot}")
     return [
@@ -95,7 +94,8 @@ def feature_annotation(feature: Feature, rollups: Sequence[str], names_level: bo
     options = [f"default = {Decimal(repr(feature.default)):f}"] if feature.default else []
     if isinstance(feature.default, float) and options and "." not in options[0]:
         options[0] += ".0"
-    options += [f"default = {EMPTY}"] * (feature.default is None)
+    if feature.default is None:
+        options.append(f"default = {EMPTY}")
     if names_level or "level" in feature.relation.annotations["feature"]:
         options.append(f"level = {text.constant(feature.level.name)}")
     options += [f"rollup = [{', '.join(rollups)}]"] if rollups else []

@@ -44,7 +44,6 @@ class GenerationSettings:
 
 
 def as_options(settings: MiningSettings | GenerationSettings) -> list[str]:
-    """The words of a command line that give these settings."""
     words = []
     for name, value in asdict(settings).items():
         if value is True:

@@ -34,7 +34,6 @@ Point = tuple[float, float]
 
 
 def contact_sheet(patterns: Sequence[tuple[Pattern, str, str]], suffix: str) -> bytes:
-    """Each pattern comes with its name and a caption."""
     columns = min(_MOST_COLUMNS, math.ceil(math.sqrt(len(patterns))))
     rows = math.ceil(len(patterns) / columns)
     stream = io.BytesIO()
@@ -100,7 +99,6 @@ def _label(axes: Axes, at: Point, label: str) -> None:
 
 
 def _layout(pattern: Pattern) -> dict[int, Point]:
-    """Rows by depth, each in the order that makes the edges shortest. All within a unit square."""
     depth = [0] * len(pattern.labels)
     forward = [edge for edge in pattern.edges if edge.source < edge.target]
     for source, target, _ in forward:
@@ -125,7 +123,6 @@ def _layout(pattern: Pattern) -> dict[int, Point]:
 
 
 def _is_blocked(layout: dict[int, Point], source: int, target: int) -> bool:
-    """Whether a straight edge would run through another variable."""
     start, end = layout[source], layout[target]
     others = (point for v, point in layout.items() if v not in (source, target))
     return any(

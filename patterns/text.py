@@ -16,14 +16,13 @@ _PLAIN_WORD = re.compile(r"[a-z0-9]+(_[a-z0-9]+)*")
 
 
 def constant(value: object) -> str:
-    """A symbol or a whole number, as the rule language spells it."""
     if not isinstance(value, str):
         return str(value)
     return '"' + "".join(f"\\{_ESCAPES[c]}" if c in _ESCAPES else c for c in value) + '"'
 
 
 def name_part(spelled: str) -> str:
-    """A constant as part of a name. One that a name can't hold gives way to its digest."""
+    """Spells a constant as part of a name, with a digest if a name can't hold it."""
     word = spelled.removeprefix('"').removesuffix('"')
     if _PLAIN_WORD.fullmatch(word):
         return word
@@ -38,20 +37,18 @@ def check_prefix(prefix: str) -> str:
 
 
 def comment(text: str, marker: str = "//") -> str:
-    """One line, whatever the text holds. The C preprocessor would join lines at a final `\\`."""
+    """Gives a one-line comment. It never ends in a backslash, where `cpp` would join lines."""
     shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
     line = f"{marker} {shown}".rstrip()
     return f"{line}." if line.endswith("\\") else line
 
 
 def heading(command: Sequence[str], notes: Iterable[str]) -> list[str]:
-    """The start of a file: how it was made, and the library."""
     lines = [f"featlog {shlex.join(command)}", f"Format version {FORMAT_VERSION}.", *notes]
     return [*map(comment, lines), ".once", '.include "featlog.dl"']
 
 
 def rule(head: str, body: Sequence[str]) -> Iterator[str]:
-    """The lines of a rule, broken between the items of its body."""
     line = f"{head} :-"
     for index, item in enumerate(body):
         piece = item + ("." if index == len(body) - 1 else ",")
@@ -72,7 +69,6 @@ def atom(name: str, arguments: Iterable[str]) -> str:
 
 
 def feature(name: str, doc: Iterable[str], rollup: str, kind: str = "number") -> list[str]:
-    """The declaration of a function's feature."""
     return [
         "",
         *(comment(line, "///") for line in doc),
@@ -81,16 +77,16 @@ def feature(name: str, doc: Iterable[str], rollup: str, kind: str = "number") ->
     ]
 
 
-def indented(lines: Iterable[str]) -> Iterator[str]:
-    return (INDENT + line if line else "" for line in lines)
+def indented(lines: Iterable[str]) -> list[str]:
+    """Indents the body of a component, and drops a blank line at its start."""
+    body = [INDENT + line if line else "" for line in lines]
+    return body[1:] if body[:1] == [""] else body
 
 
 def component(instance: str, lines: Iterable[str]) -> list[str]:
     """Keeps helpers out of the way of other files' names."""
     name = instance[0].upper() + instance[1:]
-    body = list(lines)
-    body = body[1:] if body[:1] == [""] else body
-    return ["", f".comp {name} {{", *indented(body), "}", f".init {instance} = {name}"]
+    return ["", f".comp {name} {{", *indented(lines), "}", f".init {instance} = {name}"]
 
 
 def as_file(lines: Iterable[str]) -> str:

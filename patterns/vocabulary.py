@@ -12,10 +12,10 @@ from featlog.datalog import Column, Relation, RuleSet
 from featlog.extractor import Extractor
 from featlog.extractor.errors import FeatlogError, suggest
 from featlog.extractor.frontends import layout_for
+from featlog.learner.arrays import Integers
 from featlog.rules import RULES_DIR
 
 from . import text
-from .arrays import Integers
 from .corpus import encoded, read_corpus
 from .excerpt import Excerpt, enclosed_name, enclosed_type, with_library
 from .homes import Home, entity_type, homes_of
@@ -28,13 +28,10 @@ _DEFAULT_FOLDERS = [(RULES_DIR / x).resolve() for x in ("schema/core", "schema/g
 
 
 class Domain(NamedTuple):
-    """What a column holds."""
-
     type: str
     primitive: str
     extent: frozenset[str]
     entity: str | None
-    """The library's type, if the values are entities."""
     home: Home | None
 
 
@@ -42,10 +39,8 @@ class Domain(NamedTuple):
 class Base:
     name: str
     spelling: str
-    """Its name beside the copy of the user's rules."""
     domains: tuple[Domain, ...]
     columns: tuple[Integers, ...]
-    """Entities, or places in `values`."""
     values: tuple[list[Any] | None, ...]
 
 
@@ -54,12 +49,12 @@ class Facts:
     bases: list[Base]
     function_count: int
     homes: Integers
-    """For each entity, the number of the function that it is or belongs to, or -1."""
+    """Holds for each entity, the number of the function that it is or belongs to, or -1."""
     real_blocks: Integers
 
 
 class Vocabulary:
-    """The named relations; by default, the schema of GCC's facts and all of the user's."""
+    """Holds the named relations, or by default the schema of GCC's facts and all the user's."""
 
     def __init__(self, rules: RuleSet, paths: Sequence[Path], names: Sequence[str]) -> None:
         self._rules = rules
@@ -78,7 +73,6 @@ class Vocabulary:
             )
 
     def own_rules(self, spellings: set[str]) -> list[str]:
-        """A copy of what the relations with these spellings need of the user's files."""
         keys = [r.key for r in self._relations if enclosed_name(r) in spellings]
         return Excerpt(self._rules, self._paths, keys).enclosed()
 

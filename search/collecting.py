@@ -1,10 +1,9 @@
 """Tries configurations on programs, and appends each trial to a log."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
@@ -14,8 +13,8 @@ from featlog.extractor.errors import FeatlogError, Problem
 from featlog.extractor.running.workers import WorkerDiedError
 from featlog.extractor.toolchain.snapshot import Snapshot
 
-from .measuring.bench import Bench, Lab, UnusableProgramError
-from .measuring.unit_flags import as_first_released
+from .lab import Lab
+from .measuring.bench import Bench, UnusableProgramError
 from .objectives import Configuration
 from .remote_trials import Shipment, measure_shipped, shipment_of
 from .trials import Trial, append_trials, read_trials
@@ -36,7 +35,6 @@ class Collected:
     new: int = 0
     failed: int = 0
     known: int = 0
-    """Trials that the log already had."""
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -56,9 +54,6 @@ def collect(
         for trial in (read_trials(log).trials if log.exists() else ())
         if (trial.objective, trial.space, trial.compiler, trial.target) == setting
     }
-    builds: dict[str, set[str | None]] = {}
-    for program, build, _ in done:
-        builds.setdefault(program, set()).add(build)
     if cluster and lab.objective == "time" and (busy := cluster.busy_machines()):
         raise FeatlogError(
             f"timings on {busy[0]} would disturb each other; "
@@ -71,7 +66,7 @@ def collect(
     def tasks() -> Iterator[tuple[Bench, Configuration]]:
         for workload in workloads:
             try:
-                bench = _bench(workload, lab, builds.get(workload.name, set()))
+                bench = lab.space.bench(workload)
             except UnusableProgramError as error:
                 result.problems.append(Problem(workload.name, str(error)))
                 continue
@@ -96,17 +91,6 @@ def collect(
         usable = len(workloads) - len(result.problems)
         progress(result.new + result.known, usable * sum(counts) // len(counts))
     return result
-
-
-def _bench(workload: Workload, lab: Lab, logged: Set[str | None]) -> Bench:
-    """A log that was begun with absolute paths goes on with them."""
-    bench = Bench(workload, lab)
-    if logged and bench.default_build not in logged:
-        units = tuple(map(as_first_released, workload.first_builds().units))
-        with suppress(UnusableProgramError):
-            if (older := Bench(replace(workload, units=units), lab)).default_build in logged:
-                return older
-    return bench
 
 
 def _measured(tasks: Iterator[tuple[Bench, Configuration]], lab: Lab) -> Iterator[Trial]:

@@ -20,7 +20,7 @@ RANDOM, PORTFOLIO, PAPER, OURS = "random", "portfolio", "nearest neighbour", "ou
 MINED = "mined patterns"
 
 FoldFeatures = Callable[[Sequence[str]], Mapping[str, Floats]]
-"""Given the names of a fold's training programs, further features for every program."""
+"""Takes the names of a fold's training programs, and gives every program further features."""
 
 
 class Score(NamedTuple):
@@ -28,9 +28,7 @@ class Score(NamedTuple):
     tries: int
     share: Estimate
     lead: Estimate
-    """The share, less the portfolio's."""
     saving: float
-    """The part of the default build's value that is saved, in the geometric mean."""
 
 
 @dataclass(frozen=True)
@@ -38,14 +36,12 @@ class Comparison:
     tested: Model
     folds: int
     choices: Mapping[str, Integers]
-    """For each method but random, programs x the configurations that it tries, in order."""
 
     @property
     def best_saving(self) -> float:
         return saving(evaluation.available_gain(self.tested.gains))
 
     def reached(self, tries: Sequence[int] = TRIES) -> dict[str, Floats]:
-        """For each method, programs x tries: the best gain so far."""
         gains = self.tested.gains
         best = {name: evaluation.best_so_far(gains, c, tries) for name, c in self.choices.items()}
         return {RANDOM: evaluation.random_best_so_far(gains, tries)} | best
@@ -109,14 +105,13 @@ def compare(
 
 
 def _methods(origins: np.ndarray, mines: bool, seed: int) -> dict[str, tuple[Learner, np.ndarray]]:
-    """Each learner with the columns that it sees."""
     everything = np.ones(len(origins), bool)
     methods: dict[str, tuple[Learner, np.ndarray]] = {
         PORTFOLIO: (Portfolio(), everything),
         PAPER: (NearestNeighbour(), _papers_columns(origins)),
         OURS: (Recommender(seed), everything),
     }
-    if len(names := dict.fromkeys([*origins, *[MINED] * mines])) > 1:
+    if len(names := dict.fromkeys([*origins, MINED] if mines else origins)) > 1:
         methods |= {f"{OURS} without {n}": (Recommender(seed), origins != n) for n in names}
     return methods
 
@@ -127,7 +122,6 @@ def _papers_columns(origins: np.ndarray) -> np.ndarray:
 
 
 def _on_common_ground(model: Model, tested: Model, notes: list[str]) -> tuple[Model, Model]:
-    """Only what most programs tried is a fair choice for all of them."""
     if tested.recipe.columns != model.recipe.columns:
         raise FeatlogError("the two sides have different features; choose them with --set")
     shared = set(_widely_tried(model)) & set(_widely_tried(tested))

@@ -21,7 +21,7 @@ def of_objective(trials: Sequence[Trial], objective: str | None) -> list[Trial]:
 
 
 def effects(trials: Iterable[Trial]) -> Mapping[str, NDArray[np.float64]]:
-    """For each program, its mean gain, and how far the trials with each word are from that.
+    """Gives for each program, its mean gain, and how far the trials with each word are from that.
 
     Programs need not have tried the same configurations. Failed trials don't count.
     """

@@ -62,11 +62,10 @@ class Settings:
     flags: Sequence[str]
     link: Sequence[str] = ()
     files: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Further flags for a file, by the end of its path."""
 
 
 def write_fragments(settings: Settings, folder: Path, notes: list[str]) -> list[str]:
-    """They name what lies in the folder from their own place, so it can be moved."""
+    """The fragments name the folder's files from their own place, so the folder can be moved."""
     home = f"{folder.absolute()}/"
     texts = {"featlog.mk": _for_make(settings, home), "featlog.cmake": _for_cmake(settings, home)}
     for name, text in texts.items():

@@ -44,7 +44,7 @@ class Model:
     recipe: Recipe
     features: NDArray[np.float64]
     gains: NDArray[np.float64]
-    """Programs x configurations: log of default over value; -inf failed, NaN was not tried."""
+    """A gain is the log of default over value. It is -inf for a failure and NaN if not tried."""
 
     def __post_init__(self) -> None:
         count = len(self.programs)

@@ -15,16 +15,13 @@ UNITS = {
     "ir-size": "IR instructions",
 }
 SIZES = ("size", "linked-size", "ir-size")
-"""The objectives that need no run."""
 SPACES = {
     "flags": ("time", "instructions", "size", "linked-size"),
     "functions": ("size",),
     "source": ("time", "instructions", "size", "linked-size"),
     "passes": tuple(UNITS),
 }
-"""With the objectives of each."""
 TIME_NOISE = 0.015
-"""The usual error of a timed trial, as a part of its value."""
 LINK_TIME, PROFILE = "-flto", "-fprofile-use"
 COLLECT_SECTIONS = ("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections")
 DEFAULT_BUILDS: Mapping[str, Configuration] = {
@@ -40,7 +37,6 @@ PLAIN_SWITCHES: Mapping[str, Configuration] = {
     "size": ("-Oz",),
     "linked-size": ("-Os", LINK_TIME, *COLLECT_SECTIONS),
 }
-"""What someone would try without any tool."""
 
 
 def check_objective(name: str, space: str = "flags") -> str:

@@ -1,4 +1,4 @@
-"""Where `tune` leaves its files."""
+"""Chooses and checks the places where `tune` leaves its files."""
 
 import itertools
 import os

@@ -31,5 +31,4 @@ def share_plot(scores: Sequence[Score], title: str, suffix: str) -> bytes:
 
 
 def _as_text(label: str) -> str:
-    """matplotlib reads what stands between dollars as a formula."""
     return label.replace("$", r"\$")

@@ -20,24 +20,17 @@ from .stored_paths import find_moved, named_path, stored_name
 
 @dataclass(frozen=True)
 class Recipe:
-    """Two are equal if they give the same columns by the same rules."""
-
     sets: tuple[str, ...]
     rule_files: dict[str, str] = field(compare=False)
-    """The user's own, each with a digest of its bytes."""
     columns: tuple[str, ...]
     origins: tuple[str, ...]
-    """The set or the file that each column comes from."""
     digest: str
-    """Of the rules behind the columns."""
+    """The digest covers the rules behind the columns."""
     revisions: Revisions = field(default=(), compare=False)
     rule_texts: dict[str, str] = field(default_factory=dict, compare=False)
-    """Copies of the user's files, and of those that they include."""
     compiler: str = Gcc.name
-    """The name of the one that gave the features."""
 
     def catalog(self, more_sets: Sequence[str] = ()) -> Catalog:
-        """From the user's files where they are still there, and otherwise from the copies."""
         sets = [*self.sets, *more_sets]
         for path, digest in self.rule_files.items():
             if (os.path.exists(path) or not self.rule_texts) and file_digest(Path(path)) != digest:
@@ -56,7 +49,7 @@ class Recipe:
         return replace(self, rule_files=files, rule_texts=texts)
 
     def as_read_from(self, model: Path) -> "Recipe":
-        """With absolute paths. Version 1 has no copies, so files that moved are looked for."""
+        """Makes the paths absolute. Version 1 has no copies, so files that moved are looked for."""
 
         def located(name: str, digest: str) -> str:
             path = named_path(name, model)

@@ -21,7 +21,8 @@ from featlog.extractor.toolchain.invocation import source_words
 from featlog.extractor.toolchain.processes import CompileError
 from featlog.extractor.toolchain.snapshot import Snapshot
 
-from .measuring.bench import Bench, Lab
+from .lab import Lab
+from .measuring.bench import Bench
 from .measuring.unit_flags import own_flags, spelled_source
 from .objectives import DEFAULT_BUILDS, Configuration
 from .trials import Trial
@@ -40,7 +41,6 @@ class Shipment:
 
 
 def shipment_of(bench: Bench, lab: Lab, snapshot: Snapshot) -> Shipment | None:
-    """None if the program's files can't all be found or read."""
     workload, mirror = bench.workload, Mirror()
     try:
         for unit in () if workload.build else workload.units:
@@ -59,13 +59,13 @@ def shipment_of(bench: Bench, lab: Lab, snapshot: Snapshot) -> Shipment | None:
 def measure_shipped(
     shipment: Shipment, configurations: Sequence[Configuration], compiler: Compiler
 ) -> list[Trial] | None:
-    """Runs in a process with a temporary folder of its own. None if the default build differs."""
+    """Measures in a worker's process, or gives None if the default build differs there."""
     root = real_path(Path(tempfile.gettempdir(), "mirror"))
     try:
         shipment.mirror.write(root)
         setting = (shipment.objective, shipment.emulator, 1, shipment.timeout, shipment.space)
         with Lab(_as_at_home(compiler, root), *setting) as lab:
-            bench = Bench(_moved(shipment.workload, root), lab)
+            bench = lab.space.bench(_moved(shipment.workload, root))
             if _reference(bench, lab) != shipment.reference:
                 return None
             return [bench.measure(configuration) for configuration in configurations]
@@ -80,7 +80,6 @@ def _reference(bench: Bench, lab: Lab) -> tuple[object, ...]:
 
 
 def _other_paths(workload: Workload) -> Iterator[Path]:
-    """What the build and the run name, besides sources."""
     if workload.build:
         yield workload.build.folder
     else:
@@ -111,7 +110,7 @@ def _moved(workload: Workload, root: Path) -> Workload:
 
 
 def _as_at_home(compiler: Compiler, root: Path) -> Compiler:
-    """A GCC for which `__FILE__` leaves out the root, however a build calls it."""
+    """Wraps GCC so that `__FILE__` leaves out the root, however a build calls it."""
     script = root.with_name("gcc-at-home")
     command = shlex.join([compiler.path, f"-fmacro-prefix-map={root}="])
     script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n'))

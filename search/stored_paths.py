@@ -8,7 +8,6 @@ from featlog.extractor.project.names import real_path
 
 
 def stored_name(path: str, holder: Path) -> str:
-    """What the file `holder` calls an absolute path."""
     return os.path.relpath(path, real_path(holder).parent) if os.path.isabs(path) else path
 
 
@@ -17,7 +16,6 @@ def named_path(name: str, holder: Path) -> Path:
 
 
 def find_moved(name: str, holder: Path, fits: Callable[[Path], bool]) -> Path | None:
-    """The longest end of a name that fits, from a folder above `holder` or the current one."""
     parts = [part for part in Path(name).parts if part not in (os.sep, os.pardir)]
     starts = [*real_path(holder).parents, Path.cwd()]
     places = (start.joinpath(*parts[cut:]) for cut in range(len(parts)) for start in starts)

@@ -24,18 +24,14 @@ _PATIENCE = 4096
 
 class Strategy(Protocol):
     def ask(self) -> Configuration | None:
-        """The next one to try, or None if there is no other."""
+        """Gives the next configuration to try, or None if there is no other."""
 
-    def tell(self, configuration: Configuration, gain: float) -> None:
-        """A failure's gain is -inf."""
+    def tell(self, configuration: Configuration, gain: float) -> None: ...
 
 
 class Genes(Protocol):
-    """Spells configurations as rows of numbers."""
-
     @property
-    def sizes(self) -> Integers:
-        """How many choices each position has."""
+    def sizes(self) -> Integers: ...
 
     def decode(self, genes: Sequence[int]) -> Configuration: ...
 
@@ -45,13 +41,10 @@ class Genes(Protocol):
 def focused(
     space: Genes, focus: str, configurations: Sequence[Configuration], gains: Floats
 ) -> Distribution:
-    """Learnt from one program's gains: a neighbour's, or for an oracle its own."""
     return space.learn(list(compress(configurations, distributions.is_good(gains))), focus)
 
 
 class RandomSearch:
-    """Draws configurations, none twice."""
-
     def __init__(self, space: Genes, distribution: Distribution | None = None, seed: int = 0):
         self._space, self._chance = space, np.random.default_rng(seed)
         self._draws = self._endless(distribution or distributions.uniform(space.sizes))
@@ -105,7 +98,6 @@ class GeneticSearch(RandomSearch):
         return child
 
     def _mutants(self, genes: list[int]) -> Iterator[list[int]]:
-        """A child that was tried before is mutated until it is new."""
         while True:
             yield genes.copy()
             place = self._chance.integers(len(genes))

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from featlog.datalog.syntax.files import decode
 from featlog.extractor.errors import FeatlogError, Problem, suggest
 from featlog.extractor.frontends import languages_by_suffix
 from featlog.extractor.project import PathNames, discover
@@ -102,7 +103,6 @@ def load_program(
     name: str | None,
     language: Sequence[str] | None = None,
 ) -> tuple[Workload, Suite]:
-    """The one program that all the paths make up, or one of a suite's."""
     suite = load_suite(paths, flags, run, language=language)
     found = {workload.name: workload for workload in suite.workloads}
     if not found:
@@ -124,7 +124,7 @@ def _read_entries(path: Path) -> list[dict[str, Any]]:
     except OSError as error:
         raise FeatlogError(f"can't read the suite {path}: {error.strerror}") from None
     try:
-        document = tomllib.loads(_decoded(content))
+        document = tomllib.loads(decode(content))
     except tomllib.TOMLDecodeError as error:
         raise FeatlogError(f"{path}: this is not TOML: {error}") from None
     if (version := document.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
@@ -140,15 +140,6 @@ def _read_entries(path: Path) -> list[dict[str, Any]]:
     if not (entries and isinstance(entries, list) and all(isinstance(e, dict) for e in entries)):
         raise FeatlogError(f"{path}: it describes no program; start each with [[program]]")
     return entries
-
-
-def _decoded(content: bytes) -> str:
-    try:
-        return content.decode(
-            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        )
-    except UnicodeDecodeError:
-        return content.decode("latin-1")
 
 
 def _checked(entry: dict[str, Any]) -> dict[str, Any]:
@@ -261,7 +252,6 @@ def checked_run(run: Run) -> Run:
 
 
 def _matches(patterns: Sequence[str]) -> list[str]:
-    """A pattern that matches nothing stays, so that it is reported as missing."""
     return [
         path
         for pattern in patterns

@@ -28,7 +28,6 @@ class _Object:
 
     @property
     def group(self) -> str | None:
-        """The target that CMake builds it for."""
         outputs = (each.value or "" for each in parse_options(self.unit.flags) if each.name == "-o")
         return next((found[1] for found in map(_CMAKE_TARGET.search, outputs) if found), None)
 
@@ -79,7 +78,6 @@ def _objects(workload: Workload, files: Sequence[Path], compiler: Compiler) -> l
 
 
 def _targets(objects: Iterable[_Object]) -> dict[str, _Object]:
-    """By CMake's name, or else by the file with `main`."""
     mains = {(x.group, x.unit.source): x for x in objects if "main" in x.defined}.values()
     names = [each.group or each.unit.source.stem for each in mains]
     return {

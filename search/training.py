@@ -38,18 +38,13 @@ class _Program:
 class Trainer:
     extraction: Extraction
     paths: Sequence[str] = ()
-    """Where the programs are, if not where the logs say."""
     flags: Sequence[str] = ()
     sets: Sequence[str] = ()
     rule_files: Sequence[Path] = ()
     space: str | None = None
-    """Which trials and which shipped model, where that is open."""
     _suites: dict[tuple[str, Path], None] = field(default_factory=dict, init=False)
-    """Each with the log that names it."""
     _languages: dict[str, str] = field(default_factory=dict, init=False)
-    """Those of each program that is not all C."""
     _logs: dict[str, Path] = field(default_factory=dict, init=False)
-    """The log of each program that has no suite."""
 
     def train(
         self, inputs: Sequence[Path], objective: str | None = None, recipe: Recipe | None = None
@@ -96,7 +91,6 @@ class Trainer:
         )
 
     def workloads(self, names: Sequence[str]) -> list[Workload]:
-        """Finds programs by name: among the paths, in their suites, or else as paths themselves."""
         found = self._find([name for name in names if name not in self._languages], None)
         for name, whole in self._find([n for n in names if n in self._languages], ALL).items():
             logged = self._languages.get(name, "").split(",")
@@ -130,7 +124,6 @@ class Trainer:
         return found
 
     def _located(self, name: str, log: Path, fits: Callable[[Path], bool]) -> Path | None:
-        """What a log names, even if it was written with absolute paths and has moved since."""
         if fits(path := named_path(name, log)):
             return path
         if found := None if self.paths else find_moved(name, log, fits):
@@ -218,5 +211,4 @@ def _common_recipe(models: dict[Path, Model], notes: list[str]) -> Recipe | None
 
 
 def _mean(gains: Sequence[float]) -> float:
-    """A configuration that failed once has failed."""
     return statistics.fmean(gains) if gains else math.nan

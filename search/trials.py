@@ -21,29 +21,26 @@ _LINE_START = b'{"%b":' % _VERSION_KEY.encode()
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
-    """One configuration of one program: its measured cost, or why it has none."""
+    """Holds the measured cost of one configuration of one program, or why it has none."""
 
     program: str
     space: str
-    """What the configuration is made of, such as `flags`."""
     configuration: tuple[str, ...]
-    """Words, in the order in which they apply."""
     objective: str
     value: float | None = None
-    """Lower is better."""
+    """A lower value is better."""
     baseline: float | None = None
-    """The value of the default build."""
     failure: str | None = None
     compiler: str
     target: str
     family: str | None = None
     """Programs of one family are held out together."""
     suite: str | None = None
-    """The file that describes the program. A log names it from its own folder."""
+    """The suite is the file that describes the program. A log names it from its own folder."""
     language: str | None = None
-    """Those of the program, with commas between them, unless it is all C."""
+    """Lists the program's languages with commas between them, unless it is all C."""
     default_build: str | None = None
-    """A digest, which tells the trials of one version of a program from those of another."""
+    """This digest tells the trials of one version of a program from those of another."""
 
     def __post_init__(self) -> None:
         for name in ("program", "space", "objective", "compiler", "target"):
@@ -67,7 +64,6 @@ class Trial:
 
     @property
     def gain(self) -> float | None:
-        """The logarithm of how many times better than the default build it is."""
         if self.value is None or self.baseline is None:
             return None
         return math.log(self.baseline) - math.log(self.value)
@@ -76,11 +72,10 @@ class Trial:
 class TrialLog(NamedTuple):
     trials: list[Trial]
     is_cut_short: bool
-    """Whether it ends in half a line, as a kill can leave. The next append removes that."""
 
 
 def append_trials(path: Path, trials: Iterable[Trial]) -> None:
-    """The trials are on disk when it returns. Several processes may append to one log."""
+    """Puts the trials on disk before it returns. Several processes may append to one log."""
     lines = b"".join(_line(trial, path) for trial in trials)
     try:
         with path.open("a+b") as stream:
@@ -149,7 +144,6 @@ def _trial(line: bytes) -> Trial:
 
 
 def _is_cut_short(tail: bytes) -> bool:
-    """Only the start of a line of ours counts, so that no other file loses its last line."""
     return bool(tail) and _LINE_START.startswith(tail[: len(_LINE_START)]) and not _record(tail)
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from .fragments import Settings
-from .measuring.bench import Bench, Lab, UnusableProgramError
+from .lab import Lab
+from .measuring.bench import Bench, UnusableProgramError
 from .measuring.sandbox import TrialError
 from .objectives import PLAIN_SWITCHES, TIME_NOISE, Configuration
 from .outputs import check_folder
@@ -24,12 +25,10 @@ Measure = Callable[[Configuration], Trial]
 @dataclass(frozen=True)
 class Verdict:
     winner: Configuration | None
-    """None if nothing was shown to be better than the default build."""
+    """There is no winner if nothing was shown to be better than the default build."""
     baseline: float
     ratio: float = 1.0
-    """The best candidate's value over the default build's."""
     interval: tuple[float, float] | None = None
-    """Of the ratio, for a timing."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,6 @@ class Result:
 
     @property
     def plain(self) -> Trial | None:
-        """That of the plain switches, if they were tried first."""
         first = self.trials[0] if self.trials else None
         is_plain = first and {*first.configuration} >= {*PLAIN_SWITCHES.get(first.objective, [""])}
         return first if first and is_plain and first.objective in ("time", "linked-size") else None
@@ -60,7 +58,7 @@ def tune(
 ) -> Result:
     notes = how.extraction.notes
     try:
-        bench = Bench(workload, lab)
+        bench = lab.space.bench(workload)
     except UnusableProgramError as error:
         raise UnusableProgramError(f"{workload.name}: {error}") from None
     notes += bench.notes
@@ -87,7 +85,6 @@ def tune(
 def tune_each_file(
     workload: Workload, lab: Lab, how: Search, *, output: Path | None = None, **options: Any
 ) -> Result:
-    """For size. The result has the files' sum."""
     if output:
         check_folder(output, "flags are handed over in several files")
     results = {
@@ -107,7 +104,6 @@ def tune_each_file(
 
 
 def target_of(workload: Workload, name: str, lab: Lab) -> Workload:
-    """One of the programs that the workload's files make."""
     with Lab(lab.compiler, "size", jobs=lab.jobs, timeout=lab.timeout) as plain:
         try:
             build = plain.space.builder(workload).build(
@@ -138,7 +134,7 @@ class _Careful:
         return trial
 
     def _culprit(self, trial: Trial) -> str | None:
-        """The word that makes it fail, if words are added one by one: the new ones last."""
+        """Bisects for the word that makes a trial fail, with the words not seen before last."""
         default = self._bench.default
         own = (word for word in trial.configuration if word not in default)
         words = sorted(own, key=lambda word: word not in self._harmless)
@@ -162,7 +158,6 @@ def search(strategy: Strategy, measure: Measure, budget: int) -> Iterator[Trial]
 
 
 def ranked(trials: Sequence[Trial]) -> list[Trial]:
-    """Those that beat the default build: the best first, and the shorter of equals."""
     better = [trial for trial in trials if (trial.gain or 0) > 0]
     return sorted(better, key=lambda trial: (trial.value, len(trial.configuration)))
 
@@ -185,7 +180,6 @@ def minimized(best: Trial, measure: Measure) -> Trial:
 
 
 def verdict(bench: Bench, candidates: Sequence[Trial], notes: list[str]) -> Verdict:
-    """On the first of the candidates, unless that fails when it is timed again."""
     for trial in candidates:
         assert trial.value
         if trial.objective != "time":

@@ -35,8 +35,6 @@ SEQUENCE_SETS = ("loops",)
 
 @dataclass
 class Extraction:
-    """Computes one vector for each program. What went wrong is kept for the caller to tell."""
-
     compiler: Gcc
     jobs: int | None = None
     progress: Progress | None = None
@@ -53,7 +51,6 @@ class Extraction:
     def fresh(
         self, workloads: Sequence[Workload], sets: Sequence[str], rule_files: Sequence[Path]
     ) -> tuple[Recipe, NDArray[np.float64]]:
-        """All the features of these sets and files. A program without any has a row of NaN."""
         sets = list(dict.fromkeys(sets or (() if rule_files else DEFAULT_SETS)))
         catalog = load_catalog(sets, rule_files)
         extractor = self.extractor(workloads)
@@ -73,13 +70,12 @@ class Extraction:
         return recipe, matrix
 
     def suits(self, workloads: Sequence[Workload], recipe: Recipe) -> bool:
-        """Whether their features would come from the compiler that the recipe's did."""
         return self.extractor(workloads).compiler.name == recipe.compiler
 
     def like(
         self, workloads: Sequence[Workload], recipe: Recipe, more: Sequence[str] = ()
     ) -> NDArray[np.float64]:
-        """The recipe's columns, and then `more` of the `milepost` set."""
+        """Gives the recipe's columns, and then `more` of the `milepost` set."""
         catalog = recipe.catalog(["milepost"] if more else [])
         features = features_by_column(catalog)
         if missing := [column for column in recipe.columns if column not in features]:
@@ -115,7 +111,6 @@ class Extraction:
 
 
 def is_missing(matrix: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """The programs of which no file compiled."""
     return np.asarray(np.isnan(matrix).all(axis=1))
 
 

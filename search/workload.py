@@ -20,24 +20,18 @@ _SHELL_OPERATORS = ("<", ">", ">>", "2>", "2>&1", "|", "||", "&&", ";")
 class Run:
     words: tuple[str, ...]
     folder: Path
-    """What relative paths start from."""
     timed_words: tuple[str, ...] | None = None
-    """A longer run, for the time objective."""
     inputs: tuple[Path, ...] = ()
     stdin: Path | None = None
     status: int = 0
     training_words: tuple[str, ...] | None = None
-    """The run that a profile is taken from, if not the plain one."""
 
 
 @dataclass(frozen=True)
 class Wishes:
-    """The user's say in the space of flags."""
-
     added: tuple[str, ...] = ()
     fixed: tuple[str, ...] = ()
     forbidden: tuple[str, ...] = ()
-    """Globs."""
     march: str | None = None
 
     def forbids(self, word: str) -> bool:
@@ -48,12 +42,12 @@ class Wishes:
 
 @dataclass(frozen=True)
 class OwnBuild:
-    """A project's own build command, which runs in a copy of its folder."""
+    """Holds a project's own build command, which runs in a copy of its folder."""
 
     command: str
     folder: Path
     binaries: tuple[Path, ...]
-    """All count towards the size, and the first is the one to run."""
+    """All binaries count towards the size, and the first is the one to run."""
 
 
 @dataclass(frozen=True)
@@ -76,17 +70,14 @@ class Workload:
         return Path(os.path.commonpath([unit.source.parent for unit in self.units]))
 
     def file_name(self, unit: Unit) -> str:
-        """What tells the file from the program's others, wherever the program lies."""
         return unit.source.relative_to(self.root).as_posix()
 
     def each_file(self, names: PathNames) -> Iterator["Workload"]:
-        """Its files, each alone. One file can be compiled, but not run."""
         for source, units in by_source(self.units).items():
             name = names.display(source)
             yield replace(self, name=name, units=tuple(units), link=(), build=None, run=None)
 
     def first_builds(self) -> "Workload":
-        """With one unit for each file, however many ways the project builds it in."""
         return replace(self, units=tuple(units[0] for units in by_source(self.units).values()))
 
 
@@ -98,13 +89,12 @@ def by_source(units: Iterable[Unit]) -> dict[Path, list[Unit]]:
 
 
 def joined_units(parts: Iterable[Sequence[Unit]]) -> tuple[Unit, ...]:
-    """A file that several parts have comes from the last."""
     files = {source: units for part in parts for source, units in by_source(part).items()}
     return tuple(unit for units in files.values() for unit in units)
 
 
 def run_words(command: str | Sequence[str]) -> tuple[str, ...]:
-    """The words of a run command. No shell runs it, so that a counter sees the program alone."""
+    """Splits a run command. No shell runs it, so that a counter sees the program alone."""
     try:
         words = tuple(shlex.split(command) if isinstance(command, str) else command)
     except ValueError as error:

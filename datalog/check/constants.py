@@ -4,39 +4,37 @@
 What a derived column holds follows from its rules.
 """
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .. import core
 from ..errors import did_you_mean
-from ..schema import Value
+from ..schema import Relation, Value
 from .names import SHADOWED
-
-if TYPE_CHECKING:
-    from .program import CheckedProgram
 
 _Held = frozenset[Value] | None  # None if it is not known
 _Column = tuple[str, int]
+_Relations = Mapping[str, Relation]
+_Rules = Mapping[str, Sequence[core.Clause]]
 _VALUES_SHOWN = 12
 
 
-def impossible_constants(program: CheckedProgram, clauses: Iterable[core.Clause]) -> list[str]:
-    inference = _Inference(program)
+def impossible_constants(
+    relations: _Relations, rules: _Rules, clauses: Iterable[core.Clause]
+) -> list[str]:
+    inference = _Inference(relations, rules)
     uses: dict[tuple[Path, int], list[tuple[core.Constant, _Column]]] = defaultdict(list)
     for clause in clauses:
-        for constant, column in _comparisons(program, clause):
+        for constant, column in _comparisons(relations, rules, clause):
             uses[constant.at.path, constant.at.offset].append((constant, column))
     warnings = []
     for (constant, (key, position)), *others in uses.values():
         # One list of facts may serve several columns.
         held = [inference.held(column) for column in [(key, position), *(c for _, c in others)]]
         if held[0] is not None and all(x is not None and constant.value not in x for x in held):
-            relation = program.relations[key]
+            relation = relations[key]
             where = f"`{relation.columns[position].name}` of `{relation.name}`"
             message = f"the {where} is never {_spelled(constant.value)}"
             warnings.append(constant.at.describe("warning", message, _hint(constant, held[0])))
@@ -44,22 +42,21 @@ def impossible_constants(program: CheckedProgram, clauses: Iterable[core.Clause]
 
 
 def _comparisons(
-    program: CheckedProgram, clause: core.Clause
+    relations: _Relations, rules: _Rules, clause: core.Clause
 ) -> Iterator[tuple[core.Constant, _Column]]:
-    """Constants that meet a library's column: in its atom, by a test, or in a list of facts."""
     steps = list(core.all_steps(clause.body))
     columns: dict[str, list[_Column]] = {}
     for atom in core.atoms_in(clause.body):
         for position, term in enumerate(atom.arguments):
             if isinstance(term, core.Variable):
                 columns.setdefault(term.name, []).append((atom.relation, position))
-            elif term and program.relations[atom.relation].in_library:
+            elif term and relations[atom.relation].in_library:
                 yield term, (atom.relation, position)
     for name, places in columns.items():
-        shipped = [place for place in places if program.relations[place[0]].in_library]
+        shipped = [place for place in places if relations[place[0]].in_library]
         constants = list(_compared_with(name, steps))
         for key, position in places if shipped else ():
-            facts = [] if (key, position) in shipped else program.clauses[key]
+            facts = [] if (key, position) in shipped else rules[key]
             terms = (fact.head.arguments[position] for fact in facts if not fact.body)
             constants += [term for term in terms if isinstance(term, core.Constant)]
         yield from ((constant, place) for constant in constants for place in shipped[:1])
@@ -80,8 +77,8 @@ def _compared_with(
 
 
 class _Inference:
-    def __init__(self, program: CheckedProgram) -> None:
-        self._program = program
+    def __init__(self, relations: _Relations, rules: _Rules) -> None:
+        self._relations, self._rules = relations, rules
         self._held: dict[_Column, _Held] = {}
 
     def held(self, column: _Column) -> _Held:
@@ -91,18 +88,18 @@ class _Inference:
         return self._held[column]
 
     def _infer(self, key: str, position: int) -> _Held:
-        program, relation = self._program, self._program.relations[key]
+        relation = self._relations[key]
         listed = relation.annotations.get("values", {}).get(relation.columns[position].name)
         if isinstance(listed, list):
             return frozenset(listed)
         if isinstance(listed, str):
-            keys = (key for key in (SHADOWED + listed, listed) if key in program.relations)
+            keys = (key for key in (SHADOWED + listed, listed) if key in self._relations)
             return next((self.held((key, 0)) for key in keys), None)
         # A subtype of number is an entity, whose many rules would be read for nothing.
         if relation.is_input or relation.columns[position].type not in ("symbol", "number"):
             return None
         found: set[Value] = set()
-        for clause in program.clauses[key]:
+        for clause in self._rules[key]:
             if (values := self._of_term(clause.head.arguments[position], clause.body)) is None:
                 return None
             found |= values
@@ -132,7 +129,7 @@ def _hint(constant: core.Constant, held: frozenset[Value]) -> str:
         if longer := [name for name in names if text and name.startswith(text.lower())]:
             return f"did you mean `{min(longer, key=len)}`?"
     shown = sorted(map(_spelled, held))
-    more = f" and {len(shown) - _VALUES_SHOWN} more" * (len(shown) > _VALUES_SHOWN)
+    more = f" and {len(shown) - _VALUES_SHOWN} more" if len(shown) > _VALUES_SHOWN else ""
     return f"it can be {', '.join(shown[:_VALUES_SHOWN])}{more}"
 
 

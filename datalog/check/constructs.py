@@ -30,13 +30,13 @@ def _equations(
         "=", core.Call("is", (record, tag), "number", at), core.Constant(1, "number", at), at
     )
     for place, field in enumerate(call.arguments):
-        of = primitives[field.name] if isinstance(field, core.Variable) else field.primitive
+        of = core.primitive_of(field, primitives)
         part = core.Call("field", (record, tag, core.Constant(place, "number", at)), of, at)
         yield core.Test("=", field, part, at)
 
 
 def without_idle_equations(steps: Sequence[core.Step]) -> list[core.Step]:
-    """For steps in their final order."""
+    """Drops the record equations that always hold, once the steps are in their final order."""
 
     def call_of(step: core.Step) -> core.Call | None:
         sides = core.operands(step) if isinstance(step, core.Test | core.Assignment) else ()

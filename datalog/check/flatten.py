@@ -18,7 +18,7 @@ _Renaming = Mapping[str, str]
 
 
 def alternatives(formula: tree.Formula, at: Location, positive: bool = True) -> list[list[Literal]]:
-    """The disjunctive normal form."""
+    """Gives the disjunctive normal form."""
     if isinstance(formula, tree.Atom | tree.Comparison):
         return [[(positive, formula)]]
     if isinstance(formula, tree.Not):
@@ -55,7 +55,6 @@ def expressions_of(literals: Iterable[Literal]) -> Iterator[tree.Expression]:
 
 
 def _names(expressions: Iterable[tree.Expression]) -> list[str]:
-    """The variables outside aggregates."""
     return [leaf.name for leaf in leaves(expressions) if isinstance(leaf, tree.Variable)]
 
 
@@ -68,7 +67,7 @@ def is_construct(functor: str) -> bool:
 
 
 def _parts(expression: tree.Expression) -> Iterator[tree.Expression]:
-    """What gets a value when the expression does: a record is taken apart."""
+    """Gives the parts that get a value when the expression does, such as a record's fields."""
     expression = _uncast(expression)
     if isinstance(expression, tree.Call) and is_construct(expression.functor):
         yield from chain.from_iterable(map(_parts, expression.arguments))
@@ -77,7 +76,7 @@ def _parts(expression: tree.Expression) -> Iterator[tree.Expression]:
 
 
 def _grounded(literals: Sequence[Literal], given: Iterable[str]) -> set[str]:
-    """The variables that literals bind, taking every aggregate's value as known."""
+    """Gives the variables that literals bind, taking every aggregate's value as known."""
     grounded = set(given)
     equations: list[tuple[tree.Expression, set[str]]] = []
     for positive, literal in literals:
@@ -99,8 +98,6 @@ def _grounded(literals: Sequence[Literal], given: Iterable[str]) -> set[str]:
 
 
 class _Block:
-    """A rule's body or an aggregate's, while its steps are collected."""
-
     def __init__(
         self, literals: Sequence[Literal], renaming: _Renaming, inherited: Iterable[str]
     ) -> None:
@@ -120,7 +117,6 @@ class Flattener:
         self._serial = count(1)
         self.warnings: list[str] = []
         self.unportable: list[str] = []
-        """A warning for each thing that Soufflé rejects."""
 
     def clause(
         self, head: tree.Atom, literals: Sequence[Literal], head_key: str | None = None
@@ -138,7 +134,7 @@ class Flattener:
     def subsumption(
         self, worse: tree.Atom, better: tree.Atom, literals: Sequence[Literal]
     ) -> tuple[core.Atom, core.Atom, list[core.Step]]:
-        """Both atoms are in the body, with a name for each `_`."""
+        """Flattens a subsumptive rule. Both atoms join the body, with a name for each `_`."""
         if self._resolve(worse) != self._resolve(better):
             raise better.at.error("both sides of `<=` must be of one relation")
         both: list[Literal] = [(True, worse), (True, better)]
@@ -255,9 +251,7 @@ class Flattener:
         inner = self._inner_block(literals, inside, shared, shared)
         counts_wildcards = _counts_wildcards(aggregate, literals)
         if not counts_wildcards and aggregate.function not in ("min", "max"):
-            self.warnings += _wildcard_warnings(aggregate, literals)[:1]
-        if not counts_wildcards and aggregate.function == "count":
-            self.unportable += _negated_wildcards(literals)[:1]
+            self._warn_of_wildcards(aggregate.function, literals)
         self._fill(inner, name_wildcards=counts_wildcards)
         target = self._variable(self._term(targets[0], inner), inner) if targets else None
         used = core.variables_in(chain([target], *map(core.operands, inner.steps)))
@@ -282,6 +276,19 @@ class Flattener:
             outer.steps += [*copy.steps, attained]
         return result
 
+    def _warn_of_wildcards(self, function: str, literals: Sequence[Literal]) -> None:
+        if places := _wildcards(literals, positive=True):
+            message = f"in this `{function}`, tuples that differ only under `_` count once"
+            hint = (
+                "name the variable, as in `_x`, to count each tuple; "
+                "to count once, move the atom to a relation without that column"
+            )
+            self.warnings.append(places[0].describe("warning", message, hint))
+        if function == "count" and (places := _wildcards(literals, positive=False)):
+            message = "Soufflé rejects a `_` under `!` in a `count` of several atoms"
+            hint = "negate a relation that lacks this column"
+            self.unportable.append(places[0].describe("warning", message, hint))
+
     def _inner_block(
         self, literals: Sequence[Literal], written: list[str], kept: _Renaming, bound: _Renaming
     ) -> _Block:
@@ -301,7 +308,7 @@ def _written_in(aggregate: tree.Aggregate) -> set[str]:
 def _reaching(
     aggregate: tree.Aggregate, literals: Sequence[Literal], outer: _Block, known: set[str]
 ) -> Iterator[tree.Aggregate]:
-    """The `min` and `max` inside an aggregate with a witness that only the rule around it uses."""
+    """Gives each inner `min` and `max` with a witness that only the rule around them uses."""
     local = _grounded(literals, known) - known
     siblings = (each for each in _aggregates_in(outer.literals) if each is not aggregate)
     unbound = outer.renaming.keys() - known.union(*map(_written_in, siblings))
@@ -312,7 +319,7 @@ def _reaching(
 
 
 def _counts_wildcards(aggregate: tree.Aggregate, literals: Sequence[Literal]) -> bool:
-    """Whether tuples that differ only under a `_` count separately.
+    """Tells whether tuples that differ only under a `_` count separately.
 
     Soufflé scans a lone atom tuple by tuple. Any other body it first stores as a relation over
     the named variables, which merges such tuples.
@@ -326,30 +333,6 @@ def _counts_wildcards(aggregate: tree.Aggregate, literals: Sequence[Literal]) ->
     return not nested and len(names) == len(set(names))
 
 
-def _wildcard_warnings(aggregate: tree.Aggregate, literals: Sequence[Literal]) -> list[str]:
-    return [
-        argument.at.describe(
-            "warning",
-            f"in this `{aggregate.function}`, tuples that differ only under `_` count once",
-            "name the variable, as in `_x`, to count each tuple; "
-            "to count once, move the atom to a relation without that column",
-        )
-        for positive, literal in literals
-        if positive and isinstance(literal, tree.Atom)
-        for argument in literal.arguments
-        if isinstance(argument, tree.Wildcard)
-    ]
-
-
-def _negated_wildcards(literals: Sequence[Literal]) -> list[str]:
-    return [
-        argument.at.describe(
-            "warning",
-            "Soufflé rejects a `_` under `!` in a `count` of several atoms",
-            "negate a relation that lacks this column",
-        )
-        for positive, literal in literals
-        if not positive and isinstance(literal, tree.Atom)
-        for argument in literal.arguments
-        if isinstance(argument, tree.Wildcard)
-    ]
+def _wildcards(literals: Sequence[Literal], positive: bool) -> list[Location]:
+    atoms = (x for sign, x in literals if sign == positive and isinstance(x, tree.Atom))
+    return [x.at for atom in atoms for x in atom.arguments if isinstance(x, tree.Wildcard)]

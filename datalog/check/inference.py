@@ -40,7 +40,7 @@ _CONVERT = "convert with to_float, to_number, to_unsigned or to_string"
 
 
 class _Unknown:
-    """A node of a union-find structure: terms that must share a primitive type, or an extent."""
+    """Terms that must share a primitive type, or an extent, share this node of a union-find."""
 
     __slots__ = ("choices", "parent")
 
@@ -56,7 +56,7 @@ class _Unknown:
 
 
 def _first(choices: frozenset[str]) -> str:
-    """Besides the primitives, a choice may be the key of a type of record, or `_UNNAMED`."""
+    """Picks a primitive if there is one, and otherwise the key of a record's type or `_UNNAMED`."""
     return next((each for each in PRIMITIVES if each in choices), None) or max(choices)
 
 
@@ -78,7 +78,7 @@ def _subject(term: core.Term) -> str:
 
 
 class Inference:
-    """The types of one clause. Primitives are unified; declared types narrow by intersection."""
+    """Infers a clause's types. Primitives are unified, and declared types are intersected."""
 
     def __init__(self, types: TypeSystem, relations: Mapping[str, Relation]) -> None:
         self._types = types
@@ -204,7 +204,8 @@ class Inference:
                 self._require(argument, _UNIFORM[call.functor], f"`{name}`")
             return self._unify(call.arguments, name, call.at)
         if call.functor in ("[]", "nil"):
-            self._open += [call] * (call.functor == "[]")
+            if call.functor == "[]":
+                self._open.append(call)
             return _Unknown(self._records)
         if is_construct(call.functor):
             key, shape = self._types.branches[call.functor[1:]]
@@ -320,7 +321,6 @@ class Inference:
         return atom._replace(arguments=arguments)
 
     def typed_step(self, step: core.Step) -> core.Step:
-        """The step with the primitive of each term filled in, and its casts gone."""
         if isinstance(step, core.Atom):
             return self.typed_atom(step)
         if isinstance(step, core.Negation):

@@ -34,7 +34,7 @@ _Components = Mapping[tuple[bool, str], tree.Component]
 
 @dataclass(frozen=True)
 class Scope:
-    """Where an item stands once components are instantiated."""
+    """A scope says where an item stands once components are instantiated."""
 
     prefixes: tuple[str, ...] = ()  # of the enclosing instances, innermost first
     in_library: bool = False  # whether the library made the outermost instance
@@ -52,7 +52,7 @@ class Declared(NamedTuple, Generic[_Declaration]):
 
 
 class Namespace(Generic[_Declaration]):
-    """The relations, or the types, each under its owner and its qualified name."""
+    """Holds the relations, or the types, each under its owner and its qualified name."""
 
     def __init__(self, noun: str) -> None:
         self.noun = noun
@@ -94,14 +94,14 @@ class Namespace(Generic[_Declaration]):
 
 
 def _owners(name: tree.Name, scope: Scope) -> tuple[bool, ...]:
-    """Whose names a file sees, in order: True is the library."""
+    """Gives the owners whose names a file sees, in order. True stands for the library."""
     if not name.at.source.in_library:
         return False, True
     return (True,) if scope.in_library else (True, False)
 
 
 class Names:
-    """Every item of a program, with components flattened away."""
+    """Holds every item of a program, with components flattened away."""
 
     def __init__(self, items: Sequence[tree.Item]) -> None:
         self.relations: Namespace[tree.RelationDeclaration] = Namespace("relation")
@@ -120,7 +120,7 @@ class Names:
         for item in items:
             if isinstance(item, tree.Override):
                 raise item.relation.at.error("`.override` belongs inside a component")
-            self._add(item, scopes[_place_of(item).at.source.in_library], frozenset())
+            self._add(item, scopes[tree.place_of(item).source.in_library], frozenset())
         self.warnings = list(self._shadow_warnings(components))
         self.warnings += [
             name.at.describe("warning", f"this `.pragma` is ignored; {_PRAGMAS[name.text]}")
@@ -129,7 +129,6 @@ class Names:
         ]
 
     def hides_any(self) -> bool:
-        """Whether some of the library's keys are not its names."""
         spaces = self.relations.entries, self.types.entries
         return any((True, name) in space for space in spaces for own, name in space if not own)
 
@@ -232,14 +231,6 @@ class Names:
                         f"`{text}` hides the library's {noun} of that name",
                         "your files see yours, the library keeps its own; rename it to use both",
                     )
-
-
-def _place_of(
-    item: tree.Item,
-) -> tree.Name | tree.Rule | tree.UnparsedRule | tree.Include | tree.Once:
-    if isinstance(item, tree.Rule | tree.UnparsedRule | tree.Include | tree.Once):
-        return item
-    return item.relation if isinstance(item, tree.Directive | tree.Override) else item.name
 
 
 def _substitute(name: tree.Name, scope: Scope) -> tuple[tree.Name, Scope]:

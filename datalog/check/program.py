@@ -29,8 +29,6 @@ _Declarations = Mapping[str, Declared[tree.RelationDeclaration]]
 
 
 class _OnDemand(dict[str, _Value]):
-    """Computes the value for a key when it is first looked up."""
-
     def __init__(self, compute: Callable[[str], _Value]) -> None:
         self._compute = compute
 
@@ -43,20 +41,19 @@ class CheckedProgram:
         self.names = Names(items)
         self.shelf = None if self.names.hides_any() else shelf
         self.compiled: dict[object, Any] = {}
-        """What an engine has made of its strata. Copies with fewer clauses share it."""
+        """An engine keeps its compiled strata here. Copies with fewer clauses share them."""
         self.warnings = list(self.names.warnings)
         self.unportable: list[str] = []
-        """A warning for each thing that is sound here, and that Soufflé rejects."""
         self.types = TypeSystem(self.names)
         declared = self.names.relations.by_key()
         self.directives: list[tuple[str, tree.Directive, FileFormat]] = []
         self.written: set[object] = set()
-        """The constants in the heads of the user's rules."""
+        """Holds the constants in the heads of the user's rules."""
         self.size_limits: dict[str, int] = {}
         self.choices = {
             key: choice_domains(x.item) for key, x in declared.items() if x.item.choices
         }
-        """The positions of the columns that determine the others."""
+        """Holds, for each relation with a choice, the columns that determine the others."""
         self.shapes, self.functors = self.types.shapes, self.types.functors
         for directive, scope in self.names.directives:
             key = self.names.relations.resolve(directive.relation, scope)
@@ -89,12 +86,12 @@ class CheckedProgram:
         self._stratify(key for key in self.relations if key in self.clauses)
         own = [key for key, relation in self.relations.items() if not relation.in_library]
         if len(own) < len(self.relations):
-            self.warnings += impossible_constants(self, (c for k in own for c in self.clauses[k]))
+            written = (clause for key in own for clause in self.clauses[key])
+            self.warnings += impossible_constants(self.relations, self.clauses, written)
 
     def extended(
         self, relations: Iterable[Relation], clauses: Iterable[core.Clause]
     ) -> CheckedProgram:
-        """A copy with more relations, and their clauses."""
         program = copy(self)
         added = {relation.key: relation for relation in relations}
         program.relations, program.compiled = self.relations | added, {}
@@ -106,21 +103,20 @@ class CheckedProgram:
         return program
 
     def restricted(self, is_kept: Callable[[core.Clause], bool]) -> CheckedProgram:
-        """A copy with fewer clauses."""
         program = copy(self)
         program.clauses = _OnDemand(lambda key: list(filter(is_kept, self.clauses[key])))
         program._stratify(())
         return program
 
     def resumed(self, known: Iterable[str]) -> CheckedProgram:
-        """A copy that takes these relations as facts, each under its own key."""
+        """Gives a copy that takes the `known` relations as facts, each under its own key."""
         done = set(known)
         program = self.restricted(lambda clause: clause.head.relation not in done)
         program.inputs = self.inputs | {key: key for key in done}
         return program
 
     def detached(self, outputs: Iterable[str]) -> CheckedProgram:
-        """Only what it takes to evaluate the outputs, which another process can be sent."""
+        """Gives a copy with only what the outputs need, which another process can be sent."""
         program, needed = object.__new__(CheckedProgram), self.needed_by(outputs)
         program.inputs = {key: self.inputs[key] for key in needed if key in self.inputs}
         program.relations = {k: self.relations[k] for k in (*needed, *program.inputs.values())}
@@ -174,7 +170,7 @@ class CheckedProgram:
                 raise RuleError(f"unknown relation `{key}`" + (f"; {hint}" if hint else ""))
 
     def needed_by(self, outputs: Iterable[str], known: Container[str] = ()) -> list[str]:
-        """The outputs and all that they depend on, nearest first. It stops at the `known`."""
+        """Gives the outputs and all that they depend on, nearest first. It stops at the `known`."""
         needed = list(dict.fromkeys(outputs))
         self.check_known(needed)
         seen = set(needed)
@@ -184,7 +180,7 @@ class CheckedProgram:
         return needed
 
     def strata_for(self, outputs: Iterable[str], known: Container[str] = ()) -> list[core.Stratum]:
-        """`known` holds whole strata, which are left out."""
+        """Gives the strata that the outputs need, without the whole strata that are `known`."""
         needed = sorted(self.needed_by(outputs, known), key=self._positions.__getitem__)
         graph = {key: [x for x in self.dependencies[key] if x not in known] for key in needed}
         return stratify(self.relations, self.clauses, graph)
@@ -276,7 +272,6 @@ def finish_clause(
 
 
 def _subsuming(clause: core.Clause, better: core.Atom) -> core.Clause:
-    """No tuple subsumes itself."""
     at, both = better.at, (*clause.head.arguments, *better.arguments)
     differ = core.Call("differ", tuple(term for term in both if term), "number", at)
     test = core.Test("=", differ, core.Constant(1, "number", at), at)

@@ -18,7 +18,7 @@ def stratify(
     clauses: Mapping[str, Sequence[core.Clause]],
     dependencies: Dependencies,
 ) -> list[core.Stratum]:
-    """Each stratum comes after those that it reads."""
+    """Groups relations into strata, each after those that it reads."""
     strata = []
     for members in _strong_components(dependencies):
         own = tuple(clause for key in members for clause in clauses[key])
@@ -63,7 +63,7 @@ def _path(start: str, goal: str, dependencies: Dependencies) -> list[str]:
 
 
 def _strong_components(graph: Dependencies) -> Iterator[tuple[str, ...]]:
-    """Tarjan's algorithm, without recursion. Importing networkx costs more than loading rules."""
+    """Runs Tarjan's algorithm. Importing networkx would cost more than loading the rules."""
     position: dict[str, int] = {}  # on the stack
     low: dict[str, int] = {}
     stack: list[str] = []

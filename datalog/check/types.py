@@ -30,7 +30,6 @@ class TypeSystem:
         self.shapes = {
             key: self._shapes(key) for key, x in self._declared.items() if x.item.branches
         }
-        """The branches of each type of record."""
         self.branches = {
             x.name: (key, x) for key, own in self.shapes.items() for x in own if x.name
         }
@@ -41,7 +40,7 @@ class TypeSystem:
             ]
             for key, (_, item, scope) in names.functors.by_key().items()
         }
-        """The result comes last."""
+        """Holds the parameters of each functor, followed by its result."""
         self.info = {
             key: TypeInfo(name, self.primitives[key], item.doc, item.name.at, item.annotations)
             for key, (name, item, _) in self._declared.items()
@@ -54,7 +53,6 @@ class TypeSystem:
         return self._columns[name, type_key]
 
     def narrowest(self, extent: frozenset[str]) -> str:
-        """The key of the smallest declared type that covers an extent."""
         covering = (key for key, other in self.extents.items() if extent <= other)
         return min(covering, key=lambda key: len(self.extents[key]))
 

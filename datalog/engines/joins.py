@@ -1,4 +1,4 @@
-"""What the engines that work a set at a time share."""
+"""Tells whether an aggregate's body can be evaluated apart from the rule around it."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from .. import core
 
 
 def self_contained(aggregate: core.Aggregate) -> Sequence[core.Step] | None:
-    """The body with its atoms first, if they join up and bind the group without outside help."""
+    """Puts the body's atoms first, or gives None unless they join up and bind the group alone."""
     waiting = [step for step in aggregate.body if isinstance(step, core.Atom)]
     others = [step for step in aggregate.body if not isinstance(step, core.Atom)]
     atoms: list[core.Step] = []

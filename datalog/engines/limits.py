@@ -10,8 +10,6 @@ from ..schema import Relation
 
 @dataclass(frozen=True)
 class Limits:
-    """What one evaluation may take: seconds on the clock, and megabytes of the engine's memory."""
-
     seconds: float = 300.0
     memory_mb: int = 4096
 

@@ -11,7 +11,7 @@ from ..schema import RECORD
 
 
 def phases(program: CheckedProgram, outputs: Sequence[str]) -> Iterator[tuple[bool, list[str]]]:
-    """Whether each is NumPy's, and its relations that later ones read or that are wanted."""
+    """Gives each phase: whether NumPy runs it, and the relations that it must hand on."""
     numbers: dict[str, int] = {}
     strata = program.strata_for(outputs)
     clauses = (clause for stratum in strata for clause in stratum.clauses)
@@ -49,11 +49,9 @@ def _needs_numpy(program: CheckedProgram, stratum: core.Stratum) -> bool:
 
 
 def _is_special(clause: core.Clause) -> bool:
-    def primitive(term: core.Term) -> str:
-        return clause.primitives[term.name] if isinstance(term, core.Variable) else term.primitive
-
     for call in core.functors_in(clause):
-        is_parsing = call.functor.startswith("to_") and primitive(call.arguments[0]) == "symbol"
+        sources = [core.primitive_of(term, clause.primitives) for term in call.arguments]
+        is_parsing = call.functor.startswith("to_") and sources == ["symbol"]
         if is_parsing or call.primitive == RECORD or call.functor.startswith(("@", "autoinc")):
             return True
     tests = (step for step in core.all_steps(clause.body) if isinstance(step, core.Test))

@@ -11,7 +11,7 @@ from ..schema import Relation, Value
 
 @dataclass(frozen=True)
 class Derivation:
-    """A tuple, and one way in which it follows."""
+    """Holds a tuple, and one way in which it follows."""
 
     relation: Relation
     values: tuple[Value, ...]
@@ -24,7 +24,7 @@ class Derivation:
 
 @dataclass(frozen=True)
 class Support:
-    """One binding that satisfies the body of a rule, or of an aggregate."""
+    """Holds one binding that satisfies the body of a rule, or of an aggregate."""
 
     bindings: Mapping[str, Value]
     tuples: tuple[Derivation, ...]
@@ -34,8 +34,6 @@ class Support:
 
 @dataclass(frozen=True)
 class Absence:
-    """A negation holds: the relation has no such tuple. None stands for `_`."""
-
     relation: Relation
     values: tuple[Value | None, ...]
 
@@ -52,7 +50,7 @@ class Aggregation:
 
 @dataclass(frozen=True)
 class Miss:
-    """The first step of a body that matches nothing, as text."""
+    """Holds, as text, the first step of a body that matches nothing."""
 
     step: str
     previous: str  # empty if there is none

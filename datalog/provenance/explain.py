@@ -39,7 +39,7 @@ def explain(
     limits: Limits = DEFAULT_LIMITS,
     functors: Functors | None = None,
 ) -> Derivation | None:
-    """How a tuple is derived, or None if it does not hold.
+    """Gives how a tuple is derived, or None if it does not hold.
 
     The tree expands `depth` levels of rules, and lists at most `width` members of an aggregate.
     No tuple is ever explained by itself: under recursion the shortest derivation is chosen.
@@ -131,21 +131,23 @@ class _TreeBuilder:
                         blocked[premise].append((proof, missing))
                     if not missing:
                         ready.append(proof)
+
+        def release(premise: _Tuple) -> None:
+            for waiting, missing in blocked.pop(premise, ()):
+                missing.remove(premise)
+                if not missing:
+                    ready.append(waiting)
+
         # A premise that has no proof at all is taken as it is.
         provable = {_ground(x.clause.head, x.binding) for x in ready}
         provable |= {_ground(x.clause.head, x.binding) for own in blocked.values() for x, _ in own}
         for premise in blocked.keys() - provable:
-            for waiting, missing in blocked.pop(premise):
-                missing.remove(premise)
-                ready += [waiting] * (not missing)
+            release(premise)
         while ready:
             proof = ready.popleft()
             proved = _ground(proof.clause.head, proof.binding)
             self.proofs.setdefault(proved, proof)
-            for waiting, missing in blocked.pop(proved, ()):
-                missing.remove(proved)
-                if not missing:
-                    ready.append(waiting)
+            release(proved)
 
     def derivation(self, goal: _Tuple, depth: int) -> Derivation:
         key, row = goal

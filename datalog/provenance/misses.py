@@ -26,7 +26,7 @@ def why_not(
     limits: Limits = DEFAULT_LIMITS,
     functors: Functors | None = None,
 ) -> Iterator[tuple[tree.Rule, Miss]]:
-    """Where each of a relation's rules fails to give a tuple that starts with these values."""
+    """Tells where each of a relation's rules fails to give a tuple that starts with `start`."""
     program = program_of(rules)
     finder = MissFinder(program, facts, engine, limits, functors)
     for clause in (each for each in program.clauses[relation] if not each.subsumes):

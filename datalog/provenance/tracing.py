@@ -16,7 +16,7 @@ from ..tables import Row
 
 
 class Trace(NamedTuple):
-    """A body whose `_`s have names, and the relation that holds its bindings."""
+    """Holds a body whose `_`s have names, and the key of the relation of its bindings."""
 
     clause: core.Clause
     key: str
@@ -103,7 +103,6 @@ class Tracer:
 
 
 def _within_reach(program: CheckedProgram, key: str, depth: int) -> list[str]:
-    """The derived relations that a tree of this depth can expand, with their whole strata."""
     near = {key}
     for _ in range(min(depth - 1, len(program.relations))):
         near |= {other for known in near for other in program.dependencies[known]}

@@ -17,7 +17,6 @@ class Cursor:
         self._tokens = [*tokens, Token(END, "", source, len(source.text), "")]
         self._position = 0
         self._tried: list[str] = []
-        """The types of token that would have been taken here."""
         self.next = self._tokens[0]
 
     def advance(self) -> Token:
@@ -49,7 +48,6 @@ class Cursor:
         return tuple(items)
 
     def until(self, closing: str, item: Callable[[], _Item]) -> tuple[_Item, ...]:
-        """Any number, with commas between them."""
         if self.take(closing):
             return ()
         items = self.several(item)
@@ -60,7 +58,6 @@ class Cursor:
         return self._tokens[min(self._position + distance, len(self._tokens) - 1)]
 
     def past_parentheses(self) -> tuple[Token, bool]:
-        """What follows those that open here, and whether a comma stands directly in them."""
         depth, has_comma = 0, False
         for position in range(self._position, len(self._tokens) - 1):
             kind = self._tokens[position].type

@@ -26,7 +26,6 @@ _FUNCTORS = [text for text, kind in TOKEN_TYPES.items() if kind in ("FUNCTOR", "
 
 
 def syntax_error(source: Source, token: Token | None, expected: Collection[str]) -> RuleError:
-    """`token` is None when the text ends too soon."""
     choices = [text for kind, text in _DESCRIPTIONS.items() if kind in expected]
     hint = f"expected {' or '.join(choices)}" if choices else None
     if token is None:

@@ -14,7 +14,7 @@ from . import tree
 def read_items(
     paths: Sequence[Path], library: Path | None, include_dirs: Sequence[Path] = ()
 ) -> list[tree.Item]:
-    """The items of all the files, in order, with each include replaced by what it names."""
+    """Gives the items of all the files, in order, with each include replaced by what it names."""
     return read_files(paths, library, include_dirs)[0]
 
 
@@ -25,7 +25,6 @@ def read_files(
     lazily: bool = False,
     shelf: Shelf | None = None,
 ) -> tuple[list[tree.Item], Hashable, list[Path]]:
-    """The items, a key that is the same only for the same text in the same files, and those."""
     reader = _Reader(library, include_dirs, lazily, shelf)
     items = [item for path in paths for item in reader.read(Path(path), None, reader.seen)]
     key = (library, lazily, tuple(paths), tuple(reader.contents))
@@ -33,7 +32,7 @@ def read_files(
 
 
 def decode(data: bytes, legacy: str = "latin-1") -> str:
-    """UTF-8, or UTF-16 after its byte-order mark; a line that is not UTF-8 is in `legacy`."""
+    """Decodes UTF-8, or UTF-16 after its byte-order mark. Any other line is taken as `legacy`."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = data.decode("utf-16", errors="replace").encode()
     lines = data.removeprefix(codecs.BOM_UTF8).splitlines()
@@ -51,7 +50,6 @@ def _decode_line(line: bytes, legacy: str) -> str:
 def _parse_library(
     path: Path, data: bytes, lazily: bool, shelf: Shelf | None
 ) -> tuple[tree.Item, ...]:
-    """Every load reads the library, so a process that loads often parses it once."""
     source = Source(path, decode(data), in_library=True)
     parse = partial(_parse, source, lazily)
     return shelf.recall(source, "", parse) if shelf else parse()

@@ -58,7 +58,6 @@ class Formulas(Cursor):
         return tree.Atom(name.value, self.until("_RPAR", self.expression), name.at)
 
     def expression(self, level: int = 0) -> tree.Expression:
-        """One that binds at least so tightly."""
         left = self._signed() if self.next.type in ("MINUS", "PREFIX") else self._primary()
         while self.next.type in _OPERATORS and (found := _PRECEDENCE[self.next.value]) >= level:
             operator = self.advance()

@@ -151,7 +151,6 @@ def tokenize(source: Source, start: int = 0, end: int = sys.maxsize) -> Iterator
 
 
 def heads_of(rule: Token) -> list[str]:
-    """The names before the `:-` of a rule that is one token."""
     heads = re.compile(rf"([\w.]+){_ARGUMENTS}").findall(
         re.sub(_PLAIN_STRING, "", rule.value).partition(":-")[0]
     )
@@ -159,7 +158,6 @@ def heads_of(rule: Token) -> list[str]:
 
 
 def unknown_directive(dot: Location) -> RuleError | None:
-    """The error for a misspelt directive, if that is what starts at this full stop."""
     match = re.compile(r"\.[a-z_]+").match(dot.source.text, dot.offset)
     if not match:
         return None

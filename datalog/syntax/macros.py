@@ -21,7 +21,7 @@ _MEMORY_KB = 2**20
 
 
 def needs_expanding(path: Path, text: str, folders: Sequence[Path], seen: set[str]) -> bool:
-    """Whether it has macros, or what it names with `#include` has."""
+    """Tells whether it has macros, or what it names with `#include` has."""
     if "#" not in text and "__" not in text:
         return False
     if _MACROS.search(_COMMENT_OR_STRING.sub("", text)):
@@ -36,7 +36,7 @@ def needs_expanding(path: Path, text: str, folders: Sequence[Path], seen: set[st
 
 
 def expanded(path: Path, text: str, folders: Sequence[Path], library: Path | None) -> Source:
-    """Its places are those of the files that the text came from."""
+    """Gives the expanded text, whose places lead back to the files that it came from."""
     if (cpp := shutil.which("cpp")) is None:
         raise RuleError(
             f"{path} has macros, which need `cpp`; on Debian or Ubuntu: apt install cpp"

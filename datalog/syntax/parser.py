@@ -17,7 +17,6 @@ _Items = Iterator[tree.Item]
 
 
 def parse_program(source: Source, *, lazily: bool = False) -> tuple[tree.Item, ...]:
-    """`lazily` leaves most rules to `parse_rule`, and so does not find their errors."""
     parser = _Parser(source, tokenize_lazily(source) if lazily else tokenize(source))
     try:
         return parser.items(END)
@@ -40,7 +39,7 @@ def parse_body(source: Source) -> tree.Formula:
 
 class _Parser(Formulas):
     def items(self, end: str) -> tuple[tree.Item, ...]:
-        """Up to a token of the type `end`, which is not taken."""
+        """Parses items up to a token of the type `end`, which is not taken."""
         items: list[tree.Item] = []
         while self.next.type != end:
             annotations = self._annotations()
@@ -77,7 +76,6 @@ class _Parser(Formulas):
         return found
 
     def _listed(self, closing: str, item: Callable[[], _Item]) -> Iterator[_Item]:
-        """The last may have a comma after it."""
         while not self.take(closing):
             yield item()
             if self.expect("_COMMA", closing).type == closing:

@@ -85,7 +85,7 @@ class Rule(NamedTuple):
     at: Location
     end: int
     better: Atom | None = None
-    """In a subsumptive rule, what makes the head's tuple needless."""
+    """In a subsumptive rule, this atom makes the head's tuple needless."""
 
     @property
     def text(self) -> str:
@@ -93,7 +93,7 @@ class Rule(NamedTuple):
 
 
 class UnparsedRule(NamedTuple):
-    """One head of a rule, in a file that is known to be sound. It is parsed if it is needed."""
+    """One head of a rule in a sound library waits like this until its relation is needed."""
 
     head: str
     at: Location
@@ -188,3 +188,9 @@ Item = (
     | Include
     | Once
 )
+
+
+def place_of(item: Item) -> Location:
+    if isinstance(item, Rule | UnparsedRule | Include | Once):
+        return item.at
+    return item.relation.at if isinstance(item, Directive | Override) else item.name.at

@@ -219,7 +219,7 @@ class Batch:
         self.next_offset += len(facts.owners)
 
     def tables(self) -> dict[str, "pa.Table"]:
-        from . import arrow
+        from featlog.datalog import tables as arrow
 
         symbols = arrow.strings(list(self._codes))
         tables = {}

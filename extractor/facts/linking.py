@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from featlog.datalog import Database
+from featlog.datalog import tables as arrow
 
-from . import arrow
 from .columns import Batch, Layout
 from .programs import CompiledUnit, ProgramIndex
 from .results import FunctionKey

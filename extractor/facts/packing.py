@@ -14,9 +14,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from featlog.datalog import tables as arrow
+
 from ..errors import Problem
 from ..toolchain.inputs import Inputs
-from . import arrow
 from .columns import Column, Facts, SymbolColumn
 from .results import FunctionKey, UnitResult
 

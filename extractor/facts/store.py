@@ -1,120 +1,19 @@
-"""A folder of entries under a size cap, which any number of runs can use at once.
+"""The user's folders for cached facts, and for what is made once for all code."""
 
-An entry appears by a rename and carries a checksum, so a reader gets all of it or nothing.
-"""
-
-import contextlib
-import hashlib
 import os
 import re
-import threading
-import time
-from dataclasses import dataclass
 from pathlib import Path
+
+from featlog.datalog.store import Store
 
 from ..errors import FeatlogError
 
 DEFAULT_CAP_MB = 2000
 MEGABYTE = 10**6
-
-_FORMAT = b"featlog facts 1\n"
-_CHECKSUM_BYTES = 32
-# Only these files are ever removed, whatever folder the cache is pointed at.
-_OWN_FILE = re.compile(r"[0-9a-f]{64}\.(facts|[0-9a-f]{16}\.partial)")
-_ABANDONED_SECONDS = 3600
-_TRIMS_PER_CAP = 10
-
-
-@dataclass(frozen=True, order=True)
-class StoredFile:
-    last_used: float
-    size: int
-    path: str
-
-
-class Store:
-    def __init__(self, folder: Path, cap: int) -> None:
-        self.folder = folder
-        self.cap = cap
-        self._written_since_trim = 0
-        self._lock = threading.Lock()
-
-    def read(self, key: str) -> bytes | None:
-        """None for an entry that is missing, damaged or of another format."""
-        path = self._path(key)
-        try:
-            content = path.read_bytes()
-        except OSError:
-            return None
-        start = len(_FORMAT) + _CHECKSUM_BYTES
-        body = content[start:]
-        if content[:start] != _FORMAT + _checksum(key, body):
-            return None
-        with contextlib.suppress(OSError):
-            os.utime(path)
-        return body
-
-    def write(self, key: str, body: bytes) -> None:
-        """Raises `OSError`, leaving the folder as it was."""
-        # Facts hold the code's names and strings, so they are for the user alone.
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        partial = self.folder / f"{key}.{os.urandom(8).hex()}.partial"
-        try:
-            partial.write_bytes(_FORMAT + _checksum(key, body) + body)
-            with contextlib.suppress(FileNotFoundError):  # Another run has cleared the cache.
-                partial.replace(self._path(key))
-        finally:
-            partial.unlink(missing_ok=True)
-        with self._lock:
-            self._written_since_trim += len(body)
-            if self._written_since_trim > self.cap / _TRIMS_PER_CAP:
-                self.trim()
-
-    def trim(self) -> None:
-        """If anything was written, removes the entries that were used longest ago, to the cap."""
-        if not self._written_since_trim:
-            return
-        self._written_since_trim = 0
-        kept = 0
-        for file in sorted(self.files(), reverse=True):
-            if file.path.endswith(".partial"):
-                is_spare = file.last_used < time.time() - _ABANDONED_SECONDS
-            elif file.size > self.cap:
-                is_spare = True
-            else:
-                kept += file.size
-                is_spare = kept > self.cap
-            if is_spare:
-                Path(file.path).unlink(missing_ok=True)
-
-    def complaint(self, error: OSError) -> str:
-        return (
-            f"can't write the cache in {self.folder}: {error.strerror}; "
-            "set FEATLOG_CACHE_DIR, or pass --no-cache"
-        )
-
-    def clear(self) -> list[StoredFile]:
-        files = self.files()
-        for file in files:
-            Path(file.path).unlink(missing_ok=True)
-        return files
-
-    def files(self) -> list[StoredFile]:
-        found = []
-        with contextlib.suppress(FileNotFoundError), os.scandir(self.folder) as entries:
-            for entry in entries:
-                if _OWN_FILE.fullmatch(entry.name):
-                    with contextlib.suppress(FileNotFoundError):
-                        status = entry.stat()
-                        found.append(StoredFile(status.st_mtime, status.st_size, entry.path))
-        return found
-
-    def _path(self, key: str) -> Path:
-        return self.folder / f"{key}.facts"
+_TOOLS_CAP_MB = 500
 
 
 def users_store() -> Store:
-    """The store that the environment names."""
     cap = os.environ.get("FEATLOG_CACHE_MB") or str(DEFAULT_CAP_MB)
     if not re.fullmatch(r"\d{1,12}(\.\d+)?", cap):
         raise FeatlogError(f"FEATLOG_CACHE_MB must be a number of megabytes, not `{cap}`")
@@ -122,9 +21,13 @@ def users_store() -> Store:
 
 
 def tools_folder() -> Path:
-    """For what is made once for all code: GCC's plugin, and the checked library of rules."""
+    """Gives the folder for what is made once for all code, such as GCC's plugin."""
     named = os.environ.get("FEATLOG_PLUGIN_DIR")
     return Path(named).absolute() if named else _users_folder() / "plugins"
+
+
+def tools_store() -> Store:
+    return Store(tools_folder(), _TOOLS_CAP_MB * MEGABYTE, "tool")
 
 
 def _users_folder() -> Path:
@@ -135,9 +38,3 @@ def _users_folder() -> Path:
         base = os.path.expanduser("~/.cache")
     # A user without a home, as in some containers, gets a folder that can't be written.
     return Path(base if os.path.isabs(base) else os.devnull, "featlog")
-
-
-def _checksum(key: str, body: bytes) -> bytes:
-    state = hashlib.sha256(key.encode())
-    state.update(body)
-    return state.digest()

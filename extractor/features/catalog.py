@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
-from featlog.datalog import Relation, RuleSet
-from featlog.datalog.ruleset import load_with_shelf
+from featlog.datalog import Relation, RuleSet, load_rules
 from featlog.datalog.shelf import Shelf
 from featlog.rules import RULES_DIR
 
 from ..errors import FeatlogError, suggest
-from ..facts.store import tools_folder
+from ..facts.store import tools_store
 from ..options import PathLike
 from .feature import MOST_DENSE_SLOTS, STATISTICS, read_feature, with_article
 from .feature import Feature as Feature
@@ -85,7 +84,7 @@ def load_library(rule_files: Sequence[Path] = ()) -> RuleSet:
 
 
 def _load_files(paths: Sequence[Path]) -> RuleSet:
-    return load_with_shelf(paths, RULES_DIR, True, _shelf())
+    return load_rules(paths, library=RULES_DIR, lazily=True, shelf=_shelf())
 
 
 _load_shipped = lru_cache(maxsize=8)(_load_files)
@@ -93,19 +92,23 @@ _load_shipped = lru_cache(maxsize=8)(_load_files)
 
 @cache
 def _shelf() -> Shelf:
-    return Shelf(tools_folder(), RULES_DIR)
+    return Shelf(tools_store(), RULES_DIR)
 
 
 def load_catalog(
-    sets: Sequence[str] = (), rule_files: Sequence[PathLike] = (), level: str | None = None
+    sets: Sequence[str] = (),
+    rule_files: Sequence[PathLike] = (),
+    level: str | None = None,
+    loaded: RuleSet | None = None,
 ) -> Catalog:
     """The features of the named sets, then those of the user's own files.
 
     With neither there is the default set, unless it has nothing for the `level` that is wanted.
+    `loaded` may give rules that hold all those files already.
     """
     if not sets and not rule_files and level in (None, *map(str, OUTER_LEVELS)):
         sets = [DEFAULT_SET]
-    catalog = _load(sets, rule_files, level)
+    catalog = _load(sets, rule_files, level, loaded)
     catalog = catalog.only(_possible_at(catalog.features, catalog.levels.get(level or "")))
     taken = {"featlog"}
     for feature in catalog.features:
@@ -159,9 +162,14 @@ def unknown_column(column: str, features: Mapping[str, Feature]) -> str:
     return f"unknown feature `{column}`; {suggest(column, names)}"
 
 
-def _load(sets: Sequence[str], rule_files: Sequence[PathLike], level: str | None = None) -> Catalog:
+def _load(
+    sets: Sequence[str],
+    rule_files: Sequence[PathLike],
+    level: str | None,
+    loaded: RuleSet | None = None,
+) -> Catalog:
     paths = [*map(set_path, dict.fromkeys(sets)), *map(Path, rule_files)]
-    return _catalog_of(load_library(paths), tuple(paths), level)
+    return _catalog_of(loaded or load_library(paths), tuple(paths), level)
 
 
 @lru_cache(maxsize=8)

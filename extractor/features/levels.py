@@ -9,9 +9,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from featlog.datalog import Relation, RuleSet
+from featlog.datalog import tables as arrow
 
 from ..errors import suggest
-from ..facts import arrow
 from ..facts.schema import extent_of, holds_entities
 
 _FIRST_KEYS = ("file", "function", "line", "column", "ordinal")

@@ -9,9 +9,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from featlog.datalog import evaluate, load_rules
+from featlog.datalog import tables as arrow
 from featlog.rules import RULES_DIR
 
-from ..facts import arrow
 from .catalog import Feature
 
 

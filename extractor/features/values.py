@@ -9,8 +9,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from featlog.datalog import RuleSet
+from featlog.datalog import tables as arrow
 
-from ..facts import arrow
 from ..facts.programs import ProgramIndex
 from ..facts.results import FunctionKey
 from ..facts.schema import stays_in_unit

@@ -8,23 +8,13 @@ from featlog.datalog import Column, Relation, RuleSet
 from featlog.rules import RULES_DIR
 
 from ..errors import FeatlogError
-from ..facts.schema import extent_of, holds_entities, library_relation
+from ..facts.entity_parts import parts_by_type
+from ..facts.schema import holds_entities, library_relation
 from ..features.catalog import find_relation, load_everything, load_library
 from .choice import RELATION_OF_GRAPH, find_graph, roles_of
 from .graph import NODE_COLUMNS
 
 _VIEWS = RULES_DIR / "graph_views.dl"
-_VIEW_OF_TYPE = {
-    "Block": "blocks",
-    "Statement": "statements",
-    "Node": "nodes",
-    "ParseNode": "parse_nodes",
-    "Function": "functions",
-    "Operand": "operands",
-    "Variable": "variables",
-    "SourceVariable": "source_variables",
-    "Type": "types",
-}
 _OF_BLOCKS = ("block_size", "phi_count", "gcc_loop_depth")
 _DEFAULT_ATTRIBUTES = {
     "cfg": _OF_BLOCKS,
@@ -43,22 +33,21 @@ class GraphPlan:
     rules: RuleSet
     edges: Relation
     roles: str
-    """What each column of `edges` is; see `roles_of`. A named graph may add `p`, a position."""
+    """Has a letter for each column of `edges`; see `roles_of`. `p` is a position."""
     nodes: Relation | None
-    """Gives a named graph its nodes that have no edge."""
-    views: tuple[str, ...]
-    """Those of graph_views.dl that describe the nodes' types."""
+    """A named graph lists its nodes here, since some have no edge."""
     attributes: tuple[Relation, ...]
 
     @property
     def ends(self) -> list[Column]:
         return [self.edges.columns[self.roles.index(role)] for role in "ab"]
 
-    def view(self, name: str) -> Relation:
-        return _view(self.rules, name)
+    def describing(self, part: str) -> list[Relation]:
+        """Gives the relations with one part of a node's description, one for each of its types."""
+        instance = "places" if part == "home" else "graph_views"
+        return list(parts_by_type(self.rules, part, self.ends, instance).values())
 
     def sort_of(self, column: Column) -> str:
-        """Equal values are one node only if they are of one sort."""
         if holds_entities(self.rules, column):
             return "entity"
         return next(end.type for end in self.ends if end.extent & column.extent)
@@ -78,9 +67,7 @@ def plan_graph(name: str, attributes: Sequence[str], rule_files: Sequence[Path])
     ends = [edges.columns[roles.index(role)] for role in "ab"]
     for attribute in chosen:
         _check_attribute(rules, attribute, ends)
-    extent = frozenset[str]().union(*(end.extent for end in ends if holds_entities(rules, end)))
-    views = [view for kind, view in _VIEW_OF_TYPE.items() if extent & extent_of(rules, kind)]
-    return GraphPlan(name, rules, edges, roles, nodes, tuple(views), tuple(chosen))
+    return GraphPlan(name, rules, edges, roles, nodes, tuple(chosen))
 
 
 def _view(rules: RuleSet, name: str) -> Relation:

@@ -17,7 +17,7 @@ from ..running.sources import Sources
 from .graph import EDGE_COLUMNS, NO_FUNCTION, NODE_COLUMNS, Graph
 from .plan import GraphPlan
 
-_ASPECTS = ("kind", "home", "place")
+_ASPECTS = ("kind", "home", "place", "text")
 
 _Rows = Callable[[Relation], Sequence[Any]]
 
@@ -31,8 +31,7 @@ class _Node(NamedTuple):
 
 def read_graph(sources: Sources, plan: GraphPlan) -> Graph:
     """All the sources are one database."""
-    described = [plan.view(f"{view}.{aspect}") for view in plan.views for aspect in _ASPECTS]
-    described += [plan.view("block_text")] if "blocks" in plan.views else []
+    described = [relation for aspect in _ASPECTS for relation in plan.describing(aspect)]
     defining = [plan.edges, *filter(None, [plan.nodes]), *plan.attributes]
     keys = list(dict.fromkeys(relation.key for relation in (*defining, *described)))
     linked = sources.linked(plan.rules, keys, label_facts(plan.rules, plan.ends))
@@ -44,7 +43,8 @@ def read_graph(sources: Sources, plan: GraphPlan) -> Graph:
     ordered = (key for program in sources.programs for key in program.ordered_functions)
     functions = [key for key in dict.fromkeys(ordered) if key in linked.functions]
     numbers = {linked.functions[key]: number for number, key in enumerate(functions)}
-    entities = _Entities(plan, rows, Labels(linked.facts), numbers, line_reader(sources))
+    labels = Labels(plan.rules, linked.facts, plan.ends)
+    entities = _Entities(plan, rows, labels, numbers, line_reader(sources))
     edges = list(_edges(plan, rows, entities))
     found = {end for source, target, *_ in edges for end in (source, target)}
     if plan.nodes:
@@ -84,8 +84,8 @@ class _Entities:
         numbers: dict[int, int],
         lines_of: Callable[[str], list[str]],
     ) -> None:
-        kinds, homes, places = (
-            [row for view in plan.views for row in rows(plan.view(f"{view}.{aspect}"))]
+        kinds, homes, places, texts = (
+            [row for relation in plan.describing(aspect) for row in rows(relation)]
             for aspect in _ASPECTS
         )
         self.numbers = numbers
@@ -93,7 +93,7 @@ class _Entities:
         self._kinds = dict(kinds)
         self._homes = {entity: numbers.get(f, NO_FUNCTION) for entity, f in homes}
         self._places = _in_order(places)
-        self._texts = _in_order(rows(plan.view("block_text")) if "blocks" in plan.views else [])
+        self._texts = _in_order(texts)
         self._lines_of = lines_of
 
     def node(self, sort: str, value: Any) -> _Node:

@@ -149,7 +149,7 @@ def _explain_subject(
         "limits": sources.limits,
         "functors": sources.options.functors,
     }
-    printer = TreePrinter(rules, Labels(subject.facts), line_reader(sources))
+    printer = TreePrinter(rules, Labels(rules, subject.facts), line_reader(sources))
     column = "_".join([feature.name, *map(str, slot)])
     if not subject.values:
         shown = "is empty" if feature.default is None else f"= {feature.default}"

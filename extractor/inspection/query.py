@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from featlog.datalog import Relation, RuleSet
+from featlog.datalog import tables as arrow
 from featlog.datalog.query import QUERY
 
-from ..facts import arrow
 from ..facts.schema import holds_entities
 from ..running.sources import Sources
 from .labels import Labels, label_facts
@@ -24,15 +24,11 @@ def answer_query(sources: Sources, rules: RuleSet, labelled: bool) -> pa.Table:
     relation = rules.relations[QUERY]
     spare = label_facts(rules, relation.columns) if labelled else ()
     facts = sources.linked(rules, [QUERY], spare).facts
-    answer, labels = _tidy(relation, sources.evaluate(rules, facts, [QUERY])[QUERY]), Labels(facts)
-
-    def shown(entity: int) -> str:
-        place = labels.place(entity) if labels.is_statement(entity) else None
-        return f"{place[0]}:{place[1]}: {labels.label(entity)}" if place else labels.label(entity)
-
+    answer = _tidy(relation, sources.evaluate(rules, facts, [QUERY])[QUERY])
+    labels = Labels(rules, facts, relation.columns if labelled else ())
     for position, column in enumerate(relation.columns):
         if labelled and holds_entities(rules, column):
-            names = arrow.strings(list(map(shown, answer[position].to_pylist())))
+            names = arrow.strings(list(map(labels.label_with_line, answer[position].to_pylist())))
             answer = answer.set_column(position, column.name, names)
     return answer
 

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from featlog.datalog.store import Store
+
 from ..facts.columns import Column, Facts, SymbolColumn
 from ..facts.packing import pack, unpack
 from ..facts.results import FunctionKey, UnitResult
-from ..facts.store import Store
 from ..frontends.base import Job, code_digest
 from ..toolchain.inputs import Inputs
 from ..toolchain.processes import CompileError

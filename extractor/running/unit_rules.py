@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from featlog.datalog import Limits, RuleSet
+from featlog.datalog import tables as arrow
 from featlog.datalog.check.program import CheckedProgram
 from featlog.datalog.evaluation import evaluate_program
 from featlog.datalog.ruleset import program_of
 
-from ..facts import arrow
 from ..facts.columns import Batch, Column, Facts, Layout, SymbolColumn
 from ..frontends import layout_for
 

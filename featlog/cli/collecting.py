@@ -59,7 +59,7 @@ def collect(
     from featlog.extractor.output import check_output
     from featlog.extractor.running.cluster.connection import Cluster
     from featlog.search import collecting
-    from featlog.search.measuring.bench import Lab
+    from featlog.search.lab import Lab
     from featlog.search.suite import load_suite
 
     check_objective(objective, space)

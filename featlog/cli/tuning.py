@@ -24,7 +24,7 @@ from featlog.search.objectives import (
 )
 
 if TYPE_CHECKING:
-    from featlog.search.measuring.bench import Lab
+    from featlog.search.lab import Lab
     from featlog.search.spaces.flags.prediction import Prediction
     from featlog.search.trials import Trial
     from featlog.search.tuning import Result
@@ -172,7 +172,7 @@ def tune(
     """Search for the best build, starting from a model. All the PATHs are one program."""
     from featlog.extractor.output import check_output
     from featlog.search import tuning
-    from featlog.search.measuring.bench import Lab
+    from featlog.search.lab import Lab
     from featlog.search.spaces.base import Search
     from featlog.search.suite import load_program
     from featlog.search.workload import run_words

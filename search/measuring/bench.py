@@ -4,27 +4,20 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
-from typing import Self
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project.languages import C
-from featlog.extractor.running.workers import available_cores
-from featlog.extractor.toolchain.compiler import Compiler
 
-from ..objectives import DEFAULT_BUILDS, DEFAULT_TIMEOUT, SIZES, Configuration, check_objective
-from ..spaces import space_named
-from ..spaces.base import UnusableProgramError as UnusableProgramError
+from ..objectives import DEFAULT_BUILDS, SIZES, Configuration
 from ..targets import check_one_program
 from ..trials import Trial
 from ..workload import Workload
-from .building import Build
-from .launchers import counting_launcher, plain_launcher
+from .building import Build, Builder
+from .equipment import Equipment
 from .running import Outcome, Runner
-from .sandbox import Sandbox, TrialError
+from .sandbox import TrialError
 from .size import size_of
 from .timing import Comparison, compare
 
@@ -38,52 +31,21 @@ _SPARE_SECONDS_TO_BUILD = 30
 _REPEATS = 2
 
 
-class Lab:
-    """What the measurements of one command share."""
-
-    def __init__(
-        self,
-        compiler: Compiler,
-        objective: str,
-        emulator: Sequence[str] = (),
-        jobs: int | None = None,
-        timeout: float = DEFAULT_TIMEOUT,
-        space: str = "flags",
-    ) -> None:
-        if jobs is not None and jobs < 1:
-            raise FeatlogError(f"the number of jobs must be at least 1, not {jobs}")
-        if not 0 < timeout < threading.TIMEOUT_MAX:
-            raise FeatlogError(f"--timeout must be a number of seconds above 0, not {timeout:g}")
-        self.compiler, self.objective = compiler, check_objective(objective, space)
-        self.space = space_named(space)(self)
-        self.jobs, self.timeout = jobs or available_cores(), timeout
-        self.emulator = emulator
-        self.cores = ThreadPoolExecutor(self.jobs)
-        self.sandbox = Sandbox()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with self.sandbox:
-            self.sandbox.stop()
-            self.cores.shutdown(cancel_futures=True)
-
-    @cached_property
-    def launcher(self) -> list[str]:
-        if self.objective == "instructions":
-            return counting_launcher(self.compiler, self.emulator, self.sandbox)
-        return plain_launcher(self.compiler, self.emulator)
+class UnusableProgramError(FeatlogError):
+    """A program can't be built in the space, or its default build can't serve as the reference."""
 
 
 class Bench:
-    """One program's default build, and all that was measured of it. Threads may share it."""
+    """Holds one program's default build, and all that was measured of it. Threads may share it."""
 
-    def __init__(self, workload: Workload, lab: Lab) -> None:
-        self.notes: list[str] = []
-        self.workload = workload = lab.space.admitted(workload, self.notes)
-        self._lab, self.default = lab, lab.space.default(workload)
-        self.builder = lab.space.builder(workload)
+    def __init__(
+        self, builder: Builder, default: Configuration, space: str, version: str, notes: list[str]
+    ) -> None:
+        """The trials name `space`, and the `version` of the compiler that makes the code."""
+        self.builder, self.default, self.notes = builder, default, notes
+        self._space, self._version = space, version
+        self.workload = workload = builder.workload
+        self._lab = lab = builder.lab
         self._runner = _runner(workload, lab)
         self.builder.trainer = self._train if self._runner else None
         self._build_seconds = self._run_seconds = lab.timeout
@@ -113,13 +75,13 @@ class Bench:
         workload, lab = self.workload, self._lab
         return Trial(
             program=workload.name,
-            space=lab.space.name,
+            space=self._space,
             configuration=configuration,
             objective=lab.objective,
             value=None if isinstance(result, str) else result,
             baseline=self.baseline,
             failure=result if isinstance(result, str) else None,
-            compiler=lab.space.version,
+            compiler=self._version,
             target=lab.compiler.target,
             family=workload.family,
             language=None if workload.languages == [C] else ",".join(workload.languages),
@@ -128,14 +90,14 @@ class Bench:
         )
 
     def fails(self, configuration: Configuration, like: Trial) -> bool:
-        """If that trial failed in one file, only that is compiled, and it has less time."""
+        """Tries a build. If the trial `like` failed in one file, only that is compiled."""
         unit = self.builder.failed_units.get(like.configuration)
         if unit is None:
             return self.measure(configuration).failure is not None
         return self.builder.fails_on(unit, configuration, self._build_seconds)
 
     def time_afresh(self, configuration: Configuration, pairs: int = FINAL_PAIRS) -> Comparison:
-        """A winner's first timing was partly luck. Raises TrialError if it fails this time."""
+        """Times a winner again, since its first timing was partly luck. Raises `TrialError`."""
         with self._lab.sandbox.folder() as folder:
             build = self.builder.build(configuration, folder, self._build_seconds)
             return self._time(self.builder.link(build, self._build_seconds), pairs)
@@ -228,7 +190,7 @@ class Bench:
         return compare(timer(self._binaries), timer(binaries), pairs)
 
 
-def _runner(workload: Workload, lab: Lab) -> Runner | None:
+def _runner(workload: Workload, lab: Equipment) -> Runner | None:
     if (run := workload.run) is None:
         if lab.objective in SIZES:
             return None

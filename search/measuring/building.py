@@ -8,19 +8,18 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project import Unit
 from featlog.extractor.project.languages import CXX, FORTRAN
-from featlog.extractor.toolchain.compiler import Compiler
 from featlog.extractor.toolchain.modules import working_folder
 from featlog.extractor.toolchain.processes import CompileError, compiler_variables
 
 from ..workload import OwnBuild, Workload, by_source
-from .sandbox import Finished, Sandbox, TrialError
+from .equipment import Equipment
+from .sandbox import Finished, TrialError
 from .size import binary_tool
 from .unit_flags import gcc_words, has_debug_flags, own_flags, spelled_source
 
@@ -36,7 +35,6 @@ _NOT_COPIED = shutil.ignore_patterns(".git", "*.o", "*.lo", "*.obj")
 @dataclass(frozen=True)
 class Build:
     files: tuple[Path, ...]
-    """Objects, or what the project's own command made."""
     digest: str
     messages: str
     ir_instructions: int | None = None
@@ -44,32 +42,28 @@ class Build:
 
 
 class Builder:
-    def __init__(
-        self, workload: Workload, compiler: Compiler, sandbox: Sandbox, cores: Executor
-    ) -> None:
-        self._workload, self._compiler = workload, compiler
-        self._sandbox, self._cores = sandbox, cores
+    def __init__(self, workload: Workload, lab: Equipment) -> None:
+        self.workload, self.lab = workload, lab
+        self._compiler, self._sandbox, self._cores = lab.compiler, lab.sandbox, lab.cores
         # A fixed date keeps __TIME__ from making equal builds differ.
         self._variables = compiler_variables() | {
             "SOURCE_DATE_EPOCH": "0",
-            "TMPDIR": str(sandbox.root),
+            "TMPDIR": str(lab.sandbox.root),
         }
         self._own_build_lock = threading.Lock()
         self._has_debug_flags = not workload.build and any(map(has_debug_flags, workload.units))
-        self._tree = sandbox.root / f"tree{id(self)}"
+        self._tree = lab.sandbox.root / f"tree{id(self)}"
         self._default_seconds: dict[Unit, float] = {}
         self.failed_units: dict[tuple[str, ...], Unit] = {}
-        """For the configurations that a file would not compile with."""
+        """Maps each configuration that failed to compile to the unit that it failed on."""
         self.trainer: Callable[[Sequence[Path]], None] | None = None
-        """Runs a program that writes a profile."""
 
     def build(self, flags: Sequence[str], folder: Path, seconds: float) -> Build:
-        """Leaves the files in `folder`."""
-        if own := self._workload.build:
+        if own := self.workload.build:
             with self._own_build_lock:
                 files, messages = self._run_own_build(own, flags, folder, seconds)
         else:
-            units = self._workload.units
+            units = self.workload.units
             files = [folder / f"{number}.o" for number in range(len(units))]
             each = map if len(units) == 1 else self._cores.map
             said = each(
@@ -85,15 +79,14 @@ class Builder:
         return digest.hexdigest()[:16]
 
     def link(self, build: Build, seconds: float) -> tuple[Path, ...]:
-        """The program to run, then its own libraries."""
-        if self._workload.build:
+        if self.workload.build:
             return build.files
         program = build.files[0].with_name("program")
-        unit = self._workload.units[0]
-        inputs = [*map(str, build.files), *self._workload.link]
-        inputs += [_LIBRARIES[each] for each in self._workload.languages if each in _LIBRARIES]
+        unit = self.workload.units[0]
+        inputs = [*map(str, build.files), *self.workload.link]
+        inputs += [_LIBRARIES[each] for each in self.workload.languages if each in _LIBRARIES]
         inputs.append("-lm")
-        if len(by_source(self._workload.units)) < len(self._workload.units):
+        if len(by_source(self.workload.units)) < len(self.workload.units):
             # Two builds of a file may be for a static and a shared library.
             inputs.append("-Wl,--allow-multiple-definition")
         words = [self._compiler.path, *build.link_flags, *own_flags(unit), *inputs]
@@ -110,15 +103,16 @@ class Builder:
         return False
 
     def _compile_in_time(self, unit: Unit, flags: Sequence[str], to: Path, seconds: float) -> str:
-        """A file may take so many times as long as it did in the default build."""
+        """A file may take `_PATIENCE` times as long as it did in the default build."""
         start, first = time.perf_counter(), self._default_seconds.get(unit)
         limit = seconds if first is None else min(seconds, _PATIENCE * first + _SPARE_SECONDS)
         try:
             said = self._compile(unit, flags, to, limit)
         except TrialError as error:
             self.failed_units[tuple(flags)] = unit
-            is_named = unit.source.name in str(error) or first is None
-            raise TrialError(f"{error}" + f" in {spelled_source(unit)}" * (not is_named)) from None
+            if unit.source.name in str(error) or first is None:
+                raise
+            raise TrialError(f"{error} in {spelled_source(unit)}") from None
         self._default_seconds.setdefault(unit, time.perf_counter() - start)
         return said
 

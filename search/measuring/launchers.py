@@ -13,7 +13,7 @@ from featlog.extractor.toolchain.compiler import Compiler
 from .sandbox import Sandbox, TrialError
 
 COUNTS = "../counts"
-"""Where a counter writes, seen from the folder of a run. The lines are cachegrind's."""
+"""A counter writes cachegrind's lines to this file, seen from the folder of a run."""
 
 _QEMU_NAMES = {
     r"i\d86": "i386",
@@ -52,7 +52,6 @@ def counting_launcher(compiler: Compiler, emulator: Sequence[str], sandbox: Sand
 
 
 def read_count(folder: Path) -> int:
-    """The instructions of all the processes of a run in `folder`."""
     counts = [
         int(count)
         for file in folder.glob(f"{COUNTS}*")

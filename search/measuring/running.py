@@ -21,7 +21,7 @@ _NOTHING = hashlib.sha256().hexdigest()
 @dataclass(frozen=True)
 class Outcome:
     outputs: Mapping[str, str]
-    """A digest for standard output and each file, or for standard error if there is no other."""
+    """Holds a digest of standard output and of each file, or else of standard error."""
     seconds: float
     instructions: int | None
 
@@ -68,7 +68,6 @@ class Runner:
             return Outcome(outputs, finished.seconds, read_count(folder) if self.counts else None)
 
     def _prepare(self, binaries: Sequence[Path], folder: Path) -> list[str]:
-        """Copies what the run needs, and gives its command. Names are the same in every run."""
         for path in self.run.inputs:
             _copy(self.run.folder / path, folder / (path if _is_inside(path) else path.name))
         words: list[str] = []
@@ -128,7 +127,6 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _stamps(folder: Path) -> dict[Path, tuple[int, int]]:
-    """Tells the files that a run wrote from those that it was given."""
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     return {path: ((status := path.stat()).st_size, status.st_mtime_ns) for path in files}
 

@@ -20,7 +20,7 @@ _MESSAGE_BYTES = 2**16
 
 
 class TrialError(Exception):
-    """A configuration gave no value. The argument is the cause."""
+    pass
 
 
 class StoppedError(Exception):
@@ -29,10 +29,9 @@ class StoppedError(Exception):
 
 class Finished(NamedTuple):
     status: int | None
-    """Negative for a signal, and None if it ran out of time."""
+    """The status is negative for a signal, and None if the time ran out."""
     seconds: float
     messages: str
-    """The start of its standard error."""
 
 
 class Sandbox:

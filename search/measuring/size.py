@@ -19,14 +19,12 @@ _NOT_COUNTED = (".eh_frame", ".gcc_except_table", ".ARM.ex", ".sframe", ".note",
 
 
 def size_of(files: Sequence[Path], compiler: Compiler, is_linked: bool = False) -> int:
-    """Of ELF objects, archives, libraries or programs."""
     return sum(size for _, size in sections_of(files, compiler, is_linked))
 
 
 def sections_of(
     files: Sequence[Path], compiler: Compiler, is_linked: bool = False
 ) -> list[tuple[str, int]]:
-    """With `is_linked`, also the tables that the loader reads."""
     try:
         listing = binary_tool(compiler, "readelf").output(["-SW", *map(str, files)])
     except CompileError as error:
@@ -42,6 +40,5 @@ def sections_of(
 
 @lru_cache
 def binary_tool(compiler: Compiler, name: str) -> Compiler:
-    """One of the binutils for the compiler's target."""
     path = compiler.output([f"-print-prog-name={name}"]).strip()
     return Compiler(path, compiler.version, compiler.target)

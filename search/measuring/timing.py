@@ -10,9 +10,7 @@ CONFIDENCE = 0.95
 
 class Comparison(NamedTuple):
     baseline: float
-    """The median time of the default build."""
     ratio: float
-    """The median of the candidate's time over the default's."""
     low: float
     high: float
 
@@ -30,7 +28,7 @@ def compare(default: Callable[[], float], candidate: Callable[[], float], pairs:
 
 
 def _outside_interval(count: int) -> int:
-    """How many values at each end lie outside the median's interval, whatever their spread."""
+    """Counts the values at each end that lie outside the median's interval."""
     outside = 0
     while sum(math.comb(count, n) for n in range(outside + 2)) <= 2**count * (1 - CONFIDENCE) / 2:
         outside += 1

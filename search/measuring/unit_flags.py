@@ -2,12 +2,11 @@
 
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from featlog.extractor.project import Unit, stage_flags
 from featlog.extractor.project.flags import assembler_flags, build_flags, flag_pattern
-from featlog.extractor.project.options import option_words, parse_options
+from featlog.extractor.project.options import parse_options
 from featlog.extractor.toolchain.invocation import source_words
 
 _LEVEL = re.compile(r"-O(\d*|[sgz]|fast)")
@@ -18,7 +17,7 @@ _NAMES_A_PROFILE = flag_pattern("""
 _LINK_TIME = flag_pattern("-flto")
 _MAPS_FILE_NAMES = flag_pattern("-ffile-prefix-map -fmacro-prefix-map")
 # Otherwise two builds with the same flags would differ.
-_FIXED_SEED = "-frandom-seed=featlog"
+FIXED_SEED = "-frandom-seed=featlog"
 
 
 def own_flags(unit: Unit) -> list[str]:
@@ -27,26 +26,25 @@ def own_flags(unit: Unit) -> list[str]:
 
 
 def gcc_words(unit: Unit, output: Path, source: str | None = None) -> list[str]:
-    """All but the configuration. `source` takes the place of the unit's own."""
+    """Gives all words but the configuration's. `source` takes the place of the unit's own."""
     flags = own_flags(unit)
     if any(map(_LINK_TIME.match, flags)):  # The object must hold code to have a size.
-        flags = [_FIXED_SEED, *flags, "-ffat-lto-objects"]
+        flags = [FIXED_SEED, *flags, "-ffat-lto-objects"]
     if any(map(_NAMES_A_PROFILE.match, flags)):  # A profile is named after the object.
         notes = f"-fprofile-note={output.with_suffix('.gcno')}"
-        flags = [_FIXED_SEED, *flags, "-dumpdir", "", "-dumpbase", _own_object_stem(unit), notes]
+        flags = [FIXED_SEED, *flags, "-dumpdir", "", "-dumpbase", _own_object_stem(unit), notes]
     words = source_words(source or spelled_source(unit), unit.language_option)
     return [*flags, "-pipe", "-c", *words, "-o", str(output)]
 
 
 def clang_flags(unit: Unit) -> list[str]:
-    """Debug information, profiling and link-time optimisation are GCC's own, and are left out."""
+    """Gives a unit's flags without GCC's own for debugging, profiling and link time."""
     kept = stage_flags(unit.flags, keep_optimisation=True)
     maps = filter(_MAPS_FILE_NAMES.match, unit.flags)
     return [*(word for word in kept if not _LEVEL.fullmatch(word)), *maps]
 
 
 def assembler_folders(unit: Unit) -> list[str]:
-    """Where `.include` and `.incbin` look."""
     words = assembler_flags(unit.flags)
     pairs = zip(words, [*words[1:], ""], strict=False)
     return [word[2:] or following for word, following in pairs if word.startswith("-I")]
@@ -57,15 +55,9 @@ def has_debug_flags(unit: Unit) -> bool:
 
 
 def spelled_source(unit: Unit) -> str:
-    """As the project names it, so that `__FILE__` is the same, and stays so if the folder moves."""
+    """Spells the source as the project does, so that `__FILE__` is the same in any folder."""
     spelling = unit.spelling or str(unit.source)
     return f"./{spelling}" if spelling[0] in "-@" else spelling
-
-
-def as_first_released(unit: Unit) -> Unit:
-    """By its absolute path and without debug flags, as for the digests in the oldest logs."""
-    options = [option for option in parse_options(unit.flags) if not option.name.startswith("-g")]
-    return replace(unit, spelling="", flags=tuple(option_words(options)))
 
 
 def _own_object_stem(unit: Unit) -> str:

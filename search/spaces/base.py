@@ -1,11 +1,11 @@
-"""What a space is, and what it is asked."""
+"""Defines `Space`, the interface between the search loop and what it searches."""
 
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,7 +16,9 @@ from featlog.extractor.project.languages import LLVM_IR
 from featlog.learner.arrays import Floats
 
 from ..fragments import Settings, write_fragments
+from ..measuring.bench import Bench, UnusableProgramError
 from ..measuring.building import Builder
+from ..measuring.equipment import Equipment
 from ..model import Model, is_model, is_shipped, load_model, model_for, resolved
 from ..objectives import Configuration
 from ..strategies import Genes, GeneticSearch, RandomSearch, Strategy, focused
@@ -24,27 +26,17 @@ from ..trials import read_trials
 from ..vectors import Extraction
 from ..workload import Workload
 
-if TYPE_CHECKING:
-    from ..measuring.bench import Bench, Lab
-
 GUIDED = "guided"
 ALGORITHMS = {"random": RandomSearch, "genetic": GeneticSearch}
 STRATEGIES = (GUIDED, *(a + focus for a in ALGORITHMS for focus in ("", "-iid", "-markov")))
 
 _PAPERS_VARIANCE = 0.99
 
-Samples = Sequence[Configuration] | Callable[["Bench"], Sequence[Configuration]]
-"""The same for all programs, or a way to list each one's own."""
-
-
-class UnusableProgramError(FeatlogError):
-    """It can't be built in the space, or its default build can't serve as the reference."""
+Samples = Sequence[Configuration] | Callable[[Bench], Sequence[Configuration]]
 
 
 @dataclass(frozen=True)
 class Search:
-    """How `tune` is asked to search."""
-
     extraction: Extraction
     names: PathNames
     strategy: str = GUIDED
@@ -56,61 +48,59 @@ class Search:
 
 @dataclass
 class Outcome:
-    """What the user gets of a winner."""
-
     line: str
-    """For standard output."""
     flags: Sequence[str]
-    """All that a plain `gcc -c` needs."""
     more: dict[str, object] = field(default_factory=dict)
 
 
-class Handover(Protocol):
-    def __call__(self, winner: Configuration | None, notes: list[str]) -> Outcome: ...
+Handover = Callable[[Configuration | None, list[str]], Outcome]
+"""A handover takes the winner, if there is one, and a list to add notes to."""
 
 
 class Space(ABC):
     name: ClassVar[str]
     strategies: ClassVar[Sequence[str]] = STRATEGIES
     samplers: ClassVar[Sequence[str]] = ()
-    """Those of `collect`; the first is the default."""
+    """`collect` takes these samplers, and the first by default."""
     has_unsafe: ClassVar[bool] = False
     has_flags: ClassVar[bool] = False
-    """Whether a configuration is a list of GCC's flags, so that each can be blamed."""
+    """A space has flags if a configuration lists GCC's flags, so that each can be blamed."""
     baseline_compiler: ClassVar[str] = ""
-    """What makes the default build, unless it is the user's compiler."""
 
-    def __init__(self, lab: "Lab") -> None:
+    def __init__(self, lab: Equipment) -> None:
         self.lab = lab
 
     @property
     def version(self) -> str:
-        """Of the compiler that makes the code."""
         return self.lab.compiler.version
 
     def default(self, workload: Workload) -> Configuration:
         return ()
 
     def admitted(self, workload: Workload, notes: list[str]) -> Workload:
-        """As it is built in this space. Raises `UnusableProgramError`."""
         if LLVM_IR in workload.languages:
             raise UnusableProgramError(
                 "only passes can be tuned for LLVM IR; give `--space passes`"
             )
         return workload
 
+    def bench(self, workload: Workload) -> Bench:
+        """Measures a program's default build. Raises `UnusableProgramError`."""
+        notes: list[str] = []
+        workload = self.admitted(workload, notes)
+        return Bench(self.builder(workload), self.default(workload), self.name, self.version, notes)
+
     @abstractmethod
     def builder(self, workload: Workload) -> Builder: ...
 
     @abstractmethod
-    def strategy(self, bench: "Bench", search: Search) -> Strategy: ...
+    def strategy(self, bench: Bench, search: Search) -> Strategy: ...
 
     @abstractmethod
-    def handover(self, bench: "Bench", output: Path | None, paths: Sequence[str]) -> Handover:
-        """It checks `output` at once. `paths` are those that the user named."""
+    def handover(self, bench: Bench, output: Path | None, paths: Sequence[str]) -> Handover:
+        """Checks `output` at once, before the search. `paths` are those that the user named."""
 
     def model(self, strategy: str, path: Path | None, notes: list[str]) -> tuple[str, Model | None]:
-        """The strategy that is possible, and its model."""
         if strategy not in STRATEGIES:
             raise FeatlogError(f"unknown strategy `{strategy}`; {suggest(strategy, STRATEGIES)}")
         if strategy not in self.strategies:
@@ -140,7 +130,6 @@ class Space(ABC):
         raise NotImplementedError
 
     def repeated(self, earlier: Sequence[Configuration], count: int, notes: list[str]) -> Samples:
-        """Those of a log or a model, as far as they can be built here."""
         raise NotImplementedError
 
     def planned(
@@ -153,7 +142,6 @@ class Space(ABC):
         like: str | None,
         notes: list[str],
     ) -> Samples:
-        """What one call of `collect` tries."""
         self.check_unsafe(unsafe)
         if not self.samplers:
             raise FeatlogError(f"the space `{self.name}` is only for `tune`")
@@ -165,7 +153,7 @@ class Space(ABC):
         path = resolved(Path(like), self.lab.objective, self.name)
         if is_model(path):
             model = load_model(path)
-            found = model.configurations * (model.space == self.name)
+            found = model.configurations if model.space == self.name else ()
         else:
             found = tuple(x.configuration for x in read_trials(path).trials if x.space == self.name)
         if not found:
@@ -174,7 +162,6 @@ class Space(ABC):
 
 
 def unguided(genes: Genes, search: Search, model: Model | None, vector: Floats | None) -> Strategy:
-    """Random search or the genetic algorithm. With a model, it is focused as in the paper."""
     (algorithm, _, focus), notes = search.strategy.partition("-"), search.extraction.notes
     distribution = None
     if model and vector is None:
@@ -187,7 +174,7 @@ def unguided(genes: Genes, search: Search, model: Model | None, vector: Floats |
 
 
 def nearest_program(model: Model, vector: Floats) -> int:
-    """As in the paper: by PCA and distance, on the loop features if the model has them."""
+    """Finds the nearest program by PCA, on any loop features, as the paper does."""
     columns = np.array(model.recipe.origins) == "loops"
     columns = columns if columns.any() else ~columns
     nearest = learner.NearestNeighbour(_PAPERS_VARIANCE)
@@ -208,7 +195,6 @@ def built_file_by_file(name: str, workload: Workload, notes: list[str]) -> Workl
 
 
 def outcome_of(settings: Settings, folder: Path | None, notes: list[str]) -> Outcome:
-    """With a folder, it writes the fragments for Make and CMake there."""
     own = next(iter(settings.files.values())) if len(settings.files) == 1 else ()
     flags, more = [*settings.flags, *own], dict[str, object]()
     if settings.files:

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +9,10 @@ from pathlib import Path
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project import Unit
 from featlog.extractor.project.languages import LLVM_IR, C
-from featlog.extractor.toolchain.compiler import Compiler
 
 from ..measuring.building import Build
-from ..measuring.sandbox import Sandbox, TrialError
+from ..measuring.equipment import Equipment
+from ..measuring.sandbox import TrialError
 from ..measuring.unit_flags import assembler_folders, clang_flags, spelled_source
 from ..objectives import SIZES, Configuration
 from ..workload import Workload
@@ -46,10 +45,7 @@ class PassSpace(Sequences):
         return replace(LLVM, words=self._llvm.passes)
 
     def builder(self, workload: Workload) -> "PassBuilder":
-        lab = self.lab
-        return PassBuilder(
-            workload, lab.compiler, lab.sandbox, lab.cores, lab.objective, self._llvm
-        )
+        return PassBuilder(workload, self.lab, self._llvm)
 
 
 class PassBuilder(StagedBuilder):
@@ -61,25 +57,17 @@ class PassBuilder(StagedBuilder):
 
     suffix = ".ll"
 
-    def __init__(
-        self,
-        workload: Workload,
-        compiler: Compiler,
-        sandbox: Sandbox,
-        cores: Executor,
-        objective: str,
-        llvm: Llvm,
-    ) -> None:
-        super().__init__(workload, compiler, sandbox, cores, objective)
+    def __init__(self, workload: Workload, lab: Equipment, llvm: Llvm) -> None:
+        super().__init__(workload, lab)
         self._llvm = llvm
 
     def build(self, flags: Sequence[str], folder: Path, seconds: float) -> Build:
         if self._objective != "ir-size":
             return super().build(flags, folder, seconds)
-        units = self._workload.units
+        units = self.workload.units
         texts = list(self._cores.map(lambda unit: self.text(unit, flags, seconds), units))
         # Code is generated only to check the output.
-        files = [folder / f"{number}.o" for number in range(len(units)) if self._workload.run]
+        files = [folder / f"{number}.o" for number in range(len(units)) if self.workload.run]
         for unit, text, file in zip(units, texts, files, strict=False):
             self._make_object(unit, text, file, seconds)
         return Build(tuple(files), digest_of(texts), "", sum(map(count_instructions, texts)))
@@ -95,7 +83,6 @@ class PassBuilder(StagedBuilder):
             return without_comments((folder / "ir").read_bytes())
 
     def steps(self, sequence: Sequence[str]) -> tuple[list[str], list[str]]:
-        """The flags for clang, and for opt."""
         (level,) = self._level
         if self._objective not in SIZES or not sequence:
             return [level], opt_arguments(sequence, level)
@@ -106,14 +93,14 @@ class PassBuilder(StagedBuilder):
     def advice(self, sequence: Configuration) -> Iterator[str]:
         for_clang, for_opt = map(shlex.join, self.steps(sequence))
         start = f"the IR of `clang {for_clang}`"
-        if self._workload.languages == [LLVM_IR]:
+        if self.workload.languages == [LLVM_IR]:
             start = f"your IR, as `clang {for_clang}` would leave it,"
         yield f"this is {start} after `opt {for_opt}`; compile it with `llc {' '.join(LLC_FLAGS)}`"
-        if self._workload.run is None:
+        if self.workload.run is None:
             yield "the program was not run, and passes can miscompile; give --run"
 
     def _front_end(self, unit: Unit, flags: Sequence[str], seconds: float) -> Path:
-        path = self._kept / f"{self._workload.units.index(unit)}{''.join(flags)}.bc"
+        path = self._kept / f"{self.workload.units.index(unit)}{''.join(flags)}.bc"
         with self._locks[path]:
             if not path.exists() and unit.language == LLVM_IR:
                 self._prepare(unit, flags, path, seconds)
@@ -124,7 +111,6 @@ class PassBuilder(StagedBuilder):
         return path
 
     def _prepare(self, unit: Unit, flags: Sequence[str], path: Path, seconds: float) -> None:
-        """Does to a module what clang does to its own under these flags."""
         text, opt = path.with_suffix(".ll"), self._llvm.opt
         try:
             self._run([opt, "-S", unit.source, "-o", text], unit.directory, seconds)

@@ -3,17 +3,16 @@
 import os
 import threading
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project import Unit
 from featlog.extractor.project.languages import C
-from featlog.extractor.toolchain.compiler import Compiler
 
-from ..measuring.sandbox import Sandbox, TrialError
+from ..measuring.bench import Bench
+from ..measuring.equipment import Equipment
+from ..measuring.sandbox import TrialError
 from ..measuring.unit_flags import gcc_words, spelled_source
 from ..objectives import Configuration
 from ..transforms import Version, load
@@ -23,9 +22,6 @@ from .sequences.enumeration import Enumeration, enumerate_space
 from .sequences.space import Sequences
 from .sequences.staged import StagedBuilder, digest_of
 from .sequences.words import SOURCE, SequenceSpace
-
-if TYPE_CHECKING:
-    from ..measuring.bench import Bench
 
 # Versions share what they have worked out, and are not made for threads.
 _TRANSFORMING = threading.Lock()
@@ -42,8 +38,7 @@ class SourceSpace(Sequences):
         return SOURCE
 
     def builder(self, workload: Workload) -> "SourceBuilder":
-        lab = self.lab
-        return SourceBuilder(workload, lab.compiler, lab.sandbox, lab.cores, lab.objective)
+        return SourceBuilder(workload, self.lab)
 
     def samples(
         self, sampler: str, count: int, length: int | None, seed: int, unsafe: bool
@@ -54,34 +49,25 @@ class SourceSpace(Sequences):
         return lambda bench: enumerated(bench, words).sequences
 
 
-def enumerated(bench: "Bench", words: SequenceSpace) -> Enumeration:
+def enumerated(bench: Bench, words: SequenceSpace) -> Enumeration:
     assert isinstance(bench.builder, SourceBuilder)
     with bench.builder.versions() as originals:
         return enumerate_space(list(originals.values()), words)
 
 
 class SourceBuilder(StagedBuilder):
-    """Transforms the source, and compiles it with GCC at the default level."""
-
     suffix = ".c"
 
-    def __init__(
-        self,
-        workload: Workload,
-        compiler: Compiler,
-        sandbox: Sandbox,
-        cores: Executor,
-        objective: str,
-    ) -> None:
-        super().__init__(workload, compiler, sandbox, cores, objective)
+    def __init__(self, workload: Workload, lab: Equipment) -> None:
+        super().__init__(workload, lab)
         self._originals: dict[Unit, Version] = {}
 
     @contextmanager
     def versions(self) -> Iterator[Mapping[Unit, Version]]:
-        """The files as they are. They may be transformed only inside the context."""
+        """Yields the files as they are. They may be transformed only inside the context."""
         with _TRANSFORMING:
             try:
-                for unit in self._workload.units[len(self._originals) :]:
+                for unit in self.workload.units[len(self._originals) :]:
                     self._originals[unit] = load(unit, self._compiler)
             except FeatlogError as error:
                 raise TrialError(str(error)) from None
@@ -95,7 +81,7 @@ class SourceBuilder(StagedBuilder):
             return version.text.encode(errors="surrogateescape")
 
     def identify(self, sequence: Configuration) -> Hashable:
-        return digest_of([self.text(unit, sequence) for unit in self._workload.units])
+        return digest_of([self.text(unit, sequence) for unit in self.workload.units])
 
     def _second_stage(self, unit: Unit, text: Path, output: Path) -> list[str]:
         home = os.path.join(os.path.dirname(spelled_source(unit)), "")

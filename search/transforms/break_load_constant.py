@@ -1,22 +1,13 @@
 """`k`: splits `array + offset` into one load of the address and an addition in the loop."""
 
 from dataclasses import replace
+from functools import partial
 
 from .building import name
-from .rewriting import Context, Transformation, attempt, with_blocks
+from .rewriting import Context, Transformation, outermost_loops
 from .safety.effects import effects
-from .safety.loops import Refusal, is_loop, require_single_entry
+from .safety.loops import Refusal, require_single_entry
 from .tree import Block, Expr, Stmt, Variable
-
-
-def _rewrite(body: Block, context: Context) -> Block:
-    result: list[Stmt] = []
-    for statement in body:
-        if is_loop(statement):
-            result += attempt(statement, context, _load_addresses)
-        else:
-            result.append(with_blocks(statement, lambda inner: _rewrite(inner, context)))
-    return tuple(result)
 
 
 def _load_addresses(loop: Stmt, context: Context) -> Block:
@@ -48,6 +39,6 @@ TRANSFORMATION = Transformation(
     "k",
     "break load-constant",
     "Loads the address of each static array once before a loop, apart from its offsets.",
-    _rewrite,
+    partial(outermost_loops, rewrite=_load_addresses),
     "there is no loop",
 )

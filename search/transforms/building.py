@@ -50,7 +50,7 @@ def branch(test: Expr, body: Block, otherwise: Block = ()) -> Stmt:
 
 
 def block(body: Block) -> Block:
-    """In braces, if it would otherwise declare something in the enclosing scope."""
+    """Adds braces if the body would otherwise declare something in the enclosing scope."""
     declares = any(each.kind in ("declare", "macro") and effects(each).declares for each in body)
     return (Stmt("block", body=body),) if declares else body
 
@@ -59,18 +59,16 @@ def block(body: Block) -> Block:
 class Builder:
     target: Target
     wraps: bool
-    """Whether signed overflow is defined."""
     has_exact_floats: bool
-    """Whether putting a floating-point value in a variable leaves it as it is."""
+    """Floats are exact if putting a value in a variable leaves it as it is."""
     has_plain_pointers: bool
-    """Whether a pointer's type can be spelled without losing an attribute."""
     record_names: Mapping[Record, str]
 
     def can_write_literals(self, of: CType) -> bool:
         return of.kind == "integer" and of.name in _SUFFIXES
 
     def can_stand_for(self, one: CType, other: CType) -> bool:
-        """Whether every use means the same with either type.
+        """Tells whether every use means the same with either type.
 
         Compatible types need not: one may lack a prototype or a length, or have another length at
         run time, another alignment, or an attribute.
@@ -98,7 +96,6 @@ class Builder:
         return Expr("unary", of, "-", (self.literal(-value, of),), value=value)
 
     def binary(self, operator: str, left: Expr, right: Expr) -> Expr:
-        """Of integers."""
         of = self.target.int if operator in COMPARISONS else self._common(left, right)
         return self.folded(Expr("binary", of, operator, (left, right)))
 
@@ -108,7 +105,6 @@ class Builder:
         return self.binary("+" if amount > 0 else "-", expr, self.literal(abs(amount)))
 
     def progression(self, first: Expr, index: Expr, stride: int) -> Expr:
-        """`first + index * stride`."""
         offset = index if abs(stride) == 1 else self.binary("*", index, self.literal(abs(stride)))
         if first.value == 0 and stride > 0:
             return offset
@@ -139,7 +135,6 @@ class Builder:
         return self.target.integer_of_size(of.size or 0, unsigned=True)
 
     def counting_loop(self, index: Variable, trips: Expr, body: Block) -> Stmt:
-        """From 0, with an index that is declared elsewhere."""
         step = Expr("increment", index.type, "p++", (name(index),))
         init = (assign(index, self.literal(0)),)
         return Stmt("for", self.binary("<", name(index), trips), body, init=init, step=step)
@@ -150,7 +145,6 @@ class Builder:
         return block((self.declare(index), loop))
 
     def temporary_for(self, expr: Expr, stem: str = "t") -> Variable | None:
-        """A variable that can hold the value exactly, if its type can be written down."""
         of = self.target.decayed(expr.type)
         of = of.element if of.kind == "enum" and of.element else of
         if of.kind not in ("integer", "boolean", "float", "pointer") or not self.spelled(of, ""):
@@ -170,13 +164,12 @@ class Builder:
         return Stmt("declare", value, variable=variable, text=text, declarator=declarator)
 
     def spelled(self, of: CType, declarator: str) -> tuple[str, str] | None:
-        """The specifiers and the declarator."""
         if of.kind == "array" and of.element and of.length:
             inner = f"({declarator})" if declarator.startswith("*") else declarator
             return self.spelled(of.element, f"{inner}[{of.length}]")
         if of.qualifiers - {"const"}:
             return None
-        const = "const " * bool(of.qualifiers)
+        const = "const " if of.qualifiers else ""
         if of.kind == "pointer" and of.element and self.has_plain_pointers:
             return self.spelled(of.element, f"*{const}{declarator}")
         if of.record is not None:
@@ -188,7 +181,6 @@ class Builder:
         return (const + found, declarator) if found else None
 
     def folded(self, expr: Expr) -> Expr:
-        """With its value, if that is a defined integer constant."""
         value = self._value(expr) if expr.type.kind in INTEGRAL else None
         return expr if value == expr.value else replace(expr, value=value)
 

@@ -9,7 +9,6 @@ from .tree import Block, Expr, Stmt
 
 
 def arm(choice: Expr, outcome: bool, context: Context) -> Expr | None:
-    """One side of `?:`, in the type of the whole."""
     chosen = choice.operands[1 if outcome else 2]
     if choice.type.kind in ARITHMETIC:
         return context.build.converted(chosen, choice.type)
@@ -31,7 +30,7 @@ def can_split(choice: Expr, context: Context) -> bool:
 
 
 def assuming(body: Block, test: Expr, outcome: bool, context: Context) -> Block:
-    """`test` must keep its value throughout, and `body` have no labels."""
+    """Simplifies `body`, which must have no labels, for a `test` that keeps its value there."""
 
     def decided(condition: Expr) -> Expr | bool:
         if identity(condition) == identity(test):

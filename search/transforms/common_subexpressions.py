@@ -25,8 +25,6 @@ def _rewrite(body: Block, context: Context) -> Block:
 
 
 class _Eliminator:
-    """Goes through one block, and visits later statements only where an expression recurs."""
-
     def __init__(self, body: Block, context: Context) -> None:
         self._context = context
         self._uses = 0
@@ -69,9 +67,7 @@ class _Eliminator:
             return None
         reasons: list[Expr] = []
         for expr in always_evaluated(leading):
-            if self._remaining[identity(expr)] < 2 or not is_computation(expr):
-                continue
-            if _is_offset(expr):
+            if self._remaining[identity(expr)] < 2 or not is_computation(expr) or _is_offset(expr):
                 continue
             if first.variable in effects(expr).mentions or not is_steady(expr, leading):
                 continue
@@ -97,11 +93,8 @@ class _Eliminator:
         return None
 
     def _within_reach(self, expr: Expr, position: int) -> list[int]:
-        """The later statements that hold it, up to the first that may end its life."""
-        positions, end = (
-            self._positions[identity(expr)],
-            self._lookahead.first_threat(expr, position),
-        )
+        positions = self._positions[identity(expr)]
+        end = self._lookahead.first_threat(expr, position)
         return positions[bisect_right(positions, position) : bisect_right(positions, end)]
 
     def _while_available(self, body: Block, expr: Expr, holder: Expr) -> Block:
@@ -136,7 +129,6 @@ class _Eliminator:
 
 
 def _is_offset(expr: Expr) -> bool:
-    """`i + 1` folds into an address, so a name for it would only hide that."""
     if expr.kind != "binary" or expr.text not in ("+", "-"):
         return False
     variable, amount = expr.operands[0].variable, expr.operands[1].value

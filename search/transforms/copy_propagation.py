@@ -121,7 +121,6 @@ def _is_small_constant(expr: Expr) -> bool:
 
 
 def _surviving(copies: Copies, found: Effects) -> Copies:
-    """A declaration also ends a copy from another variable of the same name."""
     if found.can_be_entered:
         return {}
     if not (found.writes or found.declares):

@@ -15,15 +15,12 @@ _JUMPS = ("break", "continue", "return", "goto")
 
 
 class _Targets(NamedTuple):
-    """What is live where each kind of jump lands."""
-
     after_break: Live
     after_continue: Live
     after_goto: Live
 
 
 def _rewrite(body: Block, context: Context) -> Block:
-    """Each removal can make more code dead."""
     for statement in body:
         if effects(statement).has("directive"):
             context.refused(statement, "code that a directive switches off may need any variable")
@@ -79,7 +76,6 @@ def _simplified(statement: Stmt, context: Context) -> Block:
 def _without_dead_stores(
     body: Block, live: Live, targets: _Targets, context: Context
 ) -> tuple[Block, Live]:
-    """Works backwards. Also gives what is live on entry."""
     kept: list[Stmt] = []
     mentioned: set[Variable] = set()
     for statement in reversed(body):

@@ -83,7 +83,6 @@ def _joined(first: Stmt, second: Stmt, context: Context) -> Stmt:
 
 
 def _outcome(first: Stmt, taken: bool, test: Expr, context: Context) -> bool | None:
-    """Of `test`, after one arm of `first`."""
     own, needed = first.body if taken else first.otherwise, effects(test)
     assert first.expr is not None
     if not needed.is_pure:
@@ -100,7 +99,6 @@ def _outcome(first: Stmt, taken: bool, test: Expr, context: Context) -> bool | N
 
 
 def _constant(variable: Variable, body: Block, context: Context) -> Expr | None:
-    """The value that a block surely leaves in a variable."""
     writers = [each for each in body if variable in effects(each).writes]
     last = writers[-1].expr if writers and writers[-1].kind == "evaluate" else None
     if last is None or not variable.is_register or (last.kind, last.text) != ("assign", "="):

@@ -14,7 +14,6 @@ from .tree import Block, Expr, Stmt, statements, values
 
 
 def _rewrite(body: Block, context: Context) -> Block:
-    """One test leaves each nest, from as far out as it can."""
     result: list[Stmt] = []
     for statement in body:
         moved = attempt(statement, context, _unswitch) if is_loop(statement) else (statement,)

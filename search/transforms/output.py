@@ -22,7 +22,6 @@ def check_destination(output: Path, source: Path, is_patch: bool) -> None:
 
 
 def patch(before: str, after: str, path: Path) -> str:
-    """For `patch -p0`."""
     rows = difflib.unified_diff(_LINES.findall(before), _LINES.findall(after), f"{path}", f"{path}")
     return "".join(
         row if row[-1] == "\n" else f"{row}\n\\ No newline at end of file\n" for row in rows
@@ -30,7 +29,6 @@ def patch(before: str, after: str, path: Path) -> str:
 
 
 def include_hint(text: str, source: Path, output: Path) -> str | None:
-    """If the output has moved away from a header that lies beside the source."""
     for name in _QUOTED_INCLUDE.findall(text):
         header, moved = source.parent / name, output.parent / name
         if header.is_file() and os.path.realpath(header) != os.path.realpath(moved):

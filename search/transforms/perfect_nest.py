@@ -64,7 +64,7 @@ def _require_independence(around: Block, inner: Stmt, count: Counted, has_tail: 
 
 
 def _last_value(outer: Stmt, count: Counted, context: Context) -> Expr:
-    """Also checks that the inner loop runs, or that one test can tell whether it does."""
+    """Gives the inner counter's last value, if one test can tell whether that loop runs."""
     build = context.build
     if count.trips:
         return build.literal(count.value_after(count.trips - 1), count.counter.type)
@@ -81,7 +81,6 @@ def _last_value(outer: Stmt, count: Counted, context: Context) -> Expr:
 
 
 def _split_declarations(before: Block, context: Context) -> tuple[Block, Block]:
-    """The variables have to outlive an iteration of the inner loop."""
     if effects_of(before).has("opaque"):  # A compound literal dies with its block.
         raise Refusal("a statement before the inner loop may make an unnamed object")
     declarations: list[Stmt] = []

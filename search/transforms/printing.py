@@ -29,7 +29,6 @@ def declared_name(variable: Variable) -> str:
 
 
 def line_mark(line: int) -> str:
-    """Goes before a macro call that uses `__LINE__`."""
     return f"\x04{line}\x05"
 
 
@@ -67,7 +66,6 @@ def with_line_numbers(text: str) -> str:
 
 
 def summary(expr: Expr) -> str:
-    """Short, for a report."""
     text = " ".join(_TEMPORARY.sub(r"\2", _LINE.sub("", code(expr))).split())
     return f"`{text}`" if len(text) <= 48 else f"`{text[:45]}...`"
 
@@ -145,7 +143,6 @@ def _declarator(statement: Stmt) -> str:
 
 @memoised
 def _head(statement: Stmt) -> str:
-    """All of a simple statement, or what comes before the body."""
     kind, expr = statement.kind, statement.expr
     match kind:
         case "declare":
@@ -155,11 +152,8 @@ def _head(statement: Stmt) -> str:
         case "if" | "switch" | "while":
             return f"{kind} ({_test(expr)})"
         case "for":
-            first, *rest = [
-                *map(_head, statement.init[:1]),
-                *map(_declarator, statement.init[1:]),
-            ] or [";"]
-            init = ", ".join([first[:-1], *rest])
+            first = _head(statement.init[0]) if statement.init else ";"
+            init = ", ".join([first[:-1], *map(_declarator, statement.init[1:])])
             step = code(statement.step) if statement.step else ""
             return f"for ({init};{f' {_test(expr)}'.rstrip()};{f' {step}'.rstrip()})"
         case "return":
@@ -177,7 +171,6 @@ def _head(statement: Stmt) -> str:
 
 @memoised
 def shape(statement: Stmt) -> str:
-    """All that matters of a statement, without layout or comments."""
     if statement.kind == "macro" or not (statement.body or statement.otherwise or statement.expr):
         return _head(statement) or "{}"
     body, otherwise = ("".join(map(shape, part)) for part in (statement.body, statement.otherwise))
@@ -193,13 +186,14 @@ class Printer:
         at = 0
         while at < len(block):
             statement, origin = block[at], block[at].origin
-            comments = origin.before[at == 0 and origin.before[:1] == ("",) :]
+            comments = (
+                origin.before[1:] if at == 0 and origin.before[:1] == ("",) else origin.before
+            )
             yield from (_indented(comment, margin) for comment in comments)
             count = origin.part[1]
             parts = [(each.origin.text, each.origin.part) for each in block[at : at + count]]
-            if origin.text is not None and parts == [
-                (origin.text, (k, count)) for k in range(count)
-            ]:
+            as_written = [(origin.text, (k, count)) for k in range(count)]
+            if origin.text is not None and parts == as_written:
                 rows = [_indented(origin.text, margin)]
                 at += count
             else:
@@ -214,13 +208,9 @@ class Printer:
         if statement.unrolled == 1:
             yield f"{margin}#pragma GCC unroll 1"
         if kind in ("label", "case"):
-            needs_statement = not following or following[0].kind in (
-                "declare",
-                "macro",
-                "directive",
-            )
-            needs_statement = needs_statement or following[0].unrolled == 1
-            yield margin.removesuffix(self._indent) + head + ";" * needs_statement
+            is_followed = following and following[0].kind not in ("declare", "macro", "directive")
+            empty_statement = "" if is_followed and following[0].unrolled != 1 else ";"
+            yield margin.removesuffix(self._indent) + head + empty_statement
         elif kind == "directive":
             yield head
         elif kind == "if":

@@ -22,24 +22,22 @@ class Remark(NamedTuple):
 
 @dataclass
 class Context:
-    """For one transformation of one function."""
-
     build: Builder
     body: Block
     remarks: list[Remark] = field(default_factory=list)
 
     def fired(self, where: Stmt, message: str) -> None:
-        self.remarks.append(Remark(_line(where), True, message))
+        self.remarks.append(Remark(where.origin.line, True, message))
 
     def refused(self, where: Stmt, reason: str) -> None:
-        self.remarks.append(Remark(_line(where), False, reason))
+        self.remarks.append(Remark(where.origin.line, False, reason))
 
     def can_speculate(self, expr: Expr) -> bool:
-        """Whether a pure expression may be evaluated where the program would not."""
+        """Tells whether a pure expression may be evaluated where the program would not."""
         return not may_fail(expr) and self._uninitialised.isdisjoint(effects(expr).reads)
 
     def replace_values(self, expr: Expr, replacer: Replacer, is_value: bool = True) -> Expr:
-        """Outermost first. `replacer` gives None for what it leaves."""
+        """Replaces values, the outermost first. `replacer` gives None for what it leaves."""
         if is_value and (replacement := replacer(expr)):
             return replacement
         if expr.is_sealed or not expr.operands:
@@ -88,7 +86,6 @@ class Transformation:
     description: str
     rewrite: Callable[[Block, Context], Block] = field(repr=False)
     idle: str = field(repr=False)
-    """What to say when a file has no place to even try it."""
 
 
 LoopRewrite = Callable[[Stmt, Context], Block]
@@ -108,6 +105,19 @@ def attempt(statement: Stmt, context: Context, rewrite: LoopRewrite) -> Block:
         return (statement,)
 
 
+def outermost_loops(
+    body: Block, context: Context, rewrite: LoopRewrite, fits: Callable[[Stmt], bool] = is_loop
+) -> Block:
+    """Rewrites each loop that `fits`, and does not look inside those."""
+    result: list[Stmt] = []
+    for each in body:
+        if fits(each):
+            result += attempt(each, context, rewrite)
+        else:
+            result.append(with_blocks(each, lambda b: outermost_loops(b, context, rewrite, fits)))
+    return tuple(result)
+
+
 def inner_loops_first(body: Block, context: Context, rewrite: LoopRewrite) -> Block:
     result: list[Stmt] = []
     for statement in body:
@@ -118,7 +128,6 @@ def inner_loops_first(body: Block, context: Context, rewrite: LoopRewrite) -> Bl
 
 
 def in_place_of(old: Stmt, new: Block) -> Block:
-    """The first new statement takes over the old one's comments."""
     if not new or new == (old,):
         return new
     first, *rest = (_located(statement, old.origin) for statement in new)
@@ -127,7 +136,6 @@ def in_place_of(old: Stmt, new: Block) -> Block:
 
 
 def without_comments(body: Block) -> Block:
-    """For a second copy of some statements."""
     return tuple(
         replace(each, origin=each.origin._replace(before=(), after=""))
         if each.origin.before or each.origin.after
@@ -137,7 +145,6 @@ def without_comments(body: Block) -> Block:
 
 
 def _located(statement: Stmt, old: Origin) -> Stmt:
-    """Gives new statements a line, and drops their copies of the old one's comments."""
     origin = statement.origin
     if origin.line == 0:
         inner = with_blocks(statement, lambda body: tuple(_located(each, old) for each in body))
@@ -145,7 +152,3 @@ def _located(statement: Stmt, old: Origin) -> Stmt:
     if old.before and (origin.line, origin.before) == (old.line, old.before):
         return replace(statement, origin=origin._replace(before=()))
     return statement
-
-
-def _line(statement: Stmt) -> int:
-    return statement.origin.line

@@ -25,29 +25,26 @@ _serials = count()
 
 @dataclass(eq=False, slots=True)
 class Variable:
-    """Complete once its function has been read."""
-
     name: str
-    """For a temporary, the stem of the name that it gets when it is printed."""
+    """A temporary's name is only the stem of the one that it gets when it is printed."""
     type: CType
     storage: Literal["parameter", "local", "temporary", "static"]
     is_exposed: bool = False
-    """Whether a pointer or another function may reach it."""
+    """A variable is exposed if a pointer or another function may reach it."""
     is_volatile: bool = False
     is_assigned: bool = False
     type_name: str = ""
-    """The typedef that it was declared with."""
     points_into: "Place | None" = None
     serial: int = field(default_factory=_serials.__next__)
 
     @property
     def is_register(self) -> bool:
-        """A scalar that only its own name can read or change."""
+        """A register is a scalar that only its own name can read or change."""
         return self.type.kind in SCALAR and not (self.is_exposed or self.is_volatile)
 
 
 class Through(NamedTuple):
-    """The memory behind a parameter that never changes, or with None behind any pointer."""
+    """Stands for the memory behind an unchanging parameter, or for None behind any pointer."""
 
     pointer: Variable | None
 
@@ -60,15 +57,14 @@ class Expr:
     kind: ExprKind
     type: CType
     text: str = ""
-    """The operator, `.member` or `->member`, a cast's type, or all of a constant or opaque one."""
+    """Holds the operator, `.member`, `->member`, a cast's type, or all of a sealed expression."""
     operands: "tuple[Expr, ...]" = ()
-    """Of a constant or an opaque expression: the variables that its text names."""
+    """A constant or an opaque expression has as operands the variables that its text names."""
     variable: Variable | None = None
     value: int | None = None
     macro: str = ""
-    """The macro call that it came from. That may move, but nothing inside it is rewritten."""
+    """A macro call that gave the expression may move, but nothing inside it is rewritten."""
     is_bracketed: bool = False
-    """Whether the macro brings its own parentheses."""
     memo: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -79,12 +75,10 @@ class Expr:
 class Origin(NamedTuple):
     line: int = 0
     before: tuple[str, ...] = ()
-    """The comments and blank lines above."""
     after: str = ""
     text: str | None = None
-    """As the user wrote it, for as long as it is unchanged."""
+    """A statement keeps the user's own text for as long as it is unchanged."""
     part: tuple[int, int] = (0, 1)
-    """Which of how many declarators in that text it is."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -93,23 +87,20 @@ class Stmt:
 
     kind: StmtKind
     expr: Expr | None = None
-    """The condition, initialiser or value."""
     body: "Block" = ()
     otherwise: "Block" = ()
     init: "Block" = ()
     step: Expr | None = None
-    """Also what the type of a declaration mentions or evaluates."""
+    """A declaration keeps here what its type mentions or evaluates."""
     variable: Variable | None = None
     text: str = ""
-    """A label, or the specifiers of a declaration."""
     declarator: str = ""
     unrolled: int = 0
-    """The factor that a loop has been unrolled by."""
     origin: Origin = field(default_factory=Origin)
     memo: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def changed(self, **parts: Any) -> "Stmt":
-        """The statement itself, if the parts are those that it has."""
+        """Gives a copy with these parts, or the statement itself if it has them already."""
         if all(getattr(self, name) == part for name, part in parts.items()):
             return self
         return replace(self, origin=self.origin._replace(text=None), **parts)
@@ -122,7 +113,6 @@ _Result = TypeVar("_Result")
 
 
 def memoised(function: Callable[[_Node], _Result]) -> Callable[[_Node], _Result]:
-    """Keeps the result on the node, which never changes."""
 
     @wraps(function)
     def cached(node: _Node) -> _Result:
@@ -135,7 +125,6 @@ def memoised(function: Callable[[_Node], _Result]) -> Callable[[_Node], _Result]
 
 
 def statements(block: Block) -> Iterator[Stmt]:
-    """At any depth, but not inside macros."""
     for statement in block:
         yield statement
         if statement.kind != "macro":
@@ -143,7 +132,6 @@ def statements(block: Block) -> Iterator[Stmt]:
 
 
 def has_place_operand(expr: Expr) -> bool:
-    """Whether the first operand stands for an object and not for its value."""
     return expr.kind in ("assign", "increment", "address") or (
         expr.kind == "member" and expr.text[0] == "."
     )
@@ -151,8 +139,8 @@ def has_place_operand(expr: Expr) -> bool:
 
 @memoised
 def values(expr: Expr) -> tuple[Expr, ...]:
-    """The subexpressions that another of equal value could replace, outermost first."""
     found = [expr]
     for index, operand in enumerate(() if expr.is_sealed else expr.operands):
-        found += values(operand)[index == 0 and has_place_operand(expr) :]
+        is_place = index == 0 and has_place_operand(expr)
+        found += values(operand)[1:] if is_place else values(operand)
     return tuple(found)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from .building import assign, assignment, block, branch, evaluate, name
-from .rewriting import Context, Transformation, attempt, with_blocks, without_comments
+from .rewriting import Context, Transformation, outermost_loops, without_comments
 from .safety.effects import effects, effects_of
 from .safety.loops import (
     Counted,
@@ -16,14 +16,8 @@ from .safety.loops import (
 from .tree import Block, Expr, Stmt
 
 
-def _rewrite(factor: int, body: Block, context: Context) -> Block:
-    result: list[Stmt] = []
-    for statement in body:
-        if is_loop(statement) and not effects_of(statement.body).has("loop"):
-            result += attempt(statement, context, partial(_unroll, factor))
-        else:
-            result.append(with_blocks(statement, lambda inner: _rewrite(factor, inner, context)))
-    return tuple(result)
+def _is_innermost(statement: Stmt) -> bool:
+    return is_loop(statement) and not effects_of(statement.body).has("loop")
 
 
 def _unroll(factor: int, loop: Stmt, context: Context) -> Block:
@@ -57,7 +51,6 @@ def _unroll(factor: int, loop: Stmt, context: Context) -> Block:
 
 
 def _has_room(count: Counted, factor: int) -> bool:
-    """Whether a constant bound can be moved without wrapping."""
     if count.bound.value is None:
         return True
     moved = count.bound.value - (factor - 1) * count.stride
@@ -67,7 +60,7 @@ def _has_room(count: Counted, factor: int) -> bool:
 
 
 def _with_tests(loop: Stmt, factor: int, context: Context) -> Stmt:
-    """Right for any loop: `continue` just starts the next group of copies early."""
+    """Tests between the copies, which suits any loop: `continue` starts the next group early."""
     between = [evaluate(loop.step)] if loop.step else []
     if loop.expr and not loop.expr.value:
         between.append(branch(context.build.negated(loop.expr), (Stmt("break"),)))
@@ -93,7 +86,6 @@ def _main_loop(
 
 
 def _group_fits(count: Counted, factor: int, context: Context) -> Expr:
-    """Whether `factor` more iterations would run. It must not overflow."""
     build, counter, reach = context.build, name(count.counter), (factor - 1) * count.stride
     if count.stride > 0 or count.bound.value is not None:
         return build.binary(count.relation, counter, build.plus(count.bound, -reach))
@@ -124,7 +116,7 @@ TRANSFORMATIONS = [
         f"Repeats the body of each innermost loop {factor} times."
         if factor > 1
         else "Holds each innermost loop at one copy of its body, even against GCC's unroller.",
-        partial(_rewrite, factor),
+        partial(outermost_loops, rewrite=partial(_unroll, factor), fits=_is_innermost),
         "there is no loop",
     )
     for factor in (1, 2, 3, 4)

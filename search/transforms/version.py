@@ -20,22 +20,18 @@ from .tree import Block
 
 
 class Note(NamedTuple):
-    """A rewrite that was made, or the reason why one was not."""
-
     step: int
-    """Counts the sequence from 1. 0 is for a function that no transformation can work on."""
+    """Steps count from 1. Step 0 is for a function that no transformation can work on."""
     label: str
     function: str
-    """Empty for the whole file."""
     line: int
-    """In the original file."""
     fired: bool
     message: str
 
 
 @dataclass(eq=False)
 class _Form:
-    """One function after some steps. Equal forms are one object, so no step is worked out twice."""
+    """Holds one function after some steps. Equal forms are one object, so no step is repeated."""
 
     function: Function
     body: Block
@@ -80,7 +76,6 @@ class Version:
 
     @cached_property
     def key(self) -> str:
-        """Stands for the program and for which loops are unrolled, among a file's versions."""
         return _hash("".join([form.digest for form in self._forms]))
 
     @cached_property
@@ -95,7 +90,6 @@ class Version:
 
     @cached_property
     def report(self) -> tuple[Note, ...]:
-        """In the order of the steps."""
         if self._previous is None:
             unread = self._file.unread
             return tuple(Note(0, "", each.name, each.line, False, each.reason) for each in unread)
@@ -133,7 +127,6 @@ def check_sequence(labels: Iterable[str]) -> None:
 
 
 def load(unit: Unit, compiler: Compiler) -> Version:
-    """The file as it is. Raises `FeatlogError` if it does not compile."""
     file = read_file(unit, compiler)
     forms = []
     with deep_recursion():

@@ -5,8 +5,8 @@ from unittest.mock import patch
 import pytest
 
 from featlog.datalog import RuleError, evaluate, load_rules
-from featlog.datalog.ruleset import load_with_shelf
 from featlog.datalog.shelf import Shelf
+from featlog.datalog.store import Store
 from featlog.datalog.tables import rows_of
 from featlog.extractor.features.catalog import LIBRARY, set_names, set_path
 from featlog.rules import RULES_DIR
@@ -66,8 +66,8 @@ def test_what_comes_from_the_shelf_is_what_was_checked(write, tmp_path):
     whole = load_rules([path], library=path.parent)
 
     def digest():
-        shelf = Shelf(tmp_path / "shelf", path.parent)
-        rules = load_with_shelf([path], path.parent, True, shelf)
+        shelf = Shelf(Store(tmp_path / "shelf", cap=10**6), path.parent)
+        rules = load_rules([path], library=path.parent, lazily=True, shelf=shelf)
         evaluate(rules, {}, list(rules.relations))
         return rules.digest(rules.relations)
 

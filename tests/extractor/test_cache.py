@@ -13,7 +13,7 @@ from watched_gcc import CALLS, WatchedGcc, calling, calls_of, editing_gcc
 
 import featlog
 from featlog.cli import app
-from featlog.extractor.facts.store import Store
+from featlog.datalog.store import Store
 from featlog.extractor.running import cache as fact_cache
 
 USES_HEADER = '#include "n.h"\nvoid g(void);\nvoid a(void) { CALLS }\n'

@@ -22,7 +22,7 @@ from featlog.extractor.running import sources
 from featlog.extractor.running.cluster import connection, parcels, remote
 from featlog.extractor.toolchain.gcc import Gcc
 from featlog.extractor.toolchain.snapshot import Snapshot
-from featlog.search.measuring.bench import Bench, Lab
+from featlog.search.lab import Lab
 from featlog.search.remote_trials import measure_shipped, shipment_of
 from featlog.search.suite import load_suite
 from featlog.search.workload import Run
@@ -207,7 +207,7 @@ def test_a_program_whose_copy_behaves_differently_is_not_measured(write, tmp_pat
     run = Run(("{binary}", str(data)), tmp_path)
     [workload] = load_suite([str(write("count.c", COUNTS_BYTES))], [], run).workloads
     with Lab(Gcc.find("gcc"), "size") as lab:
-        shipment = shipment_of(Bench(workload, lab), lab, Snapshot())
+        shipment = shipment_of(lab.space.bench(workload), lab, Snapshot())
     assert len(measure_shipped(shipment, [("-O1",)], lab.compiler)) == 1
     data.write_text("the worker's own file")  # An absolute path in a run is not sent.
     assert measure_shipped(shipment, [("-O1",)], lab.compiler) is None

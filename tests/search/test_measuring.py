@@ -10,8 +10,9 @@ import pytest
 import toolchains
 
 from featlog.extractor.toolchain.gcc import Gcc
+from featlog.search.lab import Lab
 from featlog.search.measuring import launchers
-from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError
+from featlog.search.measuring.bench import UnusableProgramError
 from featlog.search.measuring.building import fill_in
 from featlog.search.measuring.timing import compare
 from featlog.search.suite import load_suite
@@ -73,7 +74,7 @@ def bench(write):
             lab = labs.enter_context(Lab(Gcc.find(toolchains.compiler(cc)), objective, **options))
             way = run and Run(run_words(run), Path.cwd())
             (workload,) = load_suite([path or str(write("p.c", code))], run=way).workloads
-            return Bench(workload, lab)
+            return lab.space.bench(workload)
 
         make.close = labs.close
         yield make

@@ -2,18 +2,12 @@
 
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from featlog.extractor.toolchain.gcc import Gcc
-from featlog.search.collecting import collect
-from featlog.search.measuring.bench import Lab
-from featlog.search.measuring.unit_flags import as_first_released
 from featlog.search.model import load_model
-from featlog.search.suite import load_suite
 
 RULES = """\
     .include "parts/blocks.dl"
@@ -105,12 +99,3 @@ def test_a_log_with_absolute_paths_finds_its_moved_programs(cli, home, programs)
     home()
     result = train(cli, "--set", "milepost")
     assert "2 programs" in result.err and "which is not there; using" in result.err
-
-
-def test_a_log_that_was_begun_with_absolute_paths_resumes(home):
-    [workload, _], log = load_suite(["suite.toml"]).workloads, Path("out/trials.jsonl")
-    first = replace(workload, units=tuple(map(as_first_released, workload.units)))
-    with Lab(Gcc.find("gcc"), "size") as lab:
-        assert collect([first], [("-O1",)], lab, log).new == 1
-        done = collect([workload], [("-O1",), ("-O2",)], lab, log)
-    assert (done.known, done.new) == (1, 1)

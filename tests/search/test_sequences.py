@@ -8,7 +8,8 @@ import pytest
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.search.measuring.bench import Bench, Lab, UnusableProgramError
+from featlog.search.lab import Lab
+from featlog.search.measuring.bench import UnusableProgramError
 from featlog.search.spaces.sequences.words import SOURCE
 from featlog.search.spaces.source import enumerated
 from featlog.search.suite import load_suite
@@ -59,7 +60,7 @@ def tools_run(lab, monkeypatch):
 
 def test_enumeration_gives_what_each_sequence_gives(workload):
     with lab_for("size", "source") as lab:
-        bench = Bench(replace(workload, run=None), lab)
+        bench = lab.space.bench(replace(workload, run=None))
         found = enumerated(bench, replace(SOURCE, length=3))
         with bench.builder.versions() as originals:
             (original,) = originals.values()
@@ -78,7 +79,7 @@ def test_enumeration_gives_what_each_sequence_gives(workload):
 
 def test_a_transformed_file_keeps_its_headers_and_name_and_is_built_once(workload, monkeypatch):
     with lab_for("instructions", "source") as lab:
-        bench = Bench(workload, lab)
+        bench = lab.space.bench(workload)
         unrolled = bench.measure(("4",))
         assert (unrolled.space, unrolled.failure) == ("source", None)
         # Three of four increments and loop tests are gone.
@@ -92,7 +93,7 @@ def test_a_transformed_file_keeps_its_headers_and_name_and_is_built_once(workloa
 def test_passes_are_measured_and_known_ir_is_not_built(workload, monkeypatch, compiler):
     with lab_for("instructions", "passes", compiler) as lab:
         assert len(lab.space.words.words) == 82
-        bench = Bench(workload, lab)
+        bench = lab.space.bench(workload)
         ran = tools_run(lab, monkeypatch)
         assert bench.measure(("globaldce",)).gain == 0
         assert ran == ["opt"]
@@ -109,7 +110,7 @@ def test_ir_size_is_what_the_bitcode_holds(write):
     records = subprocess.check_output(["llvm-bcanalyzer", "-dump", "s.bc"], text=True)
     assert "<INST_SWITCH" in records
     with lab_for("ir-size", "passes") as lab:
-        assert Bench(workload, lab).baseline == len(re.findall("<INST_", records))
+        assert lab.space.bench(workload).baseline == len(re.findall("<INST_", records))
 
 
 def test_ir_size_checks_the_output_when_there_is_a_run(write):
@@ -124,10 +125,10 @@ def test_ir_size_checks_the_output_when_there_is_a_run(write):
     """
     workload = load_suite([str(write("p.c", code))], run=Run((BINARY,), Path.cwd())).workloads[0]
     with lab_for("ir-size", "passes") as lab:
-        assert "wrong output" in Bench(workload, lab).measure(("reg2mem",)).failure
+        assert "wrong output" in lab.space.bench(workload).measure(("reg2mem",)).failure
 
 
 def test_a_projects_own_build_is_refused(workload):
     own = replace(workload, build=OwnBuild("make {flags}", Path.cwd(), (Path("p"),)))
     with lab_for("size", "source") as lab, pytest.raises(UnusableProgramError, match="`build`"):
-        Bench(own, lab)
+        lab.space.bench(own)

@@ -1,1 +1,1 @@
-"""The default engine: rules compiled to SQL for an embedded DuckDB."""
+"""Compiles rules to SQL, and runs them on an embedded DuckDB."""

@@ -40,7 +40,7 @@ class ClauseQuery:
 
 
 class _Query:
-    """A FROM and a WHERE that grow step by step, with the SQL for each variable bound so far."""
+    """Grows a FROM and a WHERE step by step, and keeps the SQL for each variable bound so far."""
 
     def __init__(self, table_of: TableOf, expressions: Expressions, serial: Iterator[int]) -> None:
         self.table_of = table_of
@@ -105,7 +105,6 @@ class _Query:
             self.history.append((dict(self.columns), self.source()))
 
     def match(self, atom: core.Atom, alias: str, columns: dict[str, str]) -> list[str]:
-        """The conditions on an atom's columns. Its new variables are added to `columns`."""
         conditions = []
         for position, argument in enumerate(atom.arguments):
             column = f"{alias}.c{position}"

@@ -27,8 +27,6 @@ def literal(value: Value, primitive: str) -> str:
 
 
 class Expressions:
-    """Compiles the terms of one clause."""
-
     def __init__(self, clause: core.Clause, relation: str, sites: faults.Faults) -> None:
         self._primitives = clause.primitives
         self._relation = relation
@@ -36,13 +34,13 @@ class Expressions:
         self._checks: list[str] = []
 
     def primitive(self, term: core.Term) -> str:
-        return self._primitives[term.name] if isinstance(term, core.Variable) else term.primitive
+        return core.primitive_of(term, self._primitives)
 
     def fail_when(self, condition: str, cause: str, at: Location) -> None:
         self._checks.append(f"WHEN {condition} THEN {self._sites.add(cause, self._relation, at)}")
 
     def take_fault(self) -> str | None:
-        """SQL for the number of the first failure among the terms compiled since the last call."""
+        """Gives SQL for the first fault's number among the terms compiled since the last call."""
         checks, self._checks = self._checks, []
         return f"CASE {' '.join(checks)} END" if checks else None
 
@@ -67,7 +65,6 @@ class Expressions:
         return f"({left} {test.operator} {right})"
 
     def _call(self, call: core.Call, arguments: list[str]) -> tuple[str, str | None]:
-        """The SQL, and the cause if it can be NULL."""
         functor, sql_type = call.functor, SQL_TYPES[call.primitive]
         if functor.startswith("to_"):
             return _conversion(arguments[0], self.primitive(call.arguments[0]), call.primitive)
@@ -151,7 +148,6 @@ def _conversion(sql: str, source: str, target: str) -> tuple[str, str | None]:
 
 
 def reduction(function: str, target: str, primitive: str) -> tuple[str, str | None]:
-    """The SQL aggregate, and the cause if it can be NULL."""
     if function == "count":
         return "count(*)", None
     if function in ("min", "max"):
@@ -164,7 +160,7 @@ def reduction(function: str, target: str, primitive: str) -> tuple[str, str | No
 
 
 def range_query(arguments: list[str], primitive: str) -> str:
-    """The values of `range`, in the column `x`; a lone NULL if an argument is undefined."""
+    """Gives the values of `range`, in the column `x`; a lone NULL if an argument is undefined."""
     wide = "DOUBLE" if primitive == "float" else "HUGEINT"
     start, stop, *given = (f"{argument}::{wide}" for argument in arguments)
     step = given[0] if given else f"(CASE WHEN {start} <= {stop} THEN 1 ELSE -1 END)"

@@ -56,7 +56,6 @@ class Plan:
             ]
 
     def _queries(self, stratum: core.Stratum) -> Iterator[tuple[str, str | None]]:
-        """The query for each relation; None for plain facts, whose table exists already."""
         relations = [self._program.relations[key] for key in stratum.relations]
         first = relations[0]
         if first.key in self.inputs and not stratum.clauses:
@@ -85,7 +84,6 @@ class Plan:
     def _base_branches(
         self, relation: Relation, clauses: Sequence[core.Clause]
     ) -> tuple[list[str], bool]:
-        """The SELECTs for clauses that do not recurse, and whether they never repeat a tuple."""
         branches = [f"FROM {self.inputs[relation.key]}"] if relation.key in self.inputs else []
         is_set = True
         rows: dict[str, None] = {}
@@ -102,7 +100,7 @@ class Plan:
         return branches or [no_rows(relation)], is_set and len(branches) <= 1
 
     def _fixpoint(self, stratum: core.Stratum, layout: "_Layout") -> str:
-        """Semi-naive evaluation: `fix` is the last round's rows, and `recurring.fix` all rows."""
+        """Evaluates semi-naively: `fix` has the last round's rows, and `recurring.fix` has all."""
         seeds, steps = [], []
         for key in stratum.relations:
             base = []
@@ -157,7 +155,6 @@ class _Layout:
 
 
 def column_types(relation: Relation) -> list[str]:
-    """A table needs a column, so a nullary relation gets one that is always true."""
     return [SQL_TYPES[column.primitive] for column in relation.columns] or ["BOOLEAN"]
 
 

@@ -125,7 +125,6 @@ class _Tables:
 
 @contextmanager
 def _deadline(connection: duckdb.DuckDBPyConnection, limits: Limits) -> Iterator[threading.Event]:
-    """Yields an event that is set, and interrupts the connection, once the time is up."""
     expired, finished = threading.Event(), threading.Event()
 
     def watch() -> None:

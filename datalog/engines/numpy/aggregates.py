@@ -1,4 +1,4 @@
-"""Reduces the bindings of an aggregate's body to one value for each group."""
+"""Reduces the bindings to one value for each group; see "Aggregates" in docs/engine.md."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ class Totals(NamedTuple):
 
 
 def totals_of(step: core.Aggregate, rows: Bindings, terms: Terms) -> Totals:
-    """There is at least one row."""
+    """Reduces the rows of each group to one value. There must be at least one row."""
     keys = [rows.columns[variable.name] for variable in step.group]
     numbers, chosen = groups_of(keys) if keys else (np.zeros(rows.size, np.int64), np.arange(1))
     size, failed = len(chosen), None
@@ -53,7 +53,6 @@ def totals_of(step: core.Aggregate, rows: Bindings, terms: Terms) -> Totals:
 
 
 def _float_sums(numbers: Integers, values: Any) -> Any:
-    """All engines add in rising order, so that rounding does not depend on that of the rows."""
     is_exact = (
         magnitude(values) * len(values) < _EXACT_IN_FLOATS and (values == np.rint(values)).all()
     )
@@ -62,7 +61,7 @@ def _float_sums(numbers: Integers, values: Any) -> Any:
 
 
 def _integer_sums(numbers: Integers, values: Any, size: int) -> tuple[Any, Any]:
-    """With those that overflow."""
+    """Gives each group's sum, and a mask of the sums that overflow if any can."""
     limits = np.iinfo(values.dtype)
     is_safe = magnitude(values) * len(values) <= limits.max
     sums = np.zeros(size, values.dtype if is_safe else object)
@@ -76,7 +75,6 @@ def _integer_sums(numbers: Integers, values: Any, size: int) -> tuple[Any, Any]:
 def with_totals(
     step: core.Aggregate, totals: Totals | None, rows: Bindings, live: frozenset[str]
 ) -> Bindings:
-    """Only `count` and `sum` have a value for a group without rows."""
     names: Sequence[str] = [variable.name for variable in step.group]
     positions, keys = tuple(range(len(names))), [rows.columns[name] for name in names]
     places: Integers = np.zeros(rows.size, np.int64)

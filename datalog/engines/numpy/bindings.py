@@ -13,8 +13,7 @@ _FAULT, _UNDEFINED = "!", "!"
 
 
 class Bindings:
-    """Once a computation has failed, there are further columns: each row's first fault, and for
-    a variable where it is undefined."""
+    """Holds a column for each bound variable, and columns of faults once one has occurred."""
 
     __slots__ = ("columns", "size")
 
@@ -33,7 +32,7 @@ class Bindings:
         return self.columns.get(_FAULT)
 
     def take(self, rows: Integers | None, live: Container[str]) -> Bindings:
-        """None takes all. Only the variables that are still needed are kept."""
+        """Takes some rows, or all for None, and keeps only the variables that are `live`."""
         columns = {
             name: column if rows is None else column[rows]
             for name, column in self.columns.items()
@@ -55,7 +54,7 @@ class Bindings:
         self.columns[_FAULT] = first_faults([self.columns.get(_FAULT, faults), faults])
 
     def faults_of(self, names: Iterable[str]) -> Integers | None:
-        """For each row, why the first of these variables is undefined."""
+        """Gives each row's fault number for the first of these variables that is undefined."""
         if _FAULT not in self.columns:
             return None
         found = [self.columns[key] for name in names if (key := _UNDEFINED + name) in self.columns]

@@ -19,7 +19,7 @@ from .terms import Terms, faults_among
 from .tuples import Tuples
 
 NEWEST = "#newest"
-"""Ends the key of the tuples that a relation got in the last round."""
+"""This suffix marks the key of the tuples that a relation got in the last round."""
 
 _Names = frozenset[str]
 _Stage = Callable[[Bindings, Terms], Bindings]
@@ -34,7 +34,7 @@ class Pipeline:
         steps: Sequence[core.Step],
         newest: core.Atom | None = None,
     ) -> None:
-        """`steps` are the clause's, in some order. `newest` reads the last round's tuples."""
+        """Takes the clause's `steps` in some order. `newest` reads the last round's tuples."""
         self._clause, self._name = clause, name
         self._head = [term for term in clause.head.arguments if term]
         results = frozenset(core.names_in(self._head))
@@ -55,7 +55,7 @@ class _Body:
     def __init__(
         self, steps: Sequence[core.Step], results: _Names, given: _Names, newest: core.Atom | None
     ) -> None:
-        """It gives one row for each binding of the variables that are `results` or used twice."""
+        """A body has a row for each binding of `results` and of the variables used twice."""
         steps = without_idle_equations(steps)
         uses = Counter(v.name for step in steps for v in core.variables_in(core.operands(step)))
         computed = {
@@ -65,7 +65,6 @@ class _Body:
         unused = {k for k, n in uses.items() if n == 1} - results - given - computed - ranged
         chosen = (core.bound_by(step) for step in steps if isinstance(step, core.Atom))
         self.choices = ranged.union(*chosen) - unused
-        """The variables that tell its rows apart."""
         self._stages: list[_Stage] = []
         live = results
         for is_free, run in groupby(reversed(steps), _is_in_any_order):
@@ -97,7 +96,8 @@ def _stage(
     atoms, filters = [], []
     for step in steps:
         if isinstance(step, core.Atom):
-            atoms.append(Pattern(step, unused, step.relation + NEWEST * (step is newest)))
+            relation = step.relation + NEWEST if step is newest else step.relation
+            atoms.append(Pattern(step, unused, relation))
         elif isinstance(step, core.Negation):
             pattern = Pattern(step.atom, set(), step.atom.relation)
             filters.append(Filter(pattern.names, pattern))
@@ -140,8 +140,6 @@ def _expand(step: core.Range, live: _Names, rows: Bindings, terms: Terms) -> Bin
 
 
 class _Aggregation:
-    """A body that binds the group by itself is evaluated once. Any other starts from the groups."""
-
     def __init__(self, step: core.Aggregate, live: _Names) -> None:
         self._step, self._live = step, live
         own = self_contained(step)

@@ -1,4 +1,4 @@
-"""Evaluates one stratum in semi-naive rounds, with its choices, subsumptions and limits of size."""
+"""Evaluates one stratum in semi-naive rounds; see "Recursion" in docs/engine.md."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,8 +14,6 @@ from .clauses import NEWEST, Pipeline
 from .state import State
 from .tuples import Tuples
 
-# A growing relation is kept in parts, each this many times as large as the next. So a tuple is
-# indexed a few times in all, and not in each round.
 _PART_RATIO = 4
 _LEAST_PART = 512
 
@@ -27,7 +25,6 @@ class Fixpoint:
         self.stratum = stratum
         self._first: list[tuple[str, Pipeline]] = []
         self._later: list[tuple[str, str, Pipeline]] = []
-        """Each with its head's relation, and the one whose newest tuples it starts from."""
         self._subsuming: list[tuple[str, str, Pipeline]] = []
         self._limits = {k: n for k, n in program.size_limits.items() if k in stratum.relations}
         for clause in stratum.clauses:
@@ -42,7 +39,7 @@ class Fixpoint:
                 own.append((head, atom.relation, Pipeline(clause, name, steps, atom)))
 
     def complete(self, state: State) -> None:
-        """The state has the stratum's facts, and all that it reads."""
+        """Derives the stratum's tuples. The state must have its facts, and all that it reads."""
         relations, keys = state.relations, self.stratum.relations
         for key in (key for key in keys if key in state.program.choices and relations[key]):
             given, relations[key] = relations[key][0], []
@@ -62,7 +59,6 @@ class Fixpoint:
         state.memo.clear()
 
     def _subsume(self, newest: _Parts, state: State) -> None:
-        """First the new tuples that are needless go, and then the old ones that the rest beat."""
         for is_new in (True, False):
             ready = [(key, each) for key, start, each in self._subsuming if start in newest]
             for key, beaten in _derived(ready, state).items():
@@ -91,7 +87,6 @@ def _derived(pipelines: Iterable[tuple[str, Pipeline]], state: State) -> dict[st
 
 
 def _add(pipelines: Iterable[tuple[str, Pipeline]], state: State) -> _Parts:
-    """Gives the tuples that are new."""
     added = {}
     for key, new in _derived(pipelines, state).items():
         parts = state.relations[key]
@@ -111,7 +106,7 @@ def _add(pipelines: Iterable[tuple[str, Pipeline]], state: State) -> _Parts:
 
 
 def _chosen(key: str, new: Tuples, state: State) -> Tuples:
-    """An earlier round wins, and in a round the least tuple, so the result is always the same.
+    """Applies a choice: an earlier round wins, and within a round the least tuple.
 
     As in Soufflé, the symbols that rules state come before those that are read or computed.
     """

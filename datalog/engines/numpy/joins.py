@@ -1,4 +1,4 @@
-"""Joins the atoms of a body to the bindings so far, in the order that keeps those fewest."""
+"""Joins atoms to the bindings so far; see "The order of a body" in docs/engine.md."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,8 +16,6 @@ _HARMLESS_GROWTH = 2
 
 
 class Pattern:
-    """An atom, without the variables that nothing else uses."""
-
     def __init__(self, atom: core.Atom, unused: set[str], relation: str) -> None:
         self.relation = relation
         self.positions: dict[str, int] = {}
@@ -42,11 +40,9 @@ class Pattern:
         return [found for part in parts if (found := part.selected(selection)).size]
 
     def matches(self, parts: Sequence[Tuples], rows: Bindings) -> Mask:
-        """For bindings that have all its variables."""
-        positions, columns = (
-            tuple(self.positions.values()),
-            [*map(rows.columns.__getitem__, self.positions)],
-        )
+        """Tells which rows match a tuple. The rows must bind all of the atom's variables."""
+        positions = tuple(self.positions.values())
+        columns = [rows.columns[name] for name in self.positions]
         found = parts[0].has(positions, columns, rows.size)
         for part in parts[1:]:
             found |= part.has(positions, columns, rows.size)
@@ -55,8 +51,6 @@ class Pattern:
 
 
 class Filter(NamedTuple):
-    """A test, or a negated atom."""
-
     names: frozenset[str]
     condition: core.Test | Pattern
 
@@ -69,10 +63,10 @@ class _Probe(NamedTuple):
 
 
 class Conjunction:
-    """Atoms, negations and tests, which may be taken in any order."""
+    """Applies a run of atoms, negations and tests, in the order that keeps the rows fewest."""
 
     def __init__(self, atoms: list[Pattern], filters: list[Filter], later: frozenset[str]) -> None:
-        """`later` are the variables that are needed after it."""
+        """`later` holds the variables that are needed after the conjunction."""
         self._atoms, self._filters, self._later = atoms, filters, later
 
     def apply(self, rows: Bindings, terms: Terms) -> Bindings:
@@ -114,7 +108,6 @@ def _passes(condition: core.Test | Pattern, rows: Bindings, terms: Terms) -> Mas
 def _equation(
     atoms: dict[Pattern, list[Tuples]], filters: Sequence[Filter], rows: Bindings
 ) -> tuple[Pattern, tuple[core.Term, core.Term]] | None:
-    """An equation that is the only link to an atom, with the side that is known first."""
     bound = rows.columns.keys()
     if not (filters and bound) or any(not atom.names.isdisjoint(bound) for atom in atoms):
         return None
@@ -130,7 +123,7 @@ def _equation(
 def _probe_by(
     sides: tuple[core.Term, core.Term], atom: Pattern, tuples: Tuples, rows: Bindings, terms: Terms
 ) -> _Probe:
-    """The equation is still tested afterwards, which drops the values that are undefined."""
+    """Looks rows up by an equation. A later test of it drops the values that are undefined."""
     if atom.hides_columns:
         tuples = tuples.projected(tuple(atom.positions.values()))
     own = Bindings({k: tuples.columns[x] for k, x in atom.positions.items()}, tuples.size)
@@ -142,7 +135,7 @@ def _probe_by(
 def _best_join(
     atoms: dict[Pattern, list[Tuples]], rows: Bindings
 ) -> tuple[Pattern, Bindings, list[_Probe]]:
-    """The atoms come smallest first."""
+    """Picks the join that gives the fewest rows. `atoms` must be sorted by size."""
     linked = [atom for atom in atoms if not atom.names.isdisjoint(rows.columns)]
     tried = []
     for atom in linked or [next(iter(atoms))]:

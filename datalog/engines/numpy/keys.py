@@ -1,4 +1,4 @@
-"""Finds equal rows: within some columns, and between those and others."""
+"""Finds equal rows by packing each into one integer; see "Keys and indexes" in docs/engine.md."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -22,7 +22,7 @@ def bounds(values: NDArray[Any]) -> tuple[Any, Any]:
 
 
 class Keys:
-    """For each row an integer below `size`, which equal rows share. There is at least one row."""
+    """Gives each row an integer below `size`, which equal rows share. There must be a row."""
 
     def __init__(self, columns: Sequence[Integers]) -> None:
         self._parts: list[tuple[Integers | None, Integers | None, int, int]] = []
@@ -50,7 +50,7 @@ class Keys:
         self.size = len(self._final)
 
     def of(self, columns: Sequence[Integers]) -> Integers:
-        """Those of other rows. One that equals none here may get `size`, or a key that none has."""
+        """Gives other rows their keys. A row that equals none here gets `size` or an unused key."""
         keys, size = columns[0], 0
         for column, (prefixes, values, low, span) in zip(columns, self._parts, strict=True):
             offsets = column - low if values is None else _places(values, column)
@@ -78,7 +78,7 @@ class Index:
 
     @cached_property
     def is_present(self) -> Mask:
-        """By key."""
+        """Tells for each key whether a row has it."""
         found = np.zeros(self._keys.size + 1, np.bool_)
         found[self._keys.keys] = True
         return found
@@ -89,14 +89,14 @@ class Index:
 
     @cached_property
     def rows(self) -> Integers:
-        """By key, for those that are present."""
+        """Holds for each key one row that has it. The entries of absent keys are arbitrary."""
         rows = np.empty(self._keys.size + 1, np.int64)
         rows[self._keys.keys] = np.arange(len(self._keys.keys))
         return rows
 
     @cached_property
     def _groups(self) -> tuple[Integers, Integers, Integers | None]:
-        """By key the number of rows and where they end, and the rows in that order."""
+        """Holds each key's number of rows, where those end, and all rows in the order of keys."""
         keys, size = self._keys.keys, self._keys.size
         counts = np.bincount(keys, minlength=size + 1)
         return counts, counts.cumsum(), None if _is_sorted(keys) else _sorted(keys, size)[1]
@@ -107,7 +107,7 @@ class Index:
         return int(self._groups[0][keys].sum())
 
     def pairs(self, keys: Integers, count: int) -> tuple[Integers | None, Integers]:
-        """Positions in `keys` and rows here. None stands for each position once."""
+        """Pairs positions in `keys` with matching rows. None stands for each position once."""
         if self._is_unique:
             if count == len(keys):
                 return None, self.rows[keys]
@@ -122,7 +122,7 @@ class Index:
 
 
 def distinct_rows(columns: Sequence[Integers]) -> Integers | None:
-    """One of each kind; None if that is all of them."""
+    """Gives one row of each group of equal rows, or None if all rows differ."""
     packed = Keys(columns)
     keys = packed.keys
     if packed.are_sparse():
@@ -138,7 +138,7 @@ def distinct_rows(columns: Sequence[Integers]) -> Integers | None:
 
 
 def groups_of(columns: Sequence[Integers]) -> tuple[Integers, Integers]:
-    """Each row's group, counted from 0, and a row of each group."""
+    """Gives each row's group, counted from 0, and one row of each group."""
     packed = Keys(columns)
     keys = packed.keys
     if _is_sorted(keys):
@@ -151,6 +151,17 @@ def groups_of(columns: Sequence[Integers]) -> tuple[Integers, Integers]:
     (chosen,) = (numbers[packed.keys] == rows).nonzero()
     numbers[packed.keys[chosen]] = rows[: len(chosen)]
     return numbers[packed.keys], chosen
+
+
+def sorted_groups(columns: Sequence[Integers]) -> tuple[Integers, Integers]:
+    """Does what `groups_of` does, for any number of rows, with the groups in lexical order."""
+    if not len(columns[0]):
+        return columns[0], columns[0]
+    packed = Keys(columns)
+    packed.close_gaps()
+    rows = np.empty(packed.size, np.int64)
+    rows[packed.keys] = np.arange(len(packed.keys))
+    return packed.keys, rows
 
 
 def _is_sorted(keys: Integers) -> bool:
@@ -170,7 +181,7 @@ def _numbered(is_first: Mask) -> Integers:
 
 
 def _sorted(keys: Integers, size: int) -> tuple[Integers, Integers]:
-    """With the row that each comes from. Sorting values is much quicker than `argsort`."""
+    """Sorts the keys, and gives the row that each comes from, quicker than `argsort` does."""
     bits = len(keys).bit_length()
     if size << bits >= _ROOM:
         order = keys.argsort()
@@ -182,7 +193,7 @@ def _sorted(keys: Integers, size: int) -> tuple[Integers, Integers]:
 
 
 def _ranked(keys: Integers, size: int) -> tuple[Integers, Integers]:
-    """The distinct keys in order, and each row's place among them."""
+    """Gives the distinct keys in order, and each row's place among them."""
     if _is_sorted(keys):
         is_first = _firsts(keys)
         return keys[is_first], _numbered(is_first)
@@ -193,7 +204,7 @@ def _ranked(keys: Integers, size: int) -> tuple[Integers, Integers]:
 
 
 def _places(ordered: Integers, values: Integers) -> Integers:
-    """`len(ordered)` for a value that is not there."""
+    """Gives each value's place in `ordered`, or `len(ordered)` if it is not there."""
     places: Integers = ordered.searchsorted(values)
     places[ordered.take(places, mode="clip") != values] = len(ordered)
     return places

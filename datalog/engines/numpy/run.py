@@ -10,12 +10,11 @@ from ...check.program import CheckedProgram
 from ..limits import Limits, runaway
 from .arrow import Loader, table_from
 from .fixpoint import Fixpoint
-from .state import OutOfTimeError, State
-from .symbols import Symbols
+from .state import OutOfTimeError, State, Symbols
 
 
 class OutOfMemoryError(Exception):
-    """The argument is the stratum."""
+    pass
 
 
 def run(
@@ -25,7 +24,7 @@ def run(
     limits: Limits,
     symbols: Symbols,
 ) -> dict[str, pyarrow.Table]:
-    """Raises `OutOfMemoryError`."""
+    """Evaluates the outputs, or raises `OutOfMemoryError` with the stratum as its argument."""
     state, results, wanted = State(program, limits, symbols), {}, set(outputs)
     loader = Loader(state)
     for fixpoint, last_read in _plan(program, outputs):
@@ -34,7 +33,7 @@ def run(
             for key in stratum.relations:
                 given = loader.tuples(program.relations[key], facts.get(key))
                 state.keep(given)
-                state.relations[key] = [given] * bool(given.size)
+                state.relations[key] = [given] if given.size else []
             fixpoint.complete(state)
             for key in wanted.intersection(stratum.relations):
                 results[key] = table_from(program.relations[key], state.relations[key], state)
@@ -49,7 +48,6 @@ def run(
 
 @lru_cache(maxsize=16)
 def _plan(program: CheckedProgram, outputs: Sequence[str]) -> list[tuple[Fixpoint, list[str]]]:
-    """Each stratum, with the relations that no later one reads."""
     strata = program.strata_for(outputs)
     last_reader = {
         other: number
@@ -64,7 +62,6 @@ def _plan(program: CheckedProgram, outputs: Sequence[str]) -> list[tuple[Fixpoin
 
 
 def _fixpoint(program: CheckedProgram, stratum: core.Stratum) -> Fixpoint:
-    """Most strata are the same in each batch, whichever facts it lacks."""
     key = stratum.relations, tuple(map(id, stratum.clauses))
     if key not in program.compiled:
         program.compiled[key] = Fixpoint(program, stratum)

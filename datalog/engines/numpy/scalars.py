@@ -19,11 +19,10 @@ _Function = Callable[..., Any]
 
 
 class FailedError(Exception):
-    """The argument is the cause."""
+    pass
 
 
 def function_for(functor: str, primitive: str) -> _Function:
-    """By the type of its result. It may raise `FailedError`."""
     if functor.startswith("to_"):
         return lambda value: _converted(value, primitive)
     if functor == "field":  # Of another branch it gives anything, since `is` drops the row.
@@ -86,7 +85,7 @@ def _power(base: float, exponent: float) -> float:
 
 
 def _integer_power(base: int, exponent: int) -> int:
-    """Soufflé, too, computes it in floating point."""
+    """Computes an integer power in floating point, as Soufflé does."""
     power = _power(float(base), float(exponent))
     return _WORD if math.isinf(power) else int(power)
 
@@ -113,7 +112,6 @@ def _converted(value: Any, primitive: str) -> Any:
 
 
 def _leading_number(text: str, primitive: str) -> float:
-    """As C's `strtod` and `strtol` read it."""
     if not (found := (_FLOAT_TEXT if primitive == "float" else _INTEGER_TEXT).match(text)):
         raise ValueError
     if primitive == "float":
@@ -142,15 +140,15 @@ _WRAPPING: dict[str, _Function] = {
     "bshl": lambda value, amount: value << (amount & 63),
     "bshru": lambda value, amount: value % _WORD >> (amount & 63),
 }
-_ARITHMETIC: dict[str, _Function] = {
+ARITHMETIC: dict[str, _Function] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
     "negate": operator.neg,
 }
-_OF_FLOATS: dict[str, _Function] = {**_ARITHMETIC, "/": _float_quotient, "^": _power}
+_OF_FLOATS: dict[str, _Function] = {**ARITHMETIC, "/": _float_quotient, "^": _power}
 _OF_INTEGERS: dict[str, _Function] = {
-    **_ARITHMETIC,
+    **ARITHMETIC,
     "/": _quotient,
     "%": lambda left, right: left - _quotient(left, right) * right,
     "^": _integer_power,

@@ -1,27 +1,21 @@
 """The relations and symbols of one evaluation, and what it has spent of its limits."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...check.program import CheckedProgram
-from ...schema import RECORD
+from ...records import Records
+from ...schema import RECORD, Functors
+from ...tables import DTYPES
 from ..faults import Faults
 from ..limits import Limits
 from .keys import Integers
-from .symbols import Symbols
 from .tuples import Tuples
 
-_DTYPES = {
-    "number": np.int64,
-    "unsigned": np.uint64,
-    "float": np.float64,
-    "symbol": np.int64,
-    RECORD: np.int64,
-}
 _BYTES_PER_VALUE = 24  # with its share of indexes and of the copies that sorting makes
 _BYTES_PER_SYMBOL = 120
 _BYTES_PER_RECORD = 400
@@ -33,17 +27,28 @@ class OutOfTimeError(Exception):
 
 
 def typed(column: Integers, primitive: str) -> NDArray[Any]:
-    """Every column is kept as 64-bit integers: the bits of a number, or the code of a symbol."""
-    return column.view(_DTYPES[primitive])
+    """Views a column, which is kept as 64-bit integers, as values of its own primitive."""
+    return column.view(DTYPES.get(primitive, np.int64))
+
+
+class Symbols:
+    """Numbers the symbols and records of one evaluation, whichever engines take part in it."""
+
+    def __init__(self, functors: Functors) -> None:
+        self.functors = functors
+        self.values: list[Any] = []
+        self.codes: dict[Any, int] = {}
+        self.records = Records()
+        self.count = 0
+        self.warned: set[str] = set()
 
 
 class State:
     def __init__(self, program: CheckedProgram, limits: Limits, symbols: Symbols) -> None:
         self.program = program
         self.relations: dict[str, list[Tuples]] = {}
-        """One that is complete has one part, or none. One that grows has several."""
+        """A complete relation has one part or none, and a growing one has several."""
         self.memo: dict[object, Any] = {}
-        """For the stratum that is being evaluated."""
         self.faults = Faults()
         self.symbols, self._values, self._codes = symbols, symbols.values, symbols.codes
         self._deadline = time.monotonic() + limits.seconds
@@ -64,19 +69,14 @@ class State:
     def encoded(self, values: Sequence[Any], primitive: str) -> Integers:
         if primitive in CODED:
             return np.fromiter(map(self.code, values), np.int64, len(values))
-        return np.array(values, _DTYPES[primitive]).view(np.int64)
+        return np.array(values, DTYPES[primitive]).view(np.int64)
 
     def decoded(self, column: Integers, primitive: str) -> list[Any]:
         values: list[Any] = typed(column, primitive).tolist()
         return [self._values[code] for code in values] if primitive in CODED else values
 
-    def user_function(self, name: str) -> Callable[..., Any]:
-        from .user_functors import user_function
-
-        return user_function(name, self.program.functors[name], self.program.shapes, self.symbols)
-
     def allow(self, rows: int, width: int) -> None:
-        """Comes before that many rows are made."""
+        """Raises an error if the time is up, or if that many new rows would not fit in memory."""
         if rows * (width + 1) * _BYTES_PER_VALUE > self._room:
             raise MemoryError
         if time.monotonic() > self._deadline:

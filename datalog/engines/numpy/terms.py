@@ -1,9 +1,5 @@
-"""Computes terms and tests on whole columns.
+"""Computes terms and tests on whole columns; see "Computations that fail" in docs/engine.md."""
 
-NumPy does it where no row can fail. Anything else goes value by value, through `scalars`.
-"""
-
-import operator
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial, reduce
@@ -18,15 +14,10 @@ from ...errors import Location, RuleWarning
 from ...schema import RECORD
 from .bindings import NO_FAULT, Bindings, first_faults
 from .keys import Integers, Mask, bounds, groups_of
-from .scalars import TESTS, FailedError, function_for
+from .scalars import ARITHMETIC, TESTS, FailedError, function_for
 from .state import CODED, State, typed
+from .user_functors import user_function
 
-_ARITHMETIC: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "negate": operator.neg,
-}
 _NEVER_FAIL: dict[str, Callable[..., Any]] = {
     "band": np.bitwise_and,
     "bor": np.bitwise_or,
@@ -44,8 +35,6 @@ class Values(NamedTuple):
 
 
 class Terms:
-    """Those of one clause."""
-
     def __init__(self, state: State, primitives: Mapping[str, str], relation: str) -> None:
         self.state, self.primitives, self._relation = state, primitives, relation
 
@@ -81,20 +70,18 @@ class Terms:
         if functor == "nil" or is_construct(functor):
             function: Callable[..., Any] = partial(symbols.records.make, functor)
         elif functor[0] == "@":
-            function = self.state.user_function(functor[1:])
+            function = user_function(functor[1:], self.state)
         elif faults is None and (found := _at_once(functor, term.primitive, arguments)) is not None:
             return Values(found.view(np.int64), term.primitive)
         else:
             function = function_for(functor, term.primitive)
         if not arguments:
-            arguments, function = (
-                [Values(np.zeros(rows.size, np.int64), "number")],
-                _without_argument(function),
-            )
+            constant = [Values(np.zeros(rows.size, np.int64), "number")]
+            return self._one_by_one(lambda _: function(), constant, term.primitive, term.at)
         return self._one_by_one(function, arguments, term.primitive, term.at)
 
     def holds(self, test: core.Test, rows: Bindings) -> Mask:
-        """It notes the failures in `rows`."""
+        """Tells which rows pass a test, and notes in `rows` any computation that failed."""
         sides = [self.values(test.left, rows), self.values(test.right, rows)]
         primitive, name = sides[0].primitive, test.operator
         if primitive != "symbol" or name in ("=", "!="):
@@ -113,7 +100,7 @@ class Terms:
         return mask
 
     def _matcher(self, texts: Values, at: Location) -> Callable[[str, str], int]:
-        """It gives 2 for a wrong pattern, for which neither `match` nor `!match` holds."""
+        """The matcher gives 2 for a wrong pattern, for which neither `match` nor `!match` holds."""
         from ...regexes import WrongPatternError, those_matching
 
         candidates = self.state.decoded(texts.column[groups_of([texts.column])[1]], "symbol")
@@ -153,10 +140,6 @@ class Terms:
         return Values(column, of, faults[groups] if numbers or earlier is not None else None)
 
 
-def _without_argument(function: Callable[[], Any]) -> Callable[[Any], Any]:
-    return lambda _: function()
-
-
 def faults_among(values: Sequence[Values]) -> Integers | None:
     found = [each.faults for each in values if each.faults is not None]
     return first_faults(found) if found else None
@@ -168,7 +151,7 @@ def magnitude(column: NDArray[Any]) -> Any:
 
 
 def _at_once(functor: str, of: str, arguments: Sequence[Values]) -> NDArray[Any] | None:
-    """None if some row might fail, or NumPy has no such function."""
+    """Computes a whole column, or gives None if a row might fail or NumPy lacks the functor."""
     source = arguments[0].primitive
     if of in CODED or source in CODED:
         return None
@@ -178,9 +161,9 @@ def _at_once(functor: str, of: str, arguments: Sequence[Values]) -> NDArray[Any]
         found = reduce(_NEVER_FAIL[functor], columns)
     elif functor == "to_float":
         found = columns[0].astype(np.float64)
-    elif of == "float" and (functor in _ARITHMETIC or functor == "/"):
+    elif of == "float" and (functor in ARITHMETIC or functor == "/"):
         with np.errstate(all="ignore"):  # Adding zero turns -0.0 into 0.0.
-            found = (_ARITHMETIC.get(functor) or np.divide)(*columns) + 0.0
+            found = (ARITHMETIC.get(functor) or np.divide)(*columns) + 0.0
         found = None if np.isnan(found).any() else found
     elif of == "number":
         found = _on_integers(functor, columns)
@@ -192,8 +175,8 @@ def _on_integers(functor: str, columns: Sequence[NDArray[Any]]) -> NDArray[Any] 
     found: NDArray[Any] | None = None
     if (sizes[0] * sizes[1] if functor == "*" else sum(sizes)) > _LARGEST:
         return None
-    if functor in _ARITHMETIC:
-        found = _ARITHMETIC[functor](*columns)
+    if functor in ARITHMETIC:
+        found = ARITHMETIC[functor](*columns)
     elif functor == "to_number":
         found = columns[0].astype(np.int64)
     elif functor in ("/", "%") and columns[1].all():

@@ -11,14 +11,12 @@ from .keys import Index, Integers, Mask, distinct_rows
 
 
 class Selection(NamedTuple):
-    """By the positions of columns."""
-
     constants: tuple[tuple[int, int], ...]
     equal: tuple[tuple[int, int], ...]
 
 
 class Tuples:
-    """It never changes."""
+    """Holds a set of tuples that never changes, so that its views and indexes can be kept."""
 
     __slots__ = ("_indexes", "_views", "columns", "size")
 
@@ -58,7 +56,7 @@ class Tuples:
         return self._views[selection]
 
     def projected(self, positions: tuple[int, ...]) -> Tuples:
-        """Without duplicates. The other columns keep their places, but must not be read."""
+        """Gives the distinct values of some columns. The other columns must not be read."""
         if positions not in self._views:
             kept = Tuples([self.columns[k] for k in positions], self.size).distinct()
             columns = [kept.columns[0]] * len(self.columns)
@@ -73,7 +71,7 @@ class Tuples:
         return self._indexes[positions]
 
     def index_by(self, name: int, computed: Callable[[], Integers], lookups: int) -> Index:
-        """On a column that is no part of it."""
+        """Gives an index on a computed column, which is kept under `name`."""
         if name not in self._indexes:
             self._indexes[name] = Index([computed()], lookups)
         return self._indexes[name]

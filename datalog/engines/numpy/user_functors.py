@@ -3,19 +3,19 @@
 A record is a tuple, `nil` is None, and a branch is a tuple that starts with its name.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
 
-from ...records import NIL, Record, Shapes, shapes_of
+from ...records import NIL, Record, shapes_of
 from ...schema import INTEGER_RANGES, RECORD, Column
 from .scalars import FailedError
-from .symbols import Symbols
+from .state import State
 
 
-def user_function(
-    name: str, signature: Sequence[Column], shapes: Shapes, symbols: Symbols
-) -> Callable[..., Any]:
+def user_function(name: str, state: State) -> Callable[..., Any]:
+    signature, shapes, symbols = state.program.functors[name], state.program.shapes, state.symbols
+
     def taken(value: Any, column: Column) -> Any:
         of = column.primitive
         if (
@@ -31,7 +31,7 @@ def user_function(
         for shape in shapes_of(column, shapes) if of == RECORD else ():
             if value is None and not shape.name:
                 return symbols.records.make(NIL)
-            start = [shape.name] * bool(shape.name)
+            start = [shape.name] if shape.name else []
             fields = value[len(start) :] if isinstance(value, tuple | list) else None
             if (
                 fields is not None
@@ -56,5 +56,5 @@ def user_function(
 def _plain(value: Any) -> Any:
     if not isinstance(value, Record):
         return value
-    name = [value.tag[1:]] * (value.tag[0] == "$")
+    name = [value.tag[1:]] if value.tag[0] == "$" else []
     return None if value.tag == NIL else (*name, *map(_plain, value.fields))

@@ -1,1 +1,1 @@
-"""The second engine: rules compiled to tabled Prolog, run on SWI-Prolog through pyswip."""
+"""Compiles rules to tabled Prolog, and runs them on SWI-Prolog through pyswip."""

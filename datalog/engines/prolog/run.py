@@ -122,7 +122,6 @@ def _run_worker(folder: Path, translation: Translation, limits: Limits) -> None:
 
 
 def _watch(worker: subprocess.Popen[bytes], limits: Limits) -> str | None:
-    """Waits for the worker to end, or to break a limit, which it returns."""
     deadline = time.monotonic() + limits.seconds
     while worker.poll() is None:
         if time.monotonic() > deadline:

@@ -1,4 +1,4 @@
-"""Values as Prolog text."""
+"""Spells values and predicates as Prolog text."""
 
 import math
 import re

@@ -106,13 +106,7 @@ class _ClauseWriter:
         relation = self.translation.program.relations[self.clause.head.relation]
         return self.translation.faults.add("a failed computation", relation.name, at)
 
-    def primitive(self, term: core.Term) -> str:
-        if isinstance(term, core.Variable):
-            return self.clause.primitives[term.name]
-        return term.primitive
-
     def body(self, steps: Iterable[core.Step], fallible: list[str]) -> list[str]:
-        """The goals for some steps. `fallible` collects the variables that may hold a fault."""
         goals: list[str] = []
 
         def apply(functor: str, primitive: str, terms: Iterable[core.Term], at: Location) -> str:
@@ -157,9 +151,6 @@ class _ClauseWriter:
         if any(isinstance(inner, core.Atom) and None in inner.arguments for inner in step.body):
             goal = f"distinct([{', '.join(map(self.fresh, bound))}], {goal})"
         values = self.fresh()
-        reduction = (
-            f"{step.function}, {self.primitive(step.result)}, {values}, {self.site(step.at)}"
-        )
-        return (
-            f"findall({target}, {goal}, {values}), reduce({reduction}, {self.simple(step.result)})"
-        )
+        result, primitive = self.simple(step.result), self.clause.primitives[step.result.name]
+        reduction = f"{step.function}, {primitive}, {values}, {self.site(step.at)}"
+        return f"findall({target}, {goal}, {values}), reduce({reduction}, {result})"

@@ -12,6 +12,7 @@ from featlog.extractor.project import Unit
 
 from ...measuring.building import Build, Builder
 from ...measuring.sandbox import TrialError
+from ...measuring.unit_flags import FIXED_SEED
 from ...objectives import LINK_TIME, PROFILE
 
 # A profile then fits its file under any spelling of the path, and one that is stale is no error.
@@ -44,11 +45,11 @@ class FlagBuilder(Builder):
 
     def profile_flags(self, unit: Unit, folder: Path) -> list[str]:
         """GCC would name a profile after the object, which lies elsewhere in each build."""
-        name = quote(self._workload.file_name(unit), safe="").replace("%", "_")
+        name = quote(self.workload.file_name(unit), safe="").replace("%", "_")
         return ["-dumpdir", f"{folder}/", "-dumpbase", name]
 
     def _take_profile(self, flags: Sequence[str], seconds: float) -> None:
-        if self.trainer is None or self._workload.build:
+        if self.trainer is None or self.workload.build:
             raise TrialError(f"{PROFILE} needs a run command, and no `build` command")
         folder = self.profile_folder(flags)
         with self._training, self._sandbox.folder() as scratch:
@@ -63,7 +64,7 @@ class FlagBuilder(Builder):
                 raise
 
     def _compile(self, unit: Unit, flags: Sequence[str], output: Path, seconds: float) -> str:
-        more = ["-frandom-seed=featlog"] * (LINK_TIME in flags)  # Or equal builds would differ.
+        more = [FIXED_SEED] if LINK_TIME in flags else []
         if PROFILE in flags or GENERATE in flags:
             more += [*PORTABLE_PROFILE, *self.profile_flags(unit, self.profile_folder(flags))]
         return super()._compile(unit, [*flags, *more], output, seconds)

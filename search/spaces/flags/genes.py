@@ -13,8 +13,6 @@ from .settings import LEVEL, Setting, consistent
 
 
 class FlagGenes:
-    """A position for each setting. All but the level can be left as the level has them."""
-
     def __init__(self, settings: Sequence[Setting]) -> None:
         self._choices = [
             each.words if each.name == LEVEL else ("", *each.words) for each in settings

@@ -33,7 +33,6 @@ class GuidedSearch:
         noise: float = 0.0,
         seed: int = 0,
     ) -> None:
-        """`pool` starts with the default build, and `words` with the levels."""
         self._words = list(dict.fromkeys(word for each in (words, *pool) for word in each))
         self._columns = {word: column for column, word in enumerate(self._words)}
         names = np.array([setting_name(word) for word in self._words])
@@ -84,7 +83,6 @@ class GuidedSearch:
         return promise, row
 
     def _neighbours(self, row: Floats) -> Floats:
-        """Each word put in, in place of its rivals, or taken out. There is always a level."""
         near: Floats = np.where(self._rivals, 0.0, row) + np.diag(1 - row)
         allowed: Floats = near[~(self._is_level & (row == 1))]
         return allowed

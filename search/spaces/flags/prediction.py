@@ -30,8 +30,6 @@ _LEAST_SPREAD = 0.15
 
 @dataclass(frozen=True)
 class Profile:
-    """The parts of a program that have vectors, and how much each counts."""
-
     names: list[str]
     features: Floats
     shares: Floats
@@ -41,14 +39,10 @@ class Profile:
 class Prediction:
     flags: Configuration
     gain: float
-    """The expected logarithm of default over value."""
     neighbours: list[tuple[str, float]]
-    """The training programs that counted most, each with its weight."""
 
 
 class Advisor:
-    """What a model says about one program, in the words that this compiler takes."""
-
     def __init__(self, model: Model, workload: Workload, extraction: Extraction) -> None:
         self.model = adapted(model, extraction.compiler, extraction.notes, workload)
         self._workload, self._extraction = workload, extraction
@@ -74,7 +68,6 @@ class Advisor:
     def guided(
         self, profile: Profile | None, objective: str, unsafe: bool = False, seed: int = 0
     ) -> "GuidedSearch":
-        """Its first try is the prediction. Without features, all training programs count alike."""
         from .guided import GuidedSearch  # It loads SciPy.
 
         compiler, default = self._extraction.compiler, DEFAULT_BUILDS[objective]
@@ -101,7 +94,6 @@ class Advisor:
         )
 
     def _beliefs(self, profile: Profile) -> tuple[Floats, Floats]:
-        """For each part, the expected gains, and the weights of the training programs."""
         blend = self._learner(profile.features)
         return self._learner.expected(blend), proper(blend)
 
@@ -116,7 +108,7 @@ class Advisor:
         return Prediction(wished(flags, self._workload.wishes), float(gain), neighbours)
 
     def held_out_range(self) -> tuple[float, float] | None:
-        """The least and the most that a family of training programs gained, on average, from
+        """Gives the least and the most that a family of training programs gained, on average, from
         the flags that were best on all the others."""
         families, gains = np.array(self.model.families), self._learner.gains
         gains = gains[:, [PROFILE not in each for each in self.model.configurations]]
@@ -132,7 +124,6 @@ class Advisor:
 
 
 def open_settings(workload: Workload, compiler: Compiler, unsafe: bool) -> list[Setting]:
-    """Those that the user has neither decided nor forbidden. The level comes first."""
     fixed, forbids = fixed_settings(workload), workload.wishes.forbids
     settings = (each for each in flag_space(compiler, unsafe) if each.name not in fixed)
     allowed = (replace(x, words=tuple(filterfalse(forbids, x.words))) for x in settings)
@@ -140,7 +131,6 @@ def open_settings(workload: Workload, compiler: Compiler, unsafe: bool) -> list[
 
 
 def fixed_settings(workload: Workload) -> set[str]:
-    """What the project's own flags decide, so that no configuration may."""
     flags = {flag for unit in workload.units for flag in unit.flags}
     return {setting_name(flag) for flag in (*flags, *workload.wishes.fixed)} - {LEVEL}
 

@@ -18,7 +18,6 @@ _OTHER_LEVEL_SHARE = 0.2
 def _half(
     compiler: Compiler, space: Sequence[Setting], level: str, chance: random.Random
 ) -> Iterator[Configuration]:
-    """The paper's: each boolean flag is on or off with equal odds."""
     while True:
         yield level, *(chance.choice(each.words) for each in space if each.kind == "boolean")
 
@@ -26,7 +25,6 @@ def _half(
 def _sparse(
     compiler: Compiler, space: Sequence[Setting], level: str, chance: random.Random
 ) -> Iterator[Configuration]:
-    """A tenth of the settings change, and now and then the level."""
     while True:
         own = chance.choice(space[0].words) if chance.random() < _OTHER_LEVEL_SHARE else level
         drawn = [each for each in changes(compiler, space, own) if chance.random() < _SPARSE_SHARE]
@@ -36,7 +34,6 @@ def _sparse(
 def _single(
     compiler: Compiler, space: Sequence[Setting], level: str, chance: random.Random
 ) -> Iterator[Configuration]:
-    """Each change alone."""
     yield from ((other,) for other in space[0].words if other != level)
     yield from ((level, word) for words in changes(compiler, space, level) for word in words)
 
@@ -53,7 +50,6 @@ def sample(
 
 
 def changes(compiler: Compiler, space: Sequence[Setting], level: str) -> list[list[str]]:
-    """For each setting but the level, the words that the level does not imply."""
     implied = in_force(compiler, level)
     others = ([word for word in each.words if word not in implied] for each in space[1:])
     return [words for words in others if words]

@@ -77,8 +77,6 @@ _PARAMETERS = {
 
 @dataclass(frozen=True)
 class Setting:
-    """One thing to decide. A configuration has at most one of its words."""
-
     name: str
     kind: str
     words: tuple[str, ...]
@@ -92,20 +90,18 @@ def setting_name(word: str) -> str:
 
 
 def wished(flags: Sequence[str], wishes: Wishes) -> Configuration:
-    """Without what the user forbids, and with what the user fixes."""
     fixed = set(map(setting_name, wishes.fixed))
     kept = (x for x in flags if setting_name(x) not in fixed and not wishes.forbids(x))
     return (*kept, *wishes.fixed)
 
 
 def consistent(words: Sequence[str]) -> tuple[str, ...]:
-    """Leaves out a word that GCC refuses beside another."""
     return tuple(word for word in words if _CLASHES.get(word) not in words)
 
 
 @cache
 def flag_space(compiler: Compiler, unsafe: bool = False) -> Sequence[Setting]:
-    """The level comes first. With `unsafe`, flags that change semantics or the ABI are in."""
+    """Lists the settings, the level first. `unsafe` adds those that change semantics or the ABI."""
     listed = [each for each in _listed(compiler) if unsafe or not each.is_unsafe]
     usable = accepted(compiler, [word for setting in listed for word in setting.words])
     return [
@@ -118,7 +114,6 @@ def flag_space(compiler: Compiler, unsafe: bool = False) -> Sequence[Setting]:
 
 @cache
 def in_force(compiler: Compiler, level: str) -> frozenset[str]:
-    """The words that a level implies."""
     words = set()
     for name, _, state in _states(compiler, level):
         if name.endswith("="):
@@ -129,7 +124,6 @@ def in_force(compiler: Compiler, level: str) -> frozenset[str]:
 
 
 def accepted(compiler: Compiler, words: Iterable[str]) -> set[str]:
-    """The words that this GCC takes for its target without a complaint."""
     # The words of one setting would hide each other, so each round has one of them.
     rounds: list[dict[str, str]] = []
     for word in dict.fromkeys(words):

@@ -3,11 +3,11 @@
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from featlog.extractor.errors import FeatlogError
 
 from ...fragments import Settings
+from ...measuring.bench import Bench
 from ...objectives import DEFAULT_BUILDS, PLAIN_SWITCHES, PROFILE, Configuration
 from ...outputs import check_folder, free_name
 from ...strategies import Strategy
@@ -30,9 +30,6 @@ from .samplers import SAMPLERS, sample
 from .settings import flag_space, usable_configurations, wished
 from .switches import Switched, switches_for
 
-if TYPE_CHECKING:
-    from ...measuring.bench import Bench
-
 
 class FlagSpace(Space):
     name = "flags"
@@ -44,9 +41,9 @@ class FlagSpace(Space):
         return wished(DEFAULT_BUILDS[self.lab.objective], workload.wishes)
 
     def builder(self, workload: Workload) -> FlagBuilder:
-        return FlagBuilder(workload, self.lab.compiler, self.lab.sandbox, self.lab.cores)
+        return FlagBuilder(workload, self.lab)
 
-    def strategy(self, bench: "Bench", search: Search) -> Strategy:
+    def strategy(self, bench: Bench, search: Search) -> Strategy:
         lab, workload = self.lab, bench.workload
         plain, others = switches_for(workload, lab.objective, lab.compiler, search.unsafe)
         if (
@@ -72,7 +69,7 @@ class FlagSpace(Space):
         vector = profile.features[profile.shares.argmax()] if profile else None
         return unguided(genes, search, advisor.model, vector)
 
-    def handover(self, bench: "Bench", output: Path | None, paths: Sequence[str]) -> Handover:
+    def handover(self, bench: Bench, output: Path | None, paths: Sequence[str]) -> Handover:
         builder, workload = bench.builder, bench.workload
         assert isinstance(builder, FlagBuilder)
         if output:
@@ -114,8 +111,6 @@ class FlagSpace(Space):
 
 
 class _Wished:
-    """Puts the user's fixed flags into what a strategy asks for."""
-
     def __init__(self, inner: Strategy, workload: Workload) -> None:
         self._inner, self._wishes = inner, workload.wishes
         self._asked: Configuration = ()

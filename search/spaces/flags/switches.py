@@ -26,15 +26,14 @@ _UNSAFE_FOR_LINKED_SIZE = [("-fno-pie", "-no-pie"), ("-fmerge-all-constants",)]
 def switches_for(
     workload: Workload, objective: str, compiler: Compiler, unsafe: bool
 ) -> tuple[list[Configuration], list[Configuration]]:
-    """The plain ones, which are on from the start, and the others."""
     wishes = workload.wishes
     plain: list[Configuration] = []
     others: list[Configuration] = [(word,) for word in wishes.added]
     if objective == "linked-size":
         plain = [(LINK_TIME,), COLLECT_SECTIONS]
-        others += [*_FOR_LINKED_SIZE, *_UNSAFE_FOR_LINKED_SIZE * unsafe]
+        others += [*_FOR_LINKED_SIZE, *_UNSAFE_FOR_LINKED_SIZE] if unsafe else _FOR_LINKED_SIZE
     elif objective == "time":
-        plain = [(LINK_TIME,), *[(PROFILE,)] * (not workload.build)]
+        plain = [(LINK_TIME,)] if workload.build else [(LINK_TIME,), (PROFILE,)]
     if wishes.march:
         if not accepted(compiler, [march := f"-march={wishes.march}"]):
             raise FeatlogError(f"{compiler.path} does not take {march}")
@@ -56,8 +55,10 @@ def _stem(word: str) -> str:
 
 
 class Switched:
-    """It tries the plain switches, the strategy's first choice, each switch turned, and then
-    the strategy's other choices with the switches that won."""
+    """Tries the plain switches, the strategy's first choice, and each switch turned.
+
+    The strategy's other choices then get the switches that won.
+    """
 
     def __init__(
         self,
@@ -91,20 +92,17 @@ class Switched:
 
     def _walk(self) -> Generator[Configuration, float, None]:
         best, theirs = self._default, 0.0
-        """The best flags, and what the switches gain without any."""
         if self._plain and (theirs := (yield self._with(best, self._on))) == -math.inf:
-            self._on, self._turned, theirs = (
-                [],
-                list(dict.fromkeys([*self._plain, *self._turned])),
-                0.0,
-            )
+            self._on, theirs = [], 0.0
+            self._turned = list(dict.fromkeys([*self._plain, *self._turned]))
         reached = theirs
         if flags := self._inner.ask():
             gain = yield self._with(flags, self._on)
             self._inner.tell(flags, gain - theirs)
             best, reached = (flags, gain) if gain > reached else (best, reached)
         for switch in self._turned:
-            turned = [x for x in self._on if x != switch] + [switch] * (switch not in self._on)
+            rest = [x for x in self._on if x != switch]
+            turned = rest if switch in self._on else [*rest, switch]
             if (gain := (yield self._with(best, turned))) > reached + self._margin:
                 self._on, theirs, reached = turned, theirs + gain - reached, gain
         while flags := self._inner.ask():

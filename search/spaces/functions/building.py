@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,17 +12,17 @@ from featlog.extractor.errors import FeatlogError
 from featlog.extractor.frontends.base import UnavailableError
 from featlog.extractor.frontends.gimple_plugin.building import NAME, plugin_for
 from featlog.extractor.project import Unit
-from featlog.extractor.toolchain.compiler import Compiler
 
 from ...measuring.building import Build, Builder
-from ...measuring.sandbox import Sandbox, TrialError
+from ...measuring.equipment import Equipment
+from ...measuring.sandbox import TrialError
 from ...measuring.size import sections_of
 from ...workload import Workload
 from .plan import FilePlan, from_words, plan_text
 
 SOURCE = Path(__file__).with_name("source")
 APART = "-ffunction-sections"
-"""With it, a function's code and its jump tables are sections of their own."""
+"""This flag puts each function's code and jump tables in sections of their own."""
 _OWN_SECTION = re.compile(r"\.(?:text|rodata)(?:\.(?:startup|unlikely|hot|exit))?\.([^.]+)")
 
 
@@ -36,9 +35,8 @@ class Function(NamedTuple):
 @dataclass(frozen=True)
 class Compiled:
     functions: dict[str, Function]
-    """All that the file defines, before any is inlined."""
     sizes: dict[str, int]
-    """Of those that have code of their own, if the file was compiled `APART`."""
+    """If the file was compiled `APART`, each function with code of its own has a size."""
     total: int
     object_: Path
 
@@ -48,37 +46,29 @@ def plugin_flags(plugin: Path, plan: Path) -> list[str]:
 
 
 class PlanBuilder(Builder):
-    """A file is compiled once for each plan that it gets."""
-
-    def __init__(
-        self, workload: Workload, compiler: Compiler, sandbox: Sandbox, cores: Executor
-    ) -> None:
-        super().__init__(workload, compiler, sandbox, cores)
+    def __init__(self, workload: Workload, lab: Equipment) -> None:
+        super().__init__(workload, lab)
         try:
-            self.plugin = plugin_for(compiler, SOURCE)
+            self.plugin = plugin_for(lab.compiler, SOURCE)
         except UnavailableError as error:
             cause, remedy = error.args
             raise FeatlogError(
                 f"the space `functions` needs a plugin, but {cause}; {remedy}"
             ) from None
-        self._kept = sandbox.new_folder()
+        self._kept = lab.sandbox.new_folder()
         self._results: dict[tuple[Unit, str], Compiled | TrialError] = {}
 
     def build(self, flags: Sequence[str], folder: Path, seconds: float) -> Build:
-        """Every file is compiled, so that the failure of one costs the others nothing."""
         common, plans = from_words(flags)
 
-        def compile_unit(unit: Unit) -> None:
-            plan = plans.get(self._workload.file_name(unit), {})
+        def compile_unit(unit: Unit) -> Compiled | TrialError:
+            plan = plans.get(self.workload.file_name(unit), {})
             if (key := self._key(unit, common, plan)) not in self._results:
                 self._results[key] = self._compiled(unit, common, plan, seconds)
+            return self._results[key]
 
-        list(self._cores.map(compile_unit, self._workload.units))
-        files = []
-        for number, unit in enumerate(self._workload.units):
-            result = self._results[
-                self._key(unit, common, plans.get(self._workload.file_name(unit), {}))
-            ]
+        results, files = list(self._cores.map(compile_unit, self.workload.units)), []
+        for number, result in enumerate(results):
             if isinstance(result, TrialError):
                 raise result
             files.append(folder / f"{number}.o")
@@ -86,7 +76,6 @@ class PlanBuilder(Builder):
         return Build(tuple(files), self._digest(files, seconds), "")
 
     def result(self, unit: Unit, flags: Sequence[str], plan: FilePlan) -> Compiled | None:
-        """Of a build that has been made. None if it failed."""
         found = self._results.get(self._key(unit, flags, plan))
         return found if isinstance(found, Compiled) else None
 
@@ -98,7 +87,7 @@ class PlanBuilder(Builder):
     ) -> Compiled | TrialError:
         output = self._kept / f"{os.urandom(8).hex()}.o"
         with self._sandbox.folder() as folder:
-            text = plan_text({self._workload.file_name(unit): plan}, self._compiler.version, {})
+            text = plan_text({self.workload.file_name(unit): plan}, self._compiler.version, {})
             (folder / "plan").write_bytes(os.fsencode(text))
             (report := folder / "report").touch()
             more = [

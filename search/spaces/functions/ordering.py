@@ -37,7 +37,6 @@ class Ordering:
         self._singles, self._single_gains = choices, np.maximum(effects, 0)
 
     def of(self, features: Floats | None) -> list[list[Configuration]]:
-        """For each row, all its trials. Without features, one list that suits any function."""
         weights = np.full((1, len(self._sizes)), 1 / len(self._sizes))
         if features is not None:
             weights = _TRUST * proper(fitted(self._model)(features)) + (1 - _TRUST) * weights
@@ -51,7 +50,6 @@ class Ordering:
 
 
 def _bundled(effects: Floats, sizes: Floats) -> tuple[list[list[int]], Floats]:
-    """Stacks on the training functions, as if effects added up. With what each gained of each."""
     effects, bundles, gains = effects.copy(), list[list[int]](), []
     while len(bundles) < _BUNDLES:
         bundle: list[int] = []

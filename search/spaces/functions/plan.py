@@ -6,15 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from ...objectives import Configuration
 
 WHOLE_FILE = ""
-"""Stands for a function."""
 ANY_VERSION = "any"
 
 FilePlan = Mapping[str, Sequence[str]]
-"""The choices of each function."""
 
 
 def as_words(flags: Sequence[str], plans: Mapping[str, FilePlan]) -> Configuration:
-    """The flags of all files, and then a word for each choice."""
     sites = ((file, name, x) for file, plan in plans.items() for name, x in plan.items())
     return (*flags, *(f"{file}|{name}|{choice}" for file, name, own in sites for choice in own))
 
@@ -33,12 +30,12 @@ def from_words(words: Iterable[str]) -> tuple[list[str], dict[str, dict[str, lis
 def plan_text(
     plans: Mapping[str, FilePlan], version: str, checksums: Mapping[str, Mapping[str, str]]
 ) -> str:
-    """Without a checksum, a function's choices apply to any version of it."""
     lines = ["featlog plan 1", f"gcc {version}"]
     for file, plan in plans.items():
         lines += ["", f"file {file}"]
         for name, choices in sorted(plan.items()):
             checksum = checksums.get(file, {}).get(name, ANY_VERSION)
             start = "all" if name == WHOLE_FILE else f"function {name} {checksum}"
-            lines += [f"  {start} {' '.join(choices)}"] * bool(choices)
+            if choices:
+                lines.append(f"  {start} {' '.join(choices)}")
     return "\n".join([*lines, ""])

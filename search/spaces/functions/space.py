@@ -3,7 +3,6 @@
 import random
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from featlog.extractor.project.flags import flag_pattern
 from featlog.learner.arrays import Floats
 
 from ...fragments import Settings
+from ...measuring.bench import Bench, UnusableProgramError
 from ...model import Model, model_for
 from ...objectives import DEFAULT_BUILDS, Configuration
 from ...outputs import check_folder, free_name
@@ -27,7 +27,6 @@ from ..base import (
     Outcome,
     Search,
     Space,
-    UnusableProgramError,
     built_file_by_file,
     outcome_of,
 )
@@ -37,9 +36,6 @@ from .building import SOURCE, Compiled, PlanBuilder, plugin_flags
 from .ordering import Ordering
 from .plan import from_words, plan_text
 from .stacking import Stacking
-
-if TYPE_CHECKING:
-    from ...measuring.bench import Bench
 
 FOR_FILES = (
     ("-fno-ipa-sra",),
@@ -51,7 +47,7 @@ FOR_FILES = (
     ("-fno-guess-branch-probability",),
     ("--param=logical-op-non-short-circuit=0",),
 )
-"""These act before or while GCC inlines, so they can't be chosen for one function."""
+"""These flags act before or while GCC inlines, so they can't be chosen for one function."""
 _LINK_TIME = flag_pattern("-flto")
 
 
@@ -68,9 +64,9 @@ class FunctionSpace(Space):
         return built_file_by_file(self.name, super().admitted(workload, notes), notes)
 
     def builder(self, workload: Workload) -> PlanBuilder:
-        return PlanBuilder(workload, self.lab.compiler, self.lab.sandbox, self.lab.cores)
+        return PlanBuilder(workload, self.lab)
 
-    def strategy(self, bench: "Bench", search: Search, *, with_features: bool = True) -> Stacking:
+    def strategy(self, bench: Bench, search: Search, *, with_features: bool = True) -> Stacking:
         assert isinstance(bench.builder, PlanBuilder)
         workload, model = bench.workload, search.model or model_for("size", None, self.name)
         ordering, chance = Ordering(model), random.Random(search.seed)
@@ -105,7 +101,7 @@ class FunctionSpace(Space):
         known |= {word for word in words if word.startswith("skip=")}
         return {x for x in known if setting_name(x) not in fixed and not workload.wishes.forbids(x)}
 
-    def handover(self, bench: "Bench", output: Path | None, paths: Sequence[str]) -> Handover:
+    def handover(self, bench: Bench, output: Path | None, paths: Sequence[str]) -> Handover:
         builder, workload = bench.builder, bench.workload
         assert isinstance(builder, PlanBuilder)
         folder = output or free_name(Path(workload.name).stem or "program", "", paths)
@@ -136,7 +132,6 @@ class FunctionSpace(Space):
 def _vectors(
     workload: Workload, model: Model, extraction: Extraction
 ) -> tuple[list[tuple[Path, int]], Floats]:
-    """The model's features, with the file and line of each function that has them."""
     catalog = model.recipe.catalog([])
     features = features_by_column(catalog)
     if not features.keys() >= set(model.recipe.columns):

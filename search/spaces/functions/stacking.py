@@ -13,7 +13,6 @@ from .plan import WHOLE_FILE, as_words
 
 Plan = dict[str, Configuration]
 Orders = Callable[[Unit, Compiled], Mapping[str, Sequence[Configuration]]]
-"""The trials of each function of a file."""
 
 # From this round on, every third changes what is inlined, which no single function decides.
 _FIRST_SHARED_ROUND = 8
@@ -71,9 +70,8 @@ class _File:
         self._sizes: dict[str, int] = {}
         self._queues: dict[str, Iterator[Configuration]] = {}
         self._idle: dict[str, set[str]] = defaultdict(set)
-        """The choices that have changed nothing for a function."""
         self._groups: dict[str, set[str]] = {}
-        """For each function whose choices are on trial, those whose sizes decide."""
+        """Maps each function whose choices are on trial to the functions whose sizes decide."""
         self._unflipped: list[str] = []
         self._round = 0
 
@@ -103,13 +101,10 @@ class _File:
             called = set[str]().union(*(each.callees for each in result.functions.values()))
             self._unflipped = sorted(called.intersection(result.functions))
         for name, group in self._groups.items():
+            change = sum(result.sizes.get(x, 0) - self._sizes.get(x, 0) for x in group)
             if name == WHOLE_FILE:
-                shared = result.total - sum(result.sizes.values())
-                before = self._reference.total - sum(self._reference.sizes.values())
-                change = shared - before
-            else:
-                change = 0
-            change += sum(result.sizes.get(x, 0) - self._sizes.get(x, 0) for x in group)
+                change += result.total - sum(result.sizes.values())
+                change -= self._reference.total - sum(self._reference.sizes.values())
             if change < 0:
                 self.plan[name] = self.trial[name]
                 self._sizes |= {each: result.sizes.get(each, 0) for each in group}
@@ -141,7 +136,6 @@ class _File:
         return is_any
 
     def _try_inlining(self) -> None:
-        """As many at once as change no function in common."""
         busy: set[str] = set()
         for name in list(self._unflipped):
             if busy.isdisjoint(group := self._inlined_into(name)):
@@ -150,14 +144,14 @@ class _File:
                 busy |= group
 
     def _inlined_into(self, name: str) -> set[str]:
-        """The function, its callers, and theirs as far as they have no code of their own."""
         assert self._reference
         found, through = {name}, [name]
         for callee in through:  # It grows.
             for caller, function in self._reference.functions.items():
                 if callee in function.callees and caller not in found:
                     found.add(caller)
-                    through += [caller] * (not self._sizes.get(caller))
+                    if not self._sizes.get(caller):
+                        through.append(caller)
         return found
 
 

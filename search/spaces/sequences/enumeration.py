@@ -15,13 +15,13 @@ from .words import SequenceSpace
 @dataclass(frozen=True)
 class Enumeration:
     sequences: list[Configuration]
-    """The first of the shortest that give each program, starting with the empty one."""
+    """Each program has the first of its shortest sequences, starting with the empty one."""
     successors: Integers
-    """Programs x words: what the word makes of the program. Those of full length have no row."""
+    """Holds programs x words: what each word makes of each program short of the full length."""
 
 
 def enumerate_space(files: Sequence[Version], space: SequenceSpace) -> Enumeration:
-    """Breadth first, so a greater length gives the same programs and more."""
+    """Searches breadth first, so a greater length gives the same programs and more."""
     programs, sequences = [tuple(files)], list[Configuration]([()])
     numbers = {programs[0]: 0}
     successors = []

@@ -21,10 +21,8 @@ class Handover:
     workload: Workload
     builder: StagedBuilder
     targets: tuple[Path, ...]
-    """One for each unit."""
 
     def write(self, sequence: Configuration, seconds: float, notes: list[str]) -> list[str]:
-        """Gives the files' names."""
         names = list(map(str, self.targets))
         notes.append(f"wrote {a_few(names)}")
         for unit, target in zip(self.workload.units, self.targets, strict=True):
@@ -36,7 +34,6 @@ class Handover:
         return names
 
     def trimmed(self, sequence: Configuration) -> Configuration:
-        """Without the steps that are known to change nothing."""
         program = self.builder.identify(sequence)
         for place in reversed(range(len(sequence))):
             shorter = sequence[:place] + sequence[place + 1 :]
@@ -48,7 +45,7 @@ class Handover:
 def plan_handover(
     workload: Workload, builder: StagedBuilder, output: Path | None, paths: Sequence[str]
 ) -> Handover:
-    """`output` is a file for a program of one file, and else a folder. It is checked here."""
+    """Checks `output`, which is a file for a program of one file, and otherwise a folder."""
     sources = [unit.source for unit in workload.units]
     root = Path(os.path.commonpath([source.parent for source in sources]))
     if len(sources) == 1:

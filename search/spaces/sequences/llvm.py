@@ -26,7 +26,6 @@ class Llvm:
     llc: str
     version: str
     passes: tuple[str, ...]
-    """Those of the space that this version has."""
 
 
 def find_llvm(sandbox: Sandbox) -> Llvm:
@@ -53,7 +52,7 @@ def find_llvm(sandbox: Sandbox) -> Llvm:
 
 
 def without_comments(ir: bytes) -> bytes:
-    """They name the input file, and list blocks in an order that differs between equal modules."""
+    """Drops the comments, which name the input file and list blocks in a varying order."""
     return _COMMENT.sub(b"", ir)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 DEFAULT = "default"
-"""The whole pipeline of the level."""
 
 # `attributor` is left out: in LLVM 14 it changes what small, well-defined programs print.
 _BY_ADAPTOR = {
@@ -53,7 +52,8 @@ PASSES: Mapping[str, str] = dict(
 
 
 def opt_arguments(sequence: Sequence[str], level: str, is_optimised: bool = True) -> list[str]:
-    """For IR that has been through the level's pipeline, or else is fresh from the front end."""
+    """`is_optimised` says that the IR has been through the level's pipeline already."""
     passes = [*(() if is_optimised else _PRELUDE), *(PASSES[word] for word in sequence)]
     pipeline = ",".join(passes).replace("LEVEL", level.lstrip("-")) or "verify"
-    return [f"-passes={pipeline}", *[_UNROLL_LIMIT] * ("loop-unroll" in sequence)]
+    limits = [_UNROLL_LIMIT] if "loop-unroll" in sequence else []
+    return [f"-passes={pipeline}", *limits]

@@ -1,15 +1,16 @@
-"""What the two spaces of sequences have in common."""
+"""Has the base class of the spaces `source` and `passes`, whose configurations are sequences."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project.languages import LLVM_IR
 
+from ...measuring.bench import Bench, UnusableProgramError
 from ...objectives import DEFAULT_BUILDS, Configuration
 from ...strategies import RandomSearch, Strategy
 from ...vectors import is_missing
@@ -21,7 +22,6 @@ from ..base import (
     Samples,
     Search,
     Space,
-    UnusableProgramError,
     built_file_by_file,
     unguided,
 )
@@ -29,9 +29,6 @@ from .advice import SequenceAdvice
 from .handover import plan_handover
 from .staged import StagedBuilder
 from .words import SequenceSpace
-
-if TYPE_CHECKING:
-    from ...measuring.bench import Bench
 
 
 class Sequences(Space):
@@ -50,7 +47,7 @@ class Sequences(Space):
             raise UnusableProgramError(f"only flags can be tuned for {' or '.join(others)}")
         return built_file_by_file(self.name, workload, notes)
 
-    def strategy(self, bench: "Bench", search: Search) -> Strategy:
+    def strategy(self, bench: Bench, search: Search) -> Strategy:
         assert isinstance(bench.builder, StagedBuilder)
         model, extraction, vector = search.model, search.extraction, None
         if model:
@@ -66,7 +63,7 @@ class Sequences(Space):
             return advice.search(bench.builder.identify, search.seed)
         return unguided(self.words, search, model, vector)
 
-    def handover(self, bench: "Bench", output: Path | None, paths: Sequence[str]) -> Handover:
+    def handover(self, bench: Bench, output: Path | None, paths: Sequence[str]) -> Handover:
         assert isinstance(bench.builder, StagedBuilder)
         files = plan_handover(bench.workload, bench.builder, output, paths)
 
@@ -94,5 +91,4 @@ class Sequences(Space):
 
 
 def random_sequences(words: SequenceSpace, count: int, seed: int) -> list[Configuration]:
-    """A larger count gives the same sequences and more, so that a log can grow."""
     return list(islice(iter(RandomSearch(words, seed=seed).ask, None), count))

@@ -6,45 +6,33 @@ import threading
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from concurrent.futures import Executor
 from pathlib import Path
 
 from featlog.extractor.project import Unit
-from featlog.extractor.toolchain.compiler import Compiler
 
 from ...measuring.building import Builder
-from ...measuring.sandbox import Sandbox
+from ...measuring.equipment import Equipment
 from ...objectives import DEFAULT_BUILDS, Configuration
 from ...workload import Workload
 
 
 class StagedBuilder(Builder, ABC):
     suffix: str
-    """Of the texts."""
 
-    def __init__(
-        self,
-        workload: Workload,
-        compiler: Compiler,
-        sandbox: Sandbox,
-        cores: Executor,
-        objective: str,
-    ) -> None:
-        super().__init__(workload, compiler, sandbox, cores)
-        self._objective, self._level = objective, DEFAULT_BUILDS[objective]
-        self._kept = sandbox.new_folder()
+    def __init__(self, workload: Workload, lab: Equipment) -> None:
+        super().__init__(workload, lab)
+        self._objective, self._level = lab.objective, DEFAULT_BUILDS[lab.objective]
+        self._kept = lab.sandbox.new_folder()
         self._locks: dict[Hashable, threading.Lock] = defaultdict(threading.Lock)
 
     @abstractmethod
-    def text(self, unit: Unit, sequence: Sequence[str], seconds: float) -> bytes:
-        """What the sequence makes of the unit."""
+    def text(self, unit: Unit, sequence: Sequence[str], seconds: float) -> bytes: ...
 
     def identify(self, sequence: Configuration) -> Hashable:
-        """Equal for sequences that are known, without a build, to make the same program."""
+        """Gives equal values for sequences that are known to make the same program."""
         return sequence
 
     def advice(self, sequence: Configuration) -> Iterator[str]:
-        """What to know of the texts that are handed over."""
         yield from ()
 
     @abstractmethod

@@ -52,7 +52,6 @@ class Steps:
         self._odds = (1 - _NOVELTY) * own + _NOVELTY * own.sum(axis=0) / own.sum()
 
     def promising(self, tries: Sequence[tuple[float, Configuration]]) -> Iterator[Configuration]:
-        """By their expected improvement, and only those that have any. `tries` is best first."""
         gains, parents = zip((0.0, ()), *tries[:_MOST_PARENTS], strict=True)
         improvements = np.maximum(np.array(gains)[:, None] + self._changes - max(gains), 0)
         promises = improvements @ self._odds.T

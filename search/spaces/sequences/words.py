@@ -1,4 +1,4 @@
-"""The two spaces of sequences."""
+"""Lists the words that sequences are made of: source transformations, or LLVM's passes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from .passes import PASSES
 
 @dataclass(frozen=True)
 class SequenceSpace:
-    """Sequences of up to `length` words. Those that are drawn at random have the full length."""
+    """Holds the sequences of up to `length` words. Random ones have the full length."""
 
     name: str
     words: tuple[str, ...]
@@ -38,7 +38,6 @@ class SequenceSpace:
         return genes
 
     def counts(self, sequences: Sequence[Configuration]) -> Floats:
-        """Sequences x words."""
         is_word = self.encode(sequences)[:, :, None] == np.arange(len(self.words))
         counts: Floats = is_word.sum(axis=1, dtype=float)
         return counts
@@ -48,7 +47,6 @@ class SequenceSpace:
         return learn(self.encode(good), len(self.words), self.length)
 
     def usable(self, sequences: Sequence[Configuration], notes: list[str]) -> list[Configuration]:
-        """Those of a model or a log, without what is not in this space."""
         if unknown := sorted({word for each in sequences for word in each} - set(self.words)):
             notes.append(f"dropped what is not in the space `{self.name}`: {a_few(unknown)}")
         kept = [tuple(word for word in each if word in self._numbers) for each in sequences]

@@ -197,7 +197,7 @@ class ExpressionReader:
         return is_plain and not self._named(node)
 
     def _opaque(self, node: Any, text: str) -> Expr:
-        """Anything may happen in it, except to the scalars that it plainly only reads."""
+        """An opaque expression may do anything, except to scalars that it plainly only reads."""
         named = self._named(node)
         escaping = [variable for variable in named if variable.type.kind not in SCALAR]
         for part in descendants(node):
@@ -213,7 +213,6 @@ class ExpressionReader:
         return Expr("opaque", of, text, tuple(map(name, named)))
 
     def _named(self, root: Any) -> list[Variable]:
-        """The variables from outside that a subtree mentions."""
         symbols, parts = self._meanings.symbols, list(descendants(root))
         own = {symbols.get(part) for part in parts if isinstance(part, c_ast.Decl)}
         found = []

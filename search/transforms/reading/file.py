@@ -47,11 +47,11 @@ class Function:
     line: int
     start: int
     end: int
-    """Of the body in the source, braces included."""
+    """The extent is that of the body in the source, braces included."""
     body: Block
     indent: str
     last_line: int | None
-    """What `__LINE__` must be at the closing brace, if anything later uses it."""
+    """If later code uses `__LINE__`, it must have this value at the closing brace."""
     build: Builder
 
 
@@ -68,7 +68,6 @@ class File:
     functions: Sequence[Function]
     unread: Sequence[Unread]
     words: frozenset[str]
-    """Every name in use, which a new variable must avoid."""
 
     @cached_property
     def line_end(self) -> str:
@@ -184,7 +183,6 @@ class _FileReader:
                 yield Unread(definition.name, line, cause)
 
     def _untraceable(self, truth: Outline) -> set[int] | None:
-        """The functions that the markers changed. None if they changed anything else."""
         outline, found = self._outline, set()
         if len(truth.items) != len(outline.items):
             return None
@@ -198,7 +196,7 @@ class _FileReader:
         return found
 
     def _piece_at(self, offset: int) -> int:
-        """-1 for what comes from another file."""
+        """Gives the index of the piece at an offset, or -1 for text from another file."""
         index = bisect_left(self._ends, offset + 1)
         is_inside = index < len(self._ends) and self._pieces[index].expansion_start <= offset
         return index if is_inside else -1
@@ -239,14 +237,12 @@ class _FileReader:
         return Function(definition.name, line, *extent, body, spelling.indent, last_line, build)
 
     def _size(self, piece: Piece) -> int:
-        """In the parser's tokens."""
         text = self._text[piece.expansion_start : piece.expansion_end]
         if not piece.is_macro:
             return int("__extension__" not in text.split())
         return len(tokenize(text, "", 0, self._target.dialect).items) - 3
 
     def _line_at(self, offset: int) -> int:
-        """In the source, whatever `#line` says."""
         return bisect_left(self._line_ends, offset) + 1
 
     def _line_of(self, piece: Piece) -> int:
@@ -258,14 +254,13 @@ def _whole(outline: Outline, item: Item) -> str:
 
 
 def _tokens(text: str) -> list[str]:
-    """Without the insides of strings, since `__TIME__` moves on."""
+    """Splits text into tokens, without the insides of strings, since `__TIME__` moves on."""
     return [
         word[-1] if word[-1] == '"' else word for word in TOKEN.findall(_DIRECTIVE.sub("", text))
     ]
 
 
 def _record_names(latest_first: Iterable[tuple[str, Symbol]]) -> dict[Record, str]:
-    """The earliest name of each."""
     names: dict[Record, str] = {}
     for name, symbol in latest_first:
         of = symbol.type

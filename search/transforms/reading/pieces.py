@@ -39,8 +39,6 @@ _DYNAMIC = ("__LINE__", "__COUNTER__", "__FILE__", "__FILE_NAME__", "__DATE__", 
 
 @dataclass(slots=True)
 class Piece:
-    """A token or a whole macro call."""
-
     start: int
     end: int
     is_macro: bool
@@ -49,8 +47,6 @@ class Piece:
 
 
 class Macros:
-    """Every macro that the unit ever defines, from the output of `-dD`."""
-
     def __init__(self, definitions: str) -> None:
         self.plain: set[str] = set()
         self.with_arguments: set[str] = set()
@@ -79,7 +75,6 @@ class Macros:
         self.counter_users = self._using("__COUNTER__")
 
     def is_defined_in(self, name: str, start: int, end: int) -> bool:
-        """Anywhere between two offsets of the text that the definitions came from."""
         changes = self._changes.get(name, [])
         before = [is_defined for at, is_defined in changes if at < start]
         return any(before[-1:]) or any(start <= at < end for at, _ in changes)
@@ -94,7 +89,7 @@ class Macros:
 
 
 def evened(written: str) -> str:
-    """The same C at the same offsets, with no line ending in CR alone or inside a token."""
+    """Gives the same C at the same offsets, with no line ending in a lone CR or inside a token."""
     text = _LONE_RETURN.sub("\n", written)
     return _SPLIT_TOKEN.sub(r"\2\4\1\3", text)
 
@@ -102,7 +97,6 @@ def evened(written: str) -> str:
 def expand(
     source: str, macros: Macros, unit: Unit, compiler: Compiler, flags: Sequence[str]
 ) -> tuple[str, list[Piece]]:
-    """The preprocessed text, and in order the pieces that are not switched off."""
     pieces = list(_pieces(source, macros))
     parts, at = [line_marker(unit.source)], int(source.startswith("\ufeff"))
     for number, piece in enumerate(pieces):

@@ -22,8 +22,6 @@ def _recorded(rule: str) -> Callable[..., Any]:
 
 
 class SpanParser(GnuParser):
-    """Answers for the latest top-level declaration."""
-
     _parse_compound_statement = _recorded("_parse_compound_statement")
     _parse_declarator = _recorded("_parse_declarator")
     _parse_initializer = _recorded("_parse_initializer")
@@ -38,7 +36,6 @@ class SpanParser(GnuParser):
         self._spans: dict[Any, Span] = {}
         self._statement_spans: dict[Any, Span] = {}
         self.siblings: dict[Any, list[Any]] = {}
-        """All the declarators of the declaration that each belongs to."""
         self.words = [token.value for token in tokens.items]
         self.closing: dict[int, int] = {}
         opened = []
@@ -50,7 +47,7 @@ class SpanParser(GnuParser):
         return super().parse_item(tokens)
 
     def span(self, node: Any) -> Span:
-        """An expression's includes its parentheses, and a declarator's is only its own."""
+        """An expression's span includes its parentheses, and a declarator's is only its own."""
         if node not in self._spans:
             self._spans[node] = self._derived(node)
         return self._spans[node]
@@ -59,7 +56,6 @@ class SpanParser(GnuParser):
         return self._statement_spans.get(node) or self._spans[node]
 
     def _derived(self, node: Any) -> Span:
-        """For the nodes that the parser builds in a loop."""
         children = list(node)
         start, end = self.span(children[0])
         if isinstance(node, c_ast.ArrayRef | c_ast.FuncCall):

@@ -19,8 +19,6 @@ _WORD = re.compile(WORD)
 
 
 class Spelling:
-    """For one function's body, whose first token is number `first` of `words`."""
-
     def __init__(
         self,
         source: str,
@@ -55,7 +53,6 @@ class Spelling:
         return is_one and self._pieces[owner].is_macro
 
     def is_macro_statement(self, span: Span) -> bool:
-        """Also `TRACE(x);` where that expands to nothing."""
         start, end = span
         if end - start == 1 and self._is_whole(span):
             return self._first_piece(start) < self._owners[start] or self.is_macro_call(span)
@@ -63,7 +60,6 @@ class Spelling:
         return self.is_macro_call(span) or (ends_plainly and self.is_macro_call((start, end - 1)))
 
     def text(self, span: Span) -> str:
-        """Macro calls that lie partly outside the span are expanded."""
         at, end = span
         parts: list[str] = []
         previous = -2
@@ -80,7 +76,6 @@ class Spelling:
         return "".join(parts).strip().replace("\r\n", "\n")
 
     def take_directives(self, token: int) -> str | None:
-        """The directives just before a token, with the code that they switch off."""
         piece = self._first_piece(token)
         if piece not in self._unplaced or self._owners[token - 1] == self._owners[token]:
             return None
@@ -93,7 +88,7 @@ class Spelling:
             raise Refusal("a preprocessor directive stands in the middle of a statement")
 
     def origin(self, span: Span, is_last: bool = False) -> Origin:
-        """Of a statement. The last of a block keeps the comments below it too."""
+        """Gives a statement's origin. The last one of a block keeps the comments below it too."""
         start, end = span
         first, last = self._first_piece(start), self._owners[end - 1]
         offset = self._pieces[first].start
@@ -111,7 +106,6 @@ class Spelling:
         return Origin(line, _comments(above, margin), _dedented(after, margin).rstrip(), text)
 
     def _trailing(self, token: int, gap: str) -> str:
-        """The comment before a token that belongs to the previous statement."""
         return _match(_TRAILING, gap) if self._words[token - 1] in (";", "}") else ""
 
     def _check(self, first: int, macros: Macros, is_defined: Callable[[str], bool]) -> None:
@@ -134,11 +128,9 @@ class Spelling:
         return owners[start - 1] != owners[start] and owners[end - 1] != owners[end]
 
     def _first_piece(self, start: int) -> int:
-        """With the macros before it that expand to nothing."""
         return min(self._owners[start - 1] + 1, self._owners[start])
 
     def _gap(self, piece: int) -> str:
-        """The spaces and comments before a piece."""
         if not 0 < piece < len(self._pieces):
             return ""
         return self._source[self._pieces[piece - 1].end : self._pieces[piece].start]

@@ -98,7 +98,6 @@ class FunctionReader(ExpressionReader):
         return replace(statement, origin=origin)
 
     def _is_kept_as_text(self, node: Any) -> bool:
-        """Whether it is neither code nor a variable's definition."""
         if not isinstance(node, c_ast.Decl):
             return isinstance(node, _KEPT_AS_TEXT)
         symbol = self._meanings.symbols.get(node)
@@ -199,7 +198,6 @@ class FunctionReader(ExpressionReader):
 
 
 def _flattened(items: Any) -> Iterator[Any]:
-    """With labels beside the statements that they mark."""
     for item in items:
         yield item
         if isinstance(item, _LABELS):
@@ -207,7 +205,6 @@ def _flattened(items: Any) -> Iterator[Any]:
 
 
 def _without_last_comment(statement: Stmt) -> Stmt:
-    """A comment after `if (c) x;` would otherwise belong to both statements."""
     part = "otherwise" if statement.otherwise else "body"
     *rest, last = getattr(statement, part)
     return statement.changed(

@@ -17,14 +17,15 @@ class Effects(NamedTuple):
     writes: frozenset[Place] = frozenset()
     mentions: frozenset[Variable] = frozenset()
     pinned: frozenset[Variable] = frozenset()
-    """Named inside a macro or other text that can't be rewritten."""
+    """Variables are pinned if they are named in a macro or other text that can't be rewritten."""
     declares: frozenset[Variable] = frozenset()
     traits: frozenset[str] = frozenset()
-    """Any of "observable" (a call or a volatile access), "opaque", "loop", "endless", "static",
-    "label", "directive", and the jumps and cases that belong to something outside."""
+    """A trait is "observable" (a call or a volatile access), "opaque", "loop", "endless",
+    "static", "label", "directive", or a jump or case that belongs to something outside.
+    """
     size: int = 0
     samples: tuple[Place, ...] = ()
-    """Of many writes, one of each kind."""
+    """If there are many writes, this holds one of each kind."""
 
     def has(self, *traits: str) -> bool:
         return not self.traits.isdisjoint(traits)
@@ -35,7 +36,6 @@ class Effects(NamedTuple):
 
     @property
     def can_be_entered(self) -> bool:
-        """By a jump into its middle."""
         return self.has("label", "case")
 
     @property
@@ -66,7 +66,7 @@ def may_overlap(written: Place, read: Place) -> bool:
 
 
 def kind_of(place: Place) -> tuple[bool, ...]:
-    """All that `may_overlap` asks of a written place that is not the one read."""
+    """Gives all that `may_overlap` asks of a written place that is not the one read."""
     if isinstance(place, Variable):
         return (place.is_exposed,)
     return place == ANYWHERE, _is_restricted(place)
@@ -96,12 +96,11 @@ def effects(node: Expr | Stmt) -> Effects:
 
 
 def early_effects(expr: Expr) -> Effects:
-    """All that may happen before the last operand has been evaluated."""
+    """Gives all that may happen before the last operand has been evaluated."""
     return effects_of(expr.operands) if expr.kind in ("assign", "call") else effects(expr)
 
 
 def place_of(expr: Expr) -> Place:
-    """The object that an lvalue lies in."""
     if expr.variable:
         return expr.variable
     if expr.kind == "member" and expr.text[0] == ".":

@@ -13,12 +13,12 @@ Identity = tuple[str, frozenset[Variable]]
 
 @memoised
 def identity(expr: Expr) -> Identity:
-    """Equal for expressions that compute the same from the same variables."""
+    """Expressions have equal identities if they compute the same from the same variables."""
     return code(expr), effects(expr).mentions
 
 
 def is_computation(expr: Expr) -> bool:
-    """Whether it is pure, and does work that keeping its value in a variable would save."""
+    """Tells whether an expression is pure, and does work that a variable could save."""
     if not effects(expr).is_pure or not effects(expr).reads or expr.kind in ("name", "comma"):
         return False
     if expr.type.kind == "array":  # A row. A member could be less aligned than its type.
@@ -38,13 +38,12 @@ def is_invariant(expr: Expr, region: Stmt) -> bool:
 
 
 def is_steady(part: Expr, whole: Expr) -> bool:
-    """Whether `part` has the value that it would have just before `whole`."""
     return not early_effects(whole).clobbers(effects(part))
 
 
 @memoised
 def may_fail(expr: Expr) -> bool:
-    """Whether some values of its variables make a pure expression trap or undefined."""
+    """Tells whether some values of its variables make a pure expression trap or undefined."""
     if expr.value is not None or expr.kind == "constant":
         return False
     return _operator_may_fail(expr) or any(may_fail(operand) for operand in expr.operands)
@@ -76,7 +75,7 @@ def _operator_may_fail(expr: Expr) -> bool:
 
 
 def always_evaluated(expr: Expr) -> Iterator[Expr]:
-    """The values that `expr` is sure to compute before anything can be observed."""
+    """Gives the values that `expr` is sure to compute before anything can be observed."""
     if not early_effects(expr).has("observable"):
         yield from _unconditional(expr, is_value=True)
 
@@ -91,7 +90,6 @@ def _unconditional(expr: Expr, is_value: bool) -> Iterator[Expr]:
 
 
 def leading_expression(statement: Stmt) -> Expr | None:
-    """What a statement evaluates once, before all else."""
     variable = statement.variable
     if statement.kind in LOOPS or (variable and (variable.storage == "static" or statement.step)):
         return None
@@ -99,7 +97,6 @@ def leading_expression(statement: Stmt) -> Expr | None:
 
 
 def maybe_uninitialised(body: Block) -> set[Variable]:
-    """The locals that are read where they have not surely been given a value."""
     doubtful: set[Variable] = set()
     declared = frozenset(each for each in effects_of(body).declares if each.storage != "static")
     has_goto = effects_of(body).has("label")

@@ -18,15 +18,17 @@ class Lookahead:
         self._examples: dict[object, list[Place]] = defaultdict(list)
         for position, statement in enumerate(body):
             found = effects(statement)
-            self._entries += [position] * found.can_be_entered
+            if found.can_be_entered:
+                self._entries.append(position)
             for place in found.writes:
                 examples = self._examples[kind_of(place)]
-                examples += [place] * (len(examples) < 2 and place not in examples)
+                if len(examples) < 2 and place not in examples:
+                    examples.append(place)
                 self._by_place[place].append(position)
                 self._by_kind[kind_of(place)].append(position)
 
     def first_threat(self, expr: Expr, after: int) -> int:
-        """The next statement that may change its value or be jumped into; else the block's end."""
+        """Finds the next statement that may change `expr` or be jumped into, or the end."""
         nexts = (
             positions[at]
             for positions in self._threats(expr)

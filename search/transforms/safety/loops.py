@@ -11,34 +11,34 @@ from .effects import effects, effects_of
 from .evaluation import always_evaluated, leading_expression
 
 LARGEST_COPY = 600
-"""In tree nodes. It keeps a sequence of copying transformations from exploding."""
+"""This limit, in tree nodes, keeps a sequence of copying transformations from exploding."""
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
 
 
 class Refusal(Exception):
-    """Why a transformation leaves a place alone."""
+    pass
 
 
 @dataclass(frozen=True)
 class Counted:
-    """`for (counter = start; counter relation bound; counter += stride)`, and nothing else
-    changes the counter or the bound."""
+    """A counted loop is `for (counter = start; counter relation bound; counter += stride)`.
+
+    Nothing else changes its counter or its bound.
+    """
 
     counter: Variable
     start: Expr | None
-    """Pure, and of the counter's type. None if the header does not simply set the counter."""
+    """The start is pure and of the counter's type, or None if the header does not simply set it."""
     relation: str
     bound: Expr
     stride: int
     is_declared: bool
-    """Whether the counter dies with the loop."""
     is_same_type: bool
-    """Whether the test compares in the counter's own type."""
 
     @property
     def trips(self) -> int | None:
-        """If it is constant, and the counter never wraps."""
+        """Gives the trip count, if it is constant and the counter never wraps."""
         if self.start is None or self.start.value is None or self.bound.value is None:
             return None
         first, bound, of = self.start.value, self.bound.value, self.counter.type
@@ -70,7 +70,7 @@ def require_copyable(statement: Stmt) -> None:
 
 
 def is_loop(statement: Stmt) -> bool:
-    """`do ... while (0)` is not."""
+    """`do ... while (0)` does not count as a loop."""
     is_once = statement.kind == "do" and statement.expr is not None and statement.expr.value == 0
     return statement.kind in LOOPS and not is_once
 
@@ -107,12 +107,10 @@ def counted_or_none(loop: Stmt, build: Builder) -> Counted | None:
 
 
 def entry_test(count: Counted, build: Builder) -> Expr:
-    """Whether the body runs at all, if it is evaluated before the loop."""
     return build.binary(count.relation, count.start or name(count.counter), count.bound)
 
 
 def surely_evaluated(block: Block, build: Builder) -> Iterator[Expr]:
-    """The values that a block computes before it can jump away or be observed."""
     for statement in block:
         if effects(statement).can_be_entered:
             return
@@ -162,7 +160,6 @@ def _test(test: Expr, counter: Variable) -> tuple[str, Expr]:
 
 
 def _as_order(start: Expr | None, bound: Expr, stride: int) -> str:
-    """What `!=` amounts to, if the counter is known to land on the bound."""
     if start and start.value is not None and bound.value is not None:
         steps, left_over = divmod(bound.value - start.value, stride)
         if steps >= 0 and not left_over and start.type.wrap(bound.value) == bound.value:

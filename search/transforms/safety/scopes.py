@@ -7,7 +7,7 @@ from .effects import effects, effects_of
 
 
 def captured_name(body: Block) -> str | None:
-    """A name that another declaration hides, or that is used outside its scope."""
+    """Gives a name that another declaration hides, or that is used outside its scope."""
     declared = effects_of(body).declares
 
     def label(variable: Variable) -> str | int:

@@ -1,0 +1,33 @@
+"""The equipment of one command, with the space that it searches."""
+
+from collections.abc import Sequence
+from importlib import import_module
+
+from featlog.extractor.toolchain.compiler import Compiler
+
+from .measuring.equipment import Equipment
+from .objectives import DEFAULT_TIMEOUT, check_objective
+from .spaces.base import Space
+
+# Only the chosen space is imported, since each loads libraries of its own.
+_SPACES = {
+    "flags": (".spaces.flags.space", "FlagSpace"),
+    "functions": (".spaces.functions.space", "FunctionSpace"),
+    "source": (".spaces.source", "SourceSpace"),
+    "passes": (".spaces.passes", "PassSpace"),
+}
+
+
+class Lab(Equipment):
+    def __init__(
+        self,
+        compiler: Compiler,
+        objective: str,
+        emulator: Sequence[str] = (),
+        jobs: int | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        space: str = "flags",
+    ) -> None:
+        super().__init__(compiler, check_objective(objective, space), emulator, jobs, timeout)
+        module, name = _SPACES[space]
+        self.space: Space = getattr(import_module(module, __package__), name)(self)
