@@ -1,4 +1,4 @@
-"""Datalog with Soufflé's syntax and meaning: loading, checking and evaluating rules."""
+"""Loads, checks and evaluates Datalog with Soufflé's syntax and meaning."""
 
 from .engines.limits import Limits
 from .errors import DatalogError, EvaluationError, Location, RuleError

@@ -1,4 +1,4 @@
-"""The small language that checked rules are reduced to, and that the engines compile.
+"""Defines the small language that checked rules are reduced to, and that the engines compile.
 
 A clause has one head and a list of steps, ordered so that each finds its inputs bound.
 

@@ -1,4 +1,4 @@
-"""Tuples as lines of text, the way Soufflé reads and writes them."""
+"""Reads and writes tuples as lines of text, the way Soufflé does."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -56,7 +56,7 @@ def _plain_value(text: str, column: Column) -> Value:
 
 
 def read_at_once(data: bytes, relation: Relation, style: FileFormat) -> pyarrow.Table | None:
-    """With Arrow's reader. None for a file that it might read otherwise, or finds wrong."""
+    """Uses Arrow's reader, or gives None for a file that it might misread or finds wrong."""
     from pyarrow import compute, csv
 
     primitives = [column.primitive for column in relation.columns]
@@ -98,7 +98,7 @@ def parse_value(text: str, primitive: str, column: str) -> Value:
 
 
 def _records(text: str, style: FileFormat) -> Iterator[tuple[int, str]]:
-    """Each record with the number of its first line. A quoted field may span lines."""
+    """Gives each record with the number of its first line. A quoted field may span lines."""
     lines = enumerate(text.removesuffix("\n").split("\n") if text else (), start=1)
     if style.headers:
         next(lines, None)
@@ -150,7 +150,7 @@ def header(relation: Relation, style: FileFormat) -> str:
 
 
 def as_written(rows: Iterable[Row], relation: Relation, style: FileFormat) -> Iterable[Row]:
-    """With records as Soufflé writes them: their symbols have no quotes, except under RFC 4180."""
+    """Spells records as Soufflé does: their symbols have no quotes, except under RFC 4180."""
     places = {k for k, column in enumerate(relation.columns) if column.primitive == RECORD}
     records = Records()
 

@@ -1,4 +1,4 @@
-"""A digest of the rules behind some relations, whatever their layout."""
+"""Hashes the rules behind some relations, whatever their layout."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Places in rule files, and the errors that point at them."""
+"""Defines places in rule files, and the errors that point at them."""
 
 import hashlib
 from collections.abc import Iterable, Sequence

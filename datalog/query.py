@@ -1,4 +1,4 @@
-"""One-off queries: a rule body, answered as a relation of its variables."""
+"""Answers a rule body as a relation of its variables."""
 
 from pathlib import Path
 

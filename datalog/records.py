@@ -1,4 +1,4 @@
-"""Records and the values of algebraic data types, and their texts.
+"""Makes, reads and spells records and the values of algebraic data types.
 
 In a table a record is text in which symbols have quotes: `[1, "a", nil]` or `$Leaf("a")`.
 """

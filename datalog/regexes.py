@@ -1,4 +1,4 @@
-"""Regular expressions as Soufflé has them: those of C++'s `std::regex`, on bytes.
+"""Matches regular expressions as Soufflé does, which uses C++'s `std::regex` on bytes.
 
 Each is rewritten with every set of bytes spelt out, which RE2 and Python then read alike.
 """

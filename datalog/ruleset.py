@@ -1,4 +1,4 @@
-"""Checked rules, and what can be asked of them without evaluating them."""
+"""Loads checked rules, and answers what can be asked of them without evaluating them."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""What a rule set declares: types, relations and their columns."""
+"""Describes what a rule set declares: types, relations and their columns."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""A folder of entries under a size cap, which any number of runs can use at once.
+"""Keeps a folder of entries under a size cap, which any number of runs can use at once.
 
 An entry appears by a rename and carries a checksum, so a reader gets all of it or nothing.
 """

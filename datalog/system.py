@@ -1,4 +1,4 @@
-"""Files that appear whole, and processes that do not outlive their use. All layers use these."""
+"""Writes files that appear whole, and runs processes that do not outlive their use."""
 
 import os
 import subprocess

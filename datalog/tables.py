@@ -1,4 +1,4 @@
-"""Arrow tables of tuples: making them, reading them and checking them.
+"""Makes, reads and checks Arrow tables of tuples.
 
 Arrays are made from buffers, because Arrow's own converters import pandas, which is slow.
 """

@@ -1,4 +1,4 @@
-"""Models and their evaluation, on arrays. Knows nothing of compilers."""
+"""Fits and evaluates models on arrays, and knows nothing of compilers."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""The array types of the learners, and what makes a caller's table fit for them."""
+"""Names the learners' array types, and converts a caller's table to them."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What the learners share: each only says how much a training program counts for a new one."""
+"""Defines the learners' base class. Each learner only weighs the training programs."""
 
 from abc import ABC, abstractmethod
 from typing import Self

@@ -1,4 +1,4 @@
-"""What a fitted `Recommender` says of new programs. It needs only NumPy, which is quick to load.
+"""Applies a fitted `Recommender` to new programs, with only NumPy, which is quick to load.
 
 Each regression is given as the weights that it puts on the training programs, so these can be put
 on any quantity of those programs.

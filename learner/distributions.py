@@ -1,4 +1,4 @@
-"""Where a program's good configurations lie: the IID and Markov models of Agakov et al.
+"""Models where good configurations lie, with the IID and Markov models of Agakov et al.
 
 A configuration is a row of genes, each the number of a word. Short sequences end in `ABSENT`.
 """

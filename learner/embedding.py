@@ -1,4 +1,4 @@
-"""A linear map from counts to short vectors, whose cosines say how alike two rows are."""
+"""Maps counts linearly to short vectors, whose cosines say how alike two rows are."""
 
 from typing import Any, NamedTuple
 

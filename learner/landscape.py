@@ -1,4 +1,4 @@
-"""A map of a table's rows, those that stand alone, and those that come in pairs."""
+"""Maps a table's rows, and finds those that stand alone and those that come in pairs."""
 
 from typing import NamedTuple
 

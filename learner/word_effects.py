@@ -1,4 +1,4 @@
-"""What each word of a sequence is worth to one program, learnt from others and from its results."""
+"""Learns what each word of a sequence is worth to one program, from others and its results."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Joins, products and sums of integer columns, which refuse to grow past a limit."""
+"""Joins, multiplies and sums integer columns, and refuses to grow past a limit."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Patterns: small connected graphs of variables, each with one form up to renaming."""
+"""Defines patterns: small connected graphs of variables, with one form up to renaming."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The settings of the searches. Each field is an option of its command, with the same name."""
+"""Holds the settings of `mine` and `generate`. Each field is an option of the same name."""
 
 from dataclasses import asdict, dataclass
 from numbers import Integral

@@ -1,4 +1,4 @@
-"""The pieces of text that written rule files are made of."""
+"""Spells the pieces of text that written rule files are made of."""
 
 import hashlib
 import re

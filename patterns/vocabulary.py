@@ -1,4 +1,4 @@
-"""The relations that generation starts from, and their tuples as arrays."""
+"""Chooses the relations that generation starts from, and reads their tuples as arrays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,1 +1,1 @@
-"""Searching for good builds, and the log of what was tried."""
+"""Searches for good builds, and logs what was tried."""

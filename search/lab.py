@@ -1,4 +1,4 @@
-"""The equipment of one command, with the space that it searches."""
+"""Puts together the equipment of one command and the space that it searches."""
 
 from collections.abc import Sequence
 from importlib import import_module

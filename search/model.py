@@ -1,4 +1,4 @@
-"""A stored model: the vectors of training programs, and what each configuration gained on them.
+"""Stores a model: the training programs' vectors, and what each configuration gained on them.
 
 It holds no fitted learner, so it needs no pickle and suits any version of scikit-learn.
 """

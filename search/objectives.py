@@ -1,4 +1,4 @@
-"""What can be minimised, and the builds that everything is compared with."""
+"""Lists what can be minimised, and the builds that everything is compared with."""
 
 from collections.abc import Mapping
 

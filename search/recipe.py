@@ -1,4 +1,4 @@
-"""Which features a model has, and how it finds the rules for them wherever it is."""
+"""Records which features a model has, and finds their rules wherever the model is."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""How a model or a log names other files, so that the folder which holds them all can move."""
+"""Names other files in a model or a log, so that the folder which holds them all can move."""
 
 import os
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Random search and the genetic algorithm, over any space. A distribution focuses them."""
+"""Runs random search and the genetic algorithm over any space. A distribution focuses them."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The trial log: one line of JSON for each build that was tried."""
+"""Reads and writes the trial log, which has a line of JSON for each build that was tried."""
 
 import fcntl
 import json

@@ -1,4 +1,4 @@
-"""The feature vectors of programs, and what it takes to compute the same ones for others."""
+"""Computes programs' feature vectors, and records how to compute the same ones for others."""
 
 import os
 from collections.abc import Sequence

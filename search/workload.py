@@ -1,4 +1,4 @@
-"""What is tuned: a program's sources, and how to build and run it."""
+"""Describes what is tuned: a program's sources, and how to build and run it."""
 
 import os
 import shlex

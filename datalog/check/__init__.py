@@ -1,1 +1,1 @@
-"""From syntax trees to checked rules: names, scopes, types and strata."""
+"""Turns syntax trees into checked rules, through names, scopes, types and strata."""

@@ -1,4 +1,4 @@
-"""The declared types, ordered by inclusion."""
+"""Orders the declared types by inclusion."""
 
 from ..records import Shape
 from ..schema import PRIMITIVES, RECORD, Column, TypeInfo

@@ -1,1 +1,1 @@
-"""The engines that evaluate checked rules."""
+"""Has the three engines that evaluate checked rules."""

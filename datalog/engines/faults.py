@@ -1,4 +1,4 @@
-"""The ways in which a computation can fail, numbered so that an engine can report one."""
+"""Numbers the ways in which a computation can fail, so that an engine can report one."""
 
 from ..errors import EvaluationError, Location
 

@@ -1,4 +1,4 @@
-"""Limits on an evaluation, and the error that names the rule which broke one."""
+"""Defines limits on an evaluation, and the error that names the rule which broke one."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The nodes of a derivation tree."""
+"""Defines the nodes of a derivation tree."""
 
 from __future__ import annotations
 

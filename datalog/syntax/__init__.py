@@ -1,1 +1,1 @@
-"""From the text of rule files to syntax trees."""
+"""Turns the text of rule files into syntax trees."""

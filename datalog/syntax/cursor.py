@@ -1,4 +1,4 @@
-"""A parser's place in the tokens of a file."""
+"""Keeps a parser's place in the tokens of a file."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""The syntax tree: a rule file as its author wrote it."""
+"""Defines the syntax tree: a rule file as its author wrote it."""
 
 from __future__ import annotations
 

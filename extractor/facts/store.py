@@ -1,4 +1,4 @@
-"""The user's folders for cached facts, and for what is made once for all code."""
+"""Finds the user's folders for cached facts, and for what is made once for all code."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""What the measurements of one command share: a compiler, an objective, cores and a sandbox."""
+"""Holds what one command's measurements share: a compiler, an objective, cores and a sandbox."""
 
 import threading
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What goes before a program on its command line: nothing, an emulator, or a counter."""
+"""Chooses what goes before a program on its command line: an emulator, a counter or nothing."""
 
 import os
 import platform

@@ -1,4 +1,4 @@
-"""Run as a script: once featlog is gone, however it ended, this ends its children and files.
+"""Runs as a script, and ends featlog's children and files once featlog is gone.
 
 Arguments: the `NAME=value` that marks the children's environment, and the scratch folder.
 """

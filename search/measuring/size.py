@@ -1,4 +1,4 @@
-"""The size of a build: code and initialised data, without unwind tables."""
+"""Measures the size of a build: code and initialised data, without unwind tables."""
 
 import re
 from collections.abc import Sequence

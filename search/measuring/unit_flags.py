@@ -1,4 +1,4 @@
-"""The words that compile one unit as the project's own build does, in a folder of featlog's."""
+"""Gives the words that compile a unit as its project does, in a folder of featlog's."""
 
 import os
 import re

@@ -1,1 +1,1 @@
-"""What can be searched. Each space is one class, and nothing else knows which it has."""
+"""Has a class for each space that can be searched. Nothing else knows which one it has."""

@@ -1,4 +1,4 @@
-"""The space of LLVM's passes."""
+"""Defines the space of LLVM's passes."""
 
 import shlex
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The space of source-to-source transformations."""
+"""Defines the space of source-to-source transformations."""
 
 import os
 import threading

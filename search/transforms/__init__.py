@@ -1,4 +1,4 @@
-"""The 14 source-to-source transformations of Agakov et al. (CGO 2006), Table 1.
+"""Applies the 14 source-to-source transformations of Agakov et al. (CGO 2006), Table 1.
 
 version = load(unit, compiler).apply("4").apply("h")
 version.text, version.key, version.report

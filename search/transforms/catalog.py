@@ -1,4 +1,4 @@
-"""The transformations by their labels, in the order of the paper's table."""
+"""Lists the transformations by their labels, in the order of the paper's table."""
 
 from collections.abc import Mapping
 from types import MappingProxyType

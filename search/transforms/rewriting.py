@@ -1,4 +1,4 @@
-"""What transformations share: their context, and ways to rebuild a tree."""
+"""Gives transformations their context, and ways to rebuild a tree."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""An immutable, typed copy of pycparser's tree, so that versions share what they leave alone."""
+"""Defines an immutable, typed tree of C, so that versions share what they leave alone."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace

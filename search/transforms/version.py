@@ -1,4 +1,4 @@
-"""A program after a sequence of transformations."""
+"""Holds a program after a sequence of transformations."""
 
 import hashlib
 from collections.abc import Iterable

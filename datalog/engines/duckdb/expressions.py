@@ -1,4 +1,4 @@
-"""Terms as SQL expressions. An operation that fails gives NULL, and says why on the side."""
+"""Compiles terms to SQL. An operation that fails gives NULL, and says why on the side."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""The values that a clause's variables have so far."""
+"""Holds the values that a clause's variables have so far."""
 
 from __future__ import annotations
 

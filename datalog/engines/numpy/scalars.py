@@ -1,4 +1,4 @@
-"""Soufflé's functors and tests, on single values."""
+"""Computes Soufflé's functors and tests on single values."""
 
 import math
 import operator

@@ -1,4 +1,4 @@
-"""The relations and symbols of one evaluation, and what it has spent of its limits."""
+"""Holds the relations and symbols of one evaluation, and what it has spent of its limits."""
 
 import time
 from collections.abc import Iterable, Sequence

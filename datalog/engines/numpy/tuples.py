@@ -1,4 +1,4 @@
-"""A set of tuples as columns, with the views and indexes that rules have asked for."""
+"""Holds a set of tuples as columns, with the views and indexes that rules have asked for."""
 
 from __future__ import annotations
 

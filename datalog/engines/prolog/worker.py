@@ -1,4 +1,4 @@
-"""The process that hosts SWI-Prolog for one evaluation. It runs as a script: `worker.py GOAL`."""
+"""Hosts SWI-Prolog for one evaluation. It runs as a script: `worker.py GOAL`."""
 
 import sys
 from importlib import import_module

@@ -1,1 +1,1 @@
-"""The space of GCC's flags, and ways to draw from it."""
+"""Defines the space of GCC's flags, and ways to draw from it."""

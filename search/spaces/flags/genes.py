@@ -1,4 +1,4 @@
-"""The flag space as rows of numbers, for the strategies that work on any space."""
+"""Spells flags as rows of numbers, for the strategies that work on any space."""
 
 from collections.abc import Sequence
 

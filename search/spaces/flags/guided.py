@@ -1,4 +1,4 @@
-"""Our search over flags: it starts from a model, and learns from each result."""
+"""Searches flags from a model's advice, and learns from each result."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Ways to choose the configurations that `collect` tries."""
+"""Chooses the configurations that `collect` tries."""
 
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The space of GCC's flags, which are the same for a whole program."""
+"""Defines the space of GCC's flags, which are the same for a whole program."""
 
 import shutil
 from collections.abc import Sequence

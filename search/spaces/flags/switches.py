@@ -1,4 +1,4 @@
-"""The choices that matter most, which are tried one by one around any other strategy."""
+"""Tries the choices that matter most one by one, around any other strategy."""
 
 import math
 from collections.abc import Generator, Sequence

@@ -1,1 +1,1 @@
-"""Flags, passes and inlining for each function, which a plugin of GCC's applies."""
+"""Chooses flags, passes and inlining for each function, which a plugin of GCC's applies."""

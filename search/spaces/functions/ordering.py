@@ -1,4 +1,4 @@
-"""In which order a function tries its choices.
+"""Decides in which order a function tries its choices.
 
 Most choices do nothing to most functions, so the first trials hold several each. These bundles are
 the same for all functions, and the features decide only their order.

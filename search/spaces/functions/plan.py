@@ -1,4 +1,4 @@
-"""A plan: the choices for each function of each file, as words and as the plugin's text."""
+"""Spells the choices for each function of each file, as words and as the plugin's text."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

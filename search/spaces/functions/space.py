@@ -1,4 +1,4 @@
-"""The space of choices for each function."""
+"""Defines the space of choices for each function."""
 
 import random
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Stacking: each compile tries one more choice on all functions, and each keeps what helps it."""
+"""Tries one more choice on all functions in each compile, and each keeps what helps it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

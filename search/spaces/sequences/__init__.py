@@ -1,1 +1,1 @@
-"""Searching over sequences: of source transformations, or of LLVM passes."""
+"""Searches over sequences of source transformations, or of LLVM passes."""

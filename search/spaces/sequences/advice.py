@@ -1,4 +1,4 @@
-"""What a model of sequences says about one program."""
+"""Turns a model of sequences into advice for one program."""
 
 from collections.abc import Callable, Hashable
 from copy import copy

@@ -1,4 +1,4 @@
-"""Our search over sequences: a portfolio from similar programs, and variations of the best try."""
+"""Searches sequences with a portfolio from similar programs, and variations of the best try."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 

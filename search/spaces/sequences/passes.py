@@ -1,4 +1,4 @@
-"""The 82 LLVM passes, and how `opt` spells a sequence of them."""
+"""Lists the 82 LLVM passes, and spells a sequence of them for `opt`."""
 
 from collections.abc import Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""What code reads, writes and jumps to, and which memory may overlap."""
+"""Finds what code reads, writes and jumps to, and which memory may overlap."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Which expressions may be evaluated earlier than the program does."""
+"""Decides which expressions may be evaluated earlier than the program does."""
 
 from collections.abc import Iterator
 
