@@ -27,8 +27,8 @@ from sklearn.preprocessing import normalize
 from usage import GIGABYTE, PLUGINS, adopt_orphans, extract, measure
 
 import featlog
+from featlog.extractor.facts.results import INFERRED, QUALITIES
 from featlog.extractor.snippets.library import standard_headers
-from featlog.extractor.snippets.model import INFERRED, QUALITIES
 
 BODIES = {"C": 800, "C++": 200}
 BODIES_OF_A_BUILD = 150

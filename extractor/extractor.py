@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
@@ -12,15 +12,15 @@ from featlog.datalog import RuleSet
 
 from .facts.linking import link
 from .facts.results import FunctionKey
-from .facts.schema import stays_in_unit
 from .features.assembly import make_table, signature_of
 from .features.catalog import Catalog, find_feature
 from .features.fingerprint import Signature
 from .features.levels import Level
+from .features.snippet_rows import with_snippet_keys
 from .features.table import FeatureTable
 from .frontends import layout_for
 from .options import Options
-from .project.code import Code, Input, project_of
+from .project.code import Code, project_of, refuse_tables
 from .running.compilers import CompilerChoice
 from .running.sources import Sources
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .graphs.graph import Graph
     from .graphs.plan import GraphPlan
     from .inspection.expectations import Outcome
+    from .project.snippet_tables import SnippetTable
 
 
 class Extractor(Sources):
@@ -38,16 +39,37 @@ class Extractor(Sources):
 
     @classmethod
     @contextmanager
-    def of(cls, inputs: Sequence[Input], options: Options) -> Iterator[Self]:
-        """For inputs that may be `Code`, which is in temporary files while the context lasts."""
+    def of(cls, inputs: Sequence[Any], options: Options) -> Iterator[Self]:
+        """An input is a path or `Code`, or with `options.code_column` a table of snippets.
+
+        `Code` is in temporary files while the context lasts.
+        """
+        if options.code_column is not None:
+            from .project.snippet_tables import read_snippets
+
+            yield cls.of_snippets(read_snippets(inputs, options.code_column), options)
+            return
+        refuse_tables(inputs)
         if all(isinstance(each, Code) for each in inputs):
             options = replace(options, cache=False)  # An entry goes by its path.
         choice = CompilerChoice(options)
         with project_of(inputs, choice.discover, choice.readable, options.language) as project:
             yield cls(project, options, choice)
 
+    @classmethod
+    def of_snippets(cls, table: "SnippetTable", options: Options) -> Self:
+        from .project.snippet_programs import project_of_snippets
+
+        return cls(project_of_snippets(table, options), options)
+
     def table(self, catalog: Catalog, level: Level) -> FeatureTable:
+        """A snippet's file and program are both called by its row, as in `row 0`."""
         return make_table(self, catalog, level)
+
+    def keyed_table(self, catalog: Catalog, level: Level) -> FeatureTable:
+        """Like `table`, but the rows of snippets have the other columns of their table as keys."""
+        table = self.table(catalog, level)
+        return with_snippet_keys(self, table) if self.project.snippets else table
 
     def signature(self, catalog: Catalog, level: Level) -> Signature:
         """The columns and the fingerprint that `table` would give. Nothing is compiled."""
@@ -64,11 +86,8 @@ class Extractor(Sources):
     ) -> Iterator[tuple[dict[FunctionKey, int], dict[str, pa.Table]]]:
         """Each with its functions' entities. Programs come together if that makes no difference."""
         layout = layout_for(rules, keys)
-        units = list(self.compile(layout))
-        numbers = sorted({unit.program for unit in units})
-        for group in [numbers] if stays_in_unit(rules, keys) else [[n] for n in numbers]:
-            members = [unit for unit in units if unit.program in group]
-            linked = link([self.programs[number] for number in group], members, layout)
+        for programs, units in self.in_groups(rules, keys, self.compile(layout)):
+            linked = link(programs, units, layout)
             yield linked.functions, self.evaluate(rules, linked.facts, keys)
 
     def query(self, rules: RuleSet, *, labelled: bool = True) -> pa.Table:

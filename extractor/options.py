@@ -39,10 +39,15 @@ class Options:
     snippet_time_limit: float = SNIPPET_SECONDS
     declarations: bool = False
     exclude: Sequence[str] = ()
+    code_column: str | None = None
+    rows: Sequence[int] = ()
 
     def __post_init__(self) -> None:
         if not (seconds := self.file_time_limit) > 0:
             raise FeatlogError(f"the time limit for a file must be above 0, not {seconds}")
+        if (self.declarations or self.rows) and self.code_column is None:
+            asked = "declarations" if self.declarations else "rows"
+            raise FeatlogError(f"only snippets have {asked}; name their column with --code-column")
         if self.jobs is not None and self.jobs < 1:
             raise FeatlogError(f"the number of jobs must be at least 1, not {self.jobs}")
 

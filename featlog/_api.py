@@ -12,11 +12,9 @@ from featlog._calls import (
     each_path,
     one_kind_of_error,
     opened,
-    options_of,
     tell,
-    tell_of_snippets,
 )
-from featlog._requests import Request, refuse_tables
+from featlog._requests import Request
 from featlog.datalog import Limits
 from featlog.extractor.errors import FeatlogError, FeatlogWarning
 from featlog.extractor.features.catalog import find_relation, load_everything
@@ -111,23 +109,17 @@ def extract(
             "cc": cc, "stage": stage, "jobs": jobs, "engine": engine, "limits": limits,
             "cache": cache, **time_limits(file_time_limit), "scheduler": scheduler,
             "language": language, "profile": each_path(profile), "facts": each_path(facts),
-            "functors": functors, "declarations": declarations, "exclude": each_name(exclude),
+            "functors": functors, "declarations": declarations, "code_column": code_column,
+            "exclude": each_name(exclude),
         }  # fmt: skip
-        if code_column is not None:
-            snippets, table = request.of_snippets(inputs, code_column, options_of(flags, **running))
-            tell_of_snippets(snippets, table, request.catalog.rules.warnings, strict)
-            return table
-        if declarations:
-            raise FeatlogError("only snippets get declarations; name their column in code_column")
-        refuse_tables(inputs, "code_column")
         with opened(inputs, flags, **running) as extractor:
-            table = request.of_code(extractor)
+            table = request.table_of(extractor)
     tell(extractor, request.catalog.rules.warnings, strict or compiled_nothing(extractor))
     return table
 
 
 def relations(
-    paths: Input | Iterable[Input],
+    paths: "Input | Iterable[Input] | pd.DataFrame | pa.Table",
     names: str | Iterable[str],
     *,
     rules: PathLike | Iterable[PathLike] = (),
@@ -144,6 +136,7 @@ def relations(
     facts: PathLike | Iterable[PathLike] = (),
     functors: Mapping[str, Callable[..., Any]] | None = None,
     exclude: str | Iterable[str] = (),
+    code_column: str | None = None,
 ) -> dict[str, pa.Table]:
     """The sorted tuples of facts, analyses, features or relations of `rules`, by their names.
 
@@ -158,7 +151,7 @@ def relations(
         with opened(
             each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
             cache=cache, language=language, profile=each_path(profile), facts=each_path(facts),
-            functors=functors, exclude=each_name(exclude),
+            functors=functors, exclude=each_name(exclude), code_column=code_column,
         ) as extractor:  # fmt: skip
             tables = extractor.relations(rule_set, wanted)
     tell(extractor, rule_set.warnings, strict or compiled_nothing(extractor))
@@ -166,7 +159,7 @@ def relations(
 
 
 def graph(
-    paths: Input | Iterable[Input],
+    paths: "Input | Iterable[Input] | pd.DataFrame | pa.Table",
     name: str = "cfg",
     *,
     attributes: str | Iterable[str] = (),
@@ -185,6 +178,7 @@ def graph(
     facts: PathLike | Iterable[PathLike] = (),
     functors: Mapping[str, Callable[..., Any]] | None = None,
     exclude: str | Iterable[str] = (),
+    code_column: str | None = None,
 ) -> Graph:
     """A graph of all the code, with its nodes' attributes and source lines.
 
@@ -201,7 +195,7 @@ def graph(
         with opened(
             each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
             cache=cache, language=language, profile=each_path(profile), facts=each_path(facts),
-            functors=functors, exclude=each_name(exclude),
+            functors=functors, exclude=each_name(exclude), code_column=code_column,
         ) as extractor:  # fmt: skip
             whole = extractor.graph(plan)
     tell(extractor, plan.rules.warnings, strict or compiled_nothing(extractor))

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from featlog.datalog import DatalogError
 from featlog.extractor import Extractor, Options
@@ -15,10 +15,6 @@ from featlog.extractor.errors import FeatlogError, FeatlogWarning, UnbuiltFuncti
 from featlog.extractor.omissions import summary_of
 from featlog.extractor.options import PathLike
 from featlog.extractor.project.code import Code, Input
-
-if TYPE_CHECKING:
-    from featlog.extractor.features.table import FeatureTable
-    from featlog.extractor.snippet_extractor import SnippetExtractor
 
 _log = logging.getLogger("featlog")
 
@@ -64,13 +60,14 @@ def opened(
             _log.info(note)
 
 
-def compiled_nothing(extractor: Extractor) -> bool:
-    return not any(program.sources for program in extractor.programs)
-
-
 def tell(extractor: Extractor, messages: Iterable[str], strict: bool) -> None:
     """Raises the problems if `strict`, and otherwise warns of them after `messages`."""
     problems = [str(problem) for problem in extractor.problems]
+    if extractor.project.snippets:  # One warning counts the rows without values.
+        counts, *causes = extractor.snippet_summary()
+        _log.info(counts)
+        first = [f"the first is {problems[0]}"] if strict and problems else []
+        problems = ["\n".join([counts, *causes, *first])] if causes or first else []
     if strict and not all(isinstance(each, UnbuiltFunction) for each in extractor.problems):
         raise FeatlogError("\n".join(problems))
     omitted = [summary_of(extractor.omitted, "see `table.omitted`")] if extractor.omitted else []
@@ -78,16 +75,6 @@ def tell(extractor: Extractor, messages: Iterable[str], strict: bool) -> None:
         warnings.warn(message, FeatlogWarning, stacklevel=3)
 
 
-def tell_of_snippets(
-    extractor: "SnippetExtractor", table: "FeatureTable", messages: Iterable[str], strict: bool
-) -> None:
-    """One warning counts the rows without values, however many they are."""
-    from featlog.extractor.features import snippet_rows
-
-    summary = snippet_rows.summary_of(table)
-    if strict and table.problems:
-        raise FeatlogError("\n".join([*summary, f"the first is {table.problems[0]}"]))
-    for note in (*extractor.notes, summary[0]):
-        _log.info(note)
-    for message in (*messages, *extractor.warnings, *["\n".join(summary)] * (len(summary) > 1)):
-        warnings.warn(message, FeatlogWarning, stacklevel=3)
+def compiled_nothing(extractor: Extractor) -> bool:
+    """Snippets that all fail still have their rows."""
+    return not (extractor.project.snippets or any(each.sources for each in extractor.programs))

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from featlog.extractor import Extractor, Options
-from featlog.extractor.errors import FeatlogError
+from featlog.extractor import Extractor
 from featlog.extractor.features.catalog import Catalog, load_catalog
 from featlog.extractor.features.levels import PROGRAM, Level
 from featlog.extractor.features.table import FeatureTable
@@ -13,9 +12,6 @@ from featlog.extractor.options import PathLike
 
 if TYPE_CHECKING:
     from featlog._embedding import Embedding
-    from featlog.extractor.snippet_extractor import SnippetExtractor
-
-_TABLE_SUFFIXES = (".parquet", ".csv", ".tsv", ".jsonl", ".ndjson")
 
 
 @dataclass(frozen=True)
@@ -34,13 +30,7 @@ class Request:
         *,
         of_snippets: bool = False,
     ) -> "Request":
-        if of_snippets:
-            if level not in (None, PROGRAM.name, "snippet"):
-                raise FeatlogError(
-                    f"a table of snippets has one row for each snippet, not for each {level}; "
-                    "leave out the level"
-                )
-            level = PROGRAM.name
+        level = level_for_snippets(level) if of_snippets else level
         if embedding is None:
             catalog = load_catalog(sets, rule_files, level)
             return cls(catalog, catalog.level(level), None)
@@ -50,42 +40,16 @@ class Request:
         catalog = catalog_for(model, sets, rule_files, level)
         return cls(catalog, catalog.level(level), model)
 
-    def of_code(self, extractor: Extractor) -> FeatureTable:
-        if self.embedding:
-            from featlog._embedding import differences
-
-            extractor.warnings += differences(
-                self.embedding, extractor.signature(self.catalog, self.level)
-            )
-        return self._finished(extractor.table(self.catalog, self.level))
-
-    def of_snippets(
-        self, tables: Sequence[Any], code_column: str, options: Options
-    ) -> "tuple[SnippetExtractor, FeatureTable]":
-        from featlog.extractor.project.snippet_tables import read_snippets
-        from featlog.extractor.snippet_extractor import SnippetExtractor
-
-        snippets, others, warnings = read_snippets(tables, code_column)
-        extractor = SnippetExtractor(snippets, options)
-        extractor.warnings += warnings
-        if self.embedding:
-            from featlog._embedding import differences
-
-            extractor.warnings += differences(self.embedding, extractor.signature(self.catalog))
-        return extractor, self._finished(extractor.table(self.catalog, others))
-
-    def _finished(self, table: FeatureTable) -> FeatureTable:
+    def table_of(self, extractor: Extractor, *, with_input_keys: bool = True) -> FeatureTable:
+        make = extractor.keyed_table if with_input_keys else extractor.table
         if self.embedding is None:
-            return table
-        from featlog._embedding import embedded
+            return make(self.catalog, self.level)
+        from featlog._embedding import differences, embedded
 
-        return embedded(self.embedding, table)
+        extractor.warn(differences(self.embedding, extractor.signature(self.catalog, self.level)))
+        return embedded(self.embedding, make(self.catalog, self.level))
 
 
-def refuse_tables(inputs: Sequence[Any], option: str) -> None:
-    for each in inputs:
-        if hasattr(each, "columns") or str(each).lower().removesuffix(".gz").endswith(
-            _TABLE_SUFFIXES
-        ):
-            name = "a table" if hasattr(each, "columns") else str(each)
-            raise FeatlogError(f"{name} is no source file; name its column of code with {option}")
+def level_for_snippets(level: str | None) -> str:
+    """A row is a whole snippet, unless the user names another level."""
+    return PROGRAM.name if level in (None, "snippet") else str(level)

@@ -3,12 +3,13 @@
 import os
 import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -21,7 +22,6 @@ from featlog._calls import (
     opened,
     options_of,
     tell,
-    tell_of_snippets,
 )
 from featlog.datalog import Limits
 from featlog.extractor import Extractor
@@ -31,7 +31,7 @@ from featlog.extractor.features.fingerprint import Fingerprint, Signature
 from featlog.extractor.features.levels import PROGRAM
 from featlog.extractor.options import DEFAULT_STAGE, PathLike
 from featlog.extractor.project.code import Code, Input, program_names
-from featlog.extractor.snippet_extractor import SnippetExtractor
+from featlog.extractor.project.snippet_tables import SnippetTable
 from featlog.patterns.fitting import mine_rules
 from featlog.patterns.settings import MiningSettings
 
@@ -127,19 +127,13 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Fixes the columns and the fingerprint. Only mining compiles anything."""
         notes: list[str] = []
         mined, samples = None, self._samples(X)
-        if self.input == "snippet":
+        with one_kind_of_error(), self._opened(samples) as extractor:
             if self.mine is not None:
-                raise FeatlogError('mining needs code that compiles; use input="code"')
-            with one_kind_of_error():
-                self._signature = self._snippets(samples).signature(self._catalog(None))
-        else:
-            with one_kind_of_error(), self._opened(samples) as extractor:
-                if self.mine is not None:
-                    settings, files = self._mining_settings(), each_path(self.rules)
-                    mined = mine_rules(extractor, self.mine, settings, files, note=notes.append)
-                catalog = self._catalog(mined)
-            tell(extractor, [*catalog.rules.warnings, *notes], self.strict)
-            self._signature = extractor.signature(catalog, PROGRAM)
+                settings, files = self._mining_settings(), each_path(self.rules)
+                mined = mine_rules(extractor, self.mine, settings, files, note=notes.append)
+            catalog = self._catalog(mined)
+        self._tell(extractor, [*catalog.rules.warnings, *notes])
+        self._signature = extractor.signature(catalog, PROGRAM)
         self.mined_rules_: str | None = mined
         self.fingerprint_: Fingerprint = self._signature.fingerprint
         return self
@@ -150,16 +144,12 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         samples = self._samples(X)
         with one_kind_of_error():
             catalog = self._catalog(self.mined_rules_)
-            if self.input == "snippet":
-                snippets = self._snippets(samples)
-                self._check(snippets.signature(catalog))
-                table = snippets.table(catalog)
-                tell_of_snippets(snippets, table, catalog.rules.warnings, strict=False)
-                return table.to_sparse() if self.sparse_output else table.to_numpy()
             with self._opened(samples) as extractor:
                 self._check(extractor.signature(catalog, PROGRAM))
-                table = extractor.table(catalog, PROGRAM)
-        tell(extractor, (), self.strict)
+                table = extractor.keyed_table(catalog, PROGRAM)
+        self._tell(extractor, ())
+        if self.input == "snippet":
+            return table.to_sparse() if self.sparse_output else table.to_numpy()
         places = {name: place for place, (name,) in enumerate(table.keys)}
         rows = [places.get(name, len(table)) for name in program_names(samples)]
         unknown = np.full((1, len(table.columns)), np.nan)
@@ -208,10 +198,13 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return samples
 
     def _opened(self, samples: Sequence[Input]) -> AbstractContextManager[Extractor]:
-        return opened(samples, self.flags, **self._options())
+        if self.input != "snippet":
+            return opened(samples, self.flags, **self._options())
+        options = options_of(self.flags, **self._options())
+        return nullcontext(Extractor.of_snippets(SnippetTable(samples, pa.table({}), ()), options))
 
-    def _snippets(self, samples: Sequence[object]) -> SnippetExtractor:
-        return SnippetExtractor(samples, options_of(self.flags, **self._options()))
+    def _tell(self, extractor: Extractor, messages: Sequence[str]) -> None:
+        tell(extractor, messages, self.strict and self.input != "snippet")
 
     def _options(self) -> dict[str, Any]:
         names = ("cc", "stage", "jobs", "limits", "cache", "language")

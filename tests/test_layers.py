@@ -10,7 +10,7 @@ ROOT = Path(__file__).parent.parent
 LAYERS = ["featlog", "search", "patterns", "extractor", "datalog", "learner", "rules"]
 FOLDERS = [layer for layer in LAYERS if (ROOT / layer).is_dir()]
 EXTRACTOR = [
-    "__init__", "extractor", "snippet_extractor", "graphs", "inspection", "features", "running",
+    "__init__", "extractor", "graphs", "inspection", "features", "running",
     "snippets", "frontends", "facts", "toolchain", "project", "output", "options", "omissions",
     "errors",
 ]  # fmt: skip
@@ -19,7 +19,6 @@ FRONT_ENDS = {path.parent.name for path in ROOT.glob("extractor/frontends/*/__in
 MACHINERY = (
     "running.sources",
     "running.runner",
-    "running.snippets",
     "facts.linking",
     "features.assembly",
     "features.values",

@@ -19,13 +19,13 @@ from featlog.datalog import tables as arrow
 from ..errors import Problem
 from ..toolchain.inputs import Inputs
 from .columns import Column, Facts, SymbolColumn
-from .results import FunctionKey, UnitResult
+from .results import FunctionKey, UnitResult, Verdict
 
 _OWNERS, _HEADER, _SYMBOLS = "#owners", b"featlog", "symbols"
 
 
 def pack(result: UnitResult) -> bytes:
-    assert result.facts is not None
+    facts = result.facts or Facts({}, np.zeros(0, np.int32))
     numbers: dict[str, list[NDArray[Any]]] = defaultdict(list)
     sizes, symbols = defaultdict[str, int](int), list[str]()
 
@@ -39,7 +39,7 @@ def pack(result: UnitResult) -> bytes:
         sizes[kind] += len(column)
         return [kind, sizes[kind] - len(column), sizes[kind]]
 
-    named: dict[str, list[Column]] = {**result.facts.columns, _OWNERS: [result.facts.owners]}
+    named: dict[str, list[Column]] = {**facts.columns, _OWNERS: [facts.owners]}
     places = {relation: [*map(place, columns)] for relation, columns in named.items()}
     arrays = {kind: arrow.numbers(np.concatenate(parts)) for kind, parts in numbers.items()}
     arrays[_SYMBOLS] = arrow.strings(symbols)
@@ -80,7 +80,7 @@ def unpack(packed: bytes, wanted: Container[str]) -> UnitResult:
 
 
 def _header(result: UnitResult) -> dict[str, object]:
-    plain = "file", "shared", "included", "system_folders", "paths"
+    plain = "file", "shared", "included", "system_folders", "paths", "verdict"
     return {name: getattr(result, name) for name in plain} | {
         "functions": list(result.functions.items()),
         "origins": list(result.origins.items()),
@@ -102,6 +102,7 @@ def _result(header: dict[str, Any], facts: Facts) -> UnitResult:
         "unreadable": {FunctionKey(*key) for key in header["unreadable"]},
         "discarded": {FunctionKey(*key): is_unused for key, is_unused in header["discarded"]},
         "problems": [Problem(*parts) for parts in header["problems"]],
+        "verdict": header["verdict"] and Verdict(*header["verdict"]),
         "inputs": header["inputs"] and Inputs(*map(tuple, header["inputs"])),
     }
-    return UnitResult(facts=facts, **header)
+    return UnitResult(facts=facts if len(facts.owners) else None, **header)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .results import FunctionKey, UnitResult
+from .results import FunctionKey, UnitResult, Verdict
 
 
 @dataclass
@@ -21,6 +21,7 @@ class ProgramIndex:
     """The functions on which one front end failed, and another did not."""
     from_own_file: set[FunctionKey] = field(default_factory=set)
     """The functions whose values come from their own file's unit, and not from an including one."""
+    verdict: Verdict | None = None
     excluded_files: set[str] = field(default_factory=set)
     """The headers whose functions the user wants no rows for."""
 

@@ -7,6 +7,8 @@ from ..errors import Problem
 from ..toolchain.inputs import Inputs
 from .columns import Facts
 
+EXACT, INFERRED, SYNTAX, FAILED = QUALITIES = ("exact", "inferred", "syntax", "failed")
+
 
 class FunctionKey(NamedTuple):
     file: str
@@ -15,6 +17,17 @@ class FunctionKey(NamedTuple):
 
     def source_order(self) -> tuple[str, int, str]:
         return self.file, self.line, self.function
+
+
+class Verdict(NamedTuple):
+    """How well a snippet could be read."""
+
+    quality: str
+    problem: str = ""
+    """A cause that other snippets may share, and perhaps a colon and details."""
+    language: str = ""
+    declarations: str = ""
+    """The declarations that were made up for the snippet."""
 
 
 @dataclass
@@ -43,6 +56,7 @@ class UnitResult:
     system_folders: list[str] = field(default_factory=list)
     """The real folders whose headers are not the user's."""
     problems: list[Problem] = field(default_factory=list)
+    verdict: Verdict | None = None
     paths: dict[str, str] = field(default_factory=dict)
     """The real path behind each file name."""
     inputs: Inputs | None = None

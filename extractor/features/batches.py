@@ -1,6 +1,6 @@
 """Evaluates features over a run's units: in batches, on a cluster, or a program at a time."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -128,21 +128,18 @@ class _Programs(_Evaluation):
         super().__init__(sources, rules, values)
         self._spill = Spill()
         self._units: dict[int, list[tuple[int, Held, list[FunctionKey]]]] = defaultdict(list)
+        self._sizes = Counter[int]()
 
     def add(self, unit: CompiledUnit) -> None:
         if self._values and unit.result.facts:
             packed = pack(replace(unit.result, facts=unit.result.facts.only(self.layout)))
             held = self._spill.put(np.frombuffer(packed, np.uint8))
             self._units[unit.program].append((unit.number, held, unit.claimed))
+            self._sizes[unit.program] += unit.result.facts.size
 
     def evaluate(self) -> None:
         programs = self._sources.programs
-        is_joint = self._sources.has_disjoint_programs and stays_in_program(
-            self._rules, self._outputs
-        )
-        for numbers in (
-            [list(self._units)] if is_joint and self._units else [[n] for n in self._units]
-        ):
+        for numbers in self._groups():
             units = [unit for number in numbers for unit in self._units_of(number)]
             linked = link([programs[number] for number in numbers], units, self.layout)
             results = self._evaluate(linked.facts)
@@ -155,6 +152,19 @@ class _Programs(_Evaluation):
                     ).items()
                 }
                 self._take(values, owners, results)
+
+    def _groups(self) -> Iterator[list[int]]:
+        """Snippets have no file in common, so many can share an evaluation."""
+        is_joint = self._sources.project.snippets and stays_in_program(self._rules, self._outputs)
+        group, size = list[int](), 0
+        for number in self._units:
+            group.append(number)
+            size += self._sizes[number]
+            if size >= FACTS_PER_BATCH or not is_joint:
+                yield group
+                group, size = [], 0
+        if group:
+            yield group
 
     def _units_of(self, program: int) -> Iterator[CompiledUnit]:
         for number, held, claimed in self._units[program]:

@@ -19,8 +19,7 @@ from ..project import PathNames
 from ..project.names import real_path
 from ..project.profiles import ProfileContext
 from ..toolchain.build import Build
-from ..toolchain.compiler import Compiler
-from ..toolchain.compiler import Stage
+from ..toolchain.compiler import Compiler, Stage
 from ..toolchain.invocation import unit_words
 from ..toolchain.spelling import true_path
 

@@ -24,9 +24,16 @@ _UNDECODED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 def line_reader(sources: Sources) -> Callable[[str], list[str]]:
     """Gives the lines of a file, by its name in the table. It reads each file once."""
     spelled = {printable(name): real for real, name in reversed(sources.project.names.spellings)}
+    table = sources.project.snippets
+    cells = zip(sources.project.programs, table.snippets, strict=True) if table else ()
+    snippets = {program.name: cell for program, cell in cells}
 
     @cache
     def lines_of(file: str) -> list[str]:
+        if isinstance(cell := snippets.get(file), str | bytes):
+            return decode(cell if isinstance(cell, bytes) else cell.encode(errors="replace")).split(
+                "\n"
+            )
         escaped = _UNDECODED_BYTE.sub(lambda found: chr(0xDC00 + int(found[1], 16)), file)
         for path in (spelled.get(file, Path(file)), Path(escaped)):
             with suppress(OSError):  # `#line` can name a file that is not there.

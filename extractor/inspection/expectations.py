@@ -3,13 +3,11 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
-
-from featlog.datalog.syntax.files import decode
 
 from ..features.assembly import make_table
 from ..features.catalog import Catalog, Feature, features_by_column, unknown_column
@@ -17,6 +15,7 @@ from ..features.levels import FUNCTION, OUTER_LEVELS, PROGRAM, Level
 from ..features.table import FeatureTable
 from ..project.languages import FORTRAN, language_of_file
 from ..running.sources import Sources
+from .excerpts import line_reader
 
 _TOKEN = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[{};]""")
 _FORTRAN_TOKEN = re.compile(r"""!.*|^[cC*]\s+expect\s*:.*|"[^"\n]*"|'[^'\n]*'""", re.MULTILINE)
@@ -59,13 +58,14 @@ def check_expectations(sources: Sources, catalog: Catalog) -> Outcome:
     features = features_by_column(catalog)
     project = sources.project
     files = {project.names.display(u.source) for p in project.programs for u in p.units}
-    outcome, expectations = _read_all(files)
+    lines_of = line_reader(sources)
+    outcome, expectations = _read_all(files, lines_of)
     tables = _tables(sources, expectations, catalog)
     # Which headers are the user's is known only once the sources have been compiled.
     if not tables:
         list(sources.compile({}))
     files |= {file for program in sources.programs for file in program.files}
-    outcome, all_expectations = _read_all(files)
+    outcome, all_expectations = _read_all(files, lines_of)
     if {e.column for e in all_expectations} != {e.column for e in expectations}:
         tables = _tables(sources, all_expectations, catalog)
 
@@ -76,17 +76,21 @@ def check_expectations(sources: Sources, catalog: Catalog) -> Outcome:
     return outcome
 
 
-def _read_all(files: set[str]) -> tuple[Outcome, list[Expectation]]:
+def _read_all(
+    files: set[str], lines_of: Callable[[str], list[str]]
+) -> tuple[Outcome, list[Expectation]]:
     outcome = Outcome()
-    return outcome, [found for file in sorted(files) for found in _read(file, outcome)]
+    return outcome, [
+        found for file in sorted(files) for found in _read(file, "\n".join(lines_of(file)), outcome)
+    ]
 
 
-def _read(file: str, outcome: Outcome) -> Iterator[Expectation]:
-    path = Path(file)
-    text = decode(path.read_bytes()) if path.is_file() else ""
-    is_fortran = language_of_file(path) == FORTRAN
+def _read(file: str, text: str, outcome: Outcome) -> Iterator[Expectation]:
+    if "expect" not in text:
+        return
+    is_fortran = language_of_file(Path(file)) == FORTRAN
     depth, line, position = int(is_fortran), 1, 0  # Of braces in a function; Fortran has none.
-    for token in (_FORTRAN_TOKEN if is_fortran else _TOKEN).finditer(text * ("expect" in text)):
+    for token in (_FORTRAN_TOKEN if is_fortran else _TOKEN).finditer(text):
         if token[0] == "{":
             start = max(0, token.start() - _LONGEST_HEADING)
             heading = _COMMENT.sub("", text[start : token.start()]) if not depth else ""

@@ -83,16 +83,20 @@ def _subjects(
     if function and not meant and not sources.problems:
         raise no_such_function(function, names)
 
-    for number, program in enumerate(sources.programs):
-        own = [unit for unit in units if unit.program == number]
-        is_apart = is_local(rules, level, feature.relations)
-        linked = _link_apart(own, layout, meant) if is_apart else link([program], own, layout)
-        functions = {
-            key: linked.functions[key]
-            for key in sorted(linked.functions, key=FunctionKey.source_order)
-            if key.function in meant and not unstated(needed, program.readers[key])
-        }
-        if owners := owners_in(program, level, functions):
+    is_apart = is_local(rules, level, feature.relations)
+    for programs, own in sources.in_groups(rules, feature.relations, units):
+        linked = _link_apart(own, layout, meant) if is_apart else link(programs, own, layout)
+        owners: dict[Any, FunctionKey | str] = {}
+        for program in programs:
+            functions = {
+                key: linked.functions[key]
+                for key in program.ordered_functions
+                if key in linked.functions
+                and key.function in meant
+                and not unstated(needed, program.readers[key])
+            }
+            owners |= owners_in(program, level, functions)
+        if owners:
             results = sources.evaluate(rules, linked.facts, feature.relations)
             rows = find_rows(level, list(owners), results)
             values: dict[Any, list[Any]] = {subject: [] for subject in rows.subjects.tolist()}

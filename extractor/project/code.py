@@ -13,6 +13,8 @@ from featlog.extractor.project.languages import FORTRAN, LLVM_IR, C, chosen_lang
 from featlog.extractor.project.model import Program, Project
 from featlog.extractor.project.names import printable, real_path
 
+_TABLE_SUFFIXES = (".parquet", ".csv", ".tsv", ".jsonl", ".ndjson")
+
 
 @dataclass(frozen=True)
 class Code:
@@ -72,6 +74,15 @@ def project_of(
             *project.names.spellings,
         )
         yield replace(project, programs=programs, names=replace(project.names, spellings=spellings))
+
+
+def refuse_tables(inputs: Sequence[object]) -> None:
+    for each in inputs:
+        is_in_memory = hasattr(each, "columns")
+        if is_in_memory or str(each).lower().removesuffix(".gz").endswith(_TABLE_SUFFIXES):
+            name = "a table" if is_in_memory else str(each)
+            option = "--code-column NAME, or code_column in Python"
+            raise FeatlogError(f"{name} is no source file; name its column of code with {option}")
 
 
 def program_names(inputs: Sequence[Input]) -> list[str]:

@@ -1,7 +1,9 @@
 """What there is to compile."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from featlog.extractor.errors import Problem
 from featlog.extractor.project.exclusion import Exclusion
@@ -15,6 +17,9 @@ from featlog.extractor.project.languages import (
 )
 from featlog.extractor.project.names import PathNames
 from featlog.extractor.project.options import parse_options
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,20 @@ class Program:
 
 
 @dataclass(frozen=True)
+class Snippets:
+    """The cells behind the programs of a table, in the same order."""
+
+    snippets: Sequence[object]
+    rows: Sequence[int]
+    """The number of each snippet's row in the table."""
+    others: "pa.Table"
+    languages: tuple[str, ...]
+    """The languages that a snippet may be in."""
+    flags: tuple[str, ...]
+    warnings: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Project:
     """Everything that the PATH arguments gave. Each program has at least one unit."""
 
@@ -101,3 +120,9 @@ class Project:
     passed_over: tuple[tuple[Path, str], ...] = ()
     """The files of code that are no units, such as headers and CUDA, each with its kind."""
     exclusion: Exclusion = field(default_factory=Exclusion)
+    snippets: Snippets | None = None
+
+    @property
+    def languages(self) -> set[str]:
+        units = (unit for program in self.programs for unit in program.units)
+        return {*self.snippets.languages} if self.snippets else {unit.language for unit in units}

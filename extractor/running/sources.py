@@ -1,82 +1,73 @@
 """The code of a run: has the front ends read each unit, and evaluates rules on the facts."""
 
-import shlex
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from featlog.datalog import Database, Limits, RuleSet, evaluate
+from featlog.datalog.errors import plural
 
-from ..errors import FeatlogError, NothingReadError, Problem
+from ..errors import NothingReadError
 from ..facts.columns import Layout
 from ..facts.linking import LinkedProgram, link
 from ..facts.programs import CompiledUnit, ProgramIndex
-from ..facts.results import FunctionKey, UnitResult
-from ..facts.schema import keyed_for
-from ..frontends import (
-    Choice,
-    front_ends_for,
-    layout_for,
-    providers_of,
-    unstated,
-)
-from ..frontends.base import FrontEnd, Job
+from ..facts.results import FAILED, QUALITIES, SYNTAX, FunctionKey, UnitResult
+from ..facts.schema import keyed_for, stays_in_program, stays_in_unit
+from ..frontends import layout_for
 from ..omissions import Omitted
 from ..options import Options, PathLike
 from ..project import Project, Unit
-from ..project.flags import optimisation_flags
-from ..project.names import a_few
 from ..project.profiles import Profiles
 from .census import Census
 from .compilers import CompilerChoice
 from .discarded import Discarded, without_values
 from .gaps import gap_warnings, gaps_behind
 from .given import GivenFacts
+from .messages import Messages
+from .planning import Planner
 from .refusals import refusals_behind, refused_in
 from .runner import Runner
 from .spares import Spares
+from .tasks import FileTask, Task
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from .unit_rules import Delegated
 
+_Planned = tuple[int, Unit, Task]
 
-class Sources:
-    has_disjoint_programs = False
-    """Whether the facts of two programs never name the same file."""
 
+class Sources(Messages):
     def __init__(
         self,
         code: Sequence[PathLike] | Project,
         options: Options | None = None,
         choice: CompilerChoice | None = None,
     ) -> None:
+        super().__init__()
         self.options = options = options or Options()
         choice = choice or CompilerChoice(options)
-        self.project = code if isinstance(code, Project) else choice.discover(code)
-        self.compiler = choice.for_languages(self._languages())
-        self.project = code = self.compiler.adapted(self.project, options.flags)
-        self._census: Census | None = None
-        self._omitted: Omitted | None = None
-        self.needs_a_unit = False
-        """Whether to raise `NothingReadError` if no unit compiles."""
+        project = code if isinstance(code, Project) else choice.discover(code)
+        self.compiler = choice.for_languages(project.languages)
+        self.project = project = self.compiler.adapted(project, options.flags)
         self.stage = self.compiler.stage(options.stage)
         self.limits = options.limits or Limits()
         self.programs: list[ProgramIndex] = []
-        self.problems: list[Problem] = []
-        """Those of the latest reading of the code."""
-        self._recorded: set[Problem] = set()
         self.build_flags: set[str] = set()
-        """Those that the latest reading repeated the user's build with, if it did."""
-        self.warnings = list(self.compiler.warnings(code, options.flags))
-        self.notes: list[str] = []
-        """Advice, on which no value depends."""
-        self.given = GivenFacts(options.facts, code, self.warn, self.notes.append)
+        """The flags with which the latest reading repeated the user's build, if it did."""
+        self.needs_a_unit = False
+        """Whether to raise `NothingReadError` if no unit compiles."""
+        self.warn(project.snippets.warnings if project.snippets else ())
+        self.warn(self.compiler.warnings(project, options.flags))
+        self.given = GivenFacts(options.facts, project, self.warn, self.note)
         self._profiles = Profiles(options.profile)
         self._progress = options.progress or (lambda done, total: None)
+        self._census: Census | None = None
+        self._omitted: Omitted | None = None
 
     @property
     def omitted(self) -> Omitted:
@@ -85,8 +76,20 @@ class Sources:
             self._omitted = self._census.omitted(key for p in self.programs for key in p.functions)
         return self._omitted or {}
 
-    def _languages(self) -> Collection[str]:
-        return {unit.language for program in self.project.programs for unit in program.units}
+    def snippet_summary(self) -> list[str]:
+        """Gives a line with the count of each quality, and one for each cause of empty cells."""
+        verdicts = [program.verdict for program in self.programs if program.verdict]
+        qualities = Counter(each.quality for each in verdicts)
+        counts = [f"{qualities[each]:,} {each}" for each in QUALITIES if qualities[each]]
+        causes = Counter(
+            (each.quality, each.problem.partition(": ")[0])
+            for each in verdicts
+            if each.quality in (SYNTAX, FAILED)
+        )
+        return [
+            f"{plural(len(verdicts), 'snippet')}: {', '.join(counts)}".removesuffix(": "),
+            *(f"  {n:,} {quality}: {cause}" for (quality, cause), n in causes.most_common()),
+        ]
 
     def evaluate(
         self, rules: RuleSet, facts: Database, keys: Sequence[str], *, with_refusals: bool = False
@@ -104,7 +107,7 @@ class Sources:
     def refused_in(self, rules: RuleSet, keys: Sequence[str], results: Database) -> set[object]:
         """The functions that the rules have left out. Each is a problem."""
         found = dict(refused_in(rules, keys, results))
-        self._record(list(dict.fromkeys(found.values())))
+        self.record(found.values())
         return set(found)
 
     def keyed(self, rules: RuleSet, facts: Database, keys: Iterable[str]) -> Database:
@@ -120,6 +123,17 @@ class Sources:
         units = list(self.compile(layout, more))
         return link(self.programs, units, {**layout, **more})
 
+    def in_groups(
+        self, rules: RuleSet, keys: Sequence[str], units: Iterable[CompiledUnit]
+    ) -> Iterator[tuple[list[ProgramIndex], list[CompiledUnit]]]:
+        """Programs come together wherever that makes no difference to the relations `keys`."""
+        is_joint = (stays_in_program if self.project.snippets else stays_in_unit)(rules, keys)
+        groups = defaultdict(list)
+        for unit in units:
+            groups[0 if is_joint else unit.program].append(unit)
+        for _, own in sorted(groups.items()):
+            yield [self.programs[n] for n in sorted({unit.program for unit in own})], own
+
     def compile(
         self, layout: Layout, spare: Layout | None = None, delegated: "Delegated | None" = None
     ) -> Iterator[CompiledUnit]:
@@ -127,149 +141,87 @@ class Sources:
 
         The `spare` facts are given too, but no front end runs for their sake.
         """
-        project, wanted = self.project, {**layout, **(spare or {})}
-        self.problems = list(project.problems)
-        self._census, self._omitted = (census := Census(project)), None
-        first = [(n, unit) for n, program in enumerate(project.programs) for unit in program.units]
-        front_ends = self._choose_front_ends(layout, [unit for _, unit in first])
-
-        def jobs_of(units: Sequence[tuple[int, Unit]]) -> Iterator[tuple[int, Job]]:
-            for n, unit in units:
-                if unit.language not in front_ends:
-                    choice = front_ends_for(unit.language, layout, self.compiler)
-                    self._note_shortfalls({unit.language: choice}, layout)
-                    front_ends[unit.language] = choice.front_ends
-                if chosen := front_ends[unit.language]:
-                    build = unit, self.compiler, self.stage
-                    job = Job(*build, project.programs[n].root, project.names, wanted, chosen)
-                    profiles = self._profiles.named_after(unit.source)
-                    context = self._profiles.context(project, n, unit.source)
-                    yield n, replace(job, profiles=profiles, profile_context=context)
-
+        project = self.project
+        self._problems, self._done = dict.fromkeys(project.problems), 0
+        self._census, self._omitted = None if project.snippets else Census(project), None
         self.programs = [ProgramIndex(program.name) for program in project.programs]
-        self._recorded = set(self.problems)
-        self._done = 0
-        jobs = list(jobs_of(first))
-        self._note_own_builds([job for _, job in jobs])
         discarded = [Discarded(self.stage) for _ in project.programs]
         spares = Spares(project.programs)
-
-        def compile_from(start: int) -> Iterator[CompiledUnit]:
-            results = self._run(runner, [job for _, job in jobs[start:]])
-            for number, result in enumerate(results, start):
-                program, job = jobs[number]
-                self._record(spares.add(program, job.unit, result))
-                if result.facts is not None:
-                    discarded[program].add(number, result)
-                    census.add(job.unit, result)
-                    yield self._claim(program, number, result, list(result.functions))
-
-        with Runner(self.options, [job for _, job in jobs], delegated) as runner:
-            yield from compile_from(0)
-            while needed := spares.next_round():
-                start = len(jobs)
-                jobs += jobs_of(needed)
-                yield from compile_from(start)
-            self._record(spares.problems())
-            yield from self._compile_discarded(runner, jobs, discarded)
+        with ExitStack() as lifetime:
+            planner = self._planner(layout, {**layout, **(spare or {})}, lifetime)
+            first = [(n, unit) for n, each in enumerate(project.programs) for unit in each.units]
+            planned, start = planner.first_tasks(first), 0
+            self.build_flags = planner.build_flags
+            runner = Runner(self.options, self.compiler, len(planned), delegated)
+            lifetime.enter_context(runner)
+            while True:
+                results = self._run(runner, [task for _, _, task in planned[start:]])
+                for number, result in enumerate(results, start):
+                    program, unit, _ = planned[number]
+                    self.programs[program].verdict = result.verdict
+                    self.record(spares.add(program, unit, result))
+                    if result.facts is not None:
+                        discarded[program].add(number, result)
+                        if self._census:
+                            self._census.add(unit, result)
+                        yield self._claim(program, number, result, list(result.functions))
+                if not (needed := spares.next_round()):
+                    break
+                start = len(planned)
+                planned += planner.later_tasks(needed)
+            self.record(spares.problems())
+            yield from self._compile_discarded(runner, planned, discarded)
         self.warn(runner.notes)
         self.warn(f"--exclude {glob} matches no file" for glob in project.exclusion.unused)
         if self.needs_a_unit and not any(program.sources for program in self.programs):
             raise NothingReadError
 
-    def _choose_front_ends(
-        self, layout: Layout, units: Sequence[Unit]
-    ) -> dict[str, tuple[FrontEnd, ...]]:
-        files: dict[str, list[Path]] = defaultdict(list)
-        for unit in units:
-            files[unit.language].append(unit.source)
-        choices = {each: front_ends_for(each, layout, self.compiler) for each in sorted(files)}
-        for language, (chosen, lack) in choices.items():
-            if not chosen:
-                cause, remedy = lack.args if lack else ("", "")
-                names = a_few([*map(self.project.names.display, dict.fromkeys(files[language]))])
-                self.problems.append(Problem(names, f"{language} can't be read: {cause}", remedy))
-        self._note_shortfalls(choices, layout)
-        return {language: choice.front_ends for language, choice in choices.items()}
+    def _planner(self, needed: Layout, wanted: Layout, lifetime: ExitStack) -> Planner:
+        run = self.project, self.options, self.compiler, self.stage, self._profiles, self
+        if not self.project.snippets:
+            return Planner(*run, needed, wanted, lifetime)
+        from .snippet_tasks import SnippetPlanner
 
-    def _note_shortfalls(self, choices: Mapping[str, Choice], layout: Layout) -> None:
-        used = [each for choice in choices.values() for each in choice.front_ends]
-        self._check_profile(used)
-        keeps = self.stage.uses_own_flags or any(each.repeats_build for each in used)
-        if ignored := self.compiler.ignored_flags(self.options.flags, keep_optimisation=keeps):
-            advice = "" if keeps else "; `--stage optimized` shows their effect"
-            self.warn([f"stage `{self.stage.name}` ignores {' '.join(ignored)}{advice}"])
-        lacking = defaultdict(list)
-        for language, (chosen, lack) in choices.items():
-            if not chosen:
-                continue
-            cause, remedy = lack.args if lack else ("", "")
-            note = f"{cause}, so {language} is read in a slower way; {remedy}"
-            self.notes += [note] if remedy and note not in self.notes else []
-            self.warn(note for each in chosen for note in each.notes(self.stage))
-            if relations := unstated(layout, [front_end.name for front_end in chosen]):
-                lacking[tuple(relations)].append(language)
-        self.warn(
-            f"no front end states {a_few([f'`{name}`' for name in relations])} for "
-            f"{' or '.join(languages)}; the cells that need "
-            f"{' or '.join(providers_of(relations, layout)) or 'that'} are empty"
-            for relations, languages in lacking.items()
-        )
-
-    def _check_profile(self, used: Sequence[FrontEnd]) -> None:
-        needs_profile = any(each.needs_profile for each in used)
-        if needs_profile and not self.options.profile:
-            raise FeatlogError(
-                "these rules read measured counts; give --profile the folder with the .gcda files"
-            )
-        if used and self.options.profile and not needs_profile:
-            self.warn(["no rule reads the profile; see the set `profile`, which needs GCC"])
-
-    def _note_own_builds(self, jobs: Sequence[Job]) -> None:
-        repeated = [job for job in jobs if any(each.repeats_build for each in job.front_ends)]
-        self.build_flags = {shlex.join(optimisation_flags(job.unit.flags)) for job in repeated}
-        self.warn(
-            note
-            for front_end in dict.fromkeys(each for job in repeated for each in job.front_ends)
-            for note in front_end.build_notes(repeated)
-        )
-
-    def warn(self, notes: Iterable[str]) -> None:
-        self.warnings += [note for note in dict.fromkeys(notes) if note not in self.warnings]
+        return SnippetPlanner(*run, needed, wanted, lifetime)
 
     def _compile_discarded(
-        self, runner: Runner, jobs: list[tuple[int, Job]], discarded: Sequence[Discarded]
+        self, runner: Runner, planned: Sequence[_Planned], discarded: Sequence[Discarded]
     ) -> Iterator[CompiledUnit]:
         plans = [
             plan
             for index, own in zip(self.programs, discarded, strict=True)
             for plan in own.plans(index)
         ]
-        results = self._run(runner, [replace(jobs[n][1], keep=keep) for n, keep, _ in plans])
+        tasks = []
+        for number, keep, _ in plans:
+            task = planned[number][2]
+            assert isinstance(task, FileTask)  # A snippet keeps its functions itself.
+            tasks.append(replace(task, job=replace(task.job, keep=keep)))
+        results = self._run(runner, tasks)
         for (number, keep, keys), result in zip(plans, results, strict=True):
-            program, wanted = jobs[number][0], set(keep.wanted)
+            program, wanted = planned[number][0], set(keep.wanted)
             found = [
                 key
                 for key in result.functions
                 if {key.function, result.origins.get(key, key).function} & wanted
             ]
-            self._record(result.problems)
+            self.record(result.problems)
             if result.facts is not None:
                 yield self._claim(program, number, result, found)
                 first = result.front_ends[0]
                 dumped = {key.function for key in found if first not in result.gaps.get(key, ())}
                 reported = {key.function for key in found} if result.problems else set()
                 lost = [key for key in keys if key.function not in dumped | reported]
-                self._record(list(without_values(result, lost, self.stage)))
+                self.record(without_values(result, lost, self.stage))
             names = {key.function for key in found}
             for key in keys:
                 if key.function not in names:
                     self.programs[program].functions.setdefault(key, False)
 
-    def _run(self, runner: Runner, jobs: list[Job]) -> Iterator[UnitResult]:
-        total = self._done + len(jobs)
+    def _run(self, runner: Runner, tasks: Sequence[Task]) -> Iterator[UnitResult]:
+        total = self._done + len(tasks)
         self._progress(self._done, total)
-        for result in runner.map(jobs):
+        for result in runner.map(tasks):
             self._done += 1
             self._progress(self._done, total)
             yield result
@@ -289,7 +241,3 @@ class Sources:
             for name, path in result.paths.items()
             if self.options.exclude and is_excluded(Path(path))
         }
-
-    def _record(self, problems: list[Problem]) -> None:
-        self.problems += [problem for problem in problems if problem not in self._recorded]
-        self._recorded.update(problems)

@@ -23,6 +23,7 @@ _JOBS_AHEAD_PER_THREAD = 16
 _MOST_JOBS_WAITING = 512
 # A worker stops its own job on time. This is for one that is stuck where no signal reaches it.
 _GRACE_SECONDS = 15.0
+_NO_LIMIT = 10**6
 _PARENT_CHECK_SECONDS = 1.0
 
 
@@ -86,8 +87,11 @@ class Workers:
         run = function if self._count == 1 else partial(self.call, function)
         return in_order(run, jobs, self._count)
 
-    def call(self, function: Callable[[Job], Result], job: Job, seconds: float = 10**6) -> Result:
+    def call(
+        self, function: Callable[[Job], Result], job: Job, seconds: float | None = None
+    ) -> Result:
         """Raises `Overdue` or `WorkerDiedError`."""
+        seconds = seconds or _NO_LIMIT
         try:
             return self._call_once(function, job, seconds)
         except WorkerDiedError:  # The system may have killed it for memory that another job took.

@@ -14,9 +14,9 @@ from typing import NamedTuple
 from ..project import Unit
 from ..project.languages import CXX
 from ..toolchain.build import Build
-from ..toolchain.processes import CompileError
 from ..toolchain.inputs import inputs_of, output_and_files
 from ..toolchain.invocation import scratch_folder, source_words
+from ..toolchain.processes import CompileError
 from .directives import guarded
 from .tokens import keywords_of
 

@@ -10,7 +10,6 @@ from ..toolchain.build import Build
 from ..toolchain.inputs import Inputs
 from .library import Library
 
-EXACT, INFERRED, SYNTAX, FAILED = QUALITIES = ("exact", "inferred", "syntax", "failed")
 FILE_NAME = "snippet"
 
 

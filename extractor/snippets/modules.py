@@ -3,12 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
+from ..facts.results import EXACT, FAILED
 from ..frontends.base import Job, UnitFacts, UnreadableError
 from ..frontends.reading import read_with
 from ..project import PathNames
 from ..project.languages import LLVM_IR
 from ..toolchain.build import Build
-from .model import EXACT, FAILED, FILE_NAME, Reading, SnippetJob
+from .model import FILE_NAME, Reading, SnippetJob
 
 
 def read_module(snippet: SnippetJob, build: Build, folder: Path) -> Reading:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..facts.results import UnitResult
+from ..facts.results import EXACT, FAILED, INFERRED, SYNTAX, UnitResult
 from ..frontends.base import Job, Keep, UnavailableError, UnitFacts, UnreadableError
 from ..frontends.grammars import parse
 from ..frontends.reading import collector_paused, read_with
@@ -14,15 +14,15 @@ from ..project.hints import first_error
 from ..project.languages import CXX, C
 from ..project.names import a_few, real_path
 from ..toolchain.build import Build
-from ..toolchain.processes import CompileError
-from ..toolchain.self_report import Environment
 from ..toolchain.inputs import Inputs
 from ..toolchain.invocation import line_marker, scratch_folder
+from ..toolchain.processes import CompileError
+from ..toolchain.self_report import Environment
 from .directives import confine, guarded
 from .drafts import Draft, Drafts
 from .library import WHOLE_CXX_LIBRARY, Library
 from .margins import is_code, without_fences
-from .model import EXACT, FAILED, FILE_NAME, INFERRED, SYNTAX, Reading, SnippetJob
+from .model import FILE_NAME, Reading, SnippetJob
 from .modules import read_module
 from .repairs import IN_HEADER, NO_CODE, Refusal
 from .tokens import Tokens

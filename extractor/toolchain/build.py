@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from ..project import Unit, target_flags
 from ..project.languages import FORTRAN
-from .compiler import Compiler
-from .compiler import Stage
+from .compiler import Compiler, Stage
 from .invocation import NO_BACK_END, NO_FORTIFYING
 from .self_report import Environment
 

@@ -97,6 +97,10 @@ class Compiler:
     def stage_flags(self, flags: Sequence[str], *, keep_optimisation: bool) -> list[str]:
         return stage_flags(flags, keep_optimisation=keep_optimisation, keeps=self.keeps)
 
+    def lenient_flags(self, language: str) -> list[str]:
+        """Gives the flags with which the program accepts as much old or cut-out code as it can."""
+        return []
+
     def adapted(self, project: Project, users_flags: Collection[str]) -> Project:
         """Gives the project without those flags of its databases that this program refuses."""
         return project

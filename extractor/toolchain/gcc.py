@@ -9,8 +9,8 @@ from typing import Self
 
 from ..errors import FeatlogError
 from ..project.command import program_of
-from .compiler import FIXED_STAGES
-from .compiler import Stage
+from ..project.languages import CXX
+from .compiler import FIXED_STAGES, Stage
 from .driver import INSTALL_HINT, Driver, locate
 from .invocation import NO_BACK_END, NO_OUTPUT, NO_PRECOMPILED_HEADER, PLAIN_MESSAGES, source_words
 from .processes import CompileError
@@ -21,6 +21,7 @@ _NO_INLINER = "-fdisable-tree-einline"
 _NEWER_THAN_MILEPOST = ("ethread", "evrp", "phiopt1", "iftoswitch")
 _TREE_PASS = re.compile(r"^ *tree-(\S+) +: +(?:ON|OFF)", re.MULTILINE)
 _FIRST_PASS_WITH_BLOCKS = "cfg"
+_FIRST_STRICT = 14
 _FIRST_SSA_PASS = "ssa"
 _NAME = re.compile(r"(?:(?P<target>.+)-)?(?P<kind>g?cc|g\+\+|c89|c99|clang(?:\+\+)?)(?P<rest>.*)")
 
@@ -51,6 +52,11 @@ class Gcc(Driver):
             flags = ("-O3", "-fno-partial-inlining", "-fno-ipa-sra", "-fno-ipa-icf", *disabled)
             return Stage(name, "fre3", flags)
         return self._pass_stage(name, passes)
+
+    def lenient_flags(self, language: str) -> list[str]:
+        if language == CXX:
+            return ["-fpermissive"]
+        return ["-std=gnu17", "-fpermissive"] if self.major >= _FIRST_STRICT else ["-std=gnu17"]
 
     def advice_on(self, program: str, clang_target: str) -> str | None:
         name = _NAME.fullmatch(program_of(program))

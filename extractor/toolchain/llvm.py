@@ -10,12 +10,10 @@ from ..errors import FeatlogError
 from ..project import Project
 from ..project.flags import PREPROCESSED_FLAG
 from ..project.foreign import Screened, screen_for_clang
+from ..project.languages import CXX
 from ..project.options import Option
 from .clang_flags import is_kept_for_clang, without_unknown_flags
-from .compiler import FIXED_STAGES
-from .compiler import AbsentWords
-from .compiler import Compiler
-from .compiler import Stage
+from .compiler import FIXED_STAGES, AbsentWords, Compiler, Stage
 from .driver import Driver, locate
 
 LLVMLITE_HINT = "install featlog with its extra, as in `pip install '.[llvm]'`"
@@ -77,6 +75,9 @@ class Clang(Driver):
     def stage_flags(self, flags: Sequence[str], *, keep_optimisation: bool) -> list[str]:
         kept = super().stage_flags(flags, keep_optimisation=keep_optimisation)
         return [flag for flag in kept if flag != PREPROCESSED_FLAG]
+
+    def lenient_flags(self, language: str) -> list[str]:
+        return ["-std=gnu++17" if language == CXX else "-std=gnu17", "-Wno-everything"]
 
     def adapted(self, project: Project, users_flags: Collection[str]) -> Project:
         return without_unknown_flags(project, self, users_flags)

@@ -1,12 +1,12 @@
 """`featlog embed fit` and `featlog similar`."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from featlog.cli import options
-from featlog.cli.extract import extracted
-from featlog.cli.printing import complain, note, print_records
+from featlog.cli.printing import complain, note, print_records, warn_about
 from featlog.cli.reading import Code, reads_code
 from featlog.cli.signatures import Option
 from featlog.datalog.errors import plural
@@ -27,7 +27,6 @@ def fit(
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
     level: options.Level = None,
-    code_column: options.CodeColumn = None,
     label: Annotated[
         str | None,
         Option(
@@ -44,41 +43,38 @@ def fit(
     """Learn a short dense vector from code, from snippets, or from tables that extract wrote."""
     from featlog._embedding import DEFAULT_DIMENSIONS, Embedding, check_dimensions
     from featlog._requests import Request
-    from featlog.extractor.features.table import FeatureTable
     from featlog.extractor.output import check_output
+    from featlog.extractor.project.table_files import find_column
 
     check_output(output, None, map(Path, code.paths))
     check_dimensions(dimensions := DEFAULT_DIMENSIONS if dimensions is None else dimensions)
-    if code_column is None and all(path.lower().endswith(_SAVED_TABLES) for path in code.paths):
-        if sets or rules or level:
-            raise FeatlogError(
-                "a saved table has its columns already; for snippets, add --code-column"
-            )
-        try:
-            saved = FeatureTable.concat(map(FeatureTable.load, code.paths))
-        except FeatlogError as error:
-            hint = "; for snippets, add --code-column" * ("did not write it" in str(error))
-            raise FeatlogError(f"{error}{hint}") from None
-        source: AbstractContextManager[FeatureTable] = nullcontext(saved)
-    else:
-        chosen = sets or (() if rules else DEFAULT_SETS)
-        request = Request.of(chosen, rules or (), level, of_snippets=code_column is not None)
-        if code_column is not None and label is not None:
-            _check_label(code, code_column, label)
-        source = extracted(code, request, code_column)
-    with source as table:
+    with ExitStack() as stack:
+        if not code.has_snippets and all(x.lower().endswith(_SAVED_TABLES) for x in code.paths):
+            table = _saved(code.paths, bool(sets or rules or level))
+        else:
+            chosen = sets or (() if rules else DEFAULT_SETS)
+            request = Request.of(chosen, rules or (), level, of_snippets=code.has_snippets)
+            warn_about(request.catalog.rules)
+            extractor = stack.enter_context(code.opened())
+            if (snippets := extractor.project.snippets) and label is not None:
+                find_column(snippets.others.column_names, label)  # Before hours go into them.
+            table = request.table_of(extractor)
         model = Embedding.fit(table, label, dimensions=dimensions)
         model.save(output)
         size = f"{plural(len(model.columns), 'dimension')}, from {plural(len(table), table.level)}"
         complain(f"featlog: wrote an embedding of {size}, to {output}")
 
 
-def _check_label(code: Code, code_column: str, label: str) -> None:
-    """Before hours go into the snippets."""
-    from featlog.extractor.project.snippet_tables import read_snippets
-    from featlog.extractor.project.table_files import find_column
+def _saved(paths: Sequence[str], has_choices: bool) -> "FeatureTable":
+    from featlog.extractor.features.table import FeatureTable
 
-    find_column(read_snippets(code.paths, code_column).others.column_names, label)
+    hint = "; for snippets, add --code-column"
+    if has_choices:
+        raise FeatlogError(f"a saved table has its columns already{hint}")
+    try:
+        return FeatureTable.concat(map(FeatureTable.load, paths))
+    except FeatlogError as error:
+        raise FeatlogError(f"{error}{hint if 'did not write it' in str(error) else ''}") from None
 
 
 @reads_code
@@ -99,7 +95,10 @@ def similar(
     if top < 1:
         raise FeatlogError(f"--top must be at least 1, not {top}")
     chosen = sets or (() if rules or embedding else DEFAULT_SETS)
-    with extracted(code, Request.of(chosen, rules or (), "function", embedding), None) as table:
+    request = Request.of(chosen, rules or (), "function", embedding)
+    warn_about(request.catalog.rules)
+    with code.opened() as extractor:
+        table = request.table_of(extractor, with_input_keys=False)
         row, keys = _row_of(table, to), table.keys
         scores = similarities(table, row, is_embedded=embedding is not None)
         if np.isnan(scores[row]):

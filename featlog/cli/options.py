@@ -62,6 +62,10 @@ CodeColumn = Annotated[
 Declarations = Annotated[
     bool, Option("--declarations", help="Add a column with what was made up for each snippet.")
 ]
+Row = Annotated[
+    list[int] | None,
+    Option(metavar="N", help="Read only this row of the snippets, counted from 0."),
+]
 Embedding = Annotated[
     Path | None, Option(metavar="MODEL", help="What `featlog embed fit` has written.")
 ]

@@ -28,21 +28,30 @@ class Code:
     options: Options
     context: click.Context
 
+    @property
+    def has_snippets(self) -> bool:
+        return self.options.code_column is not None
+
     @contextmanager
     def opened(self) -> "Iterator[Extractor]":
         """Whatever went wrong with the code is told once the command is done."""
         from featlog.extractor import Extractor
 
-        with progress_bar() as bar:
-            extractor = Extractor(
-                self.paths, replace(self.options, progress=partial(bar, "Compiling"))
-            )
+        task, output = (
+            "Reading snippets" if self.has_snippets else "Compiling",
+            self.context.params.get("output"),
+        )
+        is_written = True
+        with (
+            progress_bar() as bar,
+            Extractor.of(
+                self.paths, replace(self.options, progress=partial(bar, task))
+            ) as extractor,
+        ):
             for message in (*extractor.project.notes, *extractor.warnings):
                 note(message)
             told = len(extractor.warnings)
-            output = self.context.params.get("output")
-            extractor.needs_a_unit = output is not None
-            is_written = True
+            extractor.needs_a_unit = output is not None and output.exists()
             try:
                 yield extractor
             except NothingReadError:
@@ -51,19 +60,26 @@ class Code:
                 sys.stdout.flush()
                 for message in (*extractor.notes, *extractor.warnings[told:]):
                     note(message)
-                for problem in extractor.problems:
-                    complain(str(problem))
+                if not self.has_snippets:
+                    for problem in extractor.problems:
+                        complain(str(problem))
+        if self.has_snippets:
+            complain("featlog: " + "\n".join(extractor.snippet_summary()))
         if not is_written:
             complain(f"featlog: nothing could be read, so {output} is left as it was")
             raise SystemExit(SOME_INPUT_FAILED)
         if extractor.omitted:
             note(summary_of(extractor.omitted, "`featlog extract --omitted FILE` lists it"))
+        if self.has_snippets and extractor.problems:
+            raise SystemExit(SOME_INPUT_FAILED)
         exit_if_incomplete(len(extractor.problems))
 
     def compiler_words(self) -> list[str]:
         """The end of a command that reads it again."""
         flags, language = self.options.flags, self.options.language
         chosen = ["--language", ",".join(language)] if language else []
+        chosen += ["--code-column", column] if (column := self.options.code_column) else []
+        chosen += [word for row in self.options.rows for word in ("--row", str(row))]
         for option in ("exclude", "profile", "facts"):
             values = getattr(self.options, option)
             chosen += [word for value in values for word in (f"--{option}", str(value))]
@@ -73,6 +89,8 @@ class Code:
 def _code(
     context: click.Context,
     paths: options.Paths,
+    code_column: options.CodeColumn = None,
+    row: options.Row = None,
     stage: options.Stage = DEFAULT_STAGE,
     language: options.Language = None,
     exclude: options.Exclude = None,
@@ -92,6 +110,7 @@ def _code(
     reading = context.obj, cc, stage, jobs, engine, limits, not no_cache
     given: dict[str, Any] = {"profile": profile or (), "facts": facts or ()}
     given |= time_limits(file_time_limit) | {"exclude": exclude or ()}
+    given |= {"code_column": code_column, "rows": row or ()}
     if functors:
         from featlog.cli.functors import functions_in
 

@@ -50,7 +50,10 @@ def select(
     ] = None,
     label: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="A column of --labels, or one such as was_inlined."),
+        Option(
+            metavar="COLUMN",
+            help="A column of --labels or of the snippets, or one such as was_inlined.",
+        ),
     ] = None,
     classes: Annotated[
         bool, Option("--classes", help="The labels are names, even if they are digits.")
@@ -65,6 +68,7 @@ def select(
     ] = None,
 ) -> None:
     """Keep the features that predict your labels or trials, or else those that differ most."""
+    from featlog._requests import level_for_snippets
     from featlog.datalog.export import write_file
     from featlog.extractor.features.catalog import load_catalog
     from featlog.extractor.output import check_output
@@ -82,8 +86,11 @@ def select(
     ):
         if is_wrong:
             raise FeatlogError(message)
-    candidates = None
-    if label and not labels:
+    candidates, own_labels = None, None
+    if code.has_snippets and not labels:
+        own_labels = _labels_of_snippets(code, label, classes) if label else None
+        level = level_for_snippets(level)
+    if label and not labels and own_labels is None:
         scratch = Path(code.context.with_resource(tempfile.TemporaryDirectory(prefix="featlog-")))
         candidates = candidates_for(label, sets or (), rules or (), level, scratch)
         catalog, level = candidates.catalog, candidates.level.name
@@ -120,6 +127,9 @@ def select(
             if blank := given.blank_lines:
                 note(f"{labels}: no label on {plural(len(blank), 'line')}, first on {blank[0]}")
             targets, unmatched = match_labels(given, _finder(table))
+        elif own_labels is not None:
+            owners = enumerate(key[0] for key in table.keys)
+            targets = {row: own_labels[name] for row, name in owners if name in own_labels}
         elif label and candidates:
             table, targets = _split_off(table, label, candidates.columns, classes)
         elif effects:
@@ -145,6 +155,19 @@ def select(
         complain(f"featlog: wrote {kept} to {output}, for --level {rows}; {report.summary}")
     if unmatched:
         raise SystemExit(SOME_INPUT_FAILED)
+
+
+def _labels_of_snippets(code: Code, label: str, are_classes: bool) -> dict[str, Any] | None:
+    """Gives the label of each snippet by its name, if the table of snippets has that column."""
+    from featlog.extractor.project.snippet_tables import read_snippets
+
+    others = read_snippets(code.paths, str(code.options.code_column)).others
+    name = next((each for each in others.column_names if each.casefold() == label.casefold()), None)
+    if name is None:
+        return None
+    values = {f"row {n}": x for n, x in enumerate(others[name].to_pylist()) if x not in (None, "")}
+    are_numbers = not are_classes and all(isinstance(x, int | float) for x in values.values())
+    return {row: float(x) if are_numbers else str(x) for row, x in values.items() if x == x}
 
 
 def _inner_level(catalog: "Catalog", named: str | None) -> "Level | None":

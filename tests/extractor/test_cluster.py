@@ -117,7 +117,7 @@ def test_a_parcel_that_reads_outside_its_copies_gives_nothing(write, tmp_path, m
 
 def test_a_worker_with_other_code_is_refused():
     required = remote.Requirements(
-        "gcc", "12.2.0", "x86_64-linux-gnu", ("featlog.extractor",), "other code", ""
+        Gcc, "gcc", "12.2.0", "x86_64-linux-gnu", ("featlog.extractor",), "other code", ""
     )
     assert "another version of featlog" in str(remote.check(required).error)
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from ...errors import UnbuiltFunction
 from ...project.hints import first_error
-from ...toolchain.processes import CompileError
 from ...toolchain.inputs import listed_files, listing_flags
 from ...toolchain.invocation import scratch_folder, unit_words
 from ...toolchain.pipes import Pipe
+from ...toolchain.processes import CompileError
 from ..base import UnitFacts
 
 _EVERY_DEFINITION = "-femit-all-decls"

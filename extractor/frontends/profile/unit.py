@@ -16,11 +16,10 @@ from ...project.flags import optimisation_flags
 from ...project.hints import first_error
 from ...project.names import printable, real_path
 from ...project.profiles import COUNTS, NOTES
-from ...toolchain.processes import CompileError
 from ...toolchain.compiler import Compiler
-from ...toolchain.invocation import scratch_folder
+from ...toolchain.invocation import NO_BACK_END, scratch_folder
+from ...toolchain.processes import CompileError
 from ...toolchain.rebuilding import OUTPUT_STEM, original_name
-from ...toolchain.invocation import NO_BACK_END
 from ..base import UnitFacts
 from .copies import Sharing
 from .gcov_files import GcovFile, MismatchError

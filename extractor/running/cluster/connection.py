@@ -83,7 +83,7 @@ class Cluster:
                 threads[worker.rpartition(":")[0]] += count
         return sorted(machine for machine, count in threads.items() if count > 1)
 
-    def call(self, function: Callable[[Compiler], Result], seconds: float) -> Result:
+    def call(self, function: Callable[[Compiler], Result], seconds: float | None) -> Result:
         """Calls `function` with a worker's compiler. Raises `Overdue` or `WorkerDiedError`.
 
         If the worker is lost, Dask gives the call to another.

@@ -55,7 +55,7 @@ def check(required: Requirements) -> Reply[None]:
 
 
 def run(
-    required: Requirements, function: Callable[[Compiler], Result], seconds: float
+    required: Requirements, function: Callable[[Compiler], Result], seconds: float | None
 ) -> Reply[Result]:
     from distributed import get_worker
 

@@ -7,9 +7,6 @@ import pandas as pd
 import pytest
 
 import featlog
-from featlog.extractor.features.catalog import load_catalog
-from featlog.extractor.options import Options
-from featlog.extractor.snippet_extractor import SnippetExtractor
 
 AREA = """static int area(rect_t *r, int k) {
   if (r->w < 0) {
@@ -111,14 +108,9 @@ def test_a_line_keeps_its_number():
 
 
 def test_the_declarations_that_were_made_up_complete_the_snippet():
-    snippets, catalog = (
-        [AREA, "int f(void) { return 0; }"],
-        load_catalog(["opcodes"], [], "program"),
-    )
-    fresh, cached = (
-        SnippetExtractor(snippets, Options(language="c", declarations=True)).table(catalog)
-        for _ in range(2)
-    )
+    frame = pd.DataFrame({"code": [AREA, "int f(void) { return 0; }"]})
+    options = {"sets": "opcodes", "language": "c", "declarations": True}
+    fresh, cached = (featlog.extract(frame, code_column="code", **options) for _ in range(2))
     assert fresh.key_columns == ("quality", "problem", "declarations")
     assert fresh.keys == cached.keys
     made_up, none = (key[2] for key in fresh.keys)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from featlog.extractor.running import snippet_runner
+from featlog.extractor.running import runner
 from featlog.extractor.running.deadline import Stalled, within_cpu_time
 from featlog.extractor.snippets import reading
 
@@ -145,14 +145,14 @@ def compiled(monkeypatch):
     """The texts that were not found in the cache."""
     texts = []
 
-    def read(self, job):
+    def read(self, function, job):
         if b"interrupt" in job.text and "interrupted" not in texts:
             texts.append("interrupted")
             raise KeyboardInterrupt
         texts.append(job.text.decode())
         return reading.read_snippet(job)
 
-    monkeypatch.setattr(snippet_runner.SnippetRunner, "_read", read)
+    monkeypatch.setattr(runner.Runner, "_call_apart", read)
     return texts
 
 

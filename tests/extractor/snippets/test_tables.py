@@ -163,7 +163,7 @@ def test_a_saved_table_opens_whole_in_each_format(write):
     ("words", "message"),
     [
         ([], "name its column of code with --code-column"),
-        (["--code-column", "code", "--level", "loop"], "one row for each snippet"),
+        (["--code-column", "code", "--row", "99"], "there is no row 99"),
         (["--code-column", "code", "--language", "fortran"], "a snippet is in"),
         (["--code-column", "code", "-o", "t.csv"], "t.csv"),
     ],

@@ -1,0 +1,176 @@
+"""A unit that is to be read, with all that the runner and the cache must know of it."""
+
+import hashlib
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from ..errors import Problem
+from ..facts.columns import Column, Facts, Layout, SymbolColumn
+from ..facts.results import FunctionKey, UnitResult
+from ..frontends.base import Job
+from ..toolchain.inputs import Inputs
+from ..toolchain.snapshot import Snapshot
+from .deadline import Overdue
+
+if TYPE_CHECKING:
+    from .cluster.connection import Cluster
+    from .unit_rules import Delegated
+
+_VARIABLES = (
+    "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX",
+    "SOURCE_DATE_EPOCH",
+)  # fmt: skip
+# Nothing tells what these read.
+_RUN_UNKNOWN_CODE = ("-fplugin", "-wrapper")
+
+
+class Places(NamedTuple):
+    """Where a task may be run. A call takes a function, its argument and a limit in seconds."""
+
+    call: Callable[..., Any]
+    """Calls in this process if the run is short, and otherwise in a worker."""
+    call_apart: Callable[..., Any]
+    """Always calls in a worker."""
+    cluster: "Cluster | None"
+    delegated: "Delegated | None"
+    snapshot: Snapshot
+
+
+class Task(ABC):
+    results_ahead: ClassVar[int | None] = None
+    """How many results may wait for their turn, if that is not the usual number."""
+
+    @property
+    @abstractmethod
+    def layout(self) -> Layout: ...
+
+    @property
+    def size(self) -> int:
+        """The largest tasks start first, so that none is left for last."""
+        return 0
+
+    @abstractmethod
+    def cache_key(self, snapshot: Snapshot) -> list[object] | None:
+        """Gives all that decides the facts, but for the headers. None keeps it out of the cache."""
+
+    @abstractmethod
+    def witness(self, snapshot: Snapshot, inputs: Inputs) -> str | None:
+        """Gives a digest of the headers behind a result, or None if they can't be known."""
+
+    @abstractmethod
+    def read_here(self, places: Places) -> UnitResult:
+        """Raises `Overdue` or `WorkerDiedError`."""
+
+    @abstractmethod
+    def read_remotely(self, cluster: "Cluster", places: Places) -> UnitResult | None:
+        """Gives None unless the cluster surely gives what this machine would."""
+
+    @abstractmethod
+    def after_stop(self, error: BaseException) -> "UnitResult | Task":
+        """Gives the result of a task that was stopped, or a lesser task to try in its place."""
+
+    @abstractmethod
+    def named_for_run(self, result: UnitResult) -> UnitResult:
+        """Gives its files the names that they have in this run."""
+
+
+@dataclass(frozen=True)
+class FileTask(Task):
+    job: Job
+    seconds: float
+
+    @property
+    def layout(self) -> Layout:
+        return self.job.layout
+
+    @property
+    def size(self) -> int:
+        try:
+            return os.stat(self.job.unit.source).st_size
+        except OSError:
+            return 0
+
+    def cache_key(self, snapshot: Snapshot) -> list[object] | None:
+        job, unit, flags = self.job, self.job.unit, self.job.own_flags()
+        if any(flag.startswith(_RUN_UNKNOWN_CODE) for flag in unit.flags):
+            return None
+        parts: list[object] = [
+            [(each.name, each.identity(), each.depends_on(job)) for each in job.front_ends],
+            job.compiler.build,
+            repr(job.stage),
+            job.keep,
+            [str(unit.source), str(unit.directory), unit.language_option, flags],
+            repr(unit.prerequisites),
+            snapshot.digest_of(str(unit.source)).hex(),
+            [os.environ.get(name) for name in _VARIABLES],
+        ]
+        # These select what lies outside the flags. Machines may share a home folder.
+        if any(flag.endswith("=native") or flag.startswith(("-B", "-specs")) for flag in flags):
+            parts.append(job.environment().build)
+        return parts
+
+    def witness(self, snapshot: Snapshot, inputs: Inputs) -> str:
+        job, state = self.job, hashlib.sha256(snapshot.witness(inputs).encode())
+        # Where macros decide what the preprocessor looks at, only running it can tell.
+        if not snapshot.are_plain(inputs, "\n".join(job.unit.flags)):
+            for words in job.preprocessor_runs():
+                state.update(os.fsencode(job.compiler.output([*words, "-E"], job.unit.directory)))
+        return state.hexdigest()
+
+    def read_here(self, places: Places) -> UnitResult:
+        from ..frontends.reading import extract_unit  # A run on cached facts need not load it.
+
+        result: UnitResult = places.call(extract_unit, self.job, self.seconds)
+        return result
+
+    def read_remotely(self, cluster: "Cluster", places: Places) -> UnitResult | None:
+        from .cluster.parcels import gathered, unwrap_and_derive
+
+        if (parcel := places.call_apart(gathered, self.job, self.seconds)) is None:
+            return None
+        rules, still_wanted = places.delegated or (None, frozenset[str]())
+        return cluster.call(partial(unwrap_and_derive, parcel, rules, still_wanted), self.seconds)
+
+    def after_stop(self, error: BaseException) -> UnitResult:
+        message = "killed its worker, and another when it was tried again"
+        hint = "it may need more memory than there is: try a lower -j, or leave the file out"
+        if isinstance(error, Overdue):
+            message = f"was stopped at the limit of {self.seconds:g} s for one file"
+            hint = "raise --file-time-limit, or leave the file out"
+        name = self.job.names.display(self.job.unit.source)
+        return UnitResult(name, problems=[Problem(name, message, hint)])
+
+    def named_for_run(self, result: UnitResult) -> UnitResult:
+        names = {name: self.job.names.display(Path(path)) for name, path in result.paths.items()}
+        return result if all(old == new for old, new in names.items()) else renamed(result, names)
+
+
+def renamed(result: UnitResult, names: Mapping[str, str]) -> UnitResult:
+    """The result for a run that spells its paths differently, as from another folder."""
+
+    def function(key: FunctionKey) -> FunctionKey:
+        return key._replace(file=names[key.file])
+
+    def column(old: Column) -> Column:
+        if isinstance(old, SymbolColumn) and old.names_files:
+            return replace(old, symbols=[names[name] for name in old.symbols])
+        return old
+
+    assert result.facts is not None
+    columns = {name: list(map(column, row)) for name, row in result.facts.columns.items()}
+    return replace(
+        result,
+        file=names[result.file],
+        facts=Facts(columns, result.facts.owners),
+        functions={function(key): entity for key, entity in result.functions.items()},
+        origins={function(key): function(origin) for key, origin in result.origins.items()},
+        gaps={function(key): front_ends for key, front_ends in result.gaps.items()},
+        unreadable=set(map(function, result.unreadable)),
+        discarded={function(key): is_unused for key, is_unused in result.discarded.items()},
+        paths={names[name]: path for name, path in result.paths.items()},
+    )
