@@ -195,6 +195,11 @@ def test_on_a_real_cluster(cli, write, tmp_path, monkeypatch):
         assert Path("there.jsonl").read_bytes() == Path("here.jsonl").read_bytes()
         assert set(dying.dumped()) == {"count.c"}
 
+        write("s.csv", 'code\n"int f(node *n) { return n->size; }"\n"int g() { return SIDE; }"\n')
+        snippets = ("extract", "s.csv", "--code-column", "code", "--language", "c", "--no-cache")
+        assert cli(*snippets, "--scheduler", cluster.address) == cli(*snippets)
+        assert dying.dumped()
+
         cluster.add_worker("--no-nanny", PATH=path_with(old))
         result = cli(*extract, *on_cluster)
         assert (result.status, result.out) == (2, "")
