@@ -130,7 +130,9 @@ def _read_npz(stream: BinaryIO) -> _Content:
         dense, vectors = _sparse_features(stored, spans) if is_sparse else (stored["features"], [])
         count = len(names) - sum(record.widths)
         for name, is_whole, values in zip(names[:count], are_whole[:count], dense.T, strict=True):
-            column = pa.array(values, mask=np.isnan(values))
+            # The greatest whole numbers were rounded up to 2^63, which is none.
+            held = np.minimum(values, np.nextafter(2.0**63, 0)) if is_whole else values
+            column = pa.array(held, mask=np.isnan(values))
             columns[name] = column.cast(pa.int64()) if is_whole else column
     return pa.table(columns), record, vectors
 

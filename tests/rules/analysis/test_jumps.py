@@ -9,7 +9,7 @@ PRELUDE = """
     #include <setjmp.h>
     #include <stdlib.h>
     extern jmp_buf away;
-    __attribute__((nothrow)) void other(int), visit(void (*)(int));
+    void other(int), visit(void (*)(int));
     _Noreturn void fail(void);
     void stop(void) __attribute__((noreturn));
     __attribute__((noinline)) void check(int x) { if (x) longjmp(away, 1); }

@@ -69,7 +69,7 @@ def run_loops(write, seed):
     """The text of each loop, and how often its body ran. Those with even numbers are plain."""
     rng = random.Random(seed)
     loops = [odd_loop(rng) if k % 2 else plain_loop(rng) for k in range(LOOPS)]
-    lines = ["void seen(unsigned long) __attribute__((nothrow));"]
+    lines = ["void seen(unsigned long);"]
     lines += [f"void f{k}(void) {{ {loop} }}" for k, loop in enumerate(loops)]
     lines.append(f"void (*const loops[])(void) = {{ {', '.join(f'f{k}' for k in range(LOOPS))} }};")
     files = write("loops.c", "\n".join(lines)), write("main.c", HARNESS)
@@ -122,7 +122,7 @@ COMPILERS = pytest.mark.parametrize("cc", ["gcc-12", "clang"])
 @pytest.mark.parametrize("engine", ["numpy", "duckdb", "prolog"])
 def test_counts_and_steps_too_large_to_run(ask, cc, engine):
     code = """
-        void g(unsigned long) __attribute__((nothrow));
+        void g(unsigned long);
         void all(void) { for (unsigned i = 0; i < 0xFFFFFFFFu; i++) g(i); }
         void wide(void) { for (unsigned long i = 0; i < 0xF000000000000000u; i += 1ul << 40) g(i); }
         void endless(void) { for (unsigned i = 0; i < 0xFFFFFFFFu; i += 2) g(i); }
@@ -172,3 +172,10 @@ def test_dividing_by_the_greatest_unsigned_number_cannot_trap(write, cc):
     options = {"cc": cc, "stage": "source"}
     found = column(write("a.c", code), "convertible_branches", "function", "semantic", **options)
     assert found == {"f": 1}
+
+
+def test_a_table_with_the_greatest_step_loads_from_npz(write):
+    code = "void f(char *p, long n) { for (long i = 0; i < n; i += -1ul / 2) p[i]++; }"
+    featlog.extract(write("a.c", code), sets="natural_loops", level="natural_loop").save("t.npz")
+    loaded = featlog.FeatureTable.load("t.npz").to_arrow()
+    assert loaded["largest_step"].to_pylist() == [pytest.approx(2**63)]
