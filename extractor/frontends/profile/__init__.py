@@ -17,7 +17,7 @@ class Profile(OwnBuild):
     reads = (
         "block", "block_number", "next_block", "bb_edge", "edge_flag", "instruction_kind", "opcode",
         "statement", "statement_location", "linkage_name", "function_name", "function_location",
-        "direct_call",
+        "direct_call", "virtual_definition",
     )  # fmt: skip
 
     def read(self, facts: UnitFacts) -> None:

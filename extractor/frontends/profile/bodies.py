@@ -15,6 +15,7 @@ Spot = tuple[int, int]
 """A block, and an index into its marks."""
 
 ASSIGN, CALL, CONDITION, SWITCH, INLINED = "assign", "call", "condition", "switch", "inlined"
+STORE = "store"
 BRANCHES = (CONDITION, SWITCH)
 
 
@@ -24,7 +25,7 @@ class Mark(NamedTuple):
     column: int
     kind: str
     detail: str = ""
-    """The opcode of an assignment, or the name of a callee."""
+    """The name of a callee. For an assignment it is `STORE`, or else the opcode."""
 
     @property
     def place(self) -> tuple[str, int, int]:

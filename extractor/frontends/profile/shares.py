@@ -44,6 +44,8 @@ def _parts(pairs: Iterable[Pair], sharing: Sharing) -> Iterator[tuple[FunctionKe
         symbol = printable(own.name.lstrip("*"))
         if not any(counted.counters or ()) or not (body := build.body_of(symbol)):
             continue
+        if len(own.arcs) == 1:  # A thunk has only the arc from ENTRY.
+            continue
         closure, run = sharing.closure(symbol), Run(body, own.arc_counts(counted.counters or ()))
         for mark, spots in body.spots.items():
             if mark.kind == CALL and any(run.blocks[block] for block, _ in spots):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...facts.columns import Facts
 from ...facts.results import FunctionKey
 from ..base import Keep, UnitFacts
-from .bodies import ASSIGN, BRANCHES, CALL, CONDITION, Body, Mark
+from .bodies import ASSIGN, BRANCHES, CALL, CONDITION, STORE, Body, Mark
 
 _OUTCOMES = {"true_value": True, "false_value": False}
 _SPECIAL_MEMBER = re.compile(r"(?<=[CD])[12](?=[EIB])")
@@ -88,6 +88,7 @@ def _bodies(facts: Facts, names: Mapping[int, str]) -> dict[int, Body]:
             (body.exceptional if flag == "eh" else body.abnormal).add(edge)
     kinds, codes = dict(facts.rows("instruction_kind")), dict(facts.rows("opcode"))
     callees = {i: names[f].removeprefix("__builtin_") for i, f in facts.rows("direct_call")}
+    codes |= {i: STORE for i, _ in facts.rows("virtual_definition") if kinds.get(i) == ASSIGN}
     places = {statement: place for statement, *place in facts.rows("statement_location")}
     for statement, block, position in sorted(facts.rows("statement"), key=lambda row: row[1:]):
         if (kind := kinds.get(statement)) is None:

@@ -10,7 +10,7 @@ from ...project.names import printable
 from ...project.profiles import NOTES
 from ...toolchain.rebuilding import FUNCTION_HEADING, OUTPUT_STEM, PLACE, dump_lines, rebuild
 from ..base import UnitFacts
-from .bodies import ASSIGN, CALL, CONDITION, INLINED, SWITCH, Body, Mark, Spot
+from .bodies import ASSIGN, CALL, CONDITION, INLINED, STORE, SWITCH, Body, Mark
 from .gcov_files import ENTRY, EXIT, GcovFile
 
 INLINE_MARKERS = ("-g", "-gstatement-frontiers", "-ginline-points")
@@ -41,7 +41,6 @@ class TrainingBody(Body):
     """A function as GCC instruments it, which is after the early optimisations."""
 
     is_optimised: bool = False
-    stores: set[Spot] = field(default_factory=set)
     tests_memory: set[int] = field(default_factory=set)
     """The blocks whose branch depends on what they load, and so can't be foreseen."""
     tests_number: set[int] = field(default_factory=set)
@@ -142,7 +141,7 @@ class TrainingBuild:
             )
             detail = "" if is_pointer or detail.startswith("OBJ_TYPE_REF") else name
         elif kind == ASSIGN and not _SSA_NAME.fullmatch(operands[2]):
-            body.stores.add((block, len(marks)))
+            detail = STORE
         elif kind in (CONDITION, SWITCH):
             body.comparisons[block], detail = detail, ""
         marks.append(Mark(*self._place(found), kind, detail))

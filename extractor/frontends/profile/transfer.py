@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...toolchain.stages import Stage
-from .bodies import ASSIGN, BRANCHES, CALL, Body, Edge, Mark, Spot
+from .bodies import ASSIGN, BRANCHES, CALL, STORE, Body, Edge, Mark, Spot
 from .flow import ContradictionError, Flow
 from .gcov_files import ENTRY
 from .runs import Run
@@ -199,7 +199,7 @@ class _Transfer:
         if mark.kind != ASSIGN:  # Early on, GCC leads no jump around the head of a loop.
             is_head = body.heads_loop(own[0]) and other.heads_loop(theirs[0])
             return is_head or theirs[0] in other.tests_memory
-        if theirs in other.stores:  # The stores of two arms may become one after them.
+        if mark.detail == STORE:  # The stores of two arms may become one after them.
             return not self._may_be_sunk(own, theirs)
         has_left_arm = body.guard_of(own[0]) != other.guard_of(theirs[0])
         return not (has_left_arm or self._may_be_bypassed(own, theirs))
@@ -232,10 +232,10 @@ class _Transfer:
         return self._is_stage_optimised and is_sunk
 
     def _has_effect(self, theirs: Spot | None) -> bool:
-        other = self._run.body
-        return theirs is not None and (
-            theirs in other.stores or other.marks[theirs[0]][theirs[1]].kind == CALL
-        )
+        if theirs is None:
+            return False
+        mark = self._run.body.marks[theirs[0]][theirs[1]]
+        return mark.kind == CALL or mark.detail == STORE
 
     def _ways(self, own: int, theirs: int) -> Iterator[tuple[Hashable, int]]:
         """An optimiser may swap a branch's edges, so each is known by the statements after it."""
