@@ -177,7 +177,7 @@ def test_each_pair_of_a_large_nest_is_counted(write):
 
 
 def test_a_nest_past_the_limit_costs_only_its_own_function(cli, write):
-    path = write("a.c", nest(400) + f"\nvoid g(int *in, int *out, long n) {{ {PLAIN} }}")
+    path = write("a.c", nest(520) + f"\nvoid g(int *in, int *out, long n) {{ {PLAIN} }}")
     result = cli("extract", path, "--set", "natural_loops", "--level", "natural_loop")
     assert (result.status, [row["function"] for row in result.rows]) == (1, ["g"])
-    assert "no values for `f`, whose loops hold over half a million pairs" in result.err
+    assert "no values for `f`, whose loops hold over a million pairs" in result.err
