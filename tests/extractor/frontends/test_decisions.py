@@ -153,15 +153,15 @@ INSTANCES = """\
     ("cc", "storage", "expected"),
     [
         ("gcc-11", "static", ("1", "0")),
-        ("gcc-12", "", ("1", "0")),
+        ("gcc-12", "static inline", ("1", "0")),
         ("newest", "inline", ("1", "0")),
-        ("clang", "", ("", "")),  # Its remarks don't tell two inlined copies apart.
+        ("clang", "static inline", ("", "")),  # Its remarks don't tell two inlined copies apart.
     ],
 )
 def test_instances_that_one_function_inlines_keep_their_own_labels(
     cli, write, cc, storage, expected
 ):
-    words = write("a.cc", INSTANCES.replace("STORAGE", storage or "static inline")), "--set"
+    words = write("a.cc", INSTANCES.replace("STORAGE", storage)), "--set"
     words += "decisions", "--level", "natural_loop", "--cc", toolchains.compiler(cc), "--", "-O3"
     found = dict(labels(cli, *words, columns="function was_vectorised"))
     narrow = found["void twice<char>(char*, char const*, int)"]
