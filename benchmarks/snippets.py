@@ -1,11 +1,12 @@
 """Measure snippets: how many compile, how far their values are off, and what they cost.
 
 python benchmarks/snippets.py coverage PROJECT_FOLDER...
+python benchmarks/snippets.py ragged PROJECT_FOLDER...
 python benchmarks/snippets.py fidelity [COMPILE_COMMANDS.json...]
 python benchmarks/snippets.py cost POJ_FOLDER
 python benchmarks/snippets.py memory POJ_FOLDER
 
-The first two need Universal Ctags.
+The first three need Universal Ctags.
 """
 
 import argparse
@@ -30,7 +31,7 @@ import featlog
 from featlog.extractor.snippets.library import standard_headers
 from featlog.extractor.snippets.model import INFERRED, QUALITIES
 
-BODIES = {"C": 800, "C++": 200}
+BODIES = {"C": 500, "C++": 400}
 BODIES_OF_A_BUILD = 150
 COST_SAMPLE = 400
 ALL_VECTORS = ["code.parquet", "--code-column", "code", "--set", "structure", "--set", "opcodes"]
@@ -41,8 +42,16 @@ def as_snippets(bodies: list[Body], sets: list[str]) -> featlog.FeatureTable:
     return featlog.extract(frame, code_column="code", sets=sets)
 
 
+def ragged(projects: list[Path]) -> None:
+    """As `coverage`, but each body has a stray line before it and after it."""
+    _print_qualities([body._replace(text=body.ragged) for body in sample(projects, BODIES)])
+
+
 def coverage(projects: list[Path]) -> None:
-    bodies = sample(projects, BODIES)
+    _print_qualities(sample(projects, BODIES))
+
+
+def _print_qualities(bodies: list[Body]) -> None:
     keys = as_snippets(bodies, ["structure"]).keys
     print(f"{'':<6}", *(f"{quality:>9}" for quality in QUALITIES))
     for language in BODIES:
@@ -151,7 +160,7 @@ def memory(folders: list[Path]) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (coverage, fidelity, cost, memory)}
+    parts = {part.__name__: part for part in (coverage, ragged, fidelity, cost, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("paths", nargs="*", type=lambda name: Path(name).resolve())

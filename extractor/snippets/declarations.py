@@ -65,8 +65,7 @@ class _Writer:
         """A declaration of `name`. Unless `is_function`, a function becomes a pointer to one."""
         term = term.find()
         if self._style is Style.ONLY_OBJECTS and term.use is not Use.INTEGER:
-            is_call = is_function and term.kind is Kind.FUNCTION
-            return f"{ANYTHING} &{name}(...)" if is_call else f"{ANYTHING} {name}"
+            return f"{ANYTHING} {name}"
         for _ in range(_DEEPEST_TYPE):  # A type may point to itself.
             if term.kind is Kind.POINTER:
                 name, is_function = f"*{name}", True
@@ -97,7 +96,7 @@ class _Writer:
             return (
                 f"const int {name} = {value};" if self._is_cxx else f"enum {{ {name} = {value} }};"
             )
-        if not unknown.is_result_written:
+        if not unknown.is_result_written or self._style is Style.ONLY_OBJECTS:
             return f"extern {self.spell(term, name, not unknown.is_written)};"
         if self._is_cxx:
             return f"{self.spell(term.target, f'&{name}(...)')};"

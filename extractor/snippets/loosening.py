@@ -1,12 +1,12 @@
 """Rewrites the C++ that needs to know a type, so that a made-up class will do."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import accumulate, pairwise
 
 from .declarations import ANYTHING
 from .library import Vocabulary
-from .members import free_names
+from .members import drop_packs, free_names
 from .tokens import Tokens
 
 _NUMBER_TYPE = re.compile(r"\w+_t$|__")
@@ -166,6 +166,13 @@ def _loosen_values(tokens: Tokens, line: range, names: Vocabulary) -> None:
                 _wrap(tokens, k, end)
 
 
+def _loosen_returns(tokens: Tokens, line: range, names: Vocabulary) -> None:
+    """All the results of a lambda get one type."""
+    for k, token in enumerate(tokens.all):
+        if token.text == "return" and tokens[k + 1].text not in ("featlog", "{", ";"):
+            _wrap(tokens, k, _statement_end(tokens, k))
+
+
 def _wrap(tokens: Tokens, before: int, after: int) -> None:
     tokens.append(before, f" {ANYTHING}(")
     tokens.insert(after, ")")
@@ -178,6 +185,19 @@ def _call_through(tokens: Tokens, line: range, names: Vocabulary) -> None:
         is_plain = tokens[k].kind == "name" and tokens[k - 1].text not in (".", "->", "::")
         if is_plain and tokens[k].text in variables and tokens[k + 1].text == "(":
             tokens.replace(k, k, f"featlog_callee({tokens[k].text})")
+
+
+def _part_from_members(tokens: Tokens, line: range, names: Vocabulary) -> None:
+    """A method's made-up class has every member that is named, and one may hide a type."""
+    members = {x.text for before, x in pairwise(tokens.all) if before.text in (".", "->")}
+    free = [k for k in range(len(tokens)) if tokens[k - 1].text not in (".", "->", "::")]
+    hidden = members.intersection(
+        tokens[k].text
+        for k in free
+        if k in line and (tokens[k + 1].is_word or tokens[k + 1].text in ("*", "&", "<"))
+    )
+    for k in (k for k in free if tokens[k].text in hidden and tokens[k].kind == "name"):
+        tokens.append(k, "_")
 
 
 def _stream_from_text(tokens: Tokens, line: range, names: Vocabulary) -> None:
@@ -201,13 +221,16 @@ def _other_overload(tokens: Tokens, line: range, names: Vocabulary) -> None:
                 tokens.append(k, "_")
 
 
-BY_ERROR = (
+BY_ERROR: Sequence[tuple[str, Callable[[Tokens, range, Vocabulary], None]]] = (
     ("default type conversion|switch quantity|argument given to 'delete'", _convert_operands),
     ("unable to deduce|decompose|structured binding", _name_auto),
     ("brace-enclosed|designated|initializer list", _lists_as_calls),
     ("'const char.* to binary 'operator<<'", _stream_from_text),
     (r"operands to '\?:'", _loosen_choices),
+    ("^expected|not a type|does not name a type|was not declared", _part_from_members),
+    ("parameter pack", lambda tokens, line, names: drop_packs(tokens)),
+    ("inconsistent (?:types|deduction)", _loosen_returns),
     ("cannot be used as a function", _call_through),
     ("Anything.*(?:in assignment|in initialization|in return)", _loosen_values),
-    ("featlog_holder|arguments to function|void", _other_overload),
+    ("featlog_holder|arguments to function|void|call of overloaded", _other_overload),
 )

@@ -45,3 +45,23 @@ def expand_known_words(tokens: Tokens, known: Container[str]) -> None:
             if len(items) == 2 and items[0][1] > items[0][0] and tokens[closer + 1].text != ";":
                 tokens.replace(k, k, "for")
                 tokens.replace(items[0][1] + 1, items[0][1] + 1, " :")
+
+
+def name_macro_types(tokens: Tokens, known: Container[str]) -> None:
+    """A macro that stands for a type, as in `STACK_OF(X509) *all`, becomes a plain name."""
+    for k, token in enumerate(tokens.all):
+        closer = tokens.call_end(k) if token.kind == "name" and token.text.isupper() else None
+        if not closer or token.text in known:
+            continue
+        name = closer + 1
+        while tokens[name].text in ("*", "const"):
+            name += 1
+        openers = (";", "{", "}") if tokens.is_in_body(k) else ("(", ",")
+        is_declared = tokens[name].kind == "name" and tokens[name + 1].text in ("=", ";", ",", ")")
+        is_pointer = tokens[closer + 1].text == "*"
+        is_cast = is_pointer and tokens[name].text == ")"
+        is_typed = is_pointer or tokens[name + 1].text != "="
+        starts = tokens[k - 1].text in (*openers, "const", "static")
+        if is_cast or (starts and is_declared and is_typed and tokens[name].line == token.line):
+            words = (x.text for x in tokens.all[k:closer] if x.is_word)
+            tokens.replace(k, closer, "_".join(words))

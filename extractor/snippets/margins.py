@@ -13,7 +13,7 @@ WRAPPER = "{ /* featlog */"
 
 _FENCE = re.compile(r"(?:`{3,}|~{3,})(?:[ \t]*(?:[cC]\w*[+#]*|h|hpp|text|\{.*\})?[ \t\r]*$)?", re.M)
 _COMMENT_TAIL = re.compile(r"(?:(?!/\*|^\}).)*?\*/(?=[ \t\r]*$)", re.DOTALL | re.MULTILINE)
-_COMMENT_HEAD = re.compile(r"\s*/\*(?:(?!\*/).)*\Z", re.DOTALL)
+_COMMENT_HEAD = re.compile(r"(?:\s|//[^\n]*|/\*.*?\*/)*+(?P<open>/\*.*)", re.DOTALL)
 _STATEMENT_WORDS = frozenset(
     ("if", "else", "while", "for", "switch", "do", "return", "goto", "break", "continue", "case",
      "default", "catch", "throw", "delete")
@@ -43,11 +43,11 @@ def without_fences(text: str) -> str:
 
 def without_strays(text: str, is_cxx: bool) -> str:
     """Keeps the whole functions and declarations of a text that starts early or ends late."""
-    if (tail := _COMMENT_TAIL.match(text)) and _is_outside_tokens(text, tail.end()):
+    if (tail := _COMMENT_TAIL.match(text)) and _is_outside_line_comment(text, tail.end()):
         text = blanked(tail[0]) + text[tail.end() :]
     tokens = Tokens(text, is_cxx)
-    if head := _COMMENT_HEAD.search(text, tokens[len(tokens) - 1].end if tokens else 0):
-        tokens.change(head.start(), head.end(), "")
+    if head := _COMMENT_HEAD.match(text, tokens[len(tokens) - 1].end if tokens else 0):
+        tokens.change(*head.span("open"), "")
     _blank_scopes(tokens)
     for k in tokens.level(0, len(tokens)):
         if tokens[k].text in ("}", ")", "]"):  # It closes nothing.
@@ -55,7 +55,7 @@ def without_strays(text: str, is_cxx: bool) -> str:
     tokens = Tokens(tokens.edited(), is_cxx)
     bodies = [(_head_start(tokens, start, body), body) for start, body in tokens.bodies()]
     whole = [
-        (start, tokens.partners[body])
+        (start, tokens.function_end(body))
         for start, body in bodies
         if body in tokens.partners and _is_function(tokens, start, body)
     ]
@@ -116,8 +116,7 @@ def _blank_scopes(tokens: Tokens) -> None:
                 tokens.replace(closer, closer)
 
 
-def _is_outside_tokens(text: str, end: int) -> bool:
-    """Whether the `*/` that ends there is in no string or line comment."""
+def _is_outside_line_comment(text: str, end: int) -> bool:
     line = text[text.rfind("\n", 0, end) + 1 : end]
     return "//" not in line.replace("://", "")
 

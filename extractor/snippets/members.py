@@ -62,7 +62,13 @@ def _drop_template_heads(tokens: Tokens) -> None:
     for k, end in heads.items():
         if end:
             tokens.replace(k, _constraint_end(tokens, end))
-    for k, token in enumerate(tokens.all) if heads else ():
+    if heads:
+        drop_packs(tokens)
+
+
+def drop_packs(tokens: Tokens) -> None:
+    """A template's pack of parameters becomes one parameter."""
+    for k, token in enumerate(tokens.all):
         before, after = tokens[k - 1].text, tokens[k + 1].text
         if token.text != "...":
             continue
@@ -184,11 +190,15 @@ def _hold_methods(tokens: Tokens, known: Container[str]) -> None:
         root = _root(tokens, first)
         if root < first and tokens[root].text in known and tokens[first - 2].text in known:
             continue
-        close, after = tokens.partners[body], words[words.index("(") :]
+        close, after = tokens.function_end(body), words[words.index("(") :]
         is_typed = any(
             tokens[k].is_word and tokens[k].text not in ("explicit", "inline", "virtual", *_DROPPED)
             for k in range(start, root)
         )
+        if root < first and tokens[first - 2].text == tokens[name].text:
+            is_typed = False  # Any name before a constructor is a macro.
+            for k in (k for k in range(start, root) if tokens[k].kind == "name"):
+                tokens.replace(k, tokens.call_end(k) or k)
         is_special = not is_typed and "operator" not in words and tokens[name].text != "main"
         is_method = (
             root < first or is_special or "virtual" in words or "this" in tokens.words(body, close)

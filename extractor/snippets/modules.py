@@ -22,7 +22,9 @@ def read_module(snippet: SnippetJob, build: Build, folder: Path) -> Reading:
         result = read_with(UnitFacts(job), job.front_ends)
     except UnreadableError as error:
         place = error.args[0].path.partition(":")[2].partition(":")[0]
-        return Reading(FAILED, error.args[0].message + f", at line {place}" * bool(place))
+        return Reading(FAILED, error.args[0].message + (f", at line {place}" if place else ""))
+    if result.problems:  # Its row rolls up all its functions.
+        return Reading(FAILED, result.problems[0].message, LLVM_IR)
     if not result.functions:
         return Reading(FAILED, "defines no function", LLVM_IR)
     return Reading(EXACT, "", LLVM_IR, result)

@@ -58,8 +58,10 @@ def _repairs_for(refusal: Refusal, names: Vocabulary) -> Iterator[Repair]:
     said = refusal.text
     if re.search("duplicate.* case value|case label|empty range", said):
         yield _new_case_labels
-    if re.search("static assert", said):
+    if "static assert" in said:
         yield _drop_assertion
+    if re.search("invalid operands.* binary '?(?:operator)?[&*]", said):
+        yield _drop_casts
     if _SYNTAX_ERROR.search(said):
         yield _drop_macro_word
         yield _mend_macro_arguments
@@ -174,6 +176,13 @@ def _new_case_labels(tokens: Tokens, line: range, names: Vocabulary) -> None:
         is_unknown = any(x.kind == "name" and x.text not in names.known for x in label)
         if is_unknown and (len(label) > 1 or (k in line and "FEATLOG" not in label[0].text)):
             tokens.replace(k + 1, colon - 1, f" FEATLOG_CASE_{tokens[k].line}_{k}")
+
+
+def _drop_casts(tokens: Tokens, line: range, names: Vocabulary) -> None:
+    """`(handle) &x` was taken for a binary operation, since the type is unknown."""
+    for k in (k for k in line if tokens[k].kind == "name" and tokens[k - 2].kind != "name"):
+        if tokens[k - 1].text + "".join(tokens.words(k + 1, k + 2)) in ("()&", "()*"):
+            tokens.replace(k - 1, k + 1)
 
 
 def _drop_assertion(tokens: Tokens, line: range, names: Vocabulary) -> None:

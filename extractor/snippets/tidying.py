@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 from itertools import pairwise
 
-from .macro_words import expand_known_words, likeness_to_macro
+from .macro_words import expand_known_words, likeness_to_macro, name_macro_types
 from .margins import WRAPPER, holds_function
 from .tokens import CXX_QUALIFIERS, QUALIFIERS, TAG_WORDS, TYPE_WORDS, Either, Tokens, blanked
 
@@ -56,14 +56,8 @@ def with_explicit_int(text: str, is_cxx: bool) -> str:
 
 def tidy(text: str, is_cxx: bool, known: Container[str]) -> str:
     """`known` are the names that headers or the snippet's own macros define."""
-    for repair in (
-        expand_known_words,
-        _heads,
-        _statements,
-        _literals,
-        _specifiers,
-        _type_arguments,
-    ):
+    steps = (_heads, _statements, _literals, _specifiers, _type_arguments)
+    for repair in (expand_known_words, name_macro_types, *steps):
         repair(tokens := Tokens(text, is_cxx), known)
         text = tokens.edited()
     return text
@@ -141,7 +135,9 @@ def _statement_starts(tokens: Tokens) -> Iterator[int]:
                 starts or after_head or tokens[k - 2].text in (";", "{", "}")
             )
             holds_code.append(
-                token.text == "{" and (k in outer or is_inner) and before not in TAG_WORDS
+                token.text == "{"
+                and (k in outer or is_inner)
+                and before not in (*TAG_WORDS, "return")
             )
         elif token.text in (")", "]", "}") and len(holds_code) > 1:
             holds_code.pop()
@@ -181,9 +177,11 @@ def _column(tokens: Tokens, k: int) -> int:
 
 
 def _literals(tokens: Tokens, known: Container[str]) -> None:
-    """Names beside literals: `"%" FORMAT` and `64 KB`."""
+    """Names beside literals: `"%" FORMAT`, `64 KB` and `64_KB`."""
     for k, token in enumerate(tokens.all):
-        if token.kind == "name" and token.text not in known:
+        if token.kind == "number" and "_" in token.text and token.text[-1] != "'":
+            tokens.replace(k, k, token.text.partition("_")[0])
+        elif token.kind == "name" and token.text not in known:
             last = tokens.call_end(k) or k
             beyond = last + 1
             while tokens[beyond].kind == "name" and beyond < last + 4:

@@ -157,6 +157,13 @@ class Tokens(Edits):
                 yield first, k - 1
                 first = k + 1
 
+    def function_end(self, body: int) -> int:
+        """The `}` of a body, or of the last handler if the whole function is a `try` block."""
+        end = self.partners[body]
+        while self[end + 1].text == "catch" and (closer := self.call_end(end + 1)):
+            end = self.partners.get(closer + 1, closer)
+        return end
+
     def call_end(self, name: int) -> int | None:
         """The `)` of the brackets that follow a token, if any do."""
         return self.partners.get(name + 1) if self[name + 1].text == "(" else None
@@ -208,7 +215,12 @@ class Tokens(Edits):
             elif word == "{" and self.is_cxx and has_parameters and _initialises(self, k):
                 continue
             elif word in ("{", "}") or (word == ";" and not is_old_style):
-                if word == "{" and has_parameters and before.text != "=":
+                if (
+                    word == "{"
+                    and has_parameters
+                    and before.text != "="
+                    and self[start].text != "catch"
+                ):
                     yield start, k
                 start = max(k, self.partners.get(k, k)) + 1
                 has_parameters = is_old_style = False

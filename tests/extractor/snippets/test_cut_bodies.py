@@ -74,6 +74,7 @@ IN_CXX = [
     'void A::f(int x) { open({"a", {1, 2}}, x / 7); delete d->p; switch (d->kind()) {} }',
     "void A::f(int x) { if (auto *p = d->find()) p->set(std::min(x / 7, p->most())); }",
     'void A::f(int x) { Lock held(mutex()); held.keep(); LOG("x " << x / 7); }',
+    "INLINED A::A(int x) try { g(x / 7, 1_KB); } catch (...) { throw; }",
     "A::operator Size() const { int x = rand(); return Size(x / 7); }",
 ]
 
