@@ -28,6 +28,10 @@ class Limits:
         return f"the memory limit of {self.memory_mb} MB"
 
 
+class LibraryMemoryError(EvaluationError):
+    """A rule of the library went over the memory limit, so there were too many facts at once."""
+
+
 def runaway(
     stratum: core.Stratum, relations: Mapping[str, Relation], limit: str
 ) -> EvaluationError:
@@ -51,6 +55,8 @@ def runaway(
     else:
         hint = "make the rule more selective, or raise the limit"
     message = f"computing `{relations[clause.head.relation].name}` went over {limit}"
+    if relations[clause.head.relation].in_library and "memory" in limit:
+        return LibraryMemoryError(message)
     return EvaluationError(clause.head.at.describe("error", message, hint))
 
 

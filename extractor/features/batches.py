@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from featlog.datalog import Database, RuleSet
+from featlog.datalog.engines.limits import LibraryMemoryError
 
+from ..errors import Problem
 from ..facts.columns import Batch
 from ..facts.linking import link
 from ..facts.packing import pack, unpack
@@ -76,10 +78,8 @@ class _Batcher(_Evaluation):
     def __init__(self, sources: Sources, rules: RuleSet, values: Sequence[Values]) -> None:
         super().__init__(sources, rules, values)
         self._all_outputs = [*self._outputs, *refusals_behind(rules, tuple(self._outputs))]
-        self._batch = Batch(self.layout)
-        self._is_derived = False
-        """Whether the batch holds what a cluster has derived, and not facts."""
-        self._owners: dict[int, Owner] = {}
+        self._waiting: list[CompiledUnit] = []
+        self._size = 0
 
     def for_cluster(self, other_facts: frozenset[str]) -> "Delegated | None":
         sources, rules = self._sources, self._rules
@@ -94,31 +94,54 @@ class _Batcher(_Evaluation):
         return UnitRules.of(rules, self._all_outputs, *how), other_facts
 
     def add(self, unit: CompiledUnit) -> None:
-        result = unit.result
-        if not (unit.claimed and self._values and result.facts):
-            return
-        if (result.derived is not None) != self._is_derived:
-            self._start_batch(is_derived=not self._is_derived)
-        for key in unit.claimed:
-            self._owners[self._batch.next_offset + result.functions[key]] = unit.program, key
-        self._batch.add(result.derived or result.facts)
-        if self._batch.size >= FACTS_PER_BATCH:
-            self.flush()
+        if unit.claimed and self._values and (facts := unit.result.derived or unit.result.facts):
+            if self._waiting and _is_derived(unit) != _is_derived(self._waiting[0]):
+                self.flush()
+            self._waiting.append(unit)
+            self._size += facts.size
+            if self._size >= FACTS_PER_BATCH:
+                self.flush()
 
     def flush(self) -> None:
-        self._start_batch(is_derived=self._is_derived)
+        units, self._waiting, self._size = self._waiting, [], 0
+        if units:
+            self._evaluate_in_parts(units)
 
-    def _start_batch(self, *, is_derived: bool) -> None:
-        """The one before it is evaluated."""
-        tables, owners, were_derived = self._batch.tables(), self._owners, self._is_derived
+    def _evaluate_in_parts(self, units: Sequence[CompiledUnit]) -> None:
+        """Units that need too much memory together are halved. One alone costs only its rows."""
+        try:
+            self._evaluate_together(units)
+            return
+        except LibraryMemoryError as error:
+            cause = str(error)
+        if len(units) == 1:
+            hint = "raise --memory-limit; no other file is affected"
+            self._sources.record([Problem(units[0].result.file, f"no values: {cause}", hint)])
+            return
+        self._evaluate_in_parts(units[: len(units) // 2])
+        self._evaluate_in_parts(units[len(units) // 2 :])
+
+    def _evaluate_together(self, units: Sequence[CompiledUnit]) -> None:
         layout, relations = self.layout, self._rules.relations
-        if is_derived:
+        if _is_derived(units[0]):
             layout = {k: declaration_of(self._rules, relations[k]) for k in self._all_outputs}
-        self._batch, self._owners, self._is_derived = Batch(layout), {}, is_derived
-        if owners:
-            results = tables if were_derived else self._evaluate(tables)
-            for values in self._values:
-                self._take(values, owners, results)
+        batch, owners = Batch(layout), dict[int, Owner]()
+        for unit in units:
+            for key in unit.claimed:
+                owners[batch.next_offset + unit.result.functions[key]] = unit.program, key
+            facts = unit.result.derived or unit.result.facts
+            assert facts is not None
+            batch.add(facts)
+        tables = batch.tables()
+        del batch
+        results = tables if _is_derived(units[0]) else self._evaluate(tables)
+        for values in self._values:
+            self._take(values, owners, results)
+
+
+def _is_derived(unit: CompiledUnit) -> bool:
+    """Tells whether a cluster has evaluated the rules already."""
+    return unit.result.derived is not None
 
 
 class _Programs(_Evaluation):

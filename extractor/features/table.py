@@ -15,6 +15,7 @@ from featlog.datalog.errors import plural
 
 from ..errors import FeatlogError, Problem
 from ..omissions import Omitted, by_cause
+from ..project.exact_columns import values_of
 from .fingerprint import Fingerprint as Fingerprint
 from .fingerprint import Revisions, Signature, as_record, oldest
 
@@ -91,7 +92,7 @@ class FeatureTable:
     @property
     def keys(self) -> list[tuple[Any, ...]]:
         """What each row describes, such as `("a.c", "main", 3)`."""
-        columns = (self._data[name].to_pylist() for name in self.key_columns)
+        columns = (values_of(self._data[name]) for name in self.key_columns)
         return list(zip(*columns, strict=True))
 
     @property

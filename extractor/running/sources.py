@@ -112,7 +112,7 @@ class Sources:
     def refused_in(self, rules: RuleSet, keys: Sequence[str], results: Database) -> set[object]:
         """The functions that the rules have left out. Each is a problem."""
         found = dict(refused_in(rules, keys, results))
-        self._record(list(dict.fromkeys(found.values())))
+        self.record(list(dict.fromkeys(found.values())))
         return set(found)
 
     def keyed(self, rules: RuleSet, facts: Database, keys: Iterable[str]) -> Database:
@@ -166,7 +166,7 @@ class Sources:
             results = self._run(runner, [job for _, job in jobs[start:]])
             for number, result in enumerate(results, start):
                 program, job = jobs[number]
-                self._record(spares.add(program, job.unit, result))
+                self.record(spares.add(program, job.unit, result))
                 if result.facts is not None:
                     discarded[program].add(number, result)
                     census.add(job.unit, result)
@@ -178,7 +178,7 @@ class Sources:
                 start = len(jobs)
                 jobs += jobs_of(needed)
                 yield from compile_from(start)
-            self._record(spares.problems())
+            self.record(spares.problems())
             yield from self._compile_discarded(runner, jobs, discarded)
         self.warn(runner.notes)
         self.warn(f"--exclude {glob} matches no file" for glob in project.exclusion.unused)
@@ -263,14 +263,14 @@ class Sources:
                 for key in result.functions
                 if {key.function, result.origins.get(key, key).function} & wanted
             ]
-            self._record(result.problems)
+            self.record(result.problems)
             if result.facts is not None:
                 yield self._claim(program, number, result, found)
                 first = result.front_ends[0]
                 dumped = {key.function for key in found if first not in result.gaps.get(key, ())}
                 reported = {key.function for key in found} if result.problems else set()
                 lost = [key for key in keys if key.function not in dumped | reported]
-                self._record(list(without_values(result, lost, self.stage)))
+                self.record(list(without_values(result, lost, self.stage)))
             names = {key.function for key in found}
             for key in keys:
                 if key.function not in names:
@@ -300,7 +300,7 @@ class Sources:
             if self.options.exclude and is_excluded(Path(path))
         }
 
-    def _record(self, problems: list[Problem]) -> None:
+    def record(self, problems: list[Problem]) -> None:
         self.problems += [problem for problem in problems if problem not in self._recorded]
         self._recorded.update(problems)
 

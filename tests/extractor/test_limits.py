@@ -153,3 +153,19 @@ def test_loops_that_nest_past_the_limit_cost_only_their_row(cli, write):
     result = cli("extract", "a.c", "--rules", "n.dl", "--stage", "source")
     assert (result.status, [row["n"] for row in result.rows]) == (1, ["", "1"])
     assert "a.c:2: no values for `deep`, whose loops nest so deeply" in result.err
+
+
+def test_files_that_need_too_much_memory_together_are_evaluated_apart(cli, write):
+    def nest(name, count):
+        body = "".join(f"a[i][j + {k}] = a[i + 1][j + {k + 1}] * 2;" for k in range(count))
+        loops = "for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)"
+        write(f"p/{name}.c", f"void {name}(int n, int a[][999]) {{ {loops} {{ {body} }} }}")
+
+    for number in range(6):
+        nest(f"fits{number}", 50)
+    nest("huge", 200)
+    options = "--set", "natural_loops", "--level", "natural_loop"
+    roomy = cli("extract", "p", *options, "--exclude", "huge.c")
+    tight = cli("extract", "p", *options, "--memory-limit", 20)
+    assert (tight.status, tight.rows, len(tight.rows)) == (1, roomy.rows, 12)
+    assert "p/huge.c: no values: computing" in tight.err
