@@ -175,8 +175,7 @@ class Body:
         elif opcode == "shufflevector":
             of = _with_element(inputs[2][0], types.shape(of).element)
         elif opcode == "insertvalue":  # Two that differ only in the member are not one expression.
-            member = instruction.detail
-            inputs = [*inputs, ("i32", member if member.isdigit() else f"({member})")]
+            inputs = [*inputs, ("token", f"member {instruction.detail}")]
         self._assign(instruction, opcode, of, inputs)
 
     def _access(self, instruction: Instruction) -> None:
