@@ -111,7 +111,7 @@ def test_the_command_writes_a_file_or_a_patch(cli, write):
     ("arguments", "message"),
     [
         (["x.c", "--sequence", "4z"], "`z` is not a transformation"),
-        (["x.c", "--sequence", "4", "-o", "./x.c"], "never overwritten"),
+        (["x.c", "--sequence", "4", "-o", "./x.c"], "it is an input of this command"),
         (["none.c", "--sequence", "4"], "none.c: no such file"),
         (["x.c", "--sequence", "4"], "x.c:1:"),
     ],
