@@ -1,5 +1,6 @@
 """How often the blocks and edges of one function of the training build ran."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -7,6 +8,8 @@ from functools import cached_property
 from .bodies import CALL, Edge, Mark, Spot
 from .gcov_files import ENTRY, Arc
 from .training import TrainingBody
+
+_RETURNS_TWICE = re.compile("_*(setjmp|sigsetjmp|savectx|vfork|getcontext)")
 
 
 class Run:
@@ -16,7 +19,8 @@ class Run:
         self.blocks: Counter[int] = Counter()
         self.edges: Counter[Edge] = Counter()
         for arc, count in arcs:
-            self.blocks[arc.target] += count
+            if not (arc.is_fake and self._starts_with_setjmp(arc.target)):
+                self.blocks[arc.target] += count
             if not arc.is_fake:
                 self.edges[arc.source, arc.target] += count
                 self.entries += count if arc.source == ENTRY else 0
@@ -48,6 +52,11 @@ class Run:
             for block, index in ends
             if index >= 0 and self.returns((block, index)) != self.blocks[block]
         }
+
+    def _starts_with_setjmp(self, block: int) -> bool:
+        """A fake arc into such a block stands for a second return, and not for a call."""
+        firsts = self.body.marks.get(block, [])[:1]
+        return any(mark.kind == CALL and _RETURNS_TWICE.fullmatch(mark.detail) for mark in firsts)
 
     def _ends_block(self, call: Spot) -> bool:
         block, index = call

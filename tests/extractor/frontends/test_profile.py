@@ -363,3 +363,17 @@ def test_a_function_without_counters_has_no_count(cli, write):
     found, result = executions(cli, "a.c", "--profile", ".")
     assert found == {("a.c", "quiet"): "", ("a.c", "main"): "1"}
     assert "a.c:1: a function has no counts, since the training build has no" in result.err
+
+
+def test_a_second_return_of_setjmp_is_no_call(write):
+    code = """\
+        #include <setjmp.h>
+        jmp_buf back;
+        __attribute__((noipa)) void jump(int x) { if (x % 3 == 0) longjmp(back, 1); }
+        __attribute__((noipa)) void guarded(int x) { if (!setjmp(back)) jump(x); }
+        int main(void) { for (int i = 0; i < 12; i++) guarded(i); }
+        """
+    write("p/a.c", code)
+    shell("cd p && gcc -O2 --coverage a.c && ./a.out")
+    row = counts().set_index("function").loc["guarded"]
+    assert (row.executed_calls, row.executed_branches) == (12 + 12, 12 + 4)
