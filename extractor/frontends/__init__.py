@@ -11,7 +11,7 @@ from ..facts.schema import declaration_of, library_relation, needed_by_all
 from ..toolchain.compiler import Compiler
 from ..toolchain.gcc import Gcc
 from .base import FrontEnd, UnavailableError
-from .c_source import CSource
+from .c_source.source_front_end import CSource
 from .decisions import Decisions, Remarks
 from .gimple_dump import GimpleDump
 from .gimple_plugin import GimplePlugin
