@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := build/lowest
 PYTEST := pytest --quiet --numprocesses auto --dist worksteal
-FOLDERS := datalog extractor learner patterns rules search
+FOLDERS := datalog extractor learner patterns rules search transforms
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_INSTALL = $(SUDO) apt-get update -qq && $(SUDO) apt-get install -qq --yes
 # Compiling only the modules that get imported, when they are, halves the time of an install.
@@ -37,11 +37,11 @@ lint: .venv/test.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/typing/featlog && mkdir -p build/typing/featlog
-	ln -sr featlog/* $(FOLDERS) build/typing/featlog
+	ln -sr app/* $(FOLDERS) build/typing/featlog
 	cd build/typing && ../../$(BIN)/mypy --config-file ../../pyproject.toml --strict -p featlog
 
 docs: .venv/demo.stamp
-	$(BIN)/python -m featlog.extractor.features.reference docs
+	$(BIN)/python -m featlog.extractor.features.reference_pages docs
 
 bench: .venv/bench.stamp
 	tests/setup.sh gcc-12-source xz-utils

@@ -16,8 +16,8 @@ from training_sets import SUITES
 from usage import children_cpu
 
 from featlog.extractor.project import Unit
-from featlog.search.model import model_for, shipped_path
 from featlog.search.objectives import DEFAULT_BUILDS
+from featlog.search.stored_model import model_for, shipped_path
 from featlog.search.suite import load_suite
 
 SLOWEST = 4

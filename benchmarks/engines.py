@@ -11,9 +11,9 @@ import sys
 from shared import corpus
 
 from featlog.datalog import Database, Limits, evaluate
-from featlog.datalog.tables import rows_of
+from featlog.datalog.arrow_tables import rows_of
 from featlog.extractor import Extractor
-from featlog.extractor.features.catalog import load_catalog, set_names
+from featlog.extractor.features.feature_catalog import load_catalog, set_names
 
 ENGINES = ("numpy", "duckdb", "prolog")
 LIMITS = Limits(seconds=3600, memory_mb=16_000)

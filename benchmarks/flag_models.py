@@ -23,17 +23,17 @@ from training_sets import SUITES
 
 from featlog.extractor.toolchain.compiler import Compiler
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.learner import Recommender, evaluation
-from featlog.search.collecting import collect
+from featlog.learner import Recommender, gain_shares as evaluation
 from featlog.search.lab import Lab
-from featlog.search.model import Model, shipped_path
+from featlog.search.model_training import Trainer
 from featlog.search.objectives import PLAIN_SWITCHES, Configuration
+from featlog.search.program_vectors import DEFAULT_SETS, Extraction
+from featlog.search.spaces.flags.gcc_settings import consistent, flag_space, setting_name
 from featlog.search.spaces.flags.samplers import sample
-from featlog.search.spaces.flags.settings import consistent, flag_space, setting_name
+from featlog.search.stored_model import Model, shipped_path
 from featlog.search.suite import load_suite
-from featlog.search.training import Trainer
+from featlog.search.trial_collection import collect
 from featlog.search.trials import read_trials
-from featlog.search.vectors import DEFAULT_SETS, Extraction
 from featlog.search.workload import Workload
 
 TRIALS = SUITES.parent / "trials"

@@ -26,16 +26,16 @@ from public_data import print_row
 from training_sets import SUITES
 
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.search import tuning
+from featlog.search import tuner as tuning
 from featlog.search.lab import Lab
 from featlog.search.measuring.bench import Bench
-from featlog.search.model import Model, model_for
 from featlog.search.objectives import DEFAULT_BUILDS
-from featlog.search.spaces.flags.prediction import Advisor
+from featlog.search.program_vectors import Extraction
+from featlog.search.spaces.flags.flag_prediction import Advisor
+from featlog.search.spaces.flags.gcc_settings import consistent, flag_space
 from featlog.search.spaces.flags.samplers import changes
-from featlog.search.spaces.flags.settings import consistent, flag_space
+from featlog.search.stored_model import Model, model_for
 from featlog.search.suite import Suite, load_suite
-from featlog.search.vectors import Extraction
 from featlog.search.workload import Workload
 
 OURS, THEIRS = 10, 100

@@ -14,16 +14,16 @@ from flag_models import OWN_SUITES, TRIALS, measure
 from public_data import cell, print_row
 
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.learner import Recommender, evaluation
-from featlog.search.comparison import OURS, PAPER, RANDOM, Comparison, compare
+from featlog.learner import Recommender, gain_shares as evaluation
 from featlog.search.lab import Lab
-from featlog.search.model import Model, load_model
+from featlog.search.method_comparison import OURS, PAPER, RANDOM, Comparison, compare
+from featlog.search.model_training import Trainer
 from featlog.search.objectives import PLAIN_SWITCHES
+from featlog.search.program_vectors import Extraction
+from featlog.search.spaces.flags.gcc_settings import flag_space
 from featlog.search.spaces.flags.samplers import sample
-from featlog.search.spaces.flags.settings import flag_space
+from featlog.search.stored_model import Model, load_model
 from featlog.search.suite import load_suite
-from featlog.search.training import Trainer
-from featlog.search.vectors import Extraction
 
 DATA = Path(__file__).parent / "data"
 COMPILERS = {"x86": "gcc", "mips": "mipsel-linux-gnu-gcc"}

@@ -15,14 +15,14 @@ from public_data import print_row
 from training_sets import SUITES
 
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.search import tuning
+from featlog.search import tuner as tuning
 from featlog.search.lab import Lab
-from featlog.search.model import model_for
 from featlog.search.objectives import PLAIN_SWITCHES, Configuration
-from featlog.search.spaces.flags.prediction import Advisor, Profile
+from featlog.search.program_vectors import Extraction
+from featlog.search.spaces.flags.flag_prediction import Advisor, Profile
+from featlog.search.stored_model import model_for
 from featlog.search.suite import Suite, load_suite
 from featlog.search.trials import Trial
-from featlog.search.vectors import Extraction
 from featlog.search.workload import Workload
 
 BUDGET = 10

@@ -22,16 +22,16 @@ from sequence_data import (
     gains_of,
 )
 
-from featlog.datalog.export import write_file
+from featlog.datalog.fact_export import write_file
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.learner import Portfolio, evaluation
-from featlog.search.comparison import Score, saving
+from featlog.learner import Portfolio, gain_shares as evaluation
 from featlog.search.lab import Lab
-from featlog.search.model import Model, load_model, shipped_path
+from featlog.search.method_comparison import Score, saving
 from featlog.search.objectives import Configuration
 from featlog.search.plots import share_plot
-from featlog.search.spaces.base import ALGORITHMS, GUIDED, nearest_program
-from featlog.search.spaces.sequences.advice import SequenceAdvice
+from featlog.search.spaces.search_space import ALGORITHMS, GUIDED, nearest_program
+from featlog.search.spaces.sequences.sequence_advice import SequenceAdvice
+from featlog.search.stored_model import Model, load_model, shipped_path
 from featlog.search.strategies import RandomSearch, Strategy, focused
 from featlog.search.suite import load_suite
 

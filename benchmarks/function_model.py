@@ -15,16 +15,16 @@ from pathlib import Path
 import numpy as np
 from training_sets import SUITES
 
-from featlog.extractor.features.catalog import load_catalog
+from featlog.extractor.features.feature_catalog import load_catalog
 from featlog.extractor.features.levels import FUNCTION
 from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.lab import Lab
 from featlog.search.measuring.sandbox import TrialError
-from featlog.search.model import Model, model_for, shipped_path
-from featlog.search.spaces.functions.building import APART
-from featlog.search.spaces.functions.plan import as_words
+from featlog.search.program_vectors import DEFAULT_SETS, Extraction
+from featlog.search.spaces.functions.function_plan import as_words
+from featlog.search.spaces.functions.plan_builder import APART
+from featlog.search.stored_model import Model, model_for, shipped_path
 from featlog.search.suite import load_suite
-from featlog.search.vectors import DEFAULT_SETS, Extraction
 from featlog.search.workload import Workload
 
 LOG = SUITES.parent / "trials" / "functions.jsonl"

@@ -20,11 +20,11 @@ from whole_programs import program
 from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.lab import Lab
 from featlog.search.measuring.bench import UnusableProgramError
-from featlog.search.model import model_for
-from featlog.search.spaces.base import GUIDED, Search
+from featlog.search.program_vectors import Extraction
+from featlog.search.spaces.search_space import GUIDED, Search
+from featlog.search.stored_model import model_for
 from featlog.search.suite import Suite, load_program, load_suite
-from featlog.search.tuning import search, tune
-from featlog.search.vectors import Extraction
+from featlog.search.tuner import search, tune
 from featlog.search.workload import BINARY, Run
 
 CHECKPOINTS = (4, 6, 8, 15, 30, 50, 75, 100)

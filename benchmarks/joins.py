@@ -12,11 +12,16 @@ import pyarrow as pa
 from shared import corpus
 
 from featlog.extractor import Extractor
-from featlog.extractor.features.catalog import load_library
-from featlog.learner.arrays import Integers
-from featlog.patterns import arrays, counting, generation, joins
-from featlog.patterns.fitting import mine_rules
-from featlog.patterns.settings import GenerationSettings, MiningSettings
+from featlog.extractor.features.feature_catalog import load_library
+from featlog.learner.array_types import Integers
+from featlog.patterns import (
+    bounded_arithmetic as arrays,
+    feature_generation as generation,
+    inferred_relations as joins,
+    pattern_counting as counting,
+)
+from featlog.patterns.pattern_fitting import mine_rules
+from featlog.patterns.search_settings import GenerationSettings, MiningSettings
 from featlog.patterns.vocabulary import Vocabulary
 
 DATABASE = duckdb.connect(config={"threads": 1})

@@ -20,13 +20,13 @@ import numpy as np
 from shared import corpus
 
 from featlog.extractor import Extractor, Options
-from featlog.extractor.features.catalog import load_library
+from featlog.extractor.features.feature_catalog import load_library
 from featlog.patterns import factoring, pattern
-from featlog.patterns.counting import Graphs, PatternCounter
-from featlog.patterns.graphs import graph_rules, read_graphs
+from featlog.patterns.frequent_patterns import Mined, mine, support_threshold
+from featlog.patterns.function_graphs import graph_rules, read_graphs
 from featlog.patterns.mined_rules import mined_rules
-from featlog.patterns.mining import Mined, mine, support_threshold
-from featlog.patterns.settings import MiningSettings
+from featlog.patterns.pattern_counting import Graphs, PatternCounter
+from featlog.patterns.search_settings import MiningSettings
 
 FEATLOG = Path(sys.executable).with_name("featlog")
 SUBSTITUTIONS = MiningSettings(max_edges=6, min_support="0.05")

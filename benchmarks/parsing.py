@@ -18,12 +18,12 @@ from pathlib import Path
 from shared import c_generator, corpus
 
 from featlog.extractor import Extractor, Options
-from featlog.extractor.features.catalog import load_library
+from featlog.extractor.features.feature_catalog import load_library
 from featlog.extractor.frontends import layout_for
-from featlog.extractor.frontends.c_source.preprocess import preprocess
-from featlog.extractor.frontends.c_source.reader import Reader
-from featlog.extractor.frontends.c_source.stream import deep_recursion
-from featlog.extractor.frontends.c_source.target import Target
+from featlog.extractor.frontends.c_source.definition_reader import Reader
+from featlog.extractor.frontends.c_source.preprocessing import preprocess
+from featlog.extractor.frontends.c_source.target_types import Target
+from featlog.extractor.frontends.c_source.token_stream import deep_recursion
 from featlog.extractor.project import Unit, stage_flags, target_flags
 from featlog.extractor.running.workers import Workers, available_cores
 from featlog.extractor.toolchain.compiler import Compiler

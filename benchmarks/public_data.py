@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from featlog.learner import NearestNeighbour, Portfolio, Recommender, evaluation
-from featlog.learner.evaluation import Estimate
+from featlog.learner import NearestNeighbour, Portfolio, Recommender, gain_shares as evaluation
+from featlog.learner.gain_shares import Estimate
 
 TRIES = (1, 2, 5, 10, 50)
 

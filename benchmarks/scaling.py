@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from shared import large_functions
 
 from featlog.datalog import Database, evaluate
-from featlog.extractor.features.catalog import Catalog, load_catalog
+from featlog.extractor.features.feature_catalog import Catalog, load_catalog
 
 GROWTH = 10
 LEAST_SIZE = 12

@@ -10,10 +10,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from featlog.datalog.export import write_file
-from featlog.search.model import Model
+from featlog.datalog.fact_export import write_file
 from featlog.search.objectives import Configuration
-from featlog.search.spaces.sequences.words import SequenceSpace
+from featlog.search.spaces.sequences.alphabets import SequenceSpace
+from featlog.search.stored_model import Model
 
 DATA = Path(__file__).parent / "data"
 FORMAT_VERSION = 1

@@ -36,19 +36,19 @@ from featlog.extractor.toolchain.gcc import Gcc
 from featlog.learner.distributions import ABSENT
 from featlog.search.lab import Lab
 from featlog.search.measuring.bench import UnusableProgramError
-from featlog.search.model import Model, load_model, shipped_path
+from featlog.search.model_training import Trainer
 from featlog.search.objectives import PLAIN_SWITCHES, Configuration
-from featlog.search.spaces.base import GUIDED, nearest_program
-from featlog.search.spaces.sequences.advice import SequenceAdvice
-from featlog.search.spaces.sequences.space import random_sequences
-from featlog.search.spaces.sequences.words import SequenceSpace
-from featlog.search.spaces.source import enumerated
+from featlog.search.program_vectors import SEQUENCE_SETS, Extraction
+from featlog.search.spaces.search_space import GUIDED, nearest_program
+from featlog.search.spaces.sequences.alphabets import SequenceSpace
+from featlog.search.spaces.sequences.sequence_advice import SequenceAdvice
+from featlog.search.spaces.sequences.sequence_space import random_sequences
+from featlog.search.spaces.source_space import enumerated
+from featlog.search.stored_model import Model, load_model, shipped_path
 from featlog.search.strategies import RandomSearch, Strategy, focused
 from featlog.search.suite import load_suite
-from featlog.search.training import Trainer
 from featlog.search.trials import Trial, append_trials, read_trials
-from featlog.search.tuning import ranked, search
-from featlog.search.vectors import SEQUENCE_SETS, Extraction
+from featlog.search.tuner import ranked, search
 from featlog.search.workload import Workload
 
 TRIALS = SUITES.parent / "trials"

@@ -28,8 +28,8 @@ from sklearn.preprocessing import normalize
 from usage import GIGABYTE, PLUGINS, adopt_orphans, extract, measure
 
 import featlog
-from featlog.extractor.facts.results import INFERRED, QUALITIES
-from featlog.extractor.snippets.library import standard_headers
+from featlog.extractor.facts.unit_result import INFERRED, QUALITIES
+from featlog.extractor.snippets.standard_headers import standard_headers
 
 BODIES = {"C": 500, "C++": 400}
 BODIES_OF_A_BUILD = 150

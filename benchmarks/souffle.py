@@ -17,8 +17,8 @@ from pathlib import Path
 from shared import corpus
 from usage import FEATLOG, measure, run_quietly
 
-from featlog.cli.app import run
-from featlog.extractor.features.catalog import load_catalog, set_names
+from featlog.cli.dispatch import run
+from featlog.extractor.features.feature_catalog import load_catalog, set_names
 
 FOLDER = Path(__file__).resolve().parents[1] / "build" / "souffle"
 

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from shared import transform_checks
 
-from featlog.search.transforms import TRANSFORMATIONS
+from featlog.transforms import TRANSFORMATIONS
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "build" / "transform-safety"

@@ -15,16 +15,16 @@ from training_sets import SUITES
 from whole_programs import NEVER_SEEN, TRAINING, program
 
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.search.collecting import collect
 from featlog.search.lab import Lab
-from featlog.search.model import Model, model_for, shipped_path
 from featlog.search.objectives import PLAIN_SWITCHES
-from featlog.search.spaces.base import GUIDED, Search
-from featlog.search.spaces.flags.prediction import Advisor
+from featlog.search.program_vectors import DEFAULT_SETS, Extraction
+from featlog.search.spaces.flags.flag_prediction import Advisor
+from featlog.search.spaces.search_space import GUIDED, Search
+from featlog.search.stored_model import Model, model_for, shipped_path
 from featlog.search.suite import Suite
+from featlog.search.trial_collection import collect
 from featlog.search.trials import read_trials
-from featlog.search.tuning import tune
-from featlog.search.vectors import DEFAULT_SETS, Extraction
+from featlog.search.tuner import tune
 
 LOG = SUITES.parent / "trials" / "time.jsonl"
 BUDGET = 20

@@ -12,8 +12,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from .errors import Location
-from .schema import Value
+from .rule_errors import Location
+from .rule_schema import Value
 from .syntax import tree
 
 

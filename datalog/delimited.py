@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow
 
-from .check.directives import FileFormat
-from .errors import EvaluationError, plural
-from .records import FactReader, Records, Shapes, text_of
-from .schema import INTEGER_RANGES, RECORD, Column, Relation, Value
-from .tables import ARROW_TYPES, Row, check_table
+from .arrow_tables import ARROW_TYPES, Row, check_table
+from .check.io_directives import FileFormat
+from .record_values import FactReader, Records, Shapes, text_of
+from .rule_errors import EvaluationError, plural
+from .rule_schema import INTEGER_RANGES, RECORD, Column, Relation, Value
 
 _NUMERALS = {
     "number": re.compile(r"\s*[-+]?[0-9]{1,100}"),

@@ -7,7 +7,7 @@ comes from. A rule is local if anchors tie all its atoms to one partition and it
 from collections.abc import Mapping, Sequence
 
 from . import core
-from .check.program import CheckedProgram
+from .check.checked_program import CheckedProgram
 
 _Anchors = Mapping[str, set[int]]  # of the relations that depend on facts
 

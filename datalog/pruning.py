@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from . import core
-from .check.program import CheckedProgram
+from .check.checked_program import CheckedProgram
 
 
 @lru_cache(maxsize=16)

@@ -46,7 +46,7 @@ def those_matching(pattern: str, texts: Sequence[str]) -> set[str]:
     import pyarrow
     from pyarrow import _compute
 
-    from .tables import array_of
+    from .arrow_tables import array_of
 
     rewritten = translated(pattern)
     options = _compute.MatchSubstringOptions(rf"^(?:{rewritten})$".replace("\\Z", "$"))

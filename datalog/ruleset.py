@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from .check.names import SHADOWED
-from .check.program import CheckedProgram
-from .digest import digest_of
+from .check.checked_program import CheckedProgram
+from .check.name_resolution import SHADOWED
+from .library_cache import Shelf
 from .locality import Locality
-from .schema import Relation, TypeInfo
-from .shelf import Shelf
+from .rule_digest import digest_of
+from .rule_schema import Relation, TypeInfo
 from .syntax import tree
-from .syntax.files import read_files
+from .syntax.rule_files import read_files
 
 
 class RuleSet:

@@ -10,19 +10,19 @@ from pathlib import Path
 
 import pyarrow
 
-from .check.directives import FileFormat
-from .check.program import CheckedProgram
+from .arrow_tables import Row, rows_of, table_of
+from .check.checked_program import CheckedProgram
+from .check.io_directives import FileFormat
 from .delimited import as_written, format_rows, header, parse_rows, read_at_once
 from .engines.limits import Limits
-from .engines.numpy.arrow import as_set
-from .errors import EvaluationError, Location, RuleWarning
-from .evaluation import DEFAULT_LIMITS, evaluate
-from .export import write_file
-from .records import Shapes
+from .engines.numpy.table_coding import as_set
+from .fact_export import write_file
+from .record_values import Shapes
+from .rule_errors import EvaluationError, Location, RuleWarning
+from .rule_evaluation import DEFAULT_LIMITS, evaluate
+from .rule_schema import Functors, Relation
 from .ruleset import RuleSet
-from .schema import Functors, Relation
-from .syntax.files import read_items
-from .tables import Row, rows_of, table_of
+from .syntax.rule_files import read_items
 
 
 def run_program(

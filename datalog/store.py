@@ -12,7 +12,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from .system import private_folder
+from .operating_system import private_folder
 
 _FORMAT = b"featlog facts 1\n"
 _CHECKSUM_BYTES = 32

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from featlog.datalog.errors import did_you_mean
+from featlog.datalog import did_you_mean
 
 _CHOICES_SHOWN = 8
 

@@ -11,22 +11,22 @@ import pyarrow as pa
 from featlog.datalog import RuleSet
 
 from .facts.linking import link
-from .facts.results import FunctionKey
-from .features.assembly import make_table, signature_of
-from .features.catalog import Catalog, find_feature
+from .facts.unit_result import FunctionKey
+from .features.feature_catalog import Catalog, find_feature
 from .features.fingerprint import Signature
 from .features.levels import Level
 from .features.snippet_rows import with_snippet_keys
 from .features.table import FeatureTable
+from .features.table_assembly import make_table, signature_of
 from .frontends import layout_for
 from .options import Options
 from .project.code import Code, project_of, refuse_tables
-from .running.compilers import CompilerChoice
+from .running.compiler_choice import CompilerChoice
 from .running.sources import Sources
 
 if TYPE_CHECKING:
     from .graphs.graph import Graph
-    from .graphs.plan import GraphPlan
+    from .graphs.graph_plan import GraphPlan
     from .inspection.expectations import Outcome
     from .project.snippet_tables import SnippetTable
 
@@ -77,7 +77,7 @@ class Extractor(Sources):
 
     def relations(self, rules: RuleSet, keys: Sequence[str]) -> dict[str, pa.Table]:
         """Sorted, and from one database of all the programs."""
-        from .inspection.query import read_relations
+        from .inspection.query_answers import read_relations
 
         return read_relations(self, rules, keys)
 
@@ -91,12 +91,12 @@ class Extractor(Sources):
             yield linked.functions, self.evaluate(rules, linked.facts, keys)
 
     def query(self, rules: RuleSet, *, labelled: bool = True) -> pa.Table:
-        from .inspection.query import answer_query
+        from .inspection.query_answers import answer_query
 
         return answer_query(self, rules, labelled)
 
     def graph(self, plan: "GraphPlan") -> "Graph":
-        from .graphs.reading import read_graph
+        from .graphs.graph_assembly import read_graph
 
         return read_graph(self, plan)
 
@@ -122,6 +122,6 @@ class Extractor(Sources):
         return check_expectations(self, catalog)
 
     def export(self, catalog: Catalog, folder: Path, form: str) -> None:
-        from .inspection.export import export_facts
+        from .inspection.facts_folder import export_facts
 
         export_facts(self, catalog, folder, form)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from featlog.datalog.errors import plural
+from featlog.datalog import plural
 
 UNINSTANTIATED = "template that nothing instantiates"
 SWITCHED_OFF = "switched off by the preprocessor"

@@ -4,8 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from featlog.datalog import Limits
-from featlog.datalog.schema import Functors
+from featlog.datalog import Functors, Limits
 
 from .errors import FeatlogError
 

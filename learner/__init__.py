@@ -1,22 +1,8 @@
 """Fits and evaluates models on arrays, and knows nothing of compilers."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+import lazy_loader
 
-if TYPE_CHECKING:
-    from .baselines import NearestNeighbour, Portfolio
-    from .recommender import Recommender
+__getattr__, _, _ = lazy_loader.attach_stub(__name__, __file__)
 
+# Users may rely on these. The other names of the stub are for featlog's own folders.
 __all__ = ["NearestNeighbour", "Portfolio", "Recommender"]
-
-
-# The other modules of this package need none of these, nor what they import.
-def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module 'featlog.learner' has no attribute '{name}'")
-    module = ".recommender" if name == "Recommender" else ".baselines"
-    return getattr(import_module(module, __name__), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})

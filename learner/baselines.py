@@ -7,8 +7,8 @@ from sklearn.metrics import pairwise_distances_argmin
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from .arrays import Floats, Integers, known, varying
-from .base import Learner
+from .array_types import Floats, Integers, known, varying
+from .base_learner import Learner
 
 
 class Portfolio(Learner):

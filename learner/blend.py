@@ -6,7 +6,7 @@ on any quantity of those programs.
 
 import numpy as np
 
-from .arrays import Arrays, Floats
+from .array_types import Arrays, Floats
 from .scaling import RankScaler
 
 # A gain or loss is extreme from this many times the usual best gain.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Floats, Integers
+from .array_types import Floats, Integers
 
 # Updating the sums in place leaves rounding errors; below this part of a whole, they are nothing.
 _NOISE = 1e-9

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Floats, Integers
+from .array_types import Floats, Integers
 
 ABSENT = -1
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from .arrays import Floats, Integers, known, varying
+from .array_types import Floats, Integers, known, varying
 
 _NEIGHBOURS = 5
 

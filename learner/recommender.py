@@ -5,12 +5,12 @@ from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.utils.extmath import randomized_svd
 
-from .arrays import Arrays, Floats, Integers, known, varying
-from .base import Learner
+from .array_types import Arrays, Floats, Integers, known, varying
+from .base_learner import Learner
 from .blend import EXTREME, Blend, proper
 from .coverage import greedy_cover
+from .regressions import fit_forest, fit_kernel
 from .scaling import RankScaler
-from .similarity import fit_forest, fit_kernel
 
 _COMPONENTS = 8
 # The kernel is tuned to tell this many of the portfolio's configurations apart.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Floats, known, varying
+from .array_types import Floats, known, varying
 
 
 class RankScaler:

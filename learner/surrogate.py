@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import norm
 
-from .arrays import Floats
+from .array_types import Floats
 
 # Beside each word's own effect, words that are used together have a joint one.
 _JOINT_VARIANCE = 2.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Floats
+from .array_types import Floats
 
 _RIDGE = 3.0
 # How much of a word's effect on a new program is like that on no training program.

@@ -7,14 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from featlog.datalog import RuleSet
-from featlog.datalog.tables import to_numpy
-from featlog.extractor import Extractor
-from featlog.extractor.errors import FeatlogError
-from featlog.extractor.facts.results import FunctionKey
-from featlog.extractor.facts.schema import holds_entities
-from featlog.extractor.features.levels import places_in
-from featlog.learner.arrays import Integers
+from featlog.datalog import RuleSet, to_numpy
+from featlog.extractor import Extractor, FeatlogError, FunctionKey, holds_entities, places_in
+from featlog.learner import Integers
 
 # Keeps apart the entities of programs that are evaluated one by one.
 _ENTITIES_PER_PROGRAM = 2**32

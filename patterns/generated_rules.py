@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from featlog.datalog.errors import plural
+from featlog.datalog import plural
 
-from . import text
-from .generation import Generated, Inferred
-from .joins import Query
+from . import rule_text as text
+from .feature_generation import Generated, Inferred
+from .inferred_relations import Query
 from .measures import TALLIES, Measure, ranges_over_blocks
-from .settings import GenerationSettings
+from .search_settings import GenerationSettings
 from .vocabulary import Vocabulary
 
 # `f`, `k`, `m` and `n` are the function, a key's count, a mean and the result.
@@ -45,7 +45,7 @@ def omissions(generated: Generated, settings: GenerationSettings) -> Iterator[st
         yield f"left out {plural(generated.infinite, 'feature')} with an infinite value"
 
 
-def generated_rules(
+def text_of_generated(
     vocabulary: Vocabulary,
     generated: Generated,
     settings: GenerationSettings,

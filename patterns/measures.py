@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featlog.datalog.engines.numpy.keys import sorted_groups
-from featlog.learner.arrays import Floats, Integers
+from featlog.datalog import sorted_groups
+from featlog.learner import Floats, Integers
 
-from .arrays import distinct
-from .joins import Query
+from .bounded_arithmetic import distinct
+from .inferred_relations import Query
 from .vocabulary import Facts
 
 STATISTICS = ("sum", "mean", "variance", "min", "max")

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
 
-from featlog.datalog.errors import plural
+from featlog.datalog import plural
 
-from . import text
-from .counting import Graphs
+from . import rule_text as text
 from .factoring import Part, step_of
-from .graphs import GraphRules
-from .mining import Frequent, Mined
+from .frequent_patterns import Frequent, Mined
+from .function_graphs import GraphRules
 from .pattern import NO_LABEL, Edge, Pattern, coincidences
-from .settings import MiningSettings
+from .pattern_counting import Graphs
+from .search_settings import MiningSettings
 
 # `f` is the function, `k` a factor and `n` the result.
 VARIABLES = [letter for letter in ascii_lowercase if letter not in "fkn"]

@@ -4,17 +4,14 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from featlog.datalog import Location
-from featlog.datalog.check.names import SHADOWED
-from featlog.extractor.facts.schema import holds_entities
-from featlog.extractor.features.catalog import Catalog, Feature, features_by_column
-from featlog.extractor.features.feature import EMPTY
+from featlog.datalog import SHADOWED, Location
+from featlog.extractor import EMPTY, Catalog, Feature, features_by_column, holds_entities
 
-from . import text
-from .excerpt import OWN, Excerpt
+from . import rule_text as text
+from .rule_excerpt import OWN, Excerpt
 
 
-def selected_rules(
+def text_of_selected(
     catalog: Catalog, columns: Sequence[str], command: Sequence[str], notes: Sequence[str]
 ) -> tuple[str, dict[str, str]]:
     """Gives the file, and the new name of each feature that could not keep its own."""

@@ -9,16 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featlog.datalog import Column, Relation, RuleSet
-from featlog.extractor import Extractor
-from featlog.extractor.errors import FeatlogError, suggest
-from featlog.extractor.frontends import layout_for
-from featlog.learner.arrays import Integers
+from featlog.extractor import Extractor, FeatlogError, layout_for, suggest
+from featlog.learner import Integers
 from featlog.rules import RULES_DIR
 
-from . import text
+from . import rule_text as text
 from .corpus import encoded, read_corpus
-from .excerpt import Excerpt, enclosed_name, enclosed_type, with_library
-from .homes import Home, entity_type, homes_of
+from .owning_functions import Home, entity_type, homes_of
+from .rule_excerpt import Excerpt, enclosed_name, enclosed_type, with_library
 
 # Names and places say which code this is, not what it is like.
 _IDENTIFYING_COLUMNS = {"name", "text", "hash", "line", "file"}

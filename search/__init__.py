@@ -1,1 +1,5 @@
 """Searches for good builds, and logs what was tried."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

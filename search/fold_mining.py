@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from featlog.learner.arrays import Floats
-from featlog.patterns.fitting import mine_rules
-from featlog.patterns.settings import MiningSettings
+from featlog.learner import Floats
+from featlog.patterns import MiningSettings, mine_rules
 
-from .vectors import Extraction
+from .program_vectors import Extraction
 from .workload import Workload
 
 

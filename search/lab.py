@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from importlib import import_module
 
-from featlog.extractor.toolchain.compiler import Compiler
+from featlog.extractor.toolchain import Compiler
 
 from .measuring.equipment import Equipment
 from .objectives import DEFAULT_TIMEOUT, check_objective
-from .spaces.base import Space
+from .spaces.search_space import Space
 
 # Only the chosen space is imported, since each loads libraries of its own.
 _SPACES = {
-    "flags": (".spaces.flags.space", "FlagSpace"),
-    "functions": (".spaces.functions.space", "FunctionSpace"),
-    "source": (".spaces.source", "SourceSpace"),
-    "passes": (".spaces.passes", "PassSpace"),
+    "flags": (".spaces.flags.flag_space", "FlagSpace"),
+    "functions": (".spaces.functions.function_space", "FunctionSpace"),
+    "source": (".spaces.source_space", "SourceSpace"),
+    "passes": (".spaces.pass_space", "PassSpace"),
 }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from featlog.extractor.errors import FeatlogError, suggest
+from featlog.extractor import FeatlogError, suggest
 
 Configuration = tuple[str, ...]
 

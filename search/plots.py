@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from .comparison import Score
+from .method_comparison import Score
 
 SUFFIXES = (".png", ".svg", ".pdf")
 

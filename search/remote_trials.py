@@ -12,14 +12,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from featlog.extractor.errors import FeatlogError
-from featlog.extractor.project.names import real_path
-from featlog.extractor.running.cluster.mirror import Mirror, moved, moved_unit
-from featlog.extractor.toolchain.compiler import Compiler
-from featlog.extractor.toolchain.inputs import files_needed, inputs_of
-from featlog.extractor.toolchain.invocation import source_words
-from featlog.extractor.toolchain.processes import CompileError
-from featlog.extractor.toolchain.snapshot import Snapshot
+from featlog.extractor import FeatlogError, Mirror, moved, moved_unit
+from featlog.extractor.project import real_path
+from featlog.extractor.toolchain import (
+    CompileError,
+    Compiler,
+    Snapshot,
+    files_needed,
+    inputs_of,
+    source_words,
+)
 
 from .lab import Lab
 from .measuring.bench import Bench

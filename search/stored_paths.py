@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from featlog.extractor.project.names import real_path
+from featlog.extractor.project import real_path
 
 
 def stored_name(path: str, holder: Path) -> str:

@@ -7,9 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from featlog.learner import distributions
-from featlog.learner.arrays import Floats, Integers
-from featlog.learner.distributions import Distribution
+from featlog.learner import Distribution, Floats, Integers, distributions
 
 from .objectives import Configuration
 

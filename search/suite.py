@@ -11,15 +11,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from featlog.datalog.syntax.files import decode
-from featlog.extractor.errors import FeatlogError, Problem, suggest
-from featlog.extractor.frontends import languages_by_suffix
-from featlog.extractor.project import PathNames, discover
-from featlog.extractor.project.flags import link_flags
-from featlog.extractor.project.languages import ONLY_WHEN_NAMED
-from featlog.extractor.project.names import a_few, real_path
-from featlog.extractor.toolchain.gcc import Gcc
-from featlog.extractor.toolchain.llvm import GivenIr
+from featlog.datalog import decode
+from featlog.extractor import FeatlogError, Problem, languages_by_suffix, suggest
+from featlog.extractor.project import (
+    ONLY_WHEN_NAMED,
+    PathNames,
+    a_few,
+    discover,
+    link_flags,
+    real_path,
+)
+from featlog.extractor.toolchain import Gcc, GivenIr
 
 from .workload import OwnBuild, Run, Wishes, Workload, joined_units, run_words
 

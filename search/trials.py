@@ -9,7 +9,7 @@ from dataclasses import MISSING, asdict, dataclass, fields
 from pathlib import Path
 from typing import NamedTuple
 
-from featlog.extractor.errors import FeatlogError
+from featlog.extractor import FeatlogError
 
 from .stored_paths import stored_name
 

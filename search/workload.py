@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from featlog.extractor.errors import FeatlogError
+from featlog.extractor import FeatlogError
 from featlog.extractor.project import PathNames, Unit
 
 BINARY = "{binary}"

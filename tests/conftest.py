@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from featlog.cli.app import run
+from featlog.cli.dispatch import run
 
 # pytest's own workers fill the cores. A test that wants featlog's workers passes -j.
 os.environ |= {"LOKY_MAX_CPU_COUNT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}

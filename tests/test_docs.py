@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from featlog.extractor.features.reference import pages
+from featlog.extractor.features.reference_pages import pages
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"

@@ -70,7 +70,7 @@ def test_wheel_and_git_url(tmp_path):
         )
         assert not any((packages / name).exists() for name in ("rules", "datalog", "extractor"))
         data = {p.name for p in (packages / "featlog").rglob("*") if p.is_file()}
-        folders = [ROOT / folder for folder in ("featlog", "datalog", "extractor", "rules")]
+        folders = [ROOT / folder for folder in ("app", "datalog", "extractor", "rules")]
         shipped = {p.name for folder in folders for p in folder.rglob("*.*") if p.suffix != ".pyc"}
         assert shipped <= data
         run(*pip, "uninstall", "--yes", "featlog", cwd=tmp_path)

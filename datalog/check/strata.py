@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 
 from .. import core
-from ..schema import Relation
+from ..rule_schema import Relation
 
 Dependencies = Mapping[str, Sequence[str]]
 

@@ -1,6 +1,6 @@
 """Numbers the ways in which a computation can fail, so that an engine can report one."""
 
-from ..errors import EvaluationError, Location
+from ..rule_errors import EvaluationError, Location
 
 DIVISION_BY_ZERO = "division by zero"
 OVERFLOW = "integer overflow"

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .. import core
-from ..errors import EvaluationError
-from ..schema import Relation
+from ..rule_errors import EvaluationError
+from ..rule_schema import Relation
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ They have no rounds, no way to call Python, and regular expressions of their own
 from collections.abc import Iterator, Sequence
 
 from .. import core
-from ..check.program import CheckedProgram
-from ..schema import RECORD
+from ..check.checked_program import CheckedProgram
+from ..rule_schema import RECORD
 
 
 def phases(program: CheckedProgram, outputs: Sequence[str]) -> Iterator[tuple[bool, list[str]]]:

@@ -4,14 +4,14 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from .. import core
-from ..check.program import CheckedProgram
+from ..arrow_tables import rows_of
+from ..check.checked_program import CheckedProgram
 from ..engines.limits import Limits
-from ..evaluation import DEFAULT_LIMITS, Database, evaluate_program
+from ..rule_evaluation import DEFAULT_LIMITS, Database, evaluate_program
+from ..rule_schema import Column, Functors, Relation, Value
 from ..ruleset import RuleSet, program_of
-from ..schema import Column, Functors, Relation, Value
 from ..syntax import tree
-from ..tables import rows_of
-from .derivation import Miss
+from .derivation_nodes import Miss
 
 _Given = Mapping[str, Value]
 

@@ -9,10 +9,10 @@ from itertools import count
 from typing import NamedTuple
 
 from .. import core
-from ..check.order import starting_with
-from ..check.program import CheckedProgram
-from ..schema import Column, Relation
-from ..tables import Row
+from ..arrow_tables import Row
+from ..check.checked_program import CheckedProgram
+from ..check.step_order import starting_with
+from ..rule_schema import Column, Relation
 
 
 class Trace(NamedTuple):

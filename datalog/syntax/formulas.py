@@ -2,10 +2,10 @@
 
 import re
 
-from ..errors import Location
+from ..rule_errors import Location
 from . import tree
-from .cursor import Cursor
-from .lexer import Token
+from .rule_lexer import Token
+from .token_cursor import Cursor
 
 _LOOSEST_FIRST = ["lor", "lxor", "land", "bor", "bxor", "band", "bshl bshr bshru", "+ -", "* / %"]
 _PRECEDENCE = {name: level for level, names in enumerate(_LOOSEST_FIRST) for name in names.split()}

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from featlog.datalog import Column, Relation, RuleSet
-from featlog.datalog.check.names import SHADOWED
+from featlog.datalog import SHADOWED, Column, Relation, RuleSet
 
-from .schema import entity_types, extent_of, holds_entities
+from .fact_schema import entity_types, extent_of, holds_entities
 
 
 def parts_by_type(

@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from featlog.datalog import Database
-from featlog.datalog import tables as arrow
+from featlog.datalog import Database, arrow_tables as arrow
 
-from .columns import Batch, Layout
-from .programs import CompiledUnit, ProgramIndex
-from .results import FunctionKey
+from .fact_columns import Batch, Layout
+from .program_index import CompiledUnit, ProgramIndex
+from .unit_result import FunctionKey
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from featlog.datalog import RuleSet
-from featlog.datalog.digest import digest_of, library_uses
-from featlog.datalog.ruleset import program_of
+from featlog.datalog import RuleSet, digest_of, library_uses, program_of
 from featlog.rules import RULES_DIR
 
 from ..toolchain.compiler import Stage
-from .catalog import Feature
+from .feature_catalog import Feature
 from .fingerprint import ALL_FEATURES, Revisions
 
 FIRST_DEFINITIONS = RULES_DIR / "first_definitions.json.gz"

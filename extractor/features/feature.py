@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from featlog.datalog import Relation, RuleSet, core
-from featlog.datalog.check.names import SHADOWED
-from featlog.datalog.ruleset import program_of
+from featlog.datalog import SHADOWED, Relation, RuleSet, core, program_of
 
 from ..errors import suggest
-from ..facts.schema import extent_of
+from ..facts.fact_schema import extent_of
 from .levels import Level
 
 STATISTICS = ("sum", "mean", "variance", "min", "max")

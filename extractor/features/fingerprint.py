@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from ..errors import FeatlogError, FeatlogWarning
-from ..project.names import a_few
+from ..project.path_names import a_few
+from ..toolchain.compiler_kinds import title_of
 from ..toolchain.gcc import Gcc
-from ..toolchain.kinds import title_of
 
 Revisions = tuple[tuple[str, int], ...]
 """For each feature that featlog has corrected, the number of the latest correction."""

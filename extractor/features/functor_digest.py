@@ -9,8 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from types import CodeType, FunctionType, MethodType
 
-from featlog.datalog import RuleSet, core
-from featlog.datalog.ruleset import program_of
+from featlog.datalog import RuleSet, core, program_of
 
 _PLAIN = (bool, int, float, complex, str, bytes, type(None), re.Pattern)
 _CHANGING_METHODS = ("append", "add", "update", "setdefault", "extend", "pop", "clear")

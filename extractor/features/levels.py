@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from featlog.datalog import Relation, RuleSet
-from featlog.datalog import tables as arrow
+from featlog.datalog import Relation, RuleSet, arrow_tables as arrow
 
 from ..errors import suggest
-from ..facts.schema import extent_of, holds_entities
+from ..facts.fact_schema import extent_of, holds_entities
 
 _FIRST_KEYS = ("file", "function", "line", "column", "ordinal")
 # A level's own columns may stand in for its place, but not for these, nor for what a file holds.

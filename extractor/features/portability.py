@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from featlog.datalog import RuleSet, core
-from featlog.datalog.ruleset import program_of
+from featlog.datalog import RuleSet, core, program_of
 
 from ..toolchain.compiler import Compiler
 

@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from featlog.datalog import evaluate, load_rules
-from featlog.datalog import tables as arrow
+from featlog.datalog import arrow_tables as arrow, evaluate, load_rules
 from featlog.rules import RULES_DIR
 
-from .catalog import Feature
+from .feature_catalog import Feature
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import Problem
-from ..facts.results import FAILED, SYNTAX, Verdict
+from ..facts.unit_result import FAILED, SYNTAX, Verdict
 from ..running.sources import Sources
 from .levels import PROGRAM
 from .table import RECORD_KEY, FeatureTable, parts_of, replaced

@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from featlog.datalog.errors import plural
+from featlog.datalog import plural
 
 from ..errors import FeatlogError, Problem
 from ..omissions import Omitted, by_cause
 from ..project.exact_columns import values_of
-from .fingerprint import Fingerprint as Fingerprint
-from .fingerprint import Revisions, Signature, as_record, oldest
+from .fingerprint import Fingerprint as Fingerprint, Revisions, Signature, as_record, oldest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -174,14 +173,14 @@ class FeatureTable:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a .csv, .parquet, .npz, .jsonl or .ndjson file, whole or not at all."""
-        from .writers import save_table
+        from .table_writers import save_table
 
         save_table(self, path)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "FeatureTable":
         """Reads a saved .parquet, .npz, .jsonl or .ndjson file, with its level and fingerprint."""
-        from .readers import read_file
+        from .table_readers import read_file
 
         return read_file(path)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
-from featlog.datalog import tables as arrow
+from featlog.datalog import arrow_tables as arrow
 
 Matrix = Any  # a `scipy.sparse.csr_array`
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from featlog.datalog import Relation, RuleSet
 
-from ..facts.columns import Layout
-from ..facts.schema import declaration_of, library_relation, needed_by_all
+from ..facts.fact_columns import Layout
+from ..facts.fact_schema import declaration_of, library_relation, needed_by_all
 from ..toolchain.compiler import Compiler
 from ..toolchain.gcc import Gcc
-from .base import FrontEnd, UnavailableError
 from .c_source.source_front_end import CSource
 from .decisions import Decisions, Remarks
+from .front_end import FrontEnd, UnavailableError
 from .gimple_dump import GimpleDump
 from .gimple_plugin import GimplePlugin
 from .llvm import ClangSource, LlvmIr

@@ -4,11 +4,11 @@ import shlex
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from ..project.flags import build_flags
-from ..project.options import option_words, parse_options
+from ..project.compiler_options import option_words, parse_options
+from ..project.flag_kinds import build_flags
 from ..toolchain.invocation import QUIET, scratch_folder, unit_words
 from ..toolchain.processes import CompileError
-from .base import Job
+from .front_end import Job
 
 
 def blame_flags(job: Job) -> str | None:

@@ -5,7 +5,7 @@ from typing import ClassVar
 from ..project.languages import CXX, FORTRAN, C, suffixes_of
 from ..toolchain.compiler import Compiler
 from ..toolchain.gcc import Gcc
-from .base import FrontEnd, Job
+from .front_end import FrontEnd, Job
 
 
 class OwnBuild(FrontEnd):

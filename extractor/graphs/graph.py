@@ -9,15 +9,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from featlog.datalog import DatalogError
-from featlog.datalog.errors import plural
-from featlog.datalog.export import write_file
+from featlog.datalog import DatalogError, plural, write_file
 
 from ..errors import FeatlogError
 from ..features.fingerprint import Fingerprint, as_record
-from ..inspection.names import functions_called, no_such_function
-from ..project.names import printable
-from . import formats
+from ..inspection.function_names import functions_called, no_such_function
+from ..project.path_names import printable
+from . import graph_formats as formats
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -33,7 +31,7 @@ NODE_COLUMNS = {
     "source": pa.string(),
 }
 EDGE_COLUMNS = {"from": pa.int64(), "to": pa.int64(), "label": pa.string()}
-SUFFIXES = (".dot", ".gv", ".graphml", ".npz")
+GRAPH_SUFFIXES = (".dot", ".gv", ".graphml", ".npz")
 
 _Indices = NDArray[np.int64]
 
@@ -137,8 +135,8 @@ class Graph:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a .dot, .gv, .graphml or .npz file, whole or not at all."""
         suffix = Path(path).suffix.lower()
-        if suffix not in SUFFIXES:
-            cause = f"its name must end in {' or '.join(SUFFIXES)}"
+        if suffix not in GRAPH_SUFFIXES:
+            cause = f"its name must end in {' or '.join(GRAPH_SUFFIXES)}"
             raise FeatlogError(f"can't write {printable(path)}: {cause}")
         if suffix == ".graphml":
             content = formats.graphml(self.to_networkx())

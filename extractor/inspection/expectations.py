@@ -9,13 +9,13 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from ..features.assembly import make_table
-from ..features.catalog import Catalog, Feature, features_by_column, unknown_column
+from ..features.feature_catalog import Catalog, Feature, features_by_column, unknown_column
 from ..features.levels import FUNCTION, OUTER_LEVELS, PROGRAM, Level
 from ..features.table import FeatureTable
+from ..features.table_assembly import make_table
 from ..project.languages import FORTRAN, language_of_file
 from ..running.sources import Sources
-from .excerpts import line_reader
+from .source_excerpts import line_reader
 
 _TOKEN = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[{};]""")
 _FORTRAN_TOKEN = re.compile(r"""!.*|^[cC*]\s+expect\s*:.*|"[^"\n]*"|'[^'\n]*'""", re.MULTILINE)

@@ -4,24 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from featlog.datalog import Database, RuleSet
-from featlog.datalog.provenance import explain, why_not
-from featlog.datalog.tables import rows_of
+from featlog.datalog import Database, RuleSet, explain, rows_of, why_not
 
 from ..errors import FeatlogError
-from ..facts.columns import Batch, Layout
+from ..facts.fact_columns import Batch, Layout
 from ..facts.linking import LinkedProgram, link
-from ..facts.programs import CompiledUnit
-from ..facts.results import FunctionKey
-from ..features.catalog import Feature
+from ..facts.program_index import CompiledUnit
+from ..facts.unit_result import FunctionKey
+from ..features.feature_catalog import Feature
+from ..features.feature_values import is_local, owners_in
 from ..features.levels import FUNCTION, Level, Rows, find_rows
-from ..features.values import is_local, owners_in
 from ..frontends import layout_for, unstated
 from ..running.sources import Sources
-from .derivations import TreePrinter, indented
-from .excerpts import line_reader
-from .labels import Labels, label_facts
-from .names import functions_called, no_such_function
+from .derivation_text import TreePrinter, indented
+from .entity_labels import Labels, label_facts
+from .function_names import functions_called, no_such_function
+from .source_excerpts import line_reader
 
 MOST_SUBJECTS = 10
 

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from featlog.extractor.errors import FeatlogError
-from featlog.extractor.project.languages import FORTRAN, LLVM_IR, C, chosen_languages, is_ir
-from featlog.extractor.project.model import Program, Project
-from featlog.extractor.project.names import printable, real_path
+from ..errors import FeatlogError
+from .languages import FORTRAN, LLVM_IR, C, chosen_languages, is_ir
+from .path_names import printable, real_path
+from .project_model import Program, Project
 
 _TABLE_SUFFIXES = (".parquet", ".csv", ".tsv", ".jsonl", ".ndjson")
 

@@ -5,34 +5,19 @@ from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from featlog.extractor.errors import FeatlogError, Problem
-from featlog.extractor.project.command import check_response_files_found
-from featlog.extractor.project.database import (
-    read_database,
-)
-from featlog.extractor.project.exclusion import Exclusion
-from featlog.extractor.project.finder import Finder, Search, is_database, language_flags
-from featlog.extractor.project.folders import Listing, list_folder, why_unusable
-from featlog.extractor.project.foreign import Screen, screen_for_gcc
-from featlog.extractor.project.fortran import with_prerequisites
-from featlog.extractor.project.languages import (
-    CXX,
-    FORTRAN,
-    LLVM_IR,
-    C,
-    chosen_languages,
-    language_of_file,
-    suffixes_of,
-)
-from featlog.extractor.project.model import Program, Project, Unit
-from featlog.extractor.project.names import (
-    PathNames,
-    printable,
-    real_path,
-    source_path,
-)
-from featlog.extractor.project.options import INPUT, Option, option_words, parse_options
-from featlog.extractor.project.words import check_word, expand_response_files
+from ..errors import FeatlogError, Problem
+from .build_command import check_response_files_found
+from .compilation_database import read_database
+from .compiler_options import INPUT, Option, option_words, parse_options
+from .exclusion import Exclusion
+from .flag_screening import Screen, screen_for_gcc
+from .folder_listing import Listing, list_folder, why_unusable
+from .fortran_prerequisites import with_prerequisites
+from .languages import CXX, FORTRAN, LLVM_IR, C, chosen_languages, language_of_file, suffixes_of
+from .path_names import PathNames, printable, real_path, source_path
+from .project_model import Program, Project, Unit
+from .shell_words import check_word, expand_response_files
+from .unit_finder import Finder, Search, is_database, language_flags
 
 
 def discover(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..errors import FeatlogError
-from .names import real_path
+from .path_names import real_path
 
 
 class Exclusion:

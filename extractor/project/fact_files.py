@@ -7,17 +7,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from featlog.datalog import Column, Relation
-from featlog.datalog.check.directives import FileFormat
-from featlog.datalog.delimited import parse_rows
-from featlog.datalog.schema import INTEGER_RANGES
-from featlog.datalog.tables import Row
+from featlog.datalog import INTEGER_RANGES, Column, FileFormat, Relation, Row, parse_rows
 
 from ..errors import FeatlogError
 from ..options import PathLike
-from .names import printable
-from .table_files import SUFFIXES as TABLE_SUFFIXES
-from .table_files import Table, content_of, plain_name, read_table, unzipped
+from .path_names import printable
+from .table_files import (
+    SUFFIXES as TABLE_SUFFIXES,
+    Table,
+    content_of,
+    plain_name,
+    read_table,
+    unzipped,
+)
 from .written_numbers import looks_numeric, read_numbers
 
 SUFFIXES = (*TABLE_SUFFIXES, ".facts")

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from ..errors import FeatlogError
-from .model import Project
-from .names import a_few, real_path
+from .path_names import a_few, real_path
+from .project_model import Project
 
 
 class FileMatcher:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .header_names import code_of, header_names
 from .languages import CXX, CXX_HEADER, C, language_of_file
-from .names import real_path
+from .path_names import real_path
 
 _FOR_CXX_ALONE = re.compile(rb"#\s*if[^\n]*\b__cplusplus.*?#\s*(?:else|endif)", re.DOTALL)
 _CXX_SIGN = re.compile(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from featlog.extractor.errors import FeatlogError, suggest
+from ..errors import FeatlogError, suggest
 
 C, CXX, FORTRAN = "C", "C++", "Fortran"
 OPENCL, LLVM_IR, ASSEMBLY = "OpenCL C", "LLVM IR", "assembly"

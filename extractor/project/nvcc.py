@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 
-from .options import word_set
+from .compiler_options import word_set
 
 # nvcc splits the values of these at commas.
 _LISTS = {

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-from featlog.datalog.errors import plural
+from featlog.datalog import plural
 
 from ..errors import FeatlogError
 from ..options import Options
+from .compiler_options import option_words
 from .discovery import user_options
 from .languages import CXX, FORTRAN, LLVM_IR, C, chosen_languages, is_ir
-from .model import Program, Project, Snippets, Unit
-from .names import PathNames
-from .options import option_words
+from .path_names import PathNames
+from .project_model import Program, Project, Snippets, Unit
 from .snippet_tables import SnippetTable
 
 _SAMPLES = 25

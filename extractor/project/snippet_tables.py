@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from featlog.datalog.errors import plural
+from featlog.datalog import plural
 
 from ..errors import FeatlogError
 from .exact_columns import column_of, is_storable, values_of
-from .names import a_few, printable
+from .path_names import a_few, printable
 from .table_files import SUFFIXES, Table, plain_name, read_table, unzipped
 
 

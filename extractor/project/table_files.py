@@ -14,10 +14,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from featlog.datalog.errors import plural
+from featlog.datalog import plural
 
 from ..errors import FeatlogError, suggest
-from .names import printable
+from .path_names import printable
 
 _PARQUET, _JSON = (".parquet", ".pq"), (".json", ".jsonl", ".ndjson")
 SUFFIXES = (".tsv", ".csv", *_PARQUET, *_JSON)

@@ -4,9 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from featlog.datalog import RuleSet
-from featlog.datalog.ruleset import program_of
-from featlog.datalog.tables import rows_of
+from featlog.datalog import RuleSet, program_of, rows_of
 
 from ..errors import Problem
 

@@ -7,14 +7,14 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
-from ..facts.results import UnitResult
-from ..facts.store import users_store
+from ..facts.cache_folders import users_store
+from ..facts.unit_result import UnitResult
 from ..options import Options
-from ..project.names import a_few
+from ..project.path_names import a_few
 from ..toolchain.compiler import Compiler
-from ..toolchain.snapshot import Snapshot
-from .cache import FactCache
+from ..toolchain.file_snapshot import Snapshot
 from .deadline import Overdue, can_set_deadline, deadline
+from .fact_cache import FactCache
 from .tasks import Places, Task
 from .workers import WorkerDiedError, Workers, available_cores, in_order
 
@@ -38,7 +38,7 @@ class Runner:
         self._kept_here: list[str] = []
         cluster = None
         if options.scheduler and count:
-            from .cluster.connection import Cluster
+            from .cluster.cluster_client import Cluster
 
             cluster = Cluster(options.scheduler, os.fspath(options.cc), compiler)
             self._exit.enter_context(cluster)

@@ -13,26 +13,26 @@ from tempfile import mkdtemp
 from typing import TYPE_CHECKING
 
 from ..errors import FeatlogError, Problem
-from ..facts.columns import Layout
-from ..facts.results import FAILED, UnitResult, Verdict
+from ..facts.fact_columns import Layout
+from ..facts.unit_result import FAILED, UnitResult, Verdict
 from ..frontends import WITHOUT_COMPILER, front_ends_for
 from ..project import Unit
-from ..project.hints import first_error
+from ..project.error_hints import first_error
 from ..project.languages import LLVM_IR, C
-from ..snippets.library import Library
-from ..snippets.model import FILE_NAME, Readers, Reading, SnippetJob
-from ..toolchain.build import Build
+from ..snippets.snippet_job import FILE_NAME, Readers, Reading, SnippetJob
+from ..snippets.standard_headers import Library
 from ..toolchain.compiler import Compiler
-from ..toolchain.inputs import Inputs
+from ..toolchain.file_snapshot import Snapshot
 from ..toolchain.invocation import scratch_folder
 from ..toolchain.processes import CompileError
-from ..toolchain.snapshot import Snapshot
+from ..toolchain.unit_build import Build
+from ..toolchain.unit_inputs import Inputs
 from .deadline import WAITING_FACTOR, Overdue, Stalled, within_cpu_time
-from .planning import NumberedUnit, Planner
+from .task_planning import NumberedUnit, Planner
 from .tasks import Places, Task, renamed
 
 if TYPE_CHECKING:
-    from .cluster.connection import Cluster
+    from .cluster.cluster_client import Cluster
 
 COMPILER_MEMORY_MB = 2000
 LARGEST_SNIPPET = 1_000_000
@@ -207,7 +207,7 @@ def _result_of(reading: Reading) -> UnitResult:
 
 
 def _read(seconds: float, job: SnippetJob) -> Reading:
-    from ..snippets.reading import read_snippet  # A run on cached facts need not load it.
+    from ..snippets.snippet_reading import read_snippet
 
     return within_cpu_time(read_snippet, seconds, job)
 

@@ -7,31 +7,30 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from featlog.datalog import Database, Limits, RuleSet, evaluate
-from featlog.datalog.errors import plural
+from featlog.datalog import Database, Limits, RuleSet, evaluate, plural
 
 from ..errors import NothingReadError
-from ..facts.columns import Layout
+from ..facts.fact_columns import Layout
+from ..facts.fact_schema import keyed_for, stays_in_program, stays_in_unit
 from ..facts.linking import LinkedProgram, link
-from ..facts.programs import CompiledUnit, ProgramIndex
-from ..facts.results import FAILED, QUALITIES, SYNTAX, FunctionKey, UnitResult
-from ..facts.schema import keyed_for, stays_in_program, stays_in_unit
+from ..facts.program_index import CompiledUnit, ProgramIndex
+from ..facts.unit_result import FAILED, QUALITIES, SYNTAX, FunctionKey, UnitResult
 from ..frontends import layout_for
 from ..omissions import Omitted
 from ..options import Options, PathLike
 from ..project import Project, Unit
-from ..project.profiles import Profiles
-from .census import Census
-from .compilers import CompilerChoice
-from .discarded import Discarded, without_values
-from .gaps import gap_warnings, gaps_behind
-from .given import GivenFacts
+from ..project.profile_files import Profiles
+from .compiler_choice import CompilerChoice
+from .discarded_functions import Discarded, without_values
+from .empty_cells import gap_warnings, gaps_behind
 from .messages import Messages
-from .planning import Planner
+from .omission_census import Census
 from .refusals import refusals_behind, refused_in
 from .runner import Runner
-from .spares import Spares
+from .spare_units import Spares
+from .task_planning import Planner
 from .tasks import FileTask, Task
+from .users_facts import GivenFacts
 
 if TYPE_CHECKING:
     import pyarrow as pa

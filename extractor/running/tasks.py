@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from ..errors import Problem
-from ..facts.columns import Column, Facts, Layout, SymbolColumn
-from ..facts.results import FunctionKey, UnitResult
-from ..frontends.base import Job
-from ..toolchain.inputs import Inputs
-from ..toolchain.snapshot import Snapshot
+from ..facts.fact_columns import Column, Facts, Layout, SymbolColumn
+from ..facts.unit_result import FunctionKey, UnitResult
+from ..frontends.front_end import Job
+from ..toolchain.file_snapshot import Snapshot
+from ..toolchain.unit_inputs import Inputs
 from .deadline import Overdue
 
 if TYPE_CHECKING:
-    from .cluster.connection import Cluster
+    from .cluster.cluster_client import Cluster
     from .unit_rules import Delegated
 
 _VARIABLES = (
@@ -123,13 +123,13 @@ class FileTask(Task):
         return state.hexdigest()
 
     def read_here(self, places: Places) -> UnitResult:
-        from ..frontends.reading import extract_unit  # A run on cached facts need not load it.
+        from ..frontends.unit_reading import extract_unit
 
         result: UnitResult = places.call(extract_unit, self.job, self.seconds)
         return result
 
     def read_remotely(self, cluster: "Cluster", places: Places) -> UnitResult | None:
-        from .cluster.parcels import gathered, unwrap_and_derive
+        from .cluster.shipped_jobs import gathered, unwrap_and_derive
 
         if (parcel := places.call_apart(gathered, self.job, self.seconds)) is None:
             return None

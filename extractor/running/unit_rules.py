@@ -9,13 +9,16 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from featlog.datalog import Limits, RuleSet
-from featlog.datalog import tables as arrow
-from featlog.datalog.check.program import CheckedProgram
-from featlog.datalog.evaluation import evaluate_program
-from featlog.datalog.ruleset import program_of
+from featlog.datalog import (
+    CheckedProgram,
+    Limits,
+    RuleSet,
+    arrow_tables as arrow,
+    evaluate_program,
+    program_of,
+)
 
-from ..facts.columns import Batch, Column, Facts, Layout, SymbolColumn
+from ..facts.fact_columns import Batch, Column, Facts, Layout, SymbolColumn
 from ..frontends import layout_for
 
 

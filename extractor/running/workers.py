@@ -11,7 +11,7 @@ from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any, Self, TypeVar
 
-from featlog.datalog.system import kill_descendants
+from featlog.datalog import kill_descendants
 
 from .deadline import Overdue, deadline
 

@@ -10,20 +10,20 @@ from tree_sitter import Node
 
 from ..frontends.grammars import declared_name, descendants, parse, text_of
 from ..project.languages import CXX
-from ..project.names import a_few
+from ..project.path_names import a_few
+from .class_members import HOLDER, detach
 from .conditionals import one_arm
-from .declarations import ANYTHING, Style, declare
-from .inference import Inference
-from .library import Names, Vocabulary
-from .loosening import without_library
+from .line_repairs import Refusal, repaired
+from .loosened_cxx import without_library
+from .macro_removal import as_function, tidy, with_explicit_int
+from .made_up_declarations import ANYTHING, Style, declare
 from .margins import is_code, without_strays
-from .members import HOLDER, detach
+from .name_inference import Inference
 from .own_macros import with_own_macros_expanded
-from .repairs import Refusal, repaired
-from .scopes import Unknown
-from .terms import Kind, Term
-from .tidying import as_function, tidy, with_explicit_int
-from .tokens import Edits, Either
+from .partial_types import Kind, Term
+from .snippet_scopes import Unknown
+from .snippet_tokens import Edits, Either
+from .standard_headers import Names, Vocabulary
 
 _DEFINED = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 _LITERAL = re.compile(r"\b0[xX]([\da-fA-F]{1,8})|\b(\d{1,9})|'(.)'")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from .tokens import Tokens
+from .snippet_tokens import Tokens
 
 _DECORATION = re.compile(
     r"api|export|extern|inline|call|unused|attr|static|private|public|const|cold|hot|local|global"

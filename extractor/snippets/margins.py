@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ..frontends.grammars import descendants, parse
 from ..project.languages import CXX, C
-from .tokens import TAG_WORDS, Tokens, blanked
+from .snippet_tokens import TAG_WORDS, Tokens, blanked
 
 WRAPPER = "{ /* featlog */"
 """It opens the function that bare statements are put in."""

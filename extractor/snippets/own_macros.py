@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from .tokens import Tokens
+from .snippet_tokens import Tokens
 
 _DEFINITION = re.compile(r"[ \t]*#[ \t]*(define|undef)[ \t]+(\w+)(?:\(([^)]*)\))?(.*)")
 _DEEPEST_NESTING = 8

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..project import Unit
-from ..project.options import parse_options
-from .spelling import true_path
+from ..project.compiler_options import parse_options
+from .gcc_spelling import true_path
 
 
 class Authorship:

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ..project import Project, Unit
-from ..project.flags import flag_pattern, is_kept
-from ..project.names import a_few
-from ..project.options import Option, option_words, parse_options
+from ..project.compiler_options import Option, option_words, parse_options
+from ..project.flag_kinds import flag_pattern, is_kept
+from ..project.path_names import a_few
 from .compiler import Compiler
 from .invocation import source_words
 from .processes import CompileError

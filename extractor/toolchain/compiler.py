@@ -9,10 +9,10 @@ from typing import ClassVar, NamedTuple
 
 from ..errors import FeatlogError
 from ..project import Project
-from ..project.flags import is_kept, stage_flags
-from ..project.foreign import Screened, screen_for_gcc
+from ..project.compiler_options import Option
+from ..project.flag_kinds import is_kept, stage_flags
+from ..project.flag_screening import Screened, screen_for_gcc
 from ..project.languages import CXX, OPENCL, C
-from ..project.options import Option
 from .processes import run_program
 from .self_report import Environment, ask_compiler
 

@@ -6,11 +6,11 @@ import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from featlog.datalog.errors import plural
-from featlog.extractor.project.command import program_of
-from featlog.extractor.project.model import Unit
-from featlog.extractor.project.names import PathNames, a_few, printable
+from featlog.datalog import plural
 
+from ..project.build_command import program_of
+from ..project.path_names import PathNames, a_few, printable
+from ..project.project_model import Unit
 from .compiler import Compiler
 
 _DRIVERS = re.compile(r"(?<!clan)g\+\+|gfortran")

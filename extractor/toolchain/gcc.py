@@ -8,7 +8,7 @@ import shutil
 from typing import Self
 
 from ..errors import FeatlogError
-from ..project.command import program_of
+from ..project.build_command import program_of
 from ..project.languages import CXX
 from .compiler import FIXED_STAGES, Stage
 from .driver import INSTALL_HINT, Driver, locate

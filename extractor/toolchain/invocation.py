@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..project import Unit
-from ..project.flags import is_preprocessed
+from ..project.flag_kinds import is_preprocessed
 
 PLAIN_MESSAGES = ("-fdiagnostics-color=never", "-fno-diagnostics-show-caret")
 QUIET = ("-w", "-fmax-errors=1", *PLAIN_MESSAGES)

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from featlog.datalog.system import supervised
+from featlog.datalog import supervised
 
 _MISHAP = re.compile(
     r"signal terminated program|out of memory|memory exhausted|Cannot allocate memory"

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..project.languages import FORTRAN
-from .build import Build
-from .inputs import listed_files, listing_flags
+from .fortran_modules import working_folder
 from .invocation import unit_words
-from .modules import working_folder
 from .pipes import Pipe
+from .unit_build import Build
+from .unit_inputs import listed_files, listing_flags
 
 OUTPUT_STEM = "unit"
 PLACE = r"(?P<file>.+?):(?P<line>\d+):(?P<column>\d+)"

@@ -7,18 +7,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from featlog.extractor.errors import FeatlogError
-from featlog.extractor.project.languages import C
+from featlog.extractor import FeatlogError
+from featlog.extractor.project import C
 
+from ..build_targets import check_one_program
 from ..objectives import DEFAULT_BUILDS, SIZES, Configuration
-from ..targets import check_one_program
 from ..trials import Trial
 from ..workload import Workload
-from .building import Build, Builder
+from .build_size import size_of
 from .equipment import Equipment
-from .running import Outcome, Runner
+from .program_builder import Build, Builder
+from .program_runner import Outcome, Runner
 from .sandbox import TrialError
-from .size import size_of
 from .timing import Comparison, compare
 
 SEARCH_PAIRS = 10

@@ -6,9 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Self
 
-from featlog.extractor.errors import FeatlogError
-from featlog.extractor.running.workers import available_cores
-from featlog.extractor.toolchain.compiler import Compiler
+from featlog.extractor import FeatlogError, available_cores
+from featlog.extractor.toolchain import Compiler
 
 from .launchers import counting_launcher, plain_launcher
 from .sandbox import Sandbox

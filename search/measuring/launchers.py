@@ -7,8 +7,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from featlog.extractor.errors import FeatlogError
-from featlog.extractor.toolchain.compiler import Compiler
+from featlog.extractor import FeatlogError
+from featlog.extractor.toolchain import Compiler
 
 from .sandbox import Sandbox, TrialError
 

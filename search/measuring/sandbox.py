@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple, Self
 
-from featlog.datalog.system import kill_group, supervised
+from featlog.datalog import kill_group, supervised
 
 _MARK = "FEATLOG_RUN"
 _MESSAGE_BYTES = 2**16

@@ -4,10 +4,15 @@ import os
 import re
 from pathlib import Path
 
-from featlog.extractor.project import Unit, stage_flags
-from featlog.extractor.project.flags import assembler_flags, build_flags, flag_pattern
-from featlog.extractor.project.options import parse_options
-from featlog.extractor.toolchain.invocation import source_words
+from featlog.extractor.project import (
+    Unit,
+    assembler_flags,
+    build_flags,
+    flag_pattern,
+    parse_options,
+    stage_flags,
+)
+from featlog.extractor.toolchain import source_words
 
 _LEVEL = re.compile(r"-O(\d*|[sgz]|fast)")
 _NAMES_A_PROFILE = flag_pattern("""

@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 from datalog_harness import solve
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from featlog.datalog import EvaluationError, Limits
-from featlog.datalog.engines.numpy.keys import Index, distinct_rows, groups_of
+from featlog.datalog.engines.numpy.row_keys import Index, distinct_rows, groups_of
 
 VALUES = st.sampled_from([0, 1, 2, -1, 5000, 2**30, -(2**30), 2**40, 2**63 - 1, -(2**63)])
 

@@ -4,9 +4,9 @@ import pytest
 from datalog_harness import database, load, on_every_engine, refusal, solve
 
 from featlog.datalog import EvaluationError
-from featlog.datalog.errors import RuleWarning
-from featlog.datalog.export import souffle_warnings
+from featlog.datalog.fact_export import souffle_warnings
 from featlog.datalog.provenance import explain
+from featlog.datalog.rule_errors import RuleWarning
 
 DISTANCES = """
 .decl edge(a: number, b: number, cost: number) .input edge

@@ -8,7 +8,7 @@ import pytest
 from datalog_harness import database, load, on_every_engine
 
 from featlog.datalog import DatalogError, EvaluationError
-from featlog.datalog.export import write_prolog_facts, write_souffle_facts
+from featlog.datalog.fact_export import write_prolog_facts, write_souffle_facts
 from featlog.datalog.standalone import run_program
 
 

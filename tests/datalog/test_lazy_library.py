@@ -5,10 +5,10 @@ from unittest.mock import patch
 import pytest
 
 from featlog.datalog import RuleError, evaluate, load_rules
-from featlog.datalog.shelf import Shelf
+from featlog.datalog.arrow_tables import rows_of
+from featlog.datalog.library_cache import Shelf
 from featlog.datalog.store import Store
-from featlog.datalog.tables import rows_of
-from featlog.extractor.features.catalog import LIBRARY, set_names, set_path
+from featlog.extractor.features.feature_catalog import LIBRARY, set_names, set_path
 from featlog.rules import RULES_DIR
 
 LIBRARY_TEXT = """\
@@ -73,7 +73,7 @@ def test_what_comes_from_the_shelf_is_what_was_checked(write, tmp_path):
 
     assert digest() == whole.digest(whole.relations)
     (stored,) = (tmp_path / "shelf").iterdir()
-    with patch("featlog.datalog.syntax.parser._Parser", None):
+    with patch("featlog.datalog.syntax.rule_parser._Parser", None):
         assert digest() == whole.digest(whole.relations)
     stored.write_bytes(stored.read_bytes().replace(b"2.5", b"3.5"))
     assert digest() == whole.digest(whole.relations)

@@ -4,7 +4,7 @@ import pytest
 from datalog_harness import load, pointed_at, solve
 
 from featlog.datalog import RuleError
-from featlog.datalog.query import QUERY, with_query
+from featlog.datalog.body_query import QUERY, with_query
 
 RULES = load("""
     .type Block <: number .type Function <: number .type Entry <: Block .type Id = Block | Function

@@ -12,9 +12,9 @@ import toolchains
 from watched_gcc import CALLS, WatchedGcc, calling, calls_of, editing_gcc
 
 import featlog
-from featlog.cli import app
+from featlog.cli import dispatch as app
 from featlog.datalog.store import Store
-from featlog.extractor.running import cache as fact_cache
+from featlog.extractor.running import fact_cache as fact_cache
 
 USES_HEADER = '#include "n.h"\nvoid g(void);\nvoid a(void) { CALLS }\n'
 

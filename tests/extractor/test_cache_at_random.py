@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from featlog.extractor import Extractor, Options
-from featlog.extractor.facts.columns import SymbolColumn
-from featlog.extractor.features.catalog import load_library
+from featlog.extractor.facts.fact_columns import SymbolColumn
+from featlog.extractor.features.feature_catalog import load_library
 from featlog.extractor.frontends import layout_for
 
 EDITS = 40

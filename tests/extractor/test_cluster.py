@@ -13,15 +13,19 @@ from watched_gcc import CALLS, WatchedGcc, calling
 
 from featlog.datalog import evaluate
 from featlog.extractor import Extractor, Options
-from featlog.extractor.facts.packing import pack
-from featlog.extractor.features.catalog import load_library
+from featlog.extractor.facts.result_packing import pack
+from featlog.extractor.features.feature_catalog import load_library
 from featlog.extractor.frontends import front_ends_for, layout_for
-from featlog.extractor.frontends.base import Job
-from featlog.extractor.frontends.reading import extract_unit
+from featlog.extractor.frontends.front_end import Job
+from featlog.extractor.frontends.unit_reading import extract_unit
 from featlog.extractor.running import sources
-from featlog.extractor.running.cluster import connection, parcels, remote
+from featlog.extractor.running.cluster import (
+    cluster_client as connection,
+    cluster_worker as remote,
+    shipped_jobs as parcels,
+)
+from featlog.extractor.toolchain.file_snapshot import Snapshot
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.extractor.toolchain.snapshot import Snapshot
 from featlog.search.lab import Lab
 from featlog.search.remote_trials import measure_shipped, shipment_of
 from featlog.search.suite import load_suite

@@ -11,7 +11,11 @@ import psutil
 import pytest
 from watched_gcc import CALLS, WatchedGcc, calling, calls_of
 
-from featlog.extractor.features import assembly, batches, spill
+from featlog.extractor.features import (
+    batch_evaluation as batches,
+    spill,
+    table_assembly as assembly,
+)
 from featlog.extractor.frontends.gimple_dump import GimpleDump
 from featlog.extractor.running import workers
 from featlog.extractor.running.deadline import Overdue

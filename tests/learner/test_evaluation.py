@@ -3,7 +3,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from featlog.learner.evaluation import (
+from featlog.learner.gain_shares import (
     available_gain,
     best_so_far,
     folds,

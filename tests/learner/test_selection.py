@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from featlog.learner.feature_selection import one_hot, select_features
 from featlog.learner.redundancy import different_columns, spanning_subset
-from featlog.learner.selection import one_hot, select_features
 
 
 def test_planted_features_are_found_among_noise_and_copies():

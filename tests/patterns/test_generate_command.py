@@ -8,12 +8,12 @@ from patterns_code import CODE, columns_of
 
 import featlog
 from featlog.extractor import Extractor
-from featlog.extractor.facts.schema import stays_in_unit
-from featlog.extractor.features.catalog import load_catalog, load_library
-from featlog.patterns.generated_rules import generated_rules
-from featlog.patterns.generation import generate
+from featlog.extractor.facts.fact_schema import stays_in_unit
+from featlog.extractor.features.feature_catalog import load_catalog, load_library
+from featlog.patterns.feature_generation import generate
+from featlog.patterns.generated_rules import text_of_generated
 from featlog.patterns.measures import measurements
-from featlog.patterns.settings import GenerationSettings
+from featlog.patterns.search_settings import GenerationSettings
 from featlog.patterns.vocabulary import Vocabulary
 
 
@@ -40,7 +40,7 @@ def test_the_schema_gives_rules_with_the_values_that_the_search_saw(write):
     generated = generate(facts, settings)
     assert (len(generated.features), generated.stopped_by) == (600, "--max-features 600")
     generated.features = generated.features[::11]
-    path = write("a.dl", generated_rules(vocabulary, generated, settings, "p", ["generate"]))
+    path = write("a.dl", text_of_generated(vocabulary, generated, settings, "p", ["generate"]))
 
     catalog = load_catalog(rule_files=[path])
     written, by_prolog = (

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from featlog.extractor.errors import FeatlogError
-from featlog.patterns.labels import RowFinder, match_labels, read_labels
+from featlog.patterns.label_files import RowFinder, match_labels, read_labels
 
 TABLE = [("src/a.c", "f", 1), ("src/a.c", "größe", 9), ("src/b.c", "f", 2)]
 PLAIN = "file,function,time\nsrc/a.c,f,1.5\nsrc/a.c,größe,1200\nsrc/b.c,f,-0.25\n"

@@ -8,16 +8,16 @@ from patterns_oracle import as_graphs, random_hosts, substitutions
 
 import featlog
 from featlog.datalog import RuleError, evaluate
-from featlog.datalog.tables import rows_of, table_of
+from featlog.datalog.arrow_tables import rows_of, table_of
 from featlog.extractor import Extractor
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.facts.schema import stays_in_unit
-from featlog.extractor.features.catalog import load_catalog, load_library
-from featlog.patterns.counting import PatternCounter
-from featlog.patterns.graphs import graph_rules, read_graphs
+from featlog.extractor.facts.fact_schema import stays_in_unit
+from featlog.extractor.features.feature_catalog import load_catalog, load_library
+from featlog.patterns.frequent_patterns import mine
+from featlog.patterns.function_graphs import graph_rules, read_graphs
 from featlog.patterns.mined_rules import mined_rules, pattern_name
-from featlog.patterns.mining import mine
-from featlog.patterns.settings import MiningSettings
+from featlog.patterns.pattern_counting import PatternCounter
+from featlog.patterns.search_settings import MiningSettings
 
 OWN_RULES = r"""
     .include "featlog.dl"

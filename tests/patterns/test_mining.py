@@ -13,11 +13,11 @@ from patterns_oracle import (
 )
 
 from featlog.extractor.errors import FeatlogError
-from featlog.patterns import mining
-from featlog.patterns.counting import PatternCounter
-from featlog.patterns.mining import mine, support_threshold
+from featlog.patterns import frequent_patterns as mining
+from featlog.patterns.frequent_patterns import mine, support_threshold
 from featlog.patterns.pattern import Edge, canonical, pieces
-from featlog.patterns.settings import MiningSettings
+from featlog.patterns.pattern_counting import PatternCounter
+from featlog.patterns.search_settings import MiningSettings
 
 
 def counts_of(graphs, distinct=False):

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from patterns_code import CODE, columns_of
 
-from featlog.extractor.features.catalog import load_catalog
-from featlog.patterns.selected_rules import selected_rules
+from featlog.extractor.features.feature_catalog import load_catalog
+from featlog.patterns.selected_rules import text_of_selected
 from featlog.search.trials import Trial, append_trials
 
 RULES = """
@@ -120,7 +120,7 @@ def test_components_defaults_and_hidden_names_survive(cli, write):
     before = columns_of(
         cli("extract", write("a.c", CODE), "--set", "milepost", "--rules", own).rows
     )
-    text, renamed = selected_rules(load_catalog(["milepost"], [own]), columns, ["select"], [])
+    text, renamed = text_of_selected(load_catalog(["milepost"], [own]), columns, ["select"], [])
     after = cli("extract", "a.c", "--rules", write("kept.dl", text))
     assert (renamed, after.err) == ({"few.size": "few_size"}, "")
     assert columns_of(after.rows) == {renamed.get(name, name): before[name] for name in columns}

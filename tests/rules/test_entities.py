@@ -3,12 +3,12 @@
 import shutil
 
 from featlog.datalog import load_rules
+from featlog.datalog.arrow_tables import table_of
 from featlog.datalog.ruleset import program_of
-from featlog.datalog.tables import table_of
 from featlog.extractor.facts.entity_parts import parts_by_type
-from featlog.extractor.features.catalog import load_library
-from featlog.extractor.inspection.labels import Labels, label_facts
-from featlog.patterns.homes import Home, homes_of
+from featlog.extractor.features.feature_catalog import load_library
+from featlog.extractor.inspection.entity_labels import Labels, label_facts
+from featlog.patterns.owning_functions import Home, homes_of
 from featlog.rules import RULES_DIR
 
 SCHEMA = """

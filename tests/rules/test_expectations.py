@@ -9,7 +9,7 @@ import toolchains
 
 import featlog
 from featlog.extractor import Extractor, Options
-from featlog.extractor.features.catalog import (
+from featlog.extractor.features.feature_catalog import (
     features_by_column,
     load_catalog,
     load_everything,

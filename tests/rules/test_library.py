@@ -7,7 +7,7 @@ import pytest
 import featlog
 from featlog.datalog import core, load_rules
 from featlog.datalog.ruleset import program_of
-from featlog.extractor.features.catalog import load_everything, load_library
+from featlog.extractor.features.feature_catalog import load_everything, load_library
 from featlog.rules import RULES_DIR
 
 FILES = sorted(path.relative_to(RULES_DIR).as_posix() for path in RULES_DIR.rglob("*.dl"))

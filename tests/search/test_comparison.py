@@ -3,7 +3,7 @@ import pytest
 from made_up_models import made_up_model
 
 from featlog.extractor.errors import FeatlogError
-from featlog.search.comparison import compare
+from featlog.search.method_comparison import compare
 
 KINDS = np.arange(40) % 2
 FAMILIES = np.arange(40) // 10

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from featlog.cli.app import run
-from featlog.search import tuning
+from featlog.cli.dispatch import run
+from featlog.search import tuner as tuning
 from featlog.search.measuring.timing import Comparison
-from featlog.search.model import load_model
+from featlog.search.stored_model import load_model
 from featlog.search.trials import Trial, append_trials, read_trials
 
 RULE = """

@@ -5,9 +5,9 @@ import pytest
 import toolchains
 
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.search.spaces.flags.guided import GuidedSearch
+from featlog.search.spaces.flags.gcc_settings import flag_space, setting_name, usable_configurations
+from featlog.search.spaces.flags.guided_flags import GuidedSearch
 from featlog.search.spaces.flags.samplers import sample
-from featlog.search.spaces.flags.settings import flag_space, setting_name, usable_configurations
 
 UNSAFE = {"-fwrapv", "-fshort-enums", "-fpack-struct", "-ffinite-math-only", "-ffinite-loops"}
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from toolchains import compiler
 
-from featlog.cli.app import run
-from featlog.search import tuning
+from featlog.cli.dispatch import run
+from featlog.search import tuner as tuning
 
 WORK = """
 int table[64];

@@ -13,7 +13,7 @@ from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.lab import Lab
 from featlog.search.measuring import launchers
 from featlog.search.measuring.bench import UnusableProgramError
-from featlog.search.measuring.building import fill_in
+from featlog.search.measuring.program_builder import fill_in
 from featlog.search.measuring.timing import compare
 from featlog.search.suite import load_suite
 from featlog.search.workload import Run, run_words

@@ -9,13 +9,13 @@ from made_up_models import made_up_model
 
 from featlog.extractor import Extractor
 from featlog.extractor.errors import FeatlogError
-from featlog.extractor.features.catalog import load_catalog
+from featlog.extractor.features.feature_catalog import load_catalog
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.search import model as models
+from featlog.search import stored_model as models
 from featlog.search.measuring.timing import Comparison
-from featlog.search.model import load_model, model_for, shipped_path
+from featlog.search.program_vectors import Extraction
+from featlog.search.stored_model import load_model, model_for, shipped_path
 from featlog.search.suite import load_suite
-from featlog.search.vectors import Extraction
 
 PROGRAMS = Path(__file__).parents[2] / "benchmarks" / "programs"
 MODEL = made_up_model([[1, np.nan], [2, 0.5]], [[0.25, -np.inf], [np.nan, -0.5]], "aé")

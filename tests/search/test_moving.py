@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from featlog.search.model import load_model
+from featlog.search.stored_model import load_model
 
 RULES = """\
     .include "parts/blocks.dl"
@@ -40,8 +40,8 @@ def home(write, tmp_path, monkeypatch):
     return move
 
 
-def train(cli, *more):
-    result = cli("train", "out/trials.jsonl", *more, "-o", "out/model.npz")
+def train(cli, *more, output="out/model.npz"):
+    result = cli("train", "out/trials.jsonl", *more, "-o", output)
     assert result.status == 0, result.err
     return result
 
@@ -64,7 +64,7 @@ def test_a_log_and_a_model_work_after_the_folder_moves(cli, home, tmp_path):
     home()
     assert cli(*PREDICT, "out/model.npz") == expected
     assert "added 0 trials" in cli("collect", "suite.toml", *COLLECT).err
-    assert "2 programs" in train(cli, "out/model.npz").err
+    assert "2 programs" in train(cli, "out/model.npz", output="out/more.npz").err
 
 
 def test_a_model_works_without_its_rule_files_but_not_with_changed_ones(cli, home, write):

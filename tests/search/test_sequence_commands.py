@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.search.model import load_model, shipped_path
-from featlog.search.spaces.sequences.words import LLVM, SOURCE
+from featlog.search.program_vectors import Extraction
+from featlog.search.spaces.sequences.alphabets import LLVM, SOURCE
+from featlog.search.stored_model import load_model, shipped_path
 from featlog.search.suite import load_suite
 from featlog.search.trials import read_trials
-from featlog.search.vectors import Extraction
 
 PROGRAMS = Path(__file__).parents[2] / "benchmarks" / "programs"
 KERNEL = """

@@ -10,8 +10,8 @@ from featlog.extractor.errors import FeatlogError
 from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.lab import Lab
 from featlog.search.measuring.bench import UnusableProgramError
-from featlog.search.spaces.sequences.words import SOURCE
-from featlog.search.spaces.source import enumerated
+from featlog.search.spaces.sequences.alphabets import SOURCE
+from featlog.search.spaces.source_space import enumerated
 from featlog.search.suite import load_suite
 from featlog.search.workload import BINARY, OwnBuild, Run
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from featlog.learner.word_effects import WordEffects
-from featlog.search.spaces.flags.genes import FlagGenes
-from featlog.search.spaces.flags.settings import Setting
-from featlog.search.spaces.sequences.guided import GuidedSequences
-from featlog.search.spaces.sequences.steps import Steps
-from featlog.search.spaces.sequences.words import SequenceSpace
+from featlog.search.spaces.flags.flag_genes import FlagGenes
+from featlog.search.spaces.flags.gcc_settings import Setting
+from featlog.search.spaces.sequences.alphabets import SequenceSpace
+from featlog.search.spaces.sequences.guided_sequences import GuidedSequences
+from featlog.search.spaces.sequences.sequence_steps import Steps
 from featlog.search.strategies import POPULATION, GeneticSearch, RandomSearch, focused
 
 TINY = SequenceSpace("tiny", tuple("abcd"), 3)

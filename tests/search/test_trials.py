@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from featlog.extractor.errors import FeatlogError
-from featlog.search.effects import effects
+from featlog.search.trial_effects import effects
 from featlog.search.trials import Trial, append_trials, read_trials
 
 MEASURED = Trial(

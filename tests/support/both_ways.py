@@ -11,7 +11,7 @@ import oracle_compare
 import toolchains
 
 import featlog
-from featlog.extractor.features.catalog import set_names
+from featlog.extractor.features.feature_catalog import set_names
 from featlog.extractor.features.table import parts_of
 
 # Two need a second build, one needs LLVM, and `calls` reads attributes that the dumps lack.

@@ -7,10 +7,10 @@ from typing import Any
 from pycparser import c_ast
 from pycparser.c_generator import CGenerator
 
-from featlog.extractor.frontends.c_source import nodes
-from featlog.extractor.frontends.c_source.lexer import GNU_ATTRIBUTE, WORD
+from featlog.extractor.frontends.c_source import gnu_nodes as nodes
+from featlog.extractor.frontends.c_source.c_lexer import GNU_ATTRIBUTE, WORD
+from featlog.extractor.frontends.c_source.definition_reader import Definition
 from featlog.extractor.frontends.c_source.parse_declarations import innermost
-from featlog.extractor.frontends.c_source.reader import Definition
 
 
 def with_bodies(text: str, definitions: Iterable[Definition]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from featlog.datalog import RuleError, evaluate, load_rules
-from featlog.datalog.tables import rows_of, table_of
+from featlog.datalog.arrow_tables import rows_of, table_of
 
 ENGINES = ["numpy", "duckdb", "prolog"]
 on_every_engine = pytest.mark.parametrize("engine", ENGINES)

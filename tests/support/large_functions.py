@@ -8,8 +8,8 @@ from pathlib import Path
 from featlog.datalog import Database, evaluate
 from featlog.datalog.ruleset import program_of
 from featlog.extractor import Extractor
-from featlog.extractor.facts.columns import Batch
-from featlog.extractor.features.catalog import Catalog
+from featlog.extractor.facts.fact_columns import Batch
+from featlog.extractor.features.feature_catalog import Catalog
 from featlog.extractor.frontends import layout_for
 
 

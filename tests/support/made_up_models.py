@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from featlog.search.model import Model
-from featlog.search.recipe import Recipe
+from featlog.search.feature_recipe import Recipe
+from featlog.search.stored_model import Model
 
 
 def made_up_model(features, gains, families, origins=None, **changes):

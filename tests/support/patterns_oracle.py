@@ -6,8 +6,8 @@ from itertools import combinations, permutations, product
 import networkx as nx
 import numpy as np
 
-from featlog.extractor.facts.results import FunctionKey
-from featlog.patterns.counting import Graphs
+from featlog.extractor.facts.unit_result import FunctionKey
+from featlog.patterns.pattern_counting import Graphs
 
 
 def random_hosts(seed, count, node_labels=("",), edge_labels=("",), two_sided=False):

@@ -11,7 +11,7 @@ import toolchains
 from featlog.datalog import evaluate
 from featlog.extractor import Extractor, Options
 from featlog.extractor.facts.linking import link
-from featlog.extractor.features.catalog import load_catalog
+from featlog.extractor.features.feature_catalog import load_catalog
 from featlog.extractor.frontends import is_at_hand, layout_for
 
 PROGRAMS = toolchains.ROOT / "tests" / "oracle" / "programs"

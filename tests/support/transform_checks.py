@@ -15,7 +15,7 @@ import transform_loops
 
 from featlog.extractor.project import Unit
 from featlog.extractor.toolchain.gcc import Gcc
-from featlog.search.transforms import TRANSFORMATIONS, load
+from featlog.transforms import TRANSFORMATIONS, load
 
 PLAIN = ("-O1",)
 SANITISED = ("-O1", "-fsanitize=undefined,float-cast-overflow", "-fno-sanitize-recover=all")

@@ -8,9 +8,9 @@ import numpy as np
 from ... import core
 from .. import faults
 from .bindings import NO_FAULT, Bindings, first_faults
-from .keys import Integers, groups_of
-from .state import typed
-from .terms import Terms, magnitude
+from .column_terms import Terms, magnitude
+from .evaluation_state import typed
+from .row_keys import Integers, groups_of
 from .tuples import Tuples
 
 _EXACT_IN_FLOATS = 2**53

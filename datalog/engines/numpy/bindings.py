@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 
-from .keys import Integers, Mask
+from .row_keys import Integers, Mask
 
 NO_FAULT = -1
 _FAULT, _UNDEFINED = "!", "!"

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ... import core
-from ...check.order import starting_with
-from ...check.program import CheckedProgram
-from ...records import text_of
-from ...schema import RECORD
-from .clauses import NEWEST, Pipeline
-from .state import State
+from ...check.checked_program import CheckedProgram
+from ...check.step_order import starting_with
+from ...record_values import text_of
+from ...rule_schema import RECORD
+from .clause_pipeline import NEWEST, Pipeline
+from .evaluation_state import State
 from .tuples import Tuples
 
 _PART_RATIO = 4

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .keys import Index, Integers, Mask, distinct_rows
+from .row_keys import Index, Integers, Mask, distinct_rows
 
 
 class Selection(NamedTuple):

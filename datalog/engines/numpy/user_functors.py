@@ -7,10 +7,10 @@ from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
 
-from ...records import NIL, Record, shapes_of
-from ...schema import INTEGER_RANGES, RECORD, Column
-from .scalars import FailedError
-from .state import State
+from ...record_values import NIL, Record, shapes_of
+from ...rule_schema import INTEGER_RANGES, RECORD, Column
+from .evaluation_state import State
+from .scalar_functors import FailedError
 
 
 def user_function(name: str, state: State) -> Callable[..., Any]:

@@ -4,9 +4,9 @@ from typing import Any
 
 from pycparser import c_ast
 
+from .c_scopes import Meanings
 from .ctype import UNKNOWN, CType, array_of
-from .nodes import Range
-from .scopes import Meanings
+from .gnu_nodes import Range
 
 
 def completed(of: CType, initializer: Any, meanings: Meanings) -> CType:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from .ctype import INTEGRAL, UNKNOWN, CType, array_of
-from .target import Target
+from .target_types import Target
 
 Value = int | float
 

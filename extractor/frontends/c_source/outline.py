@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from .lexer import LINE_MARKER, QUOTED, WORD, marker_file
+from .c_lexer import LINE_MARKER, QUOTED, WORD, marker_file
 
 _OUTSIDE_BRACES = re.compile(rf"[{{;]|#.*|{QUOTED}")
 _INSIDE_BRACES = re.compile(rf"[{{}}]|#.*|{QUOTED}")

@@ -4,9 +4,9 @@ from typing import Any
 
 from pycparser import c_ast
 
-from .lexer import GNU_ATTRIBUTE
-from .nodes import Range, Verbatim
-from .stream import TokenParser
+from .c_lexer import GNU_ATTRIBUTE
+from .gnu_nodes import Range, Verbatim
+from .token_stream import TokenParser
 
 _QUALIFIERS = ("CONST", "RESTRICT", "VOLATILE", "_ATOMIC", "ATTRIBUTE_BEGIN")
 

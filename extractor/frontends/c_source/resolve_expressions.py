@@ -7,17 +7,17 @@ from typing import Any
 
 from pycparser import c_ast
 
-from ...toolchain.probes import BUILTIN_PREFIXES
-from . import nodes
+from ...toolchain.result_probes import BUILTIN_PREFIXES
+from . import gnu_nodes as nodes
+from .c_scopes import Symbol
 from .ctype import ARITHMETIC, INTEGRAL, UNKNOWN, VOID, CType, array_of, compatible
+from .gnu_parser import GnuParser
 from .initializers import completed
 from .literals import COMPARISONS, Value, convert, fold, literal
-from .parser import GnuParser
-from .records import field_alignment
 from .resolve_types import TypeResolver
-from .scopes import Symbol
-from .stream import SourceError
-from .target import Target
+from .struct_layout import field_alignment
+from .target_types import Target
+from .token_stream import SourceError
 
 Typed = tuple[CType, Value | None]
 BuiltinResult = Callable[[str], str | None]

@@ -8,12 +8,12 @@ from typing import Any
 
 from pycparser import c_ast
 
+from .c_lexer import GNU_ATTRIBUTE, tokenize
+from .c_scopes import Meanings, Scopes, Symbol
 from .ctype import UNKNOWN, CType, Record, array_of
-from .lexer import GNU_ATTRIBUTE, tokenize
-from .parser import GnuParser
-from .records import Field, field_alignment, lay_out
-from .scopes import Meanings, Scopes, Symbol
-from .target import Target
+from .gnu_parser import GnuParser
+from .struct_layout import Field, field_alignment, lay_out
+from .target_types import Target
 
 _QUALIFIERS = {
     spelling: name

@@ -5,14 +5,14 @@ from typing import Any
 
 from pycparser import c_ast
 
-from . import nodes
+from . import gnu_nodes as nodes
+from .c_scopes import Meanings, Symbol
 from .ctype import VOID, CType
 from .initializers import completed
 from .literals import convert
 from .parse_declarations import innermost
 from .resolve_expressions import ExpressionResolver
 from .resolve_types import attribute_texts
-from .scopes import Meanings, Symbol
 
 _SCOPES = (c_ast.Compound, c_ast.For, c_ast.While, c_ast.DoWhile, c_ast.Switch)
 _WITHOUT_MEANING = (c_ast.StaticAssert, c_ast.AttributeDeclaration, nodes.Verbatim)

@@ -5,8 +5,8 @@ from typing import Any
 
 from pycparser import c_ast
 
+from .c_scopes import Meanings
 from .ctype import CType
-from .scopes import Meanings
 
 _HOLD_A_TYPE = (
     c_ast.ArrayDecl, c_ast.AttributedType, c_ast.Decl, c_ast.FuncDecl, c_ast.PtrDecl,

@@ -5,7 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from functools import lru_cache
 
-from .lexer import QUOTED, TOKEN, WORD, Dialect, token_types
+from .c_lexer import QUOTED, TOKEN, WORD, Dialect, token_types
 
 _DIRECTIVE = re.compile(r"^#.*", re.MULTILINE)
 _MENTION = re.compile(rf"#.*|{QUOTED}|[0-9][\w.]*|({WORD})")

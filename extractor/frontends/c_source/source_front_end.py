@@ -10,7 +10,7 @@ from ...project import stage_flags
 from ...project.languages import C
 from ...toolchain.gcc import Gcc
 from ...toolchain.invocation import SOURCE_FLAGS
-from ..base import FrontEnd, Job, UnitFacts, code_digest
+from ..front_end import FrontEnd, Job, UnitFacts, code_digest
 
 
 class CSource(FrontEnd):
@@ -21,7 +21,7 @@ class CSource(FrontEnd):
     schema = ("core/types.dl", "core/functions.dl", "source")
 
     def read(self, facts: UnitFacts) -> None:
-        from .unit import read_source  # A run on cached facts need not load it.
+        from .source_unit import read_source
 
         read_source(facts, self.name)
 

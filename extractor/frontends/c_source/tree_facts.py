@@ -5,11 +5,11 @@ from typing import Any
 
 from pycparser import c_ast
 
-from . import nodes
+from . import gnu_nodes as nodes
 from .ctype import INTEGRAL
-from .entities import Entities, fits
-from .reader import Definition
+from .definition_reader import Definition
 from .run_time_types import run_by_designator, run_by_operand, run_by_type
+from .source_entities import Entities, fits
 
 _PREFIX_KINDS = {"*": "dereference", "&": "address"}
 _INCREMENTS = ("++", "--", "p++", "p--")

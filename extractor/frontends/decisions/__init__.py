@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from ...project.languages import CXX, OPENCL, C, suffixes_of
-from ...toolchain.llvm import Clang
-from ..base import Job, UnitFacts
+from ...toolchain.llvm_compilers import Clang
+from ..front_end import Job, UnitFacts
 from ..own_build import OwnBuild
 
 
@@ -15,7 +15,7 @@ class Decisions(OwnBuild):
     schema = ("decisions.dl",)
 
     def read(self, facts: UnitFacts) -> None:
-        from .records import add_records  # A run on cached facts need not load it.
+        from .gcc_records import add_records
 
         if facts.job.keep is None:  # The unit's first reading has them all.
             add_records(facts)
@@ -37,6 +37,6 @@ class Remarks(Decisions):
     languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, OPENCL)}
 
     def read(self, facts: UnitFacts) -> None:
-        from .remarks import add_remarks
+        from .llvm_remarks import add_remarks
 
         add_remarks(facts)

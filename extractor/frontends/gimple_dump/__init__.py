@@ -7,7 +7,7 @@ from ...project.languages import C
 from ...toolchain.compiler import Stage
 from ...toolchain.gcc import Gcc
 from ...toolchain.invocation import DEBUG_FLAGS, NO_PRECOMPILED_HEADER
-from ..base import FrontEnd, Job, UnitFacts
+from ..front_end import FrontEnd, Job, UnitFacts
 
 
 class GimpleDump(FrontEnd):
@@ -17,7 +17,7 @@ class GimpleDump(FrontEnd):
     schema = ("core", "gimple")
 
     def read(self, facts: UnitFacts) -> None:
-        from .unit import UnitReader  # A run on cached facts need not load it.
+        from .dump_unit import UnitReader
 
         UnitReader(facts, self.name).read()
 

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from .syntax import Declaration, Operand, Place, Statement
-from .types import Type, Types
+from .dump_syntax import Declaration, Operand, Place, Statement
+from .dump_types import Type, Types
 from .typing_rules import alike_operands, possible_kinds, signature
 
 Candidates = Sequence[tuple[Declaration, Type | None]]

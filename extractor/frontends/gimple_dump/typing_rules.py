@@ -6,8 +6,8 @@ name an SSA name belongs to, and whether a plain `1` is an int or a 128-bit inte
 
 from collections.abc import Iterator
 
-from .syntax import Operand, Statement
-from .types import INTEGRAL, Type
+from .dump_syntax import Operand, Statement
+from .dump_types import INTEGRAL, Type
 
 
 def _codes(names: str) -> set[str]:

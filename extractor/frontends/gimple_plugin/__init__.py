@@ -9,8 +9,8 @@ from ...project.languages import CXX, FORTRAN, C, suffixes_of
 from ...toolchain.compiler import Compiler
 from ...toolchain.gcc import Gcc
 from ...toolchain.invocation import NO_PRECOMPILED_HEADER
-from ..base import FrontEnd, Job, UnitFacts
-from .building import check_installed, plugin_for
+from ..front_end import FrontEnd, Job, UnitFacts
+from .plugin_build import check_installed, plugin_for
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class GimplePlugin(FrontEnd):
         return GimplePlugin(plugin_for(compiler))
 
     def read(self, facts: UnitFacts) -> None:
-        from .unit import read_unit  # A run on cached facts need not load it.
+        from .plugin_unit import read_unit
 
         built = self.built
         read_unit(facts, built if built and built.exists() else plugin_for(facts.job.compiler))

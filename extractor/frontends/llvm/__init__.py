@@ -2,12 +2,12 @@
 
 from typing import ClassVar
 
+from ...project.compiler_options import word_set
 from ...project.languages import CXX, LLVM_IR, OPENCL, C, suffixes_of
-from ...project.options import word_set
 from ...toolchain.compiler import Compiler
 from ...toolchain.invocation import CLANG_QUIET
-from ...toolchain.llvm import LLVMLITE_HINT, Clang, GivenIr, llvmlite_version
-from ..base import FrontEnd, Job, UnavailableError, UnitFacts
+from ...toolchain.llvm_compilers import LLVMLITE_HINT, Clang, GivenIr, llvmlite_version
+from ..front_end import FrontEnd, Job, UnavailableError, UnitFacts
 
 
 class LlvmIr(FrontEnd):
@@ -30,7 +30,7 @@ class LlvmIr(FrontEnd):
         return self
 
     def read(self, facts: UnitFacts) -> None:
-        from .unit import read_ir  # A run on cached facts need not load it.
+        from .ir_unit import read_ir
 
         read_ir(facts)
 
@@ -44,7 +44,7 @@ class ClangSource(LlvmIr):
     languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, OPENCL)}
 
     def read(self, facts: UnitFacts) -> None:
-        from .unit import read_source
+        from .ir_unit import read_source
 
         read_source(facts, [*self.preprocessor_flags(facts.job), "-g", *CLANG_QUIET])
 

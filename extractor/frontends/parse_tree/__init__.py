@@ -4,7 +4,7 @@ from functools import cache
 from typing import ClassVar
 
 from ...project.languages import CXX, OPENCL, C, suffixes_of
-from ..base import FrontEnd, UnitFacts
+from ..front_end import FrontEnd, UnitFacts
 
 
 class ParseTree(FrontEnd):
@@ -15,7 +15,7 @@ class ParseTree(FrontEnd):
     finds_rows = False
 
     def read(self, facts: UnitFacts) -> None:
-        from .unit import add_trees  # A run on cached facts need not load it.
+        from .function_trees import add_trees
 
         add_trees(facts, self.name)
 
@@ -31,7 +31,7 @@ class ParseTreeAlone(ParseTree):
     schema = ("parse_tree.dl", "core/functions.dl")
 
     def read(self, facts: UnitFacts) -> None:
-        from .unit import add_functions_and_trees
+        from .function_trees import add_functions_and_trees
 
         add_functions_and_trees(facts)
 

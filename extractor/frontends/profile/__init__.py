@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...project.profiles import NOTES, digest_of
-from ..base import Job, UnitFacts
+from ...project.profile_files import NOTES, digest_of
+from ..front_end import Job, UnitFacts
 from ..own_build import OwnBuild
 
 
@@ -21,7 +21,7 @@ class Profile(OwnBuild):
     )  # fmt: skip
 
     def read(self, facts: UnitFacts) -> None:
-        from .unit import add_counts  # A run on cached facts need not load it.
+        from .profile_unit import add_counts
 
         add_counts(facts)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from .flow import Flow
+from .flow_conservation import Flow
 
 _ORDERS = {b"adcg": "<", b"gcda": ">", b"oncg": "<", b"gcno": ">"}
 _FUNCTION, _ARCS, _LINES, _ARC_COUNTERS = 0x01000000, 0x01430000, 0x01450000, 0x01A10000

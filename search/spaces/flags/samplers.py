@@ -4,10 +4,10 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from featlog.extractor.toolchain.compiler import Compiler
+from featlog.extractor.toolchain import Compiler
 
 from ...objectives import Configuration
-from .settings import Setting, consistent, in_force
+from .gcc_settings import Setting, consistent, in_force
 
 Sampler = Callable[[Compiler, Sequence[Setting], str, random.Random], Iterator[Configuration]]
 

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Generator, Sequence
 
-from featlog.extractor.errors import FeatlogError
-from featlog.extractor.toolchain.compiler import Compiler
+from featlog.extractor import FeatlogError
+from featlog.extractor.toolchain import Compiler
 
 from ...objectives import COLLECT_SECTIONS, LINK_TIME, PROFILE, TIME_NOISE, Configuration
 from ...strategies import Strategy
 from ...workload import Workload
-from .settings import accepted, setting_name
+from .gcc_settings import accepted, setting_name
 
 _FOR_LINKED_SIZE = [
     ("-Wl,-z,pack-relative-relocs",),

@@ -7,9 +7,9 @@ from featlog.extractor.project import Unit
 
 from ...objectives import Configuration
 from ...workload import Workload
-from ..flags.settings import setting_name
-from .building import APART, Compiled, PlanBuilder
-from .plan import WHOLE_FILE, as_words
+from ..flags.gcc_settings import setting_name
+from .function_plan import WHOLE_FILE, as_words
+from .plan_builder import APART, Compiled, PlanBuilder
 
 Plan = dict[str, Configuration]
 Orders = Callable[[Unit, Compiled], Mapping[str, Sequence[Configuration]]]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featlog.learner.arrays import Integers
+from featlog.learner import Integers
+from featlog.transforms import Version
 
 from ...objectives import Configuration
-from ...transforms import Version
-from .words import SequenceSpace
+from .alphabets import SequenceSpace
 
 
 @dataclass(frozen=True)

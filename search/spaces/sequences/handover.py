@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from featlog.datalog.export import write_file
-from featlog.extractor.output import check_output
-from featlog.extractor.project.names import a_few
+from featlog.datalog import write_file
+from featlog.extractor import check_output
+from featlog.extractor.project import a_few
+from featlog.transforms import include_hint
 
 from ...objectives import Configuration
-from ...outputs import check_folder, free_name
-from ...transforms.output import include_hint
+from ...output_paths import check_folder, free_name
 from ...workload import Workload
-from .staged import StagedBuilder
+from .staged_builder import StagedBuilder
 
 
 @dataclass(frozen=True)

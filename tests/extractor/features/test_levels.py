@@ -129,7 +129,7 @@ def test_the_bytes_do_not_depend_on_workers_cache_or_batches(cli, write, monkeyp
     options += ("--level", "instruction", "-o")
     assert cli(*options, "1.parquet", "-j", 1, "--no-cache").status == 0
     cli(*options, "2.parquet", "-j", 2)
-    monkeypatch.setattr("featlog.extractor.features.batches.FACTS_PER_BATCH", 1)
+    monkeypatch.setattr("featlog.extractor.features.batch_evaluation.FACTS_PER_BATCH", 1)
     cli(*options, "3.parquet")
     assert len({Path(f"{number}.parquet").read_bytes() for number in (1, 2, 3)}) == 1
     assert set(map(tuple, FeatureTable.load("1.parquet").to_numpy())) == {(1, 6)}

@@ -62,7 +62,7 @@ def test_file_and_program_features_see_each_function_once(cli, write):
 
 
 def test_a_rule_that_looks_across_files_sees_the_whole_program(cli, write, monkeypatch):
-    monkeypatch.setattr("featlog.extractor.features.batches.FACTS_PER_BATCH", 1)
+    monkeypatch.setattr("featlog.extractor.features.batch_evaluation.FACTS_PER_BATCH", 1)
     text = """\
         .include "featlog.dl"
         @[feature] .decl sites(f: Function, n: number)

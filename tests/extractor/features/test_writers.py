@@ -18,8 +18,8 @@ import pytest
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.features.table import FeatureTable, Fingerprint
-from featlog.extractor.features.writers import SUFFIXES, write_csv
-from featlog.extractor.output import check_output
+from featlog.extractor.features.table_writers import TABLE_SUFFIXES, write_csv
+from featlog.extractor.output_files import check_output
 
 FIELDS = {"rules": "abc", "gcc_version": "12.2.0", "target": "x86_64-linux-gnu", "stage": "early"}
 RECORD = {"format_version": 1, "level": "function", "fingerprint": FIELDS}
@@ -140,7 +140,7 @@ def test_outputs_that_cannot_be_written(path, cause):
     os.mkdir("folder.csv")
     os.mkfifo("pipe.csv")
     os.symlink("loop.csv", "loop.csv")
-    for attempt in (lambda name: check_output(name, SUFFIXES), table_of(DATA).save):
+    for attempt in (lambda name: check_output(name, TABLE_SUFFIXES), table_of(DATA).save):
         with pytest.raises(FeatlogError, match=f"^can't write {path}: {cause}"):
             attempt(path)
 
@@ -151,11 +151,11 @@ def test_check_output_finds_an_unwritable_folder(monkeypatch):
 
     monkeypatch.setattr("tempfile.TemporaryFile", refuse)
     with pytest.raises(FeatlogError, match=r"t\.csv: Permission denied"):
-        check_output("t.csv", SUFFIXES)
+        check_output("t.csv", TABLE_SUFFIXES)
 
 
 def test_check_output_leaves_nothing():
-    check_output("t.csv", SUFFIXES)
+    check_output("t.csv", TABLE_SUFFIXES)
     assert os.listdir() == []
 
 

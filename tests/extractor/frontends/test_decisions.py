@@ -6,7 +6,7 @@ import pytest
 import toolchains
 
 import featlog
-from featlog.extractor.features.catalog import load_catalog, set_names
+from featlog.extractor.features.feature_catalog import load_catalog, set_names
 
 CODE = """\
     #include <string.h>

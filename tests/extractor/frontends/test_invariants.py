@@ -6,10 +6,10 @@ import rules_harness
 import toolchains
 
 from featlog.datalog import evaluate
-from featlog.datalog.tables import rows_of
+from featlog.datalog.arrow_tables import rows_of
 from featlog.extractor import Extractor, Options
 from featlog.extractor.facts.linking import link
-from featlog.extractor.features.catalog import load_library
+from featlog.extractor.features.feature_catalog import load_library
 
 PROGRAMS = toolchains.ROOT / "tests" / "oracle" / "programs"
 LANGUAGES = PROGRAMS.with_name("languages")

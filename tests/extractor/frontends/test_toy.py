@@ -6,9 +6,9 @@ from typing import ClassVar
 import pytest
 
 import featlog
-from featlog.extractor.facts.results import FunctionKey
+from featlog.extractor.facts.unit_result import FunctionKey
 from featlog.extractor.frontends import FRONT_ENDS
-from featlog.extractor.frontends.base import FrontEnd
+from featlog.extractor.frontends.front_end import FrontEnd
 from featlog.extractor.toolchain.processes import CompileError
 
 SCHEMA = Path(__file__).with_name("toy.dl")

@@ -9,7 +9,7 @@ import pytest
 
 from featlog.extractor.errors import FeatlogError
 from featlog.extractor.project import discover, stage_flags
-from featlog.extractor.project.words import split_command
+from featlog.extractor.project.shell_words import split_command
 
 
 def entry(command, file="a.c", directory="."):

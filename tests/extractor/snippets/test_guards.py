@@ -9,7 +9,7 @@ import pytest
 
 from featlog.extractor.running import runner
 from featlog.extractor.running.deadline import Stalled, within_cpu_time
-from featlog.extractor.snippets import reading
+from featlog.extractor.snippets import snippet_reading as reading
 
 NEGATES = "int f(int x) { return -x; }"
 

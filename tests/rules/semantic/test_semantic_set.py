@@ -7,8 +7,8 @@ import pytest
 import rules_harness
 
 from featlog.datalog.ruleset import program_of
-from featlog.extractor.facts.schema import stays_in_unit
-from featlog.extractor.features.catalog import STATISTICS
+from featlog.extractor.facts.fact_schema import stays_in_unit
+from featlog.extractor.features.feature_catalog import STATISTICS
 
 
 @pytest.fixture(scope="module")

@@ -11,12 +11,12 @@ from c_generator import with_bodies
 
 import featlog
 from featlog.extractor import Extractor, Options
-from featlog.extractor.features.catalog import load_catalog, load_library
+from featlog.extractor.features.feature_catalog import load_catalog, load_library
 from featlog.extractor.frontends import layout_for
-from featlog.extractor.frontends.c_source.preprocess import preprocess
-from featlog.extractor.frontends.c_source.reader import Reader
-from featlog.extractor.frontends.c_source.stream import NESTING_LIMIT, deep_recursion
-from featlog.extractor.frontends.c_source.target import Target
+from featlog.extractor.frontends.c_source.definition_reader import Reader
+from featlog.extractor.frontends.c_source.preprocessing import preprocess
+from featlog.extractor.frontends.c_source.target_types import Target
+from featlog.extractor.frontends.c_source.token_stream import NESTING_LIMIT, deep_recursion
 from featlog.extractor.project import Unit
 from featlog.extractor.toolchain.gcc import Gcc
 

@@ -3,9 +3,8 @@
 import pytest
 
 import featlog
-from featlog.extractor.frontends.c_source.stream import NESTING_LIMIT
-from featlog.extractor.frontends.gimple_dump import GimpleDump
-from featlog.extractor.frontends.gimple_dump import unit as gimple_unit
+from featlog.extractor.frontends.c_source.token_stream import NESTING_LIMIT
+from featlog.extractor.frontends.gimple_dump import GimpleDump, dump_unit as gimple_unit
 
 NEST = """\
 void clear(int a[8][4]) {

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 import toolchains
 
-from featlog.datalog.tables import rows_of
+from featlog.datalog.arrow_tables import rows_of
 from featlog.extractor import Extractor, Options
 from featlog.extractor.facts.linking import link
-from featlog.extractor.features.catalog import load_library
+from featlog.extractor.features.feature_catalog import load_library
 from featlog.extractor.frontends import layout_for
 
 DECLARATIONS = """

@@ -1,9 +1,8 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
-from featlog.extractor.frontends.gimple_dump.operands import OperandParser
-from featlog.extractor.frontends.gimple_dump.syntax import NotUnderstood
+from featlog.extractor.frontends.gimple_dump.dump_operands import OperandParser
+from featlog.extractor.frontends.gimple_dump.dump_syntax import NotUnderstood
 
 
 def shape(operand):

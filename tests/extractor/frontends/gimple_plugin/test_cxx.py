@@ -6,7 +6,7 @@ import pytest
 import toolchains
 
 import featlog
-from featlog.extractor.inspection.names import functions_called
+from featlog.extractor.inspection.function_names import functions_called
 
 
 @pytest.fixture

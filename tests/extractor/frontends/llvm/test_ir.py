@@ -13,7 +13,7 @@ import pytest
 import toolchains
 
 import featlog
-from featlog.extractor.frontends.llvm import process
+from featlog.extractor.frontends.llvm import loader_client as process
 
 PROGRAMS = toolchains.ROOT / "tests" / "oracle" / "programs"
 SUM = """\

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from featlog.extractor.frontends.llvm import body
+from featlog.extractor.frontends.llvm import ir_body as body
 
 GOOD = "define i32 @good(i32 %x) {\n  %y = call i32 @bad(i32 %x)\n  ret i32 %y\n}\n"
 DEBUG_VERSION = '!llvm.module.flags = !{!0}\n!0 = !{i32 2, !"Debug Info Version", i32 3}\n'

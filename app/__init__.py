@@ -1,0 +1,5 @@
+"""Feature vectors from C, C++, Fortran and LLVM IR, defined in Datalog."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

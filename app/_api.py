@@ -1,0 +1,210 @@
+"""The public functions."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from featlog.datalog import Limits
+from featlog.extractor import (
+    DEFAULT_STAGE,
+    FeatlogError,
+    FeatlogWarning,
+    FeatureTable,
+    Graph,
+    PathLike,
+    find_relation,
+    load_everything,
+    of_function,
+    plan_graph,
+    time_limits,
+)
+from featlog.extractor.project import Code, Input
+
+from ._calls import (
+    compiled_nothing,
+    each_input,
+    each_name,
+    each_path,
+    one_kind_of_error,
+    opened,
+    tell,
+)
+from ._requests import Request
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ._embedding import Embedding
+
+__all__ = [
+    "Code",
+    "FeatlogError",
+    "FeatlogWarning",
+    "FeatureTable",
+    "Graph",
+    "extract",
+    "graph",
+    "relations",
+]
+
+
+def extract(
+    paths: "Input | Iterable[Input] | pd.DataFrame | pa.Table",
+    *,
+    sets: str | Iterable[str] = (),
+    rules: PathLike | Iterable[PathLike] = (),
+    level: str | None = None,
+    stage: str = DEFAULT_STAGE,
+    flags: str | Iterable[str] = (),
+    cc: PathLike = "gcc",
+    jobs: int | None = None,
+    engine: str = "auto",
+    limits: Limits | None = None,
+    strict: bool = False,
+    cache: bool = True,
+    file_time_limit: float | None = None,
+    scheduler: str | None = None,
+    language: str | Sequence[str] | None = None,
+    code_column: str | None = None,
+    declarations: bool = False,
+    embedding: "Embedding | PathLike | None" = None,
+    profile: PathLike | Iterable[PathLike] = (),
+    facts: PathLike | Iterable[PathLike] = (),
+    functors: Mapping[str, Callable[..., Any]] | None = None,
+    exclude: str | Iterable[str] = (),
+) -> FeatureTable:
+    """Computes the features of C, C++ or Fortran code.
+
+    Args:
+        paths: Source files, folders, compilation databases or `Code`. Each is one program.
+        sets: Shipped feature sets. With neither `sets` nor `rules`, `milepost`.
+        rules: Rule files with features of your own.
+        level: What a row stands for: "function", "file", "program", "loop", "natural_loop", "call",
+            "block", "instruction", or a level that `rules` declares. By default it is the lowest
+            that all the features have, but not below "function" if they all roll up.
+        stage: Where in GCC's pipeline to look: "source", "early", "milepost" or a tree pass.
+        flags: Compiler flags such as -I and -D, as a list or as one string.
+        cc: The GCC or clang to run.
+        jobs: How many files to compile at once. By default, one for each core.
+        engine: "auto", "numpy", "duckdb" or "prolog". All give the same values.
+        limits: The time and memory that one evaluation of the rules may take.
+        strict: Whether a file that fails is an error. Otherwise it costs only its own rows: it is
+            listed in the table's `problems`, and there is a `FeatlogWarning`.
+        cache: Whether to use and keep facts in the user's cache folder.
+        file_time_limit: The seconds that compiling and reading one file may take, by default 600.
+            For a snippet they are seconds of CPU time, by default 20.
+        scheduler: The address of a Dask scheduler, whose workers then compile the files.
+        language: Which to read: "c", "c++", "fortran" or a list of them. By default, all.
+        code_column: Makes `paths` tables of snippets, with their code in this column: Parquet, CSV
+            or JSON Lines files, DataFrames or Arrow tables. Each of their rows gives one row.
+        declarations: Whether a table of snippets gets the column `declarations`, which holds what
+            featlog made up for each.
+        embedding: An `Embedding`, or its file. Its columns replace those that it reads.
+        profile: Folders with the `.gcda` files of a training run, for the set `profile`.
+        facts: TSV, CSV or Parquet files, or folders of them, for the `.input` relations of `rules`.
+        functors: A Python function for each `.functor` of `rules`, by its name.
+        exclude: Patterns of files and folders to leave out, such as "tests" or "*_pb.cc".
+
+    Raises:
+        FeatlogError: For a wrong call or rule file, or if no file compiles.
+    """
+    with one_kind_of_error():
+        inputs, has_snippets = each_input(paths), code_column is not None
+        asked = each_name(sets), each_path(rules), level, embedding
+        request = Request.of(*asked, of_snippets=has_snippets)
+        running = {
+            "cc": cc, "stage": stage, "jobs": jobs, "engine": engine, "limits": limits,
+            "cache": cache, **time_limits(file_time_limit), "scheduler": scheduler,
+            "language": language, "profile": each_path(profile), "facts": each_path(facts),
+            "functors": functors, "declarations": declarations, "code_column": code_column,
+            "exclude": each_name(exclude),
+        }  # fmt: skip
+        with opened(inputs, flags, **running) as extractor:
+            table = request.table_of(extractor)
+    tell(extractor, request.catalog.rules.warnings, strict or compiled_nothing(extractor))
+    return table
+
+
+def relations(
+    paths: "Input | Iterable[Input] | pd.DataFrame | pa.Table",
+    names: str | Iterable[str],
+    *,
+    rules: PathLike | Iterable[PathLike] = (),
+    stage: str = DEFAULT_STAGE,
+    flags: str | Iterable[str] = (),
+    cc: PathLike = "gcc",
+    jobs: int | None = None,
+    engine: str = "auto",
+    limits: Limits | None = None,
+    strict: bool = False,
+    cache: bool = True,
+    language: str | Sequence[str] | None = None,
+    profile: PathLike | Iterable[PathLike] = (),
+    facts: PathLike | Iterable[PathLike] = (),
+    functors: Mapping[str, Callable[..., Any]] | None = None,
+    exclude: str | Iterable[str] = (),
+    code_column: str | None = None,
+) -> dict[str, pa.Table]:
+    """The sorted tuples of facts, analyses, features or relations of `rules`, by their names.
+
+    An entity, such as a block, is a number that holds for all the tables of one call and for no
+    other call. The other arguments are those of `extract`.
+    """
+    with one_kind_of_error():
+        rule_set = load_everything(each_path(rules)).rules
+        wanted = [find_relation(rule_set, name).key for name in each_name(names)]
+        if not wanted:
+            raise FeatlogError("name at least one relation; `featlog list relations` shows them")
+        with opened(
+            each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
+            cache=cache, language=language, profile=each_path(profile), facts=each_path(facts),
+            functors=functors, exclude=each_name(exclude), code_column=code_column,
+        ) as extractor:  # fmt: skip
+            tables = extractor.relations(rule_set, wanted)
+    tell(extractor, rule_set.warnings, strict or compiled_nothing(extractor))
+    return tables
+
+
+def graph(
+    paths: "Input | Iterable[Input] | pd.DataFrame | pa.Table",
+    name: str = "cfg",
+    *,
+    attributes: str | Iterable[str] = (),
+    function: str | None = None,
+    rules: PathLike | Iterable[PathLike] = (),
+    stage: str = DEFAULT_STAGE,
+    flags: str | Iterable[str] = (),
+    cc: PathLike = "gcc",
+    jobs: int | None = None,
+    engine: str = "auto",
+    limits: Limits | None = None,
+    strict: bool = False,
+    cache: bool = True,
+    language: str | Sequence[str] | None = None,
+    profile: PathLike | Iterable[PathLike] = (),
+    facts: PathLike | Iterable[PathLike] = (),
+    functors: Mapping[str, Callable[..., Any]] | None = None,
+    exclude: str | Iterable[str] = (),
+    code_column: str | None = None,
+) -> Graph:
+    """A graph of all the code, with its nodes' attributes and source lines.
+
+    Args:
+        name: "cfg", "dominators", "control", "data", "calls", "syntax", "program", or any
+            relation of two columns, or of three with a label or a function.
+        attributes: Relations or features that give each node a value, in place of the defaults.
+        function: Keep only the part that belongs to the functions of this name.
+
+    The other arguments are those of `extract`.
+    """
+    with one_kind_of_error():
+        plan = plan_graph(name, each_name(attributes), each_path(rules))
+        with opened(
+            each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
+            cache=cache, language=language, profile=each_path(profile), facts=each_path(facts),
+            functors=functors, exclude=each_name(exclude), code_column=code_column,
+        ) as extractor:  # fmt: skip
+            whole = extractor.graph(plan)
+    tell(extractor, plan.rules.warnings, strict or compiled_nothing(extractor))
+    return of_function(whole, function)

@@ -1,0 +1,85 @@
+"""What the public functions share: reading their arguments, and telling what went wrong."""
+
+import logging
+import os
+import shlex
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from featlog.datalog import DatalogError
+from featlog.extractor import (
+    Extractor,
+    FeatlogError,
+    FeatlogWarning,
+    Options,
+    PathLike,
+    UnbuiltFunction,
+    summary_of,
+)
+from featlog.extractor.project import Code, Input
+
+_log = logging.getLogger("featlog")
+
+
+def each_name(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def each_path(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    return list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
+
+
+def each_input(inputs: Any) -> list[Any]:
+    is_one = isinstance(inputs, str | bytes | os.PathLike | Code) or hasattr(inputs, "columns")
+    return list(inputs) if isinstance(inputs, Iterable) and not is_one else [inputs]
+
+
+@contextmanager
+def one_kind_of_error() -> Iterator[None]:
+    try:
+        yield
+    except DatalogError as error:
+        raise FeatlogError(str(error)) from error
+
+
+def options_of(flags: str | Iterable[str], **others: Any) -> Options:
+    try:
+        return Options(shlex.split(flags) if isinstance(flags, str) else list(flags), **others)
+    except ValueError as error:
+        raise FeatlogError(f"can't split the flags {flags!r}: {str(error).lower()}") from None
+
+
+@contextmanager
+def opened(
+    inputs: Sequence[Input], flags: str | Iterable[str], **options: Any
+) -> Iterator[Extractor]:
+    """`options` are the other fields of `Options`."""
+    with Extractor.of(inputs, options_of(flags, **options)) as extractor:
+        for note in extractor.project.notes:
+            _log.info(note)
+        yield extractor
+        for note in extractor.notes:
+            _log.info(note)
+
+
+def tell(extractor: Extractor, messages: Iterable[str], strict: bool) -> None:
+    """Raises the problems if `strict`, and otherwise warns of them after `messages`."""
+    problems = [str(problem) for problem in extractor.problems]
+    if extractor.project.snippets:  # One warning counts the rows without values.
+        counts, *causes = extractor.snippet_summary()
+        _log.info(counts)
+        first = [f"the first is {problems[0]}"] if strict and problems else []
+        problems = ["\n".join([counts, *causes, *first])] if causes or first else []
+    if strict and not all(isinstance(each, UnbuiltFunction) for each in extractor.problems):
+        raise FeatlogError("\n".join(problems))
+    omitted = [summary_of(extractor.omitted, "see `table.omitted`")] if extractor.omitted else []
+    for message in (*messages, *extractor.warnings, *problems, *omitted):
+        warnings.warn(message, FeatlogWarning, stacklevel=3)
+
+
+def compiled_nothing(extractor: Extractor) -> bool:
+    """Snippets that all fail still have their rows."""
+    return not (extractor.project.snippets or any(each.sources for each in extractor.programs))

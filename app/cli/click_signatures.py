@@ -1,0 +1,88 @@
+"""Makes a command of a function whose parameters are `Annotated` with `Option` or `Argument`.
+
+Typer does the same, but takes longer to load than a small file takes to extract.
+"""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, get_args, get_origin
+
+import click
+
+from .input_protection import refuse_replacing_inputs
+
+
+class Option:
+    """Without names, it has its parameter's."""
+
+    def __init__(
+        self,
+        *names: str,
+        help: str,
+        metavar: str | None = None,
+        min: int | None = None,
+        max: int | None = None,
+    ) -> None:
+        self.names, self.help, self.metavar = names, help, metavar
+        self.bounds = None if min is None else click.IntRange(min, max)
+
+
+class Argument:
+    def __init__(self, *, metavar: str, help: str = "") -> None:
+        self.metavar, self.help = metavar, help
+
+
+class _Command(click.Command):
+    arguments: list[Argument]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if described := [(each.metavar, each.help) for each in self.arguments if each.help]:
+            with formatter.section("Arguments"):
+                formatter.write_dl(described)
+        super().format_options(ctx, formatter)
+
+
+def command_of(name: str, function: Callable[..., None]) -> click.Command:
+    """A parameter of the type `click.Context` gets the context."""
+    declared = inspect.signature(function).parameters.values()
+    contexts = [each.name for each in declared if each.annotation is click.Context]
+    own = {each.name: each for each in declared if each.name not in contexts}
+
+    def call(**given: Any) -> None:
+        lists = {key: [*x] or own[key].default for key, x in given.items() if type(x) is tuple}
+        refuse_replacing_inputs(given)
+        function(**given | lists | dict.fromkeys(contexts, click.get_current_context()))
+
+    parameters = [*map(_parameter, own.values())]
+    command = _Command(name, callback=call, params=parameters, help=function.__doc__)
+    notes = (get_args(each.annotation)[1] for each in own.values())
+    command.arguments = [note for note in notes if isinstance(note, Argument)]
+    return command
+
+
+def _parameter(declared: inspect.Parameter) -> click.Parameter:
+    kind, note = get_args(declared.annotation)
+    if get_origin(kind) is UnionType:
+        (kind,) = set(get_args(kind)) - {NoneType}
+    is_list = get_origin(kind) is list
+    kind = get_args(kind)[0] if is_list else kind
+    is_required = declared.default is declared.empty
+    settings: dict[str, Any] = {"required": is_required, "type": kind}
+    if kind is Path:  # The commands have better words for a path that can't be read.
+        settings["type"] = click.Path(readable=False, path_type=Path)
+    if not is_required and declared.default is not None:
+        settings["default"] = declared.default
+    if isinstance(note, Argument):
+        metavar = note.metavar + "..." * is_list
+        return click.Argument(
+            [declared.name], nargs=-1 if is_list else 1, metavar=metavar, **settings
+        )
+    if kind is bool:
+        settings = {"is_flag": True}
+    elif note.bounds:
+        settings["type"] = note.bounds
+    names = [declared.name, *(note.names or [f"--{declared.name.replace('_', '-')}"])]
+    shown = {"help": note.help, "metavar": note.metavar, "show_default": True}
+    return click.Option(names, multiple=is_list, **shown, **settings)

@@ -1,0 +1,240 @@
+"""`featlog predict` and `tune`."""
+
+import json
+import math
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import click
+
+from featlog.datalog import plural
+from featlog.extractor import FeatlogError
+from featlog.search import DEFAULT_BUILDS, DEFAULT_TIMEOUT, PLAIN_SWITCHES, UNITS, check_objective
+
+from . import shared_options as options, tuning_options as measuring
+from .click_signatures import Option
+from .printing import complain, print_records
+from .tuning_options import change
+
+if TYPE_CHECKING:
+    from featlog.search import Lab, Prediction, Result, Trial
+
+_ProgramName = Annotated[
+    str | None, Option("--program", metavar="NAME", help="Which program of a suite.")
+]
+
+
+def predict(
+    context: click.Context,
+    paths: measuring.Programs,
+    objective: measuring.Objective,
+    model: measuring.ModelFile = None,
+    each_file: Annotated[
+        bool, Option("--each-file", help="A table, with flags for each file.")
+    ] = False,
+    program: _ProgramName = None,
+    as_json: measuring.AsJson = False,
+    language: options.Language = None,
+    cc: options.Compiler = "gcc",
+    jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
+) -> None:
+    """Print good flags, without a trial build. All the PATHs are one program."""
+    from featlog.search import Advisor, load_program, model_for
+
+    learnt = model_for(check_objective(objective), model)
+    with measuring.extracting(cc, jobs, not no_cache) as found:
+        workload, suite = load_program(paths, context.obj, None, program, language or None)
+        measuring.take_notes(found, suite)
+        if objective == "linked-size":
+            switches = PLAIN_SWITCHES[objective][1:]
+            fixed = (
+                *workload.wishes.fixed,
+                *(x for x in switches if not workload.wishes.forbids(x)),
+            )
+            workload = replace(workload, wishes=replace(workload.wishes, fixed=fixed))
+            found.notes.append(f"what {shlex.join(switches)} save comes on top of what is expected")
+        advisor = Advisor(learnt, workload, found)
+        with measuring.progress_of("Compiling") as found.progress:
+            profile = advisor.profile(suite.names, each_file)
+        if profile is None:
+            return
+        if each_file:
+            files = dict(zip(profile.names, advisor.predict_each(profile), strict=True))
+            _print_each_file(files, as_json)
+            return
+        prediction = advisor.predict(profile)
+        held_out = advisor.held_out_range()
+        ratios = held_out and [math.exp(-gain) for gain in held_out]
+        record = _record(prediction) | {"held_out_ratios": ratios}
+        print(json.dumps(record) if as_json else shlex.join(prediction.flags), flush=True)
+        expected = "no gain can be stated, since the model has one family of programs"
+        if ratios:
+            least, most = (change(ratio, learnt.objective) for ratio in ratios)
+            expected = (
+                f"expected: {change(math.exp(-prediction.gain), learnt.objective)} than "
+                f"{shlex.join(DEFAULT_BUILDS[objective])} (held out: from {least} to {most})"
+            )
+        complain(f"featlog: {expected}; neighbours: {_neighbours(prediction)}")
+
+
+def _record(prediction: "Prediction") -> dict[str, object]:
+    return {
+        "flags": prediction.flags,
+        "expected_ratio": math.exp(-prediction.gain),
+        "neighbours": [{"program": name, "weight": part} for name, part in prediction.neighbours],
+    }
+
+
+def _neighbours(prediction: "Prediction") -> str:
+    return ", ".join(f"{name} ({weight:.0%})" for name, weight in prediction.neighbours)
+
+
+def _print_each_file(files: "dict[str, Prediction]", as_json: bool) -> None:
+    from featlog.extractor import Flags
+
+    if as_json:
+        print(json.dumps([{"file": name, **_record(each)} for name, each in files.items()]))
+        return
+    rows = [
+        (name, Flags(shlex.join(each.flags)), round(math.exp(-each.gain), 4), _neighbours(each))
+        for name, each in files.items()
+    ]
+    print_records([("file", "flags", "expected_ratio", "neighbours"), *rows])
+
+
+def tune(
+    context: click.Context,
+    paths: measuring.Programs,
+    objective: measuring.Objective = "time",
+    space: measuring.Space = "flags",
+    strategy: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="guided; random or genetic; or those two with -iid or -markov, to focus them.",
+        ),
+    ] = "guided",
+    budget: Annotated[int, Option(metavar="N", min=1, help="Evaluations to spend.")] = 10,
+    model: measuring.ModelFile = None,
+    minimize: Annotated[
+        bool, Option("--minimize", help="Cut the winner down, beyond the budget.")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="A folder for Make's and CMake's files; or the tuned source or IR.",
+        ),
+    ] = None,
+    log: Annotated[
+        Path | None, Option(metavar="FILE.jsonl", help="A trial log to append to.")
+    ] = None,
+    program: _ProgramName = None,
+    target: Annotated[
+        str | None, Option(metavar="NAME", help="Which program, if the files make several.")
+    ] = None,
+    each_file: Annotated[
+        bool, Option("--each-file", help="Flags for each file, each with the whole budget.")
+    ] = False,
+    march: Annotated[
+        str | None, Option(metavar="NAME", help="A processor that may be built for, or native.")
+    ] = None,
+    training_run: Annotated[
+        str | None, Option(metavar="COMMAND", help="The run that a profile is taken from.")
+    ] = None,
+    unsafe: measuring.Unsafe = False,
+    seed: measuring.Seed = 0,
+    run: measuring.RunCommand = None,
+    stdin: measuring.Stdin = None,
+    emulator: measuring.Emulator = None,
+    timeout: measuring.Timeout = DEFAULT_TIMEOUT,
+    as_json: measuring.AsJson = False,
+    language: options.Language = None,
+    cc: options.Compiler = "gcc",
+    jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
+) -> None:
+    """Search for the best build, starting from a model. All the PATHs are one program."""
+    from featlog.extractor import check_output
+    from featlog.search import Lab, Search, load_program, run_words, tuner as tuning
+
+    check_objective(objective, space)
+    if log:
+        check_output(log, [".jsonl"])
+    if each_file and (objective, space, run, stdin) != ("size", "flags", None, None):
+        raise FeatlogError("--each-file compiles each file alone, so it is for `size` in `flags`")
+    launcher = measuring.emulator_words(emulator)
+    with (
+        measuring.extracting(cc, jobs, not no_cache) as found,
+        Lab(found.compiler, objective, launcher, jobs, timeout, space) as lab,
+    ):
+        lab.space.check_unsafe(unsafe)
+        chosen = lab.space.model(strategy, model, found.notes)
+        way_to_run = measuring.run_of(run, stdin, objective)
+        workload, suite = load_program(paths, context.obj, way_to_run, program, language or None)
+        measuring.take_notes(found, suite)
+        if march:
+            workload = replace(workload, wishes=replace(workload.wishes, march=march))
+        if training_run and workload.run:
+            trained = replace(workload.run, training_words=run_words(training_run))
+            workload = replace(workload, run=trained)
+        if target:
+            workload = tuning.target_of(workload, target, lab)
+
+        def watch(number: int, trial: "Trial") -> None:
+            said = trial.failure or change(math.exp(-(trial.gain or 0)), objective)
+            complain(f"featlog: {number}/{budget}: {said}")
+
+        how = Search(found, suite.names, *chosen, budget, unsafe, seed)
+        result = (tuning.tune_each_file if each_file else tuning.tune)(
+            workload, lab, how, minimize=minimize, output=output, paths=paths, log=log, watch=watch
+        )
+        print(
+            json.dumps(_result_record(result, lab)) if as_json else result.outcome.line, flush=True
+        )
+        _print_verdict(result, lab)
+
+
+def _result_record(result: "Result", lab: "Lab") -> dict[str, object]:
+    verdict, plain = result.verdict, result.plain
+    record = {
+        "flags": result.outcome.flags,
+        "objective": lab.objective,
+        "space": lab.space.name,
+        "improved": verdict.winner is not None,
+        "baseline_flags": result.default or DEFAULT_BUILDS[lab.objective],
+        "baseline": verdict.baseline,
+        "value": round(verdict.baseline * (verdict.ratio if verdict.winner else 1), 6),
+        "ratio": verdict.ratio,
+        "interval": verdict.interval,
+        "evaluations": len(result.trials),
+        "failures": sum(trial.failure is not None for trial in result.trials),
+    }
+    if plain and plain.gain is not None:
+        record |= {"plain_flags": plain.configuration, "plain_ratio": math.exp(-plain.gain)}
+    return record | result.outcome.more
+
+
+def _print_verdict(result: "Result", lab: "Lab") -> None:
+    verdict, objective = result.verdict, lab.objective
+    value = verdict.baseline * verdict.ratio
+    detail = f"{value:,.0f} against {verdict.baseline:,.0f} {UNITS[objective]}"
+    if verdict.interval:
+        low, high = verdict.interval
+        detail = (
+            f"timed afresh, {verdict.ratio:.3f} of its time; 95% interval {low:.3f} to {high:.3f}"
+        )
+    gained = change(verdict.ratio, objective) if verdict.winner else "no better"
+    flags = shlex.join(result.default or DEFAULT_BUILDS[objective])
+    default = f"{lab.space.baseline_compiler} {flags}".strip()
+    shown = f" ({detail})" if verdict.winner or verdict.interval else ""
+    if (plain := result.plain) and plain.gain is not None:
+        alone = change(math.exp(-plain.gain), objective)
+        complain(f"featlog: the plain switches, {shlex.join(plain.configuration)}: {alone}")
+    evaluations = plural(len(result.trials), "evaluation")
+    complain(f"featlog: {gained} than {default} after {evaluations}{shown}")

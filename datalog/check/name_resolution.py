@@ -1,0 +1,274 @@
+"""Instantiates components and resolves names, keeping the user's apart from the library's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Generic, NamedTuple, TypeVar
+
+from ..rule_errors import did_you_mean, plural
+from ..rule_schema import PRIMITIVES
+from ..syntax import tree
+
+SHADOWED = "library:"  # starts the key of a library name that the user has declared too
+_Declaration = TypeVar(
+    "_Declaration",
+    tree.RelationDeclaration,
+    tree.TypeDeclaration,
+    tree.FunctorDeclaration,
+    tree.Branch,
+)
+# The others change only how Soufflé gets to its result.
+_PRAGMAS = {
+    "fact-dir": "give -F",
+    "output-dir": "give -D",
+    "include-dir": "give -I",
+    "macro": "write `#define`",
+    "libraries": "give --functors",
+    "provenance": "see `featlog explain`",
+    "legacy": "types are checked all the same",
+}
+_KEYWORDS = {"type": ".type", "branch": ".type", "functor": ".functor"}
+_Components = Mapping[tuple[bool, str], tree.Component]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A scope says where an item stands once components are instantiated."""
+
+    prefixes: tuple[str, ...] = ()  # of the enclosing instances, innermost first
+    in_library: bool = False  # whether the library made the outermost instance
+    parameters: Mapping[str, tuple[tree.Name, Scope]] = field(default_factory=dict)
+    components: tuple[_Components, ...] = ()  # those in sight, innermost first
+
+    def qualify(self, name: str) -> str:
+        return self.prefixes[0] + name if self.prefixes else name
+
+
+class Declared(NamedTuple, Generic[_Declaration]):
+    name: str
+    item: _Declaration
+    scope: Scope
+
+
+class Namespace(Generic[_Declaration]):
+    """Holds the relations, or the types, each under its owner and its qualified name."""
+
+    def __init__(self, noun: str) -> None:
+        self.noun = noun
+        self.entries: dict[tuple[bool, str], Declared[_Declaration]] = {}
+
+    def declare(self, item: _Declaration, scope: Scope) -> None:
+        name = scope.qualify(item.name.text)
+        if earlier := self.entries.get((scope.in_library, name)):
+            raise item.name.at.error(
+                f"the {self.noun} `{name}` is declared twice",
+                f"the first declaration is at {earlier.item.name.at}",
+            )
+        self.entries[scope.in_library, name] = Declared(name, item, scope)
+
+    def key(self, in_library: bool, name: str) -> str:
+        return SHADOWED + name if in_library and (False, name) in self.entries else name
+
+    def by_key(self) -> dict[str, Declared[_Declaration]]:
+        return {self.key(*place): entry for place, entry in self.entries.items()}
+
+    def resolve(self, name: tree.Name, scope: Scope) -> str:
+        for prefix in scope.prefixes:
+            if (place := (scope.in_library, prefix + name.text)) in self.entries:
+                return self.key(*place)
+        for owner in _owners(name, scope):
+            if (owner, name.text) in self.entries:
+                return self.key(owner, name.text)
+        known: list[str] = [
+            full.removeprefix(prefix)
+            for _, full in self.entries
+            for prefix in (*scope.prefixes, "")
+        ]
+        is_type = self.noun == "type"
+        raise name.at.error(
+            f"unknown {self.noun} `{name.text}`",
+            did_you_mean(name.text, [*known, *PRIMITIVES] if is_type else known)
+            or f"declare it with `{_KEYWORDS.get(self.noun, '.decl')}`, or include its file",
+        )
+
+
+def _owners(name: tree.Name, scope: Scope) -> tuple[bool, ...]:
+    """Gives the owners whose names a file sees, in order. True stands for the library."""
+    if not name.at.source.in_library:
+        return False, True
+    return (True,) if scope.in_library else (True, False)
+
+
+class Names:
+    """Holds every item of a program, with components flattened away."""
+
+    def __init__(self, items: Sequence[tree.Item]) -> None:
+        self.relations: Namespace[tree.RelationDeclaration] = Namespace("relation")
+        self.types: Namespace[tree.TypeDeclaration] = Namespace("type")
+        self.branches: Namespace[tree.Branch] = Namespace("branch")
+        self.functors: Namespace[tree.FunctorDeclaration] = Namespace("functor")
+        self._pragmas: list[tree.Name] = []
+        self.rules: list[tuple[tree.Rule | tree.UnparsedRule, Scope]] = []
+        self.directives: list[tuple[tree.Directive, Scope]] = []
+        self._instances: dict[tuple[bool, str], tree.Name] = {}
+        self._expanding: list[tree.Component] = []
+        components = _components_among(items)
+        scopes = {
+            owner: Scope(in_library=owner, components=(components,)) for owner in (False, True)
+        }
+        for item in items:
+            if isinstance(item, tree.Override):
+                raise item.relation.at.error("`.override` belongs inside a component")
+            self._add(item, scopes[tree.place_of(item).source.in_library], frozenset())
+        self.warnings = list(self._shadow_warnings(components))
+        self.warnings += [
+            name.at.describe("warning", f"this `.pragma` is ignored; {_PRAGMAS[name.text]}")
+            for name in self._pragmas
+            if name.text in _PRAGMAS
+        ]
+
+    def hides_any(self) -> bool:
+        spaces = self.relations.entries, self.types.entries
+        return any((True, name) in space for space in spaces for own, name in space if not own)
+
+    def resolve_type(self, name: tree.Name, scope: Scope) -> str:
+        name, outer = _substitute(name, scope)
+        if name.text in PRIMITIVES:
+            return name.text
+        if any((scope.in_library, p + name.text) in self.types.entries for p in scope.prefixes):
+            return self.types.resolve(name, scope)
+        return self.types.resolve(name, outer)
+
+    def _add(self, item: tree.Item, scope: Scope, overridden: frozenset[str]) -> None:
+        if isinstance(item, tree.Rule):
+            if overridden:
+                item = item._replace(heads=tuple(h for h in item.heads if h.name not in overridden))
+            self.rules.append((item, scope))
+        elif isinstance(item, tree.UnparsedRule):
+            if item.head not in overridden:
+                self.rules.append((item, scope))
+        elif isinstance(item, tree.RelationDeclaration):
+            self.relations.declare(item, scope)
+        elif isinstance(item, tree.TypeDeclaration):
+            if item.name.text in PRIMITIVES:
+                raise item.name.at.error(f"`{item.name.text}` is a built-in type")
+            self.types.declare(item, scope)
+            for branch in (branch for branch in item.branches if branch.name.text):
+                self.branches.declare(branch, scope)
+        elif isinstance(item, tree.FunctorDeclaration):
+            self.functors.declare(item, scope)
+        elif isinstance(item, tree.Pragma):
+            self._pragmas.append(item.name)
+        elif isinstance(item, tree.Directive):
+            self.directives.append((item, scope))
+        elif isinstance(item, tree.Instantiation):
+            name = scope.qualify(item.name.text)
+            if earlier := self._instances.get((scope.in_library, name)):
+                raise item.name.at.error(
+                    f"the instance `{name}` is declared twice", f"the first is at {earlier.at}"
+                )
+            self._instances[scope.in_library, name] = item.name
+            self._expand(item.component, scope, (f"{name}.", *scope.prefixes), frozenset())
+
+    def _expand(
+        self,
+        use: tree.ComponentUse,
+        scope: Scope,
+        prefixes: tuple[str, ...],
+        overridden: frozenset[str],
+    ) -> tuple[dict[str, tree.RelationDeclaration], _Components]:
+        """Adds a component's items; returns the relations and components that an heir gets."""
+        component, in_sight = _find_component(*_substitute(use.name, scope))
+        if len(use.arguments) != len(component.parameters):
+            raise use.name.at.error(
+                f"`{component.name.text}` takes {plural(len(component.parameters), 'parameter')}, "
+                f"not {len(use.arguments)}"
+            )
+        # A parameter lets a component hold an instance of itself, to a finite depth.
+        if sum(open_one is component for open_one in self._expanding) > 8:
+            raise use.name.at.error(f"`{component.name.text}` contains or inherits from itself")
+        self._expanding.append(component)
+        arguments = {
+            parameter.text: _substitute(argument, scope)
+            for parameter, argument in zip(component.parameters, use.arguments, strict=True)
+        }
+        nested = dict(_components_among(component.items))
+        inner = replace(
+            scope,
+            prefixes=prefixes,
+            parameters={**scope.parameters, **arguments},
+            components=(nested, *in_sight),
+        )
+        overrides = [item.relation for item in component.items if isinstance(item, tree.Override)]
+        relations: dict[str, tree.RelationDeclaration] = {}
+        for base in component.bases:
+            hidden = overridden | {name.text for name in overrides}
+            base_relations, base_components = self._expand(base, inner, prefixes, hidden)
+            relations |= base_relations
+            nested.update({**base_components, **nested})
+        for name in overrides:
+            _check_override(name, relations)
+        for item in component.items:
+            self._add(item, inner, overridden)
+            if isinstance(item, tree.RelationDeclaration):
+                relations[item.name.text] = item
+        self._expanding.pop()
+        return relations, nested
+
+    def _shadow_warnings(self, components: _Components) -> Iterator[str]:
+        instances = self._instances
+        for noun, names in (
+            ("relation", {place: e.item.name for place, e in self.relations.entries.items()}),
+            ("type", {place: e.item.name for place, e in self.types.entries.items()}),
+            ("component", {place: component.name for place, component in components.items()}),
+            ("instance", instances),
+        ):
+            for (in_library, text), name in names.items():
+                if not in_library and (True, text) in names and "." not in text:
+                    yield name.at.describe(
+                        "warning",
+                        f"`{text}` hides the library's {noun} of that name",
+                        "your files see yours, the library keeps its own; rename it to use both",
+                    )
+
+
+def _substitute(name: tree.Name, scope: Scope) -> tuple[tree.Name, Scope]:
+    return scope.parameters.get(name.text, (name, scope))
+
+
+def _components_among(items: Sequence[tree.Item]) -> _Components:
+    components: dict[tuple[bool, str], tree.Component] = {}
+    for item in items:
+        if isinstance(item, tree.Component):
+            place = (item.name.at.source.in_library, item.name.text)
+            if place in components:
+                raise item.name.at.error(
+                    f"the component `{item.name.text}` is declared twice",
+                    f"the first declaration is at {components[place].name.at}",
+                )
+            components[place] = item
+    return components
+
+
+def _find_component(
+    name: tree.Name, scope: Scope
+) -> tuple[tree.Component, tuple[_Components, ...]]:
+    for depth, components in enumerate(scope.components):
+        for owner in _owners(name, scope):
+            if component := components.get((owner, name.text)):
+                return component, scope.components[depth:]
+    known = [text for components in scope.components for _, text in components]
+    raise name.at.error(f"unknown component `{name.text}`", did_you_mean(name.text, known))
+
+
+def _check_override(name: tree.Name, inherited: Mapping[str, tree.RelationDeclaration]) -> None:
+    if name.text not in inherited:
+        raise name.at.error(
+            f"no base component declares `{name.text}`", did_you_mean(name.text, inherited)
+        )
+    if "overridable" not in inherited[name.text].qualifiers:
+        raise name.at.error(
+            f"`{name.text}` cannot be overridden",
+            f"add `overridable` to its declaration at {inherited[name.text].name.at}",
+        )

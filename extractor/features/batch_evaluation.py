@@ -1,0 +1,194 @@
+"""Evaluates features over a run's units: in batches, on a cluster, or a program at a time."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from featlog.datalog import Database, LibraryMemoryError, RuleSet
+
+from ..errors import Problem
+from ..facts.fact_columns import Batch
+from ..facts.fact_schema import declaration_of, stays_in_program
+from ..facts.linking import link
+from ..facts.program_index import CompiledUnit
+from ..facts.result_packing import pack, unpack
+from ..facts.unit_result import FunctionKey
+from ..frontends import layout_for
+from ..running.refusals import refusals_behind
+from ..running.sources import Sources
+from .feature_catalog import Feature
+from .feature_values import Owner, Values, is_local, owners_in
+from .levels import Level
+from .spill import Held, Spill
+
+if TYPE_CHECKING:
+    from ..running.unit_rules import Delegated
+
+# Each step of a rule has a cost whatever its size, so units are evaluated many at a time.
+FACTS_PER_BATCH = 750_000
+
+
+def compute_values(
+    sources: Sources, rules: RuleSet, features: Sequence[Feature], level: Level
+) -> list[Values]:
+    """Features that never look beyond one unit are evaluated in batches, as units arrive.
+
+    The others need a whole program at once. So no value depends on how units are batched.
+    """
+    groups: dict[tuple[bool, Level], list[Feature]] = defaultdict(list)
+    for feature in features:
+        groups[is_local(rules, feature.level, feature.relations), feature.level].append(feature)
+    if not features:  # The table has only its keys.
+        groups[is_local(rules, level, level.relations), level] = []
+    sources.given.read(rules, [key for feature in features for key in feature.relations])
+    spill = Spill()
+    values: dict[bool, list[Values]] = {True: [], False: []}
+    for (local, own), alike in groups.items():
+        values[local].append(Values(own, alike, spill))
+    batcher = _Batcher(sources, rules, values[True])
+    programs = _Programs(sources, rules, values[False])
+    delegated = batcher.for_cluster(frozenset(programs.layout))
+    for unit in sources.compile({**batcher.layout, **programs.layout}, None, delegated):
+        batcher.add(unit)
+        programs.add(unit)
+    batcher.flush()
+    programs.evaluate()
+    return [*values[True], *values[False]]
+
+
+class _Evaluation:
+    def __init__(self, sources: Sources, rules: RuleSet, values: Sequence[Values]) -> None:
+        self._sources, self._rules, self._values = sources, rules, values
+        self._outputs = [key for each in values for key in each.relations]
+        self.layout = layout_for(rules, self._outputs)
+
+    def _evaluate(self, facts: Database) -> Database:
+        return self._sources.evaluate(self._rules, facts, self._outputs, with_refusals=True)
+
+    def _take(self, values: Values, owners: Mapping[Any, Owner], results: Database) -> None:
+        refused = self._sources.refused_in(self._rules, self._outputs, results)
+        values.add({k: owner for k, owner in owners.items() if k not in refused}, results)
+
+
+class _Batcher(_Evaluation):
+    def __init__(self, sources: Sources, rules: RuleSet, values: Sequence[Values]) -> None:
+        super().__init__(sources, rules, values)
+        self._all_outputs = [*self._outputs, *refusals_behind(rules, tuple(self._outputs))]
+        self._waiting: list[CompiledUnit] = []
+        self._size = 0
+
+    def for_cluster(self, other_facts: frozenset[str]) -> "Delegated | None":
+        sources, rules = self._sources, self._rules
+        if not (sources.options.scheduler and self._values):
+            return None
+        # Only this machine has the user's facts and functions.
+        if sources.given.read(rules, self._outputs) or sources.options.functors:
+            return None
+        from ..running.unit_rules import UnitRules
+
+        how = sources.options.engine, sources.limits
+        return UnitRules.of(rules, self._all_outputs, *how), other_facts
+
+    def add(self, unit: CompiledUnit) -> None:
+        if unit.claimed and self._values and (facts := unit.result.derived or unit.result.facts):
+            if self._waiting and _is_derived(unit) != _is_derived(self._waiting[0]):
+                self.flush()
+            self._waiting.append(unit)
+            self._size += facts.size
+            if self._size >= FACTS_PER_BATCH:
+                self.flush()
+
+    def flush(self) -> None:
+        units, self._waiting, self._size = self._waiting, [], 0
+        if units:
+            self._evaluate_in_parts(units)
+
+    def _evaluate_in_parts(self, units: Sequence[CompiledUnit]) -> None:
+        """Units that need too much memory together are halved. One alone costs only its rows."""
+        try:
+            self._evaluate_together(units)
+            return
+        except LibraryMemoryError as error:
+            cause = str(error)
+        if len(units) == 1:
+            hint = "raise --memory-limit; no other file is affected"
+            self._sources.record([Problem(units[0].result.file, f"no values: {cause}", hint)])
+            return
+        self._evaluate_in_parts(units[: len(units) // 2])
+        self._evaluate_in_parts(units[len(units) // 2 :])
+
+    def _evaluate_together(self, units: Sequence[CompiledUnit]) -> None:
+        layout, relations = self.layout, self._rules.relations
+        if _is_derived(units[0]):
+            layout = {k: declaration_of(self._rules, relations[k]) for k in self._all_outputs}
+        batch, owners = Batch(layout), dict[int, Owner]()
+        for unit in units:
+            for key in unit.claimed:
+                owners[batch.next_offset + unit.result.functions[key]] = unit.program, key
+            facts = unit.result.derived or unit.result.facts
+            assert facts is not None
+            batch.add(facts)
+        tables = batch.tables()
+        del batch
+        results = tables if _is_derived(units[0]) else self._evaluate(tables)
+        for values in self._values:
+            self._take(values, owners, results)
+
+
+def _is_derived(unit: CompiledUnit) -> bool:
+    """Tells whether a cluster has evaluated the rules already."""
+    return unit.result.derived is not None
+
+
+class _Programs(_Evaluation):
+    """Puts the facts aside until all are there, and then evaluates one program at a time."""
+
+    def __init__(self, sources: Sources, rules: RuleSet, values: Sequence[Values]) -> None:
+        super().__init__(sources, rules, values)
+        self._spill = Spill()
+        self._units: dict[int, list[tuple[int, Held, list[FunctionKey]]]] = defaultdict(list)
+        self._sizes = Counter[int]()
+
+    def add(self, unit: CompiledUnit) -> None:
+        if self._values and unit.result.facts:
+            packed = pack(replace(unit.result, facts=unit.result.facts.only(self.layout)))
+            held = self._spill.put(np.frombuffer(packed, np.uint8))
+            self._units[unit.program].append((unit.number, held, unit.claimed))
+            self._sizes[unit.program] += unit.result.facts.size
+
+    def evaluate(self) -> None:
+        programs = self._sources.programs
+        for numbers in self._groups():
+            units = [unit for number in numbers for unit in self._units_of(number)]
+            linked = link([programs[number] for number in numbers], units, self.layout)
+            results = self._evaluate(linked.facts)
+            for values in self._values:
+                owners = {
+                    subject: (number, key)
+                    for number in numbers
+                    for subject, key in owners_in(
+                        programs[number], values.level, linked.functions
+                    ).items()
+                }
+                self._take(values, owners, results)
+
+    def _groups(self) -> Iterator[list[int]]:
+        """Snippets have no file in common, so many can share an evaluation."""
+        is_joint = self._sources.project.snippets and stays_in_program(self._rules, self._outputs)
+        group, size = list[int](), 0
+        for number in self._units:
+            group.append(number)
+            size += self._sizes[number]
+            if size >= FACTS_PER_BATCH or not is_joint:
+                yield group
+                group, size = [], 0
+        if group:
+            yield group
+
+    def _units_of(self, program: int) -> Iterator[CompiledUnit]:
+        for number, held, claimed in self._units[program]:
+            result = unpack(self._spill.get(held).tobytes(), self.layout)
+            yield CompiledUnit(program, number, result, claimed)

@@ -1,0 +1,91 @@
+"""The reference pages, generated from the rules. `make docs` writes them."""
+
+import sys
+from collections.abc import Iterator
+from itertools import groupby, takewhile
+from pathlib import Path
+
+from featlog.datalog import Relation
+from featlog.rules import RULES_DIR
+
+from ..facts.fact_columns import Layout
+from ..frontends import FRONT_ENDS, layout_for, unstated
+from ..toolchain.gcc import Gcc
+from ..toolchain.llvm_compilers import Clang, GivenIr
+from .feature_catalog import load_catalog, load_library, set_names, set_path, visible_relations
+
+_GENERATED = "<!-- Generated from the rules by `make docs`. -->"
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def set_summary(name: str) -> str:
+    return one_line(_header(set_path(name)).partition("\n\n")[0])
+
+
+def pages() -> dict[str, str]:
+    return {
+        "features.md": "\n".join(_features_page()) + "\n",
+        "relations.md": "\n".join(_relations_page()) + "\n",
+    }
+
+
+def _header(path: Path) -> str:
+    """The comment that a rule file starts with."""
+    lines = path.read_text(encoding="utf-8").splitlines()
+    comment = takewhile(lambda line: line.startswith("//"), lines)
+    return "\n".join(line[3:] for line in comment)
+
+
+def _cell(text: str) -> str:
+    return one_line(text).replace("|", "\\|")
+
+
+def _features_page() -> Iterator[str]:
+    yield from ("# Features", "", _GENERATED, "")
+    yield "Choose a set with `--set NAME`. Above its own level a feature has one column for each"
+    yield "roll-up, such as `ft25_instructions.sum`. The last column names the inputs that lack"
+    yield "some fact which the feature needs, so that its cells are empty."
+    for name in set_names():
+        yield from ("", f"## {name}", "", _header(set_path(name)), "")
+        yield from ("| Column | Meaning | Roll-up | Empty with |", "|---|---|---|---|")
+        catalog = load_catalog([name])
+        for feature in catalog.features:
+            rollups = ", ".join(feature.rollups)
+            names = feature.span.split(" to ") if feature.is_sparse else feature.own_columns
+            shown = (" to " if feature.is_sparse else ", ").join(f"`{name}`" for name in names)
+            lacking = ", ".join(_lacking(layout_for(catalog.rules, feature.relations)))
+            yield f"| {shown} | {_cell(feature.relation.doc)} | {rollups} | {lacking} |"
+
+
+def _lacking(layout: Layout) -> Iterator[str]:
+    for kind in (Gcc, Clang, GivenIr):
+        if unstated(layout, [each.name for each in FRONT_ENDS if each.goes_with(kind)]):
+            yield kind.kind_title
+
+
+def _relations_page() -> Iterator[str]:
+    rules = load_library()
+    yield from ("# Relations", "", _GENERATED, "")
+    yield 'What `.include "featlog.dl"` gives a rule file. The relations marked as facts come'
+    yield "from the code; rules derive the others, and only when a feature needs them."
+    yield from ("", "## Types", "", "| Type | Meaning |", "|---|---|")
+    for name, info in rules.types.items():
+        if info.doc:
+            yield f"| `{name}` | {_cell(info.doc)} |"
+    for path, relations in groupby(visible_relations(rules), key=_file_of):
+        yield from ("", f"## {path.relative_to(RULES_DIR.resolve()).as_posix()}", "")
+        yield from (_header(path), "", "| Relation | Fact | Meaning |", "|---|---|---|")
+        for relation in relations:
+            yield f"| `{relation}` | {'yes' if relation.is_input else ''} | {_cell(relation.doc)} |"
+
+
+def _file_of(relation: Relation) -> Path:
+    return Path(relation.location.path).resolve()
+
+
+if __name__ == "__main__":
+    for file_name, page in pages().items():
+        Path(sys.argv[1], file_name).write_text(page, encoding="utf-8")

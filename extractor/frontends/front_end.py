@@ -1,0 +1,202 @@
+"""What a front end is, what it is asked, and what it writes to."""
+
+import hashlib
+import inspect
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from featlog.rules import RULES_DIR
+
+from ..facts.fact_columns import FactWriter, FileName, Layout
+from ..facts.type_facts import TypeFacts
+from ..facts.unit_result import UnitResult
+from ..project import PathNames
+from ..project.path_names import real_path
+from ..project.profile_files import ProfileContext
+from ..toolchain.compiler import Compiler, Stage
+from ..toolchain.gcc_spelling import true_path
+from ..toolchain.invocation import unit_words
+from ..toolchain.unit_build import Build
+
+REPORT_HINT = "this is a gap in featlog; please report it with your compiler's version"
+
+_SCHEMA = RULES_DIR.resolve() / "schema"
+_STATED_BY_LINKING = "core/programs.dl"
+
+
+class UnavailableError(Exception):
+    """A front end lacks something on this machine. The arguments are what, and how to get it."""
+
+
+class UnreadableError(Exception):
+    """A front end failed on valid code. The argument is the `Problem` to report."""
+
+
+class FrontEnd(ABC):
+    """States facts about a unit. An instance is sent to workers, so it holds only settings."""
+
+    name: ClassVar[str]
+    title: ClassVar[str] = ""
+    """What messages call it, if not by its name."""
+    compiler: ClassVar[type[Compiler]] = Compiler
+    """The kind of compiler that it needs. By default it needs none, and goes with any."""
+    languages: ClassVar[Mapping[str, Sequence[str]]]
+    """The name of each, with the suffixes of its files."""
+    schema: ClassVar[Sequence[str | Path]]
+    """The files and folders that declare what it states: absolute, or from `rules/schema`."""
+    lacks: ClassVar[frozenset[str]] = frozenset()
+    """The relations of those files that it can't know."""
+    finds_rows: ClassVar[bool] = True
+    """Whether it can be the first to read a unit, which checks the code and lists its functions."""
+    repeats_build: ClassVar[bool] = False
+    """Whether it compiles with all the user's flags, whatever the stage."""
+    needs_profile: ClassVar[bool] = False
+    reads: ClassVar[Sequence[str]] = ()
+    """The relations that it needs from the front ends before it."""
+
+    @abstractmethod
+    def read(self, facts: "UnitFacts") -> None:
+        """Adds the facts, and enters the user's functions in `facts.result`.
+
+        Raises `CompileError` if the unit is not valid code.
+        """
+
+    def prepare(self, compiler: Compiler, language: str) -> "FrontEnd":
+        """Gives the instance that is to read. After `UnavailableError`, the next one is tried."""
+        return self
+
+    def notes(self, stage: Stage) -> list[str]:
+        """Where its facts fall short."""
+        return []
+
+    def build_notes(self, jobs: "Sequence[Job]") -> list[str]:
+        """What the user should know of the builds that it repeats."""
+        return []
+
+    def identity(self) -> str:
+        """Changes whenever the same input could give other facts, so that the cache is not used."""
+        return code_digest(Path(inspect.getfile(type(self))).parent)
+
+    def depends_on(self, job: "Job") -> object:
+        """What decides its facts besides the source, the headers and the stage's flags."""
+        return None
+
+    def preprocessor_flags(self, job: "Job") -> list[str] | None:
+        """If it has the compiler preprocess the unit. They tell which headers it depends on."""
+        return None
+
+    def added_flags(self, job: "Job") -> list[Sequence[str]]:
+        """Those that it gives the compiler beyond the user's, in groups that go together."""
+        return []
+
+    def goes_with(self, kind: type[Compiler]) -> bool:
+        return issubclass(kind, self.compiler)
+
+    def states(self, schema_file: Path) -> bool:
+        return _is_among(schema_file, (_STATED_BY_LINKING, *self.schema))
+
+
+class Keep(NamedTuple):
+    """The functions to compile although the user's build discards them."""
+
+    wanted: tuple[str, ...]
+    others: tuple[str, ...] = ()
+    """Kept too, so that the values do not depend on which are wanted."""
+    are_unused: bool = True
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.wanted, *self.others]))
+
+    @property
+    def flags(self) -> list[str]:
+        """Equal functions each keep a body, and an unused one depends on no other that is kept."""
+        alone = ["-fno-ipa-cp-clone", "-fno-ipa-reference-addressable"]
+        return ["-fno-ipa-icf", *alone * self.are_unused]
+
+
+@dataclass(frozen=True)
+class Job(Build):
+    root: Path
+    """The PATH that the unit was found under."""
+    names: PathNames
+    layout: Layout
+    front_ends: tuple[FrontEnd, ...]
+    keep: Keep | None = None
+    states_all: bool = False
+    """Whether to state all that the front ends know, and not only the layout."""
+    traces_inputs: bool = False
+    profiles: tuple[Path, ...] = ()
+    """The files of a training run that are named after the unit."""
+    profile_context: ProfileContext = field(default_factory=ProfileContext)
+
+    def preprocessor_runs(self) -> list[list[str]]:
+        """The flags and the source, as each of the front ends has them preprocessed."""
+        runs = (front_end.preprocessor_flags(self) for front_end in self.front_ends)
+        return [[*run, "-w", *unit_words(self.unit)] for run in runs if run is not None]
+
+
+class UnitFacts:
+    """What the front ends of a unit write to, and the entities that they have in common."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.clear()
+
+    def clear(self) -> None:
+        """Lets the first front end start again."""
+        job = self.job
+        self.readers: list[str] = []
+        """The front ends that are done. The first decides which functions have rows."""
+        passed_on = (name for front_end in job.front_ends for name in front_end.reads)
+        self.out = FactWriter(None if job.states_all else {*job.layout, *passed_on})
+        self.types = TypeFacts(self.out)
+        self.functions_by_name: dict[str, int] = {}
+        self.result = UnitResult(job.names.display(job.unit.source))
+        self.files_read: list[str] | None = []
+        self._file_names: dict[str, str] = {}
+        self.own_file = self.file_name(str(job.unit.source))
+
+    def note_files(self, files: list[str] | None) -> None:
+        """Takes the files that GCC has read. None is for a list that can't be made."""
+        known = self.files_read
+        self.files_read = None if known is None or files is None else known + files
+
+    @property
+    def files_named(self) -> list[str]:
+        """The files that facts lie in. `#line` can name one that was never read."""
+        return list(map(true_path, self._file_names))
+
+    def file_name(self, spelled: str) -> str:
+        """The table's name for a file, given GCC's."""
+        if spelled not in self._file_names:
+            path = real_path(self.job.unit.path_of(true_path(spelled)))
+            name = self._file_names[spelled] = FileName(self.job.names.display(path))
+            self.result.paths[name] = str(path)
+        return self._file_names[spelled]
+
+
+@cache
+def code_digest(folder: Path) -> str:
+    """Of the code in a folder, which two installs of one version can differ in."""
+    state = hashlib.sha256()
+    for parent, _, names in sorted(os.walk(folder)):
+        for name in sorted(name for name in names if name.endswith((".py", ".cc", ".h"))):
+            with open(os.path.join(parent, name), "rb") as file:
+                state.update(file.read())
+    return state.hexdigest()
+
+
+@cache
+def _is_among(schema_file: Path, parts: tuple[str | Path, ...]) -> bool:
+    return any(schema_file.is_relative_to(_schema_path(part)) for part in parts)
+
+
+@cache
+def _schema_path(part: str | Path) -> Path:
+    return (_SCHEMA / part).resolve()

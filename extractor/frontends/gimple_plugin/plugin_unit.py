@@ -1,0 +1,138 @@
+"""Has the plugin state the facts of one translation unit."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import Problem
+from ...facts.unit_result import FunctionKey
+from ...project.error_hints import first_error
+from ...project.languages import FORTRAN, C
+from ...toolchain.authorship import Authorship
+from ...toolchain.fortran_modules import working_folder
+from ...toolchain.invocation import NO_BACK_END, NO_OUTPUT, QUIET, scratch_folder, unit_words
+from ...toolchain.pipes import Pipe
+from ...toolchain.precompiled import preferring_plain_headers
+from ...toolchain.processes import CompileError
+from ...toolchain.unit_inputs import listed_files, listing_flags
+from ..front_end import REPORT_HINT, Job, UnitFacts, UnreadableError
+from ..kept_functions import compile_kept, note_refused
+from .plugin_build import NAME, SWITCH
+from .plugin_output import Tables, read_tables, take_rows
+
+_ERROR_LINE = re.compile(r"^.*: (?:error|sorry, unimplemented): .*", re.MULTILINE | re.IGNORECASE)
+_CRASH = re.compile(
+    "internal compiler error|(?<!Killed) signal terminated program|cannot load plugin"
+)
+
+
+@dataclass(frozen=True)
+class _Output:
+    tables: Tables
+    files_read: list[str] | None
+
+
+class _RefusedError(CompileError):
+    """With the error of each kept function that the plugin holds to blame."""
+
+    culprits: dict[str, CompileError]
+
+
+def read_unit(facts: UnitFacts, plugin: Path) -> None:
+    job = facts.job
+    if job.keep is None:
+        output = _compile(facts, plugin, ())
+    else:
+        kept, refused = compile_kept(job.keep, partial(_compile, facts, plugin), _culprits)
+        note_refused(facts, refused)
+        output = kept or _Output({"#owner": [np.zeros(1, np.uint32)]}, None)
+    facts.note_files(output.files_read)
+    _adopt(facts, output.tables)
+
+
+def _adopt(facts: UnitFacts, tables: Tables) -> None:
+    result, rows = facts.result, partial(take_rows, tables)
+    result.functions |= {FunctionKey(*key): entity for *key, entity in rows("#function")}
+    discarded = {FunctionKey(*key): bool(is_unused) for *key, is_unused in rows("#discarded")}
+    result.discarded = {} if facts.job.keep else discarded
+    result.origins = {FunctionKey(*row[:3]): FunctionKey(*row[3:]) for row in rows("#origin")}
+    facts.out.shared |= dict(rows("#shared"))
+    callables, types = rows("#callable"), rows("#type")
+    if len(facts.job.front_ends) > 1:
+        facts.functions_by_name |= dict(reversed([*callables]))
+        facts.types.adopt(types)
+    (owners,) = tables.pop("#owner")
+    facts.out.adopt(tables, np.asarray(owners))
+
+
+def _compile(facts: UnitFacts, plugin: Path, kept: Sequence[str]) -> _Output:
+    if facts.job.unit.language == FORTRAN or facts.job.unit.may_use_precompiled:
+        return _run(facts, plugin, kept, ())
+    output, is_listed = preferring_plain_headers(partial(_run, facts, plugin, kept))
+    return output if is_listed else replace(output, files_read=None)
+
+
+def _run(facts: UnitFacts, plugin: Path, kept: Sequence[str], more_flags: Sequence[str]) -> _Output:
+    job, unit = facts.job, facts.job.unit
+    words = [*job.flags_with_back_end(), *more_flags, *QUIET, *NO_OUTPUT, *unit_words(unit)]
+    if job.keep:  # All that fail are then found at once.
+        words += [*job.keep.flags, "-fmax-errors=0"]
+    with (
+        scratch_folder() as folder,
+        working_folder(job.compiler, unit, lambda u: replace(job, unit=u).compile_flags()) as place,
+    ):
+        try:
+            with Pipe(folder, "facts") as output, Pipe(folder, "rule") as rule:
+                entries = [("output", output.path), *_request(facts), *(("keep", k) for k in kept)]
+                request = folder / "request"
+                request.write_bytes(os.fsencode("".join(f"{k}={v}\0" for k, v in entries)))
+                added = [f"-fplugin={plugin}", f"-fplugin-arg-{NAME}-request={request}"]
+                added += listing_flags(rule) if unit.language != FORTRAN else []
+                job.compiler.run([*words, *added], place)
+        except CompileError as error:
+            if _CRASH.search(str(error)):
+                with suppress(CompileError):
+                    job.compiler.run(words, place)
+                    raise UnreadableError(_crash(job, error)) from None
+            raise _with_culprits(error, output.content) if kept else error from None
+    files = listed_files(rule) if unit.language != FORTRAN else unit.prerequisites.all_files()
+    return _Output(read_tables(output.content, facts.file_name), files)
+
+
+def _request(facts: UnitFacts) -> Iterator[tuple[str, object]]:
+    job = facts.job
+    authorship = Authorship(job.unit, job.environment().system_folders, lambda file: False)
+    yield "pass", job.stage.gcc_pass
+    yield from (("system", folder) for folder in authorship.system_folders)
+    yield from (("flagged", folder) for folder in authorship.flagged_folders)
+    # The dumps of C are made so, which changes a rare function. Of C++, it would erase the classes.
+    if job.unit.language == C and NO_BACK_END[0] in job.stage.flags:
+        yield "link_time", ""
+    if facts.out.wants("statement_text"):
+        yield "statement_text", ""
+
+
+def _with_culprits(error: CompileError, output: bytes) -> CompileError:
+    refusal = _RefusedError(*error.args)
+    refusal.culprits, said = {}, _ERROR_LINE.findall(str(error))
+    with suppress(CompileError):  # GCC crashed before the plugin could write.
+        for name, number in take_rows(read_tables(output, str), "#refused"):
+            refusal.culprits[name] = CompileError(said[number]) if number < len(said) else error
+    return refusal
+
+
+def _culprits(names: Sequence[str], error: CompileError) -> dict[str, CompileError]:
+    return error.culprits if isinstance(error, _RefusedError) else {}
+
+
+def _crash(job: Job, error: CompileError) -> Problem:
+    report, _ = first_error(job.unit, str(error), job.names)
+    way_round = f"; with {SWITCH}=1, C is read without the plugin" * (job.unit.language == C)
+    message = f"GCC compiles it, but crashes with featlog's plugin: {report}"
+    return Problem(job.names.display(job.unit.source), message, REPORT_HINT + way_round)

@@ -1,0 +1,68 @@
+"""Has LLVM read a module and print it again, which brings every version to one syntax."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from featlog.datalog import decode
+
+from ...project.languages import is_bitcode
+from .intrinsic_masking import masked, unmasked
+from .loader_client import LLVM, LoadError
+from .module_salvage import Salvage
+from .old_ir_text import modernised
+
+_PRODUCER = re.compile(rb"(?:clang|rustc|flang|[Ss]wift) version \d[\d.]*")
+_SIX_BIT_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
+_IDENTIFICATION = slice(16, 48)
+_WRONGLY_UPGRADED = rb"coro\.end"  # LLVM 22 has dropped its result, and breaks older modules.
+
+
+@dataclass(frozen=True)
+class Loaded:
+    text: str
+    given: bytes | None
+    """The module as it was given, in a form that LLVM parses. None if passes have changed it."""
+    broken: dict[int, LoadError] = field(default_factory=dict)
+    """The definitions, counted from 0, whose bodies LLVM refuses. They have a stub instead."""
+
+
+def load(content: bytes, passes: Sequence[str], *, is_fresh: bool = False) -> Loaded:
+    """The passes run on IR that `is_fresh` from clang's front end, or is found to be so."""
+
+    def checked(module: bytes, mends_debug: bool = False) -> tuple[str, bool]:
+        module = masked(module, _WRONGLY_UPGRADED)
+        text, is_changed = LLVM.checked(module, passes, is_fresh, mends_debug)
+        return unmasked(text), is_changed
+
+    if not is_bitcode(content):
+        content = _text_of(content).encode()
+    with suppress(LoadError):
+        text, is_changed = checked(content)
+        return Loaded(text, None if is_changed else content)
+    if is_bitcode(content):
+        salvage = Salvage(LLVM.unchecked(masked(content, _WRONGLY_UPGRADED)))
+    else:
+        salvage = Salvage(modernised(content.decode()))
+        content = salvage.parsable()
+    text, is_changed = salvage.sound(checked)
+    return Loaded(text, None if is_changed else content, salvage.broken)
+
+
+def _text_of(content: bytes) -> str:
+    text = decode(content)
+    if not text.strip():
+        raise LoadError("it is empty")
+    if "\0" in text:
+        raise LoadError("it is neither bitcode nor text")
+    return text
+
+
+def producer_of(content: bytes) -> str | None:
+    if found := _PRODUCER.search(content):
+        return found[0].decode()
+    # Bitcode starts with a length and then a name, all in six bits.
+    bits = int.from_bytes(content[_IDENTIFICATION], "little") if is_bitcode(content) else 0
+    name = "".join(_SIX_BIT_CHARACTERS[bits >> 6 * k & 63] for k in range(1, (bits & 31) + 1))
+    return f"LLVM {name[4:]}" if name.startswith("LLVM") else None

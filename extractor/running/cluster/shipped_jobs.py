@@ -1,0 +1,178 @@
+"""Sends a job with every file that it reads, system headers too, and runs it among their copies.
+
+Preprocessed text would be simpler to send, but it loses the columns of the source.
+A job that can't be shown to give the same result there gives None, and is then run here.
+"""
+
+import os
+import pickle
+import shutil
+import tempfile
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import NewType
+
+from featlog.datalog import DatalogError
+
+from ...facts.fact_columns import Column, Facts, SymbolColumn
+from ...facts.result_packing import pack
+from ...facts.unit_result import UnitResult
+from ...frontends.front_end import Job
+from ...frontends.unit_reading import extract_unit
+from ...project import PathNames
+from ...project.compiler_options import parse_options
+from ...project.languages import FORTRAN
+from ...project.path_names import real_path
+from ...toolchain.compiler import Compiler
+from ...toolchain.file_snapshot import Snapshot
+from ...toolchain.processes import CompileError
+from ...toolchain.unit_inputs import Inputs, cpath, files_needed, inputs_of
+from ..unit_rules import UnitRules
+from .file_mirror import Mirror, moved, moved_unit
+
+_LOADS_CODE = ("-B", "-specs", "-wrapper", "-fplugin")
+# GCC includes this unasked, but not under -nostdinc.
+_PREDEFINITIONS = "stdc-predef.h"
+
+
+@dataclass(frozen=True)
+class Survey:
+    """How this machine's GCC sees a unit."""
+
+    inputs: Inputs
+    system_path: tuple[str, ...]
+    macros: Mapping[str, str]
+    extra_path: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Parcel:
+    job: Job
+    survey: Survey
+    mirror: Mirror
+    real_inputs: frozenset[str]
+
+
+Gathered = NewType("Gathered", bytes)
+"""A parcel that is pickled already, so that the sender has only to pass it on."""
+
+
+def survey(job: Job) -> Survey | None:
+    unit = job.unit
+    if job.profiles or any(option.name in _LOADS_CODE for option in parse_options(unit.flags)):
+        return None
+    if not job.compiler.path:
+        return Survey(inputs_of(job.compiler, unit, ()), (), {}, ())
+    try:
+        files = files_needed(job.compiler, unit, job.preprocessor_runs())
+        found = job.environment()
+        inputs = inputs_of(job.compiler, unit, files)
+    except CompileError:
+        return None
+    return Survey(inputs, found.search_path, found.macros, tuple(cpath()))
+
+
+def make_parcel(job: Job, surveyed: Survey, snapshot: Snapshot) -> Parcel | None:
+    mirror, inputs = Mirror(), surveyed.inputs
+    try:
+        mirror.add_inputs(inputs, snapshot)
+    except OSError:
+        return None
+    return Parcel(job, surveyed, mirror, frozenset(map(os.path.realpath, inputs.files)))
+
+
+def gathered(job: Job) -> Gathered | None:
+    """Lists a unit's headers and copies them. It runs in one of the sender's own workers."""
+    surveyed = survey(job)
+    parcel = make_parcel(job, surveyed, _snapshot(job.compiler.lookup)) if surveyed else None
+    return Gathered(pickle.dumps(parcel)) if parcel else None
+
+
+@lru_cache(maxsize=1)
+def _snapshot(run: bytes) -> Snapshot:
+    return Snapshot(waits=False)
+
+
+def unwrap(parcel: Parcel, compiler: Compiler) -> UnitResult | None:
+    """Runs in a process with a temporary folder of its own."""
+    # One root for all its jobs, since what GCC says of its target is remembered by the flags.
+    root = real_path(Path(tempfile.gettempdir(), "mirror"))
+    try:
+        parcel.mirror.write(root)
+        job = _moved(parcel, compiler, root)
+        if parcel.survey.macros and job.environment().macros != parcel.survey.macros:
+            return None
+        result = extract_unit(job)
+        if result.problems or result.inputs is None:
+            return None
+        named = [path.removeprefix(str(root)) for path in result.inputs.named]
+        read = set(map(os.path.realpath, result.inputs.files))
+    except (OSError, CompileError):
+        return None
+    finally:
+        shutil.rmtree(root, ignore_errors=True)
+    if read != {f"{root}{path}" for path in parcel.real_inputs}:
+        return None
+    return replace(
+        result,
+        facts=result.facts and _without_root(result.facts, root),
+        paths={name: path.removeprefix(str(root)) for name, path in result.paths.items()},
+        included=[path.removeprefix(str(root)) for path in result.included],
+        system_folders=[path.removeprefix(str(root)) for path in result.system_folders],
+        inputs=replace(parcel.survey.inputs, named=tuple(named)),
+    )
+
+
+def unwrap_and_derive(
+    sent: Gathered, rules: UnitRules | None, still_wanted: Container[str], compiler: Compiler
+) -> UnitResult | None:
+    """Leaves the sender as little as it can: it gets only the facts that are `still_wanted`."""
+    parcel: Parcel = pickle.loads(sent)
+    result = unwrap(parcel, compiler)
+    if result is None or result.facts is None:
+        return result
+    packed = pack(result) if parcel.job.traces_inputs else None
+    try:
+        derived = rules.derive(result.facts) if rules else None
+    except DatalogError:  # The sender finds the same, and tells it in its turn.
+        derived = None
+    facts = result.facts.only(still_wanted if derived else parcel.job.layout)
+    shared = result.shared if facts.columns else {}
+    return replace(result, facts=facts, shared=shared, derived=derived, packed=packed)
+
+
+def _without_root(facts: Facts, root: Path) -> Facts:
+    """Fortran's messages at run time name the source, whatever the flags say."""
+
+    def column(old: Column) -> Column:
+        if not isinstance(old, SymbolColumn):
+            return old
+        return replace(old, symbols=[text.replace(str(root), "") for text in old.symbols])
+
+    return replace(facts, columns={k: list(map(column, row)) for k, row in facts.columns.items()})
+
+
+def _moved(parcel: Parcel, compiler: Compiler, root: Path) -> Job:
+    job, surveyed = parcel.job, parcel.survey
+    leading = ["-nostdinc", f"-fmacro-prefix-map={root}="]
+    leading += [
+        word for folder in surveyed.system_path for word in ("-isystem", moved(folder, root))
+    ]
+    if _PREDEFINITIONS in map(os.path.basename, surveyed.inputs.files):
+        leading += ["-include", _PREDEFINITIONS]
+    if job.unit.language == FORTRAN:  # It would lose its intrinsic modules, which GCC brings.
+        leading = []
+    flags = (*job.unit.flags, *(f"-I{folder}" for folder in surveyed.extra_path))
+    # `#line` can name a path outside the mirror, so the old spellings still apply.
+    spellings = (*job.names.spellings, (job.names.current_folder, Path()))
+    inside = [(Path(moved(place, root)), spelling) for place, spelling in spellings]
+    return replace(
+        job,
+        unit=moved_unit(replace(job.unit, flags=flags), root),
+        root=Path(moved(job.root, root)),
+        names=PathNames(job.names.current_folder, (*inside, (root, Path(os.sep)), *spellings)),
+        compiler=replace(compiler, leading_flags=tuple(leading)),
+        traces_inputs=True,
+    )

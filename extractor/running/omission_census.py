@@ -1,0 +1,138 @@
+"""Finds the user's code that a run has given no row."""
+
+import os
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from .. import omissions
+from ..facts.unit_result import FunctionKey, UnitResult
+from ..omissions import Omission, Omitted
+from ..project import Project, Unit
+from ..project.definition_scan import Definition, definitions_in_c, definitions_in_fortran
+from ..project.languages import ASSEMBLY, FORTRAN, LLVM_IR, ONLY_WHEN_NAMED, language_of_file
+
+_LINE_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:line[ \t]+)?\d", re.MULTILINE)
+
+
+class Census:
+    """Compares the functions in the text of the user's files with those that have rows."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._languages: dict[str, str] = {}
+        """By real path, for each file of the user's that a unit has read."""
+        self._system_headers: set[str] = set()
+        self._first_builds: dict[FunctionKey, tuple[Unit, int]] = {}
+        self._other_builds: set[FunctionKey] = set()
+
+    def add(self, unit: Unit, result: UnitResult) -> None:
+        """Takes the first compilation of a unit."""
+        assert result.facts is not None
+        system = tuple(f"{folder}/" for folder in result.system_folders)
+        for path in (os.path.realpath(unit.source), *result.included):
+            if path.startswith(system):
+                self._system_headers.add(path)
+            else:
+                self._languages.setdefault(path, unit.language)
+        sizes = np.bincount(result.facts.owners, minlength=len(result.facts.owners))
+        own = {key: int(sizes[entity]) for key, entity in result.functions.items()}
+        for key, size in (dict.fromkeys(result.discarded, 0) | own).items():
+            first, first_size = self._first_builds.setdefault(key, (unit, size))
+            is_built_again = first.source == unit.source and first.flags != unit.flags
+            if is_built_again or (size and first_size and size != first_size):
+                self._other_builds.add(key)
+
+    def omitted(self, rows: Iterable[FunctionKey]) -> Omitted:
+        by_file = defaultdict(list)
+        for key in sorted(set(rows), key=FunctionKey.source_order):
+            by_file[key.file].append(key)
+        found = [
+            (omissions.OTHER_BUILD, Omission(*key))
+            for key in self._other_builds
+            if key.file in by_file
+        ]
+        for path, language, cause in self._files():
+            found += self._omitted_in(path, language, cause, by_file)
+        return omissions.by_cause(found)
+
+    def _files(self) -> Iterable[tuple[Path, str, str | None]]:
+        """Each with its language and, if no unit has read it, the reason."""
+        project = self._project
+        unread = {}
+        for path, kind in project.passed_over:
+            cause = omissions.NOT_INCLUDED if kind in ONLY_WHEN_NAMED else f"{kind} file"
+            unread[os.path.realpath(path)] = kind, cause
+        for unit in (u for program in project.programs for u in (*program.units, *program.spares)):
+            unread[os.path.realpath(unit.source)] = unit.language, omissions.NOT_COMPILED
+        for real in self._system_headers & unread.keys():
+            unread[real] = unread[real][0], omissions.SYSTEM_HEADER
+        files = unread | {real: (language, None) for real, language in self._languages.items()}
+        return (
+            (Path(real), language, why)
+            for real, (language, why) in files.items()
+            if not project.exclusion.covers(Path(real))
+        )
+
+    def _omitted_in(
+        self, path: Path, language: str, cause: str | None, rows: dict[str, list[FunctionKey]]
+    ) -> Iterator[tuple[str, Omission]]:
+        name = self._project.names.display(path)
+        text, definitions = "", []
+        if language not in (ASSEMBLY, LLVM_IR) and path.is_file() and os.access(path, os.R_OK):
+            text = os.fsdecode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+            definitions = list(
+                (definitions_in_fortran if language == FORTRAN else definitions_in_c)(text)
+            )
+        missing = _without_rows(definitions, rows.get(name, []))
+        # `#line` moves a function's row to another place, and an `INCLUDE` of Fortran may do so.
+        if missing and (language == FORTRAN or _LINE_DIRECTIVE.search(text)) and cause is None:
+            keys = (
+                rows.get(name, [])
+                if language == FORTRAN
+                else (k for own in rows.values() for k in own)
+            )
+            names = {
+                word for key in keys for word in re.findall(r"\w+", key.function.partition("(")[0])
+            }
+            missing = [each for each in missing if each.name not in names]
+        for each in missing:
+            yield cause or _cause_of(each), Omission(name, each.name, each.line)
+        is_header = language_of_file(path) in ONLY_WHEN_NAMED
+        if cause and not (definitions or is_header or name in rows):
+            yield cause, Omission(name, "", 0)
+
+
+def _without_rows(definitions: Sequence[Definition], rows: list[FunctionKey]) -> list[Definition]:
+    """`rows` are sorted by line. A macro may have given a function another name."""
+    lines = [key.line for key in rows]
+    near = [
+        rows[bisect_left(lines, each.first_line) : bisect_right(lines, each.last_line)]
+        for each in definitions
+    ]
+    named = [
+        [key for key in keys if _has_name(key.function, each.name)]
+        for each, keys in zip(definitions, near, strict=True)
+    ]
+    taken = {key for keys in named for key in keys}
+    return [
+        each
+        for each, keys, own in zip(definitions, near, named, strict=True)
+        if not own and taken.issuperset(keys)
+    ]
+
+
+def _has_name(function: str, name: str) -> bool:
+    return name in function and (
+        function == name or bool(re.search(rf"(?<![\w~]){re.escape(name)}(?!\w|::)", function))
+    )
+
+
+def _cause_of(definition: Definition) -> str:
+    if definition.is_template:
+        return omissions.UNINSTANTIATED
+    return omissions.SWITCHED_OFF if definition.is_conditional else omissions.NO_CODE

@@ -1,0 +1,130 @@
+"""The facts of the user's own `.input` relations."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from featlog.datalog import RECORD, Column, FileFormat, Relation, Row, RuleSet, program_of, table_of
+
+from ..facts.fact_schema import extent_of, holds_entities
+from ..facts.program_index import ProgramIndex
+from ..frontends import is_users_input
+from ..options import PathLike
+from ..project import Project
+from ..project.fact_files import listed_files, read_facts
+from ..project.file_matching import FileMatcher
+from ..project.path_names import a_few
+from ..project.table_files import unzipped
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_NOT_READ = "a path must lead to a file with functions, or end as only that file's path does"
+
+
+class GivenFacts:
+    def __init__(
+        self,
+        paths: Sequence[PathLike],
+        project: Project,
+        warn: Callable[[Iterable[str]], None],
+        note: Callable[[str], None],
+    ) -> None:
+        self._named, self._files = list(map(Path, paths)), listed_files(paths)
+        self._project, self._warn, self._note = project, warn, note
+        self._rows: dict[Relation, dict[Path, list[Row]]] = {}
+        self._tables: dict[Relation, pa.Table] = {}
+
+    def read(self, rules: RuleSet, keys: Iterable[str]) -> list[Relation]:
+        """Those that `keys` need. Reading them first shows a fault before the code is compiled."""
+        inputs = (rules.relations[key] for key in sorted(rules.inputs_for(keys)))
+        needed = list(filter(is_users_input, inputs))
+        for relation in (each for each in needed if each not in self._rows):
+            _check_columns(rules, relation)
+            files = self._files_of(rules, relation)
+            self._rows[relation] = {
+                path: read_facts(path, relation, x) for path, x in files.items()
+            }
+        if self._files and not any(
+            x.is_input and is_users_input(x) for x in rules.relations.values()
+        ):
+            self._warn([f"no rule file has an `.input` for {a_few([*map(str, self._named)])}"])
+        return needed
+
+    def tables(
+        self, rules: RuleSet, keys: Iterable[str], programs: Sequence[ProgramIndex]
+    ) -> "dict[str, pa.Table]":
+        """Their files have the names that the code's facts do."""
+        needed = self.read(rules, keys)
+        for relation in (each for each in needed if each not in self._tables):
+            matcher = FileMatcher(self._project, (file for x in programs for file in x.files))
+            places = [k for k, column in enumerate(relation.columns) if _is_file(rules, column)]
+            rows: dict[Row, None] = {}
+            for path, own in self._rows[relation].items():
+                names = self._names_in(path, {str(row[k]) for row in own for k in places}, matcher)
+                rows |= dict.fromkeys(
+                    tuple(names.get(str(x), x) if k in places else x for k, x in enumerate(row))
+                    for row in own
+                )
+                if not own:
+                    self._warn([f"{path} has no facts"])
+            self._tables[relation] = table_of(relation, list(rows))
+        return {relation.key: self._tables[relation] for relation in needed}
+
+    def _names_in(self, path: Path, spelled: set[str], matcher: FileMatcher) -> dict[str, str]:
+        names = matcher.match(spelled, path)
+        if strays := a_few(sorted(spelled - names.keys())):
+            if names:
+                self._note(f"{path}: the facts about {strays} join nothing: {_NOT_READ}")
+            else:
+                self._warn(
+                    [f"{path}: no fact joins the code, which has none of {strays}: {_NOT_READ}"]
+                )
+        return names
+
+    def _files_of(self, rules: RuleSet, relation: Relation) -> dict[Path, FileFormat]:
+        program = program_of(rules)
+        inputs = [(key, style) for key, each, style in program.directives if each.kind == "input"]
+        found = {
+            path: style
+            for key, style in inputs
+            for path in self._files
+            if key == relation.key
+            and unzipped(path).stem.casefold() in map(str.casefold, _stems(relation, style))
+        }
+        if found:
+            return found
+        own = {key for key, _ in inputs if is_users_input(rules.relations[key])}
+        if len(own) == 1 and self._files and self._named == self._files:
+            return dict.fromkeys(self._files, next(style for key, style in inputs if key in own))
+        given = (
+            f"not among {a_few([path.name for path in self._files])}" if self._files else "missing"
+        )
+        raise relation.location.error(
+            f"`{relation.name}` is an `.input`, and its facts are {given}",
+            f"pass --facts with a table such as {relation.name}.csv, or with its folder",
+        )
+
+
+def _stems(relation: Relation, style: FileFormat) -> list[str]:
+    if style.filename:
+        return [unzipped(Path(style.filename)).stem]
+    return [relation.name, relation.name.rpartition(".")[2]]
+
+
+def _is_file(rules: RuleSet, column: Column) -> bool:
+    is_named_so = column.primitive == "symbol" and column.name.casefold() == "file"
+    return is_named_so or column.extent <= extent_of(rules, "File")
+
+
+def _check_columns(rules: RuleSet, relation: Relation) -> None:
+    for column in (column for column in relation.columns if holds_entities(rules, column)):
+        raise relation.location.error(
+            f"an `.input` can't hold a {column.type}, whose numbers differ from run to run",
+            "give a name, or a File and a line, and join that to the code in a rule",
+        )
+    for column in (column for column in relation.columns if column.primitive == RECORD):
+        raise relation.location.error(
+            f"facts that go with code can't hold a record, as `{column.name}` does",
+            "give its fields as columns, and build it in a rule",
+        )

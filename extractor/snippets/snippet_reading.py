@@ -1,0 +1,229 @@
+"""Reads one snippet as well as it can be: as it is, with guesses, or as syntax alone."""
+
+import os
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..facts.unit_result import EXACT, FAILED, INFERRED, SYNTAX, UnitResult
+from ..frontends.front_end import Job, Keep, UnavailableError, UnitFacts, UnreadableError
+from ..frontends.grammars import parse
+from ..frontends.unit_reading import collector_paused, read_with
+from ..project import PathNames, Unit
+from ..project.error_hints import first_error
+from ..project.languages import CXX, C
+from ..project.path_names import a_few, real_path
+from ..toolchain.invocation import line_marker, scratch_folder
+from ..toolchain.processes import CompileError
+from ..toolchain.self_report import Environment
+from ..toolchain.unit_build import Build
+from ..toolchain.unit_inputs import Inputs
+from .drafts import Draft, Drafts
+from .include_guarding import confine, guarded
+from .ir_snippets import read_module
+from .line_repairs import IN_HEADER, NO_CODE, Refusal
+from .margins import is_code, without_fences
+from .snippet_job import FILE_NAME, Reading, SnippetJob
+from .snippet_tokens import Tokens
+from .standard_headers import WHOLE_CXX_LIBRARY, Library
+
+_PLAIN_QUOTES = dict.fromkeys((0x2018, 0x2019), "'")
+# They are searched for in the tokens, joined by spaces.
+_CXX_SIGNS = re.compile(
+    r"\w :: [\w~]|\b(?:cin > >|cout <<|cerr <<|template <|using namespace|nullptr|\w+_cast <)"
+    r"|(?:^|[;{}] )(?:class|namespace) \w+ [:{]|[=(,] new \w+ [\[(;<]|\btry \{|\bcatch \( "
+    r"|\boperator [^\w\s;,)]+ (?:[^\w\s] )?\(|\) (?:const|override|noexcept|final) [{a-z]"
+    r"|\bvirtual \w|\bauto (?:[&*]+ )?\w+ [=:]|[(,] const \w+ & \w|^[^{]*[(,] \w+ & \w+ [,)]"
+    r"|^[^{;?]*\) : \w+ [({]|\bstring \w+ [;,=()\[]|\b(?:vector|map|set|queue|stack) < [\w ,]+ [<>]"
+)
+_CXX_HEADER = re.compile(r"#\s*include\s*<(?:\w+|bits/stdc\+\+\.h)>")
+_STANDARD_NAME = re.compile(r"\bstd\s*::\s*(\w+)")
+_NO_FUNCTION = "defines no function"
+
+
+def read_snippet(job: SnippetJob) -> Reading:
+    with collector_paused(), scratch_folder() as folder:
+        try:
+            if job.readers.ir:
+                return read_module(job, job.readers.ir, real_path(folder))
+            return _Reader(job, real_path(folder)).read()
+        except Exception as error:  # One snippet's surprise must not cost the others their rows.
+            cause = f"featlog failed on it: {type(error).__name__}: {error}".replace(
+                f"{folder}/", ""
+            )
+            return Reading(FAILED, cause, is_repeatable=False)
+
+
+@dataclass(frozen=True)
+class _PlacelessJob(Job):
+    """`__FILE__` and its kin give a file's name without its temporary folder."""
+
+    def own_flags(self) -> list[str]:
+        return [*super().own_flags(), f"-fmacro-prefix-map={self.root}/="]
+
+    def environment(self) -> Environment:
+        """Without that flag it is the same for all snippets, and is asked for once."""
+        return Build(self.unit, self.compiler, self.stage).environment()
+
+
+class _InLanguage:
+    """A snippet with the headers of one language."""
+
+    def __init__(self, text: str, library: Library) -> None:
+        self.library = library
+        self.is_repeatable = True
+        confined = confine(text, library.has_header)
+        headers = confined.headers
+        names, files, self.more_headers = library.names(), list[str](), ""
+        if not names.every.issuperset(_STANDARD_NAME.findall(text)) and library.has_header(
+            WHOLE_CXX_LIBRARY
+        ):
+            self.more_headers = f"#include <{WHOLE_CXX_LIBRARY}>\n"
+        if self.more_headers or not library.headers.issuperset(headers):
+            directives = Tokens(confined.text, False).directives if headers else []
+            try:
+                names, files = library.names_after(self.more_headers + "\n".join(directives) + "\n")
+                is_usable = all(map(library.allows, files))
+            except CompileError:
+                is_usable = self.is_repeatable = False
+            if not is_usable:
+                names, files = library.names(), []
+                confined = confine(text, library.headers.__contains__)
+        self.losses = confined.losses
+        missing = (name for name in confined.dropped if not os.path.isabs(name))
+        wanted = (*headers, *confined.asked, *missing)
+        paths = tuple(str(library.build.unit.directory / file) for file in files)
+        self.inputs = Inputs(paths, library.include_folders, wanted) if wanted or paths else None
+        self.drafts = Drafts(confined.text, library.language, names, bool(headers))
+
+
+class _Reader:
+    def __init__(self, job: SnippetJob, folder: Path) -> None:
+        self._job, self._readers, self._folder = job, job.readers, folder
+        self._text = without_fences(job.text.decode("latin-1"))
+        self._source = folder / FILE_NAME
+        self._names = PathNames(folder)
+        self._made: dict[str, _InLanguage] = {}
+        self._errors: dict[str, Refusal] = {}
+        self._is_repeatable = not job.obstacle
+
+    def read(self) -> Reading:
+        likeliest, *others = self._languages()
+        reading = None if self._job.obstacle else self._compiled(likeliest, others)
+        reading = reading or self._syntax_alone(likeliest)
+        inputs = [each.inputs for each in self._made.values() if each.inputs]
+        parts = zip(*((each.files, each.folders, each.forced) for each in inputs), strict=True)
+        joined = Inputs(*(sum(part, ()) for part in parts)) if inputs else None
+        is_repeatable = self._is_repeatable and all(x.is_repeatable for x in self._made.values())
+        return replace(reading, inputs=joined, is_repeatable=is_repeatable)
+
+    def _in(self, language: str) -> _InLanguage:
+        if language not in self._made:
+            self._made[language] = _InLanguage(self._text, self._readers.libraries[language])
+        return self._made[language]
+
+    def _languages(self) -> list[str]:
+        if len(self._readers.libraries) == 1:
+            return list(self._readers.libraries)
+        tokens = Tokens(self._text, is_cxx=False).all
+        words = " ".join('""' if token.kind == "string" else token.text for token in tokens)
+        if _CXX_SIGNS.search(words) or _CXX_HEADER.search(self._text):
+            return [CXX, C]
+        if self._job.obstacle or self._in(C).drafts.lacks_nothing:
+            return [C, CXX]
+        # Such as `sort`, or a struct's name without its keyword.
+        in_c, in_cxx = (set(self._in(each).drafts.survey.unknown_names) for each in (C, CXX))
+        return [CXX, C] if in_c and not in_cxx else [C, CXX]
+
+    def _compiled(self, likeliest: str, others: list[str]) -> Reading | None:
+        for language in (likeliest, *others):
+            if self._readers.front_ends[language]:
+                snippet = self._in(language)
+                for draft in snippet.drafts:
+                    outcome = self._compile(snippet, draft)
+                    if isinstance(outcome, Reading):
+                        return outcome
+                    self._errors[language] = snippet.drafts.refusal = outcome
+            elif language == likeliest:
+                return None
+        return None
+
+    def _compile(self, snippet: _InLanguage, draft: Draft) -> Reading | Refusal:
+        library = snippet.library
+        unit = library.unit(self._folder / "unit", draft.needs_headers)
+        self._source.write_text(draft.readable, "latin-1")
+        marker = os.fsencode(line_marker(self._source)).decode("latin-1")
+        before = draft.preamble + draft.declarations
+        text, late_headers = guarded(before, marker, draft.code, library.has_header)
+        more_headers = snippet.more_headers if draft.needs_headers else ""
+        unit.source.write_text(more_headers + text, "latin-1")
+        try:
+            if not library.headers.issuperset(late_headers):
+                library.check_reach(unit)
+            result = self._with_all_functions(self._job_for(library, unit), library)
+        except CompileError as error:
+            self._is_repeatable &= error.is_refusal
+            return self._refusal(library, str(error).translate(_PLAIN_QUOTES))
+        except (UnreadableError, UnavailableError) as error:
+            self._is_repeatable = False
+            said = str(getattr(error.args[0], "message", error.args[0]))
+            return Refusal(said.replace(f"{self._folder}/", ""))
+        if not any(key not in result.unreadable for key in result.functions):
+            return NO_CODE
+        guesses = draft.guesses or (
+            f"can't include: {a_few(snippet.losses)}" if snippet.losses else ""
+        )
+        quality = INFERRED if guesses else EXACT
+        made_up = draft.declarations.encode("latin-1").decode(errors="replace")
+        return Reading(quality, guesses, library.language, result, declarations=made_up)
+
+    def _with_all_functions(self, job: Job, library: Library) -> UnitResult:
+        """Other code was cut away, so a function that nothing calls is kept."""
+        result = self._read(job, library)
+        if lost := [key.function for key in result.discarded if key.file == FILE_NAME]:
+            present = [key.function for key in result.functions]
+            result = self._read(replace(job, keep=Keep((*present, *lost))), library)
+        own = {key: entity for key, entity in result.functions.items() if key.file == FILE_NAME}
+        return replace(result, file=FILE_NAME, functions=own, discarded={})
+
+    def _read(self, job: Job, library: Library) -> UnitResult:
+        result = read_with(facts := UnitFacts(job), job.front_ends)
+        read = (file for file in facts.files_read or () if Path(file).parent != self._folder)
+        if not all(map(library.allows, read)):
+            raise CompileError("error: it reads a file outside the include folders")
+        return result
+
+    def _job_for(self, library: Library, unit: Unit) -> Job:
+        readers, build = self._readers, library.build
+        return _PlacelessJob(
+            unit, build.compiler, build.stage, self._folder, self._names, readers.layout,
+            readers.front_ends[library.language], states_all=readers.states_all,
+        )  # fmt: skip
+
+    def _refusal(self, library: Library, messages: str) -> Refusal:
+        """What GCC says of another file may quote it."""
+        report, text = first_error(library.unit(self._source), messages, self._names)
+        text = text.removeprefix("error: ").replace(f"{self._folder}/", "")
+        if place := re.match(rf"{FILE_NAME}:(\d+)", report):
+            return Refusal(text, int(place[1]))
+        cause = re.search(rf"/{FILE_NAME}:(\d+):\d+: +required from here", messages)
+        is_elsewhere = re.match(r"(?!unit:).*:\d+:", report)
+        return Refusal(IN_HEADER if is_elsewhere else text, int(cause[1]) if cause else 0)
+
+    def _syntax_alone(self, language: str) -> Reading:
+        library = self._readers.libraries[language]
+        if self._job.obstacle:  # Not even the preprocessor is run.
+            text = Drafts(confine(self._text, bool).text, language, library.names()).readable
+        else:
+            text = self._in(language).drafts.readable
+        if not is_code(text, language):
+            is_valid = not parse(self._text.encode("latin-1"), language).has_error
+            return Reading(FAILED, _NO_FUNCTION if is_valid else "is not C or C++", language)
+        self._source.write_text(text, "latin-1")
+        unit, front_ends = library.unit(self._source), (self._readers.without_compiler,)
+        job = replace(self._job_for(library, unit), front_ends=front_ends)
+        error = self._errors.get(language)
+        problem = self._job.obstacle or (
+            f"does not compile: {error.message}" if error else f"{language} can't be compiled here"
+        )
+        return Reading(SYNTAX, problem, language, read_with(UnitFacts(job), front_ends))

@@ -1,0 +1,148 @@
+"""The state of the files that units depend on. A run looks at each file once."""
+
+import hashlib
+import os
+import stat
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ..project.header_names import ANY_MACRO, defines, header_names
+from .unit_inputs import Inputs
+
+# File times lag behind the clock: by a tick of the kernel, or by the file system's resolution.
+_TICK_NS = 10_000_000
+_COARSE_NS = 2_000_000_000
+_REMEMBERED_HEADERS = 20_000
+
+
+class _File(NamedTuple):
+    digest: bytes
+    headers: tuple[str, ...]
+    """The names that it includes or tests for."""
+    macros: frozenset[str]
+    """Those through which it may make the preprocessor look at more."""
+
+
+class Snapshot:
+    def __init__(self, *, waits: bool = True) -> None:
+        if waits:  # A file that the caller has just written then counts as settled.
+            time.sleep(_TICK_NS / 1e9)
+        self._taken_ns = time.time_ns()
+        self._files: dict[str, _File] = {}
+        self._listings: dict[str, frozenset[str] | None] = {}
+        self._is_file = cache(os.path.isfile)
+        self._real: Callable[[str], str] = cache(self._real_path)
+        self._stamp = cache(_stamp)
+        self._folder = cache(os.path.dirname)
+        self._steps = cache(lambda folder: [*map(str, (Path(folder), *Path(folder).parents))])
+        self._names = lru_cache(maxsize=_REMEMBERED_HEADERS)(self._header_names)
+        self._rivals = lru_cache(maxsize=8)(self._find_rivals)
+        self._defines = cache(lambda path, macro: defines(Path(path).read_bytes(), macro))
+
+    def digest_of(self, path: str) -> bytes:
+        """Of a file's content, and of where its links lead. Raises `OSError`."""
+        return self._file(path).digest
+
+    def witness(self, inputs: Inputs) -> str:
+        """Differs if GCC would now read anything else. Raises `OSError` if a file is gone.
+
+        GCC lists a system header by its real path, and a second path to a `#pragma once` header
+        not at all. So where every name leads counts too.
+        """
+        files = [*inputs.files, *filter(self._is_file, inputs.named)]
+        state = hashlib.sha256(b"".join(map(self.digest_of, files)))
+        rivals, read = self.rivals(inputs), set(map(self._real, inputs.files))
+        leads = [(path, self._real(path)) for path in (*rivals, *inputs.folders, *inputs.named)]
+        unread = [self._stamp(path) for path in rivals if self._real(path) not in read]
+        state.update(ascii([leads, unread]).encode())
+        return state.hexdigest()
+
+    def are_plain(self, inputs: Inputs, flags: str) -> bool:
+        """Whether the witness covers all that the preprocessor looks at."""
+        macros = header_names(os.fsencode(flags)).macros.union(
+            *(self._file(path).macros for path in inputs.files)
+        )
+        return not any(
+            macro == ANY_MACRO
+            or macro in flags
+            or any(self._defines(path, macro) for path in inputs.files)
+            for macro in macros
+        )
+
+    def rivals(self, inputs: Inputs) -> list[str]:
+        """The files that the unit's header names lead to from any folder that GCC may try.
+
+        A new one may hide a header, or change the answer of `__has_include`.
+        """
+        return self._rivals(inputs)
+
+    def _find_rivals(self, inputs: Inputs) -> list[str]:
+        names = set(inputs.forced).union(*(self._names(x, inputs.folders) for x in inputs.files))
+        by_first_part = defaultdict(list)
+        for name in names:
+            by_first_part[name.partition("/")[0].casefold()].append(name)
+        parts, candidates = frozenset(by_first_part), set[str]()
+        for folder in {*inputs.folders, *map(self._folder, inputs.files)}:
+            listing, start = self._listing(folder), os.path.join(folder, "")
+            for part in parts if listing is None else listing & parts:
+                candidates.update(x if x[0] == "/" else start + x for x in by_first_part[part] if x)
+        return sorted(filter(self._is_file, candidates))
+
+    def is_settled(self, inputs: Inputs) -> bool:
+        """Whether GCC surely read what this snapshot holds: nothing changed since it was taken."""
+        files = {*inputs.files, *self.rivals(inputs), *filter(self._is_file, inputs.named)}
+        folders = {*inputs.folders, *map(self._folder, files)}
+        links = filter(os.path.islink, {step for each in folders for step in self._steps(each)})
+        own = {path: os.lstat(path) for path in (*files, *links)}
+        linked = (path for path in files if stat.S_ISLNK(own[path].st_mode))
+        for status in (*own.values(), *map(os.stat, linked)):
+            lag = _TICK_NS if status.st_ctime_ns % 1_000_000_000 else _COARSE_NS
+            if status.st_ctime_ns + lag > self._taken_ns:
+                return False
+        return True
+
+    def _header_names(self, path: str, folders: tuple[str, ...]) -> frozenset[str]:
+        """Those that a file includes, and those by which it may have been reached."""
+        starts = (folder.rstrip("/") + "/" for folder in folders)
+        own = (path.removeprefix(start) for start in starts if path.startswith(start))
+        return frozenset([*self._file(path).headers, *own])
+
+    def _file(self, path: str) -> _File:
+        if path not in self._files:
+            if not os.path.isfile(path):  # Opening a pipe would wait for ever.
+                raise FileNotFoundError(path)
+            with open(path, "rb") as stream:
+                content = stream.read()
+            digest = hashlib.sha256(os.fsencode(self._real(path)) + b"\0" + content).digest()
+            names, macros = header_names(content)
+            macros |= {ANY_MACRO} if b"__TIMESTAMP__" in content else set()
+            self._files[path] = _File(digest, names, macros)
+        return self._files[path]
+
+    def _real_path(self, path: str) -> str:
+        """Each folder on the way is looked at once."""
+        folder, name = os.path.split(path)
+        if name in ("", ".", "..") or os.path.islink(path):
+            return os.path.realpath(path)
+        return os.path.join(self._real(folder), name)
+
+    def _listing(self, folder: str) -> frozenset[str] | None:
+        """What a path from `folder` may start with; None if the folder can't be listed."""
+        if folder not in self._listings:
+            try:
+                names = ["", ".", "..", *os.listdir(folder)]
+                self._listings[folder] = frozenset(map(str.casefold, names))
+            except (FileNotFoundError, NotADirectoryError):
+                self._listings[folder] = frozenset()
+            except OSError:
+                self._listings[folder] = None
+        return self._listings[folder]
+
+
+def _stamp(path: str) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns
