@@ -18,6 +18,7 @@ _STATEMENT_WORDS = frozenset(
     ("if", "else", "while", "for", "switch", "do", "return", "goto", "break", "continue", "case",
      "default", "catch", "throw", "delete")
 )  # fmt: skip
+_MOST_STRAY_STATEMENTS = 3
 _IN_HEAD = frozenset(("*", "&", "&&", "::", "~", "(", "[", "<", ">"))
 _DECLARING = TAG_WORDS | {"class", "namespace", "typedef", "extern", "using", "template"}
 
@@ -50,8 +51,10 @@ def without_strays(text: str, is_cxx: bool) -> str:
         tokens.change(*head.span("open"), "")
     _blank_scopes(tokens)
     for k in tokens.level(0, len(tokens)):
-        if tokens[k].text in ("}", ")", "]"):  # It closes nothing.
+        if tokens[k].text in ("}", ")", "]"):  # It closes nothing. A backslash marks a fragment.
             tokens.replace(k, k, ";" if tokens[k].text == "}" else "\\")
+        elif tokens[k].text in ("public", "protected", "private") and tokens[k + 1].text == ":":
+            tokens.replace(k, k + 1)
     tokens = Tokens(tokens.edited(), is_cxx)
     bodies = [(_head_start(tokens, start, body), body) for start, body in tokens.bodies()]
     whole = [
@@ -63,7 +66,9 @@ def without_strays(text: str, is_cxx: bool) -> str:
         return text if not tokens.text.strip() else _without_marks(tokens)
     _blank_fragments(tokens, 0, whole[0][0])
     last = whole[-1][1] + 1
-    if not (tokens.unclosed and ";" in tokens.words(tokens.unclosed[0], len(tokens))):
+    # A longer tail is a function of the snippet's own that was cut short.
+    unfinished = tokens.words(tokens.unclosed[0], len(tokens)) if tokens.unclosed else []
+    if unfinished.count(";") <= _MOST_STRAY_STATEMENTS:
         _blank_fragments(tokens, last, len(tokens))
     return tokens.edited()
 
@@ -91,7 +96,8 @@ def is_code(text: str, language: str) -> bool:
 def holds_function(tokens: Tokens, brace: int) -> bool:
     """Whether the first block inside another is a function's."""
     for start, body in tokens.bodies(brace + 1, tokens.partners.get(brace)):
-        return _is_function(tokens, start, body) and not tokens[start].text.isupper()
+        head = _head_start(tokens, start, body)
+        return _is_function(tokens, head, body) and not tokens[head].text.isupper()
     return False
 
 
@@ -110,10 +116,22 @@ def _blank_scopes(tokens: Tokens) -> None:
                     tokens.replace(tokens.partners[brace], tokens.partners[brace])
     for k in tokens.level(0, len(tokens)):
         is_bare = tokens[k - 1].text in ("", ";", "}") or tokens[k - 2].text == "extern"
-        if tokens[k].text == "{" and is_bare and holds_function(tokens, k):
+        if tokens[k].text == "{" and not is_bare and k not in tokens.partners:
+            if (head := _class_head(tokens, k)) is not None and holds_function(tokens, k):
+                tokens.replace(head, k)
+        elif tokens[k].text == "{" and is_bare and holds_function(tokens, k):
             tokens.replace(k - 2 if tokens[k - 2].text == "extern" else k, k)
             if closer := tokens.partners.get(k):
                 tokens.replace(closer, closer)
+
+
+def _class_head(tokens: Tokens, brace: int) -> int | None:
+    for k in range(brace - 1, -1, -1):
+        if tokens[k].text in ("class", "struct"):
+            return k
+        if tokens[k].text in (";", "{", "}", ")"):
+            break
+    return None
 
 
 def _is_outside_line_comment(text: str, end: int) -> bool:
@@ -166,7 +184,10 @@ def _is_function(tokens: Tokens, start: int, body: int) -> bool:
     is_macro = len(before) == 1 and before[0].isupper() and not _is_indented(tokens, start)
     opener = next(k for k in tokens.level(start, body) if tokens[k].text == "(")
     is_constructor = ":" in head or any(
-        last > first and tokens[last].kind == "name" and tokens[last - 1].is_word
+        last > first
+        and tokens[first].is_word
+        and tokens[last].kind == "name"
+        and (tokens[last - 1].is_word or tokens[last - 1].text in ("*", "&"))
         for first, last in (tokens.items(opener) if opener in tokens.partners else ())
     )
     is_constructor &= tokens.is_cxx and "each" not in "".join(before).lower()
@@ -182,7 +203,8 @@ def _is_indented(tokens: Tokens, k: int) -> bool:
 def _blank_fragments(tokens: Tokens, first: int, end: int) -> None:
     """Of some tokens outside all functions, only whole declarations are kept."""
     start = first
-    for k in tokens.level(first, end):
+    cut = next((k for k in tokens.unclosed if k >= first), end)
+    for k in tokens.level(first, min(cut, end)):
         last = max(k, tokens.partners.get(k, k))
         ends_block = tokens[k].text == "{" and k < last and tokens[last + 1].text != ";"
         if tokens[k].text == ";" or (ends_block and _is_block(tokens, start, k)):
@@ -202,7 +224,9 @@ def _is_declaration(tokens: Tokens, first: int, last: int) -> bool:
     head = [tokens[k].text for k in tokens.level(first, last + 1)]
     if head[0] in _STATEMENT_WORDS or "\\" in head or not tokens[first].is_word:
         return False
-    if head[0] in _DECLARING or head[-1] == "{" or "{" in head:
+    if tokens.words(last - 2, last) == [")", "{", "}"]:  # The end of a constructor.
+        return False
+    if head[0] in _DECLARING or "{" in head:
         return True
     text = tokens.text[tokens[first].start : tokens[last].end].encode("latin-1")
     root = parse(text, CXX if tokens.is_cxx else C)

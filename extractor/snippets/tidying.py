@@ -65,7 +65,7 @@ def tidy(text: str, is_cxx: bool, known: Container[str]) -> str:
 
 def _heads(tokens: Tokens, known: Container[str]) -> None:
     """`API(int) f(int x) LOCKS(x) {`, `int NAME(f)(int x) {` and `TEST(a, b) {`."""
-    for start, body in tokens.bodies():
+    for number, (start, body) in enumerate(tokens.bodies()):
         ends = (k for k in tokens.level(start, body) if tokens[k].text in (":", ";", "operator"))
         end = next(ends, body)
         calls = [
@@ -98,7 +98,7 @@ def _heads(tokens: Tokens, known: Container[str]) -> None:
                 tokens.append(tokens.partners.get(body, body), ";")
             else:
                 kind = "" if has_type else "void "
-                tokens.replace(name, closer, f"{kind}{tokens[name].text}_body(void)")
+                tokens.replace(name, closer, f"{kind}{tokens[name].text}_body{number or ''}(void)")
 
 
 def _declares(tokens: Tokens, opener: int) -> bool:

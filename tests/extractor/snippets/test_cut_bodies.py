@@ -7,9 +7,6 @@ import pandas as pd
 import pytest
 
 import featlog
-from featlog.extractor.features.catalog import load_catalog
-from featlog.extractor.options import Options
-from featlog.extractor.snippet_extractor import SnippetExtractor
 
 AREA = """static int area(rect_t *r, int k) {
   if (r->w < 0) {
@@ -52,6 +49,7 @@ SAME_AS_REFRESH = [
     REFRESH.replace("changed", "Q_EMIT changed"),
     REFRESH.replace("(dirty)", "(Q_LIKELY(dirty))"),
     f"public:\n{REFRESH}}} // namespace ui\n",
+    f"class Other : Base {{\npublic:\n{REFRESH}void next() {{\n  first();\n",
     f"namespace ui {{\n{REFRESH}template <class T>\n",
     f"```cpp\n{REFRESH}```\n",
 ]
@@ -112,17 +110,11 @@ def test_a_line_keeps_its_number():
 
 
 def test_the_declarations_that_were_made_up_complete_the_snippet():
-    snippets, catalog = (
-        [AREA, "int f(void) { return 0; }"],
-        load_catalog(["opcodes"], [], "program"),
-    )
-    fresh, cached = (
-        SnippetExtractor(snippets, Options(language="c", declarations=True)).table(catalog)
-        for _ in range(2)
-    )
-    assert fresh.key_columns == ("quality", "problem", "declarations")
-    assert fresh.keys == cached.keys
-    made_up, none = (key[2] for key in fresh.keys)
+    snippets = [AREA, "int f(void) { return 0; }"]
+    fresh, cached = (extracted(snippets, language="c", declarations=True) for _ in range(2))
+    assert list(fresh.columns[:3]) == ["quality", "problem", "declarations"]
+    assert fresh.equals(cached)
+    made_up, none = fresh["declarations"]
     assert none == ""
     strict = ["gcc", "-std=gnu17", "-Werror=implicit", "-fsyntax-only", "-xc", "-"]
     subprocess.run(strict, input=made_up + AREA, text=True, check=True)
