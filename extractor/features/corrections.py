@@ -7,13 +7,14 @@ A change of meaning is told by each feature's revision instead.
 
 import gzip
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from featlog.datalog import RuleSet, digest_of, library_uses, program_of
 from featlog.rules import RULES_DIR
 
+from ..project.compiler_options import word_set
 from ..toolchain.compiler import Stage
 from .feature_catalog import Feature
 from .fingerprint import ALL_FEATURES, Revisions
@@ -29,6 +30,8 @@ class Correction(NamedTuple):
     """Those whose tuples changed. One of the first release is implied if it read one of them."""
     changes_optimised_code: bool = False
     """Whether any fact about a function's body may have changed, at every stage but `source`."""
+    changes_all: Callable[[str, Stage], bool] = lambda compiler, stage: False
+    """Tells, by the compiler's name and the stage, whether any column may have changed."""
 
 
 # The first is revision 1. Add to the end, and never change one that has been released.
@@ -41,6 +44,31 @@ CORRECTIONS = (
             "names_variable", "node_type",
         )),
         changes_optimised_code=True,
+    ),
+    Correction(
+        word_set("""
+        affine_constant affine_stride affine_term non_affine stride_assumes access_stride
+        partial_stride constant_repeats dependence_distance unknown_dependence carried_dependence
+        dependence_direction aliased_references typed_dependence steady_statement erratic_statement
+        open_access induction_step program_flow loop_trips known_repeats trip_count
+        short_inner_loops largest_step variable_steps vector_obstacles mean_switch_density
+        convertible_branches fixed_loads fixed_stores forward_loads forward_stores backward_loads
+        backward_stores skipping_loads skipping_stores sliding_loads sliding_stores scattered_loads
+        scattered_stores largest_stride alias_tests flow_dependences false_dependences
+        backward_distance unknown_dependences
+        was_inlined was_vectorised vector_factor was_unrolled unroll_factor call_record
+        inlining_reason reported_loop loop_vectorising vectorising_reason loop_unrolling
+        inlining_record vectorising_record unrolling_record reported_name
+        executions executed_instructions executed_loads executed_stores executed_calls
+        executed_branches executed_float_operations minority_branches measured_branch_bias
+        measured_trip_count unmeasured_instructions measured_block_count measured_edge_count
+        measured_entry_count measured_line_count measured_loop_counts block_profile edge_profile
+        entry_profile line_profile
+        """)
+    ),
+    Correction(frozenset(), changes_all=lambda name, _: name in ("clang", "llvm")),
+    Correction(
+        frozenset(), changes_all=lambda name, stage: name == "gcc" and not stage.is_local
     ),
 )  # fmt: skip
 
@@ -55,11 +83,15 @@ def lasting_digest(rules: RuleSet, keys: Iterable[str]) -> str:
     return digest_of(program_of(rules), keys, first_definitions())
 
 
-def revisions_of(rules: RuleSet, features: Sequence[Feature], stage: Stage) -> Revisions:
+def revisions_of(
+    rules: RuleSet, features: Sequence[Feature], compiler: str, stage: Stage
+) -> Revisions:
     """The latest correction of each feature that has had one."""
     revisions = {}
     behind = {feature.name: _shipped_behind(rules, feature.relation.key) for feature in features}
     for revision, correction in enumerate(CORRECTIONS, 1):
+        if correction.changes_all(compiler, stage):
+            revisions[ALL_FEATURES] = revision
         for name, shipped in behind.items():
             if shipped & correction.relations:
                 revisions[name] = revision

@@ -12,7 +12,14 @@ from ..toolchain.gcc import Gcc
 Revisions = tuple[tuple[str, int], ...]
 """For each feature that featlog has corrected, the number of the latest correction."""
 ALL_FEATURES = "*"
+SNIPPETS = "any column of an inferred snippet"
+"""Among the revisions of a table of snippets, it stands for the way that they are read."""
 
+_WHERE_ALL_CHANGED = {
+    1: "where GCC inlines",
+    3: "of LLVM's atomics, exceptions, aliases or intrinsics",
+    4: "where GCC makes clones or OpenMP bodies",
+}
 _DIGITS_SHOWN = 12
 
 
@@ -55,7 +62,8 @@ class Signature:
             raise FeatlogError("\n  ".join([f"{name} and {other_name} don't match:", *differences]))
 
     def warn_of_corrections(self, other: "Signature", name: str, other_name: str) -> None:
-        if corrected := corrected_between(self.columns, self.revisions, other.revisions):
+        corrected = corrected_between([*self.columns, SNIPPETS], self.revisions, other.revisions)
+        if corrected:
             message = f"{name} and {other_name} are from before and after {corrected}"
             warnings.warn(message, FeatlogWarning, stacklevel=3)
 
@@ -89,7 +97,8 @@ def corrected_between(columns: Sequence[str], one: Revisions, other: Revisions) 
     changed = {name for name in first.keys() | second.keys() if first.get(name) != second.get(name)}
     named = [name for name in columns if name in changed or name.rpartition(".")[0] in changed]
     if ALL_FEATURES in changed:
-        named.append(f"any {'other ' * bool(named)}column where GCC inlines")
+        where = _WHERE_ALL_CHANGED[max(first.get(ALL_FEATURES, 0), second.get(ALL_FEATURES, 0))]
+        named.append(f"any {'other ' if named else ''}column {where}")
     return f"a correction of featlog's, which may change {', '.join(named)}" if named else None
 
 

@@ -8,8 +8,9 @@ import pyarrow as pa
 from ..errors import Problem
 from ..facts.unit_result import FAILED, SYNTAX, Verdict
 from ..running.sources import Sources
+from .fingerprint import SNIPPETS
 from .levels import PROGRAM
-from .table import RECORD_KEY, FeatureTable, parts_of, replaced
+from .table import RECORD_KEY, FeatureTable, parts_of, replaced, signature_of_table
 
 LEVEL = "snippet"
 
@@ -55,6 +56,7 @@ def with_snippet_keys(sources: Sources, table: FeatureTable) -> FeatureTable:
         vectors,
         level=LEVEL if table.level == PROGRAM.name else table.level,
         key_columns=(*names, *own, *table.key_columns[1:]),
+        revisions=(*signature_of_table(table).revisions, (SNIPPETS, 2)),
         problems=sorted(sources.problems, key=lambda problem: places.get(problem.path, -1)),
     )
 

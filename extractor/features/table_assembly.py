@@ -86,7 +86,7 @@ def signature_of(sources: Sources, catalog: Catalog, level: Level) -> Signature:
         level.name,
         tuple(name for feature in wide_last for name in feature.columns_at(level)),
         fingerprint_of(sources, catalog.rules, keys),
-        revisions_of(catalog.rules, features, sources.stage),
+        revisions_of(catalog.rules, features, sources.compiler.name, sources.stage),
     )
 
 
