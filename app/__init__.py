@@ -1,4 +1,4 @@
-"""Feature vectors from C, C++, Fortran and LLVM IR, defined in Datalog."""
+"""Computes feature vectors of C, C++, Fortran and LLVM IR, as Datalog rules define them."""
 
 import lazy_loader
 

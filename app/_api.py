@@ -1,5 +1,3 @@
-"""The public functions."""
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -146,7 +144,7 @@ def relations(
     exclude: str | Iterable[str] = (),
     code_column: str | None = None,
 ) -> dict[str, pa.Table]:
-    """The sorted tuples of facts, analyses, features or relations of `rules`, by their names.
+    """Gives the sorted tuples of facts, analyses, features or relations of `rules`, by their names.
 
     An entity, such as a block, is a number that holds for all the tables of one call and for no
     other call. The other arguments are those of `extract`.
@@ -188,7 +186,7 @@ def graph(
     exclude: str | Iterable[str] = (),
     code_column: str | None = None,
 ) -> Graph:
-    """A graph of all the code, with its nodes' attributes and source lines.
+    """Gives a graph of all the code, with its nodes' attributes and source lines.
 
     Args:
         name: "cfg", "dominators", "control", "data", "calls", "syntax", "program", or any

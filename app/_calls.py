@@ -1,4 +1,4 @@
-"""What the public functions share: reading their arguments, and telling what went wrong."""
+"""Reads the arguments of the public functions, and tells their callers what went wrong."""
 
 import logging
 import os
@@ -56,7 +56,7 @@ def options_of(flags: str | Iterable[str], **others: Any) -> Options:
 def opened(
     inputs: Sequence[Input], flags: str | Iterable[str], **options: Any
 ) -> Iterator[Extractor]:
-    """`options` are the other fields of `Options`."""
+    """Opens an extractor and logs its notes. `options` are the other fields of `Options`."""
     with Extractor.of(inputs, options_of(flags, **options)) as extractor:
         for note in extractor.project.notes:
             _log.info(note)
@@ -81,5 +81,5 @@ def tell(extractor: Extractor, messages: Iterable[str], strict: bool) -> None:
 
 
 def compiled_nothing(extractor: Extractor) -> bool:
-    """Snippets that all fail still have their rows."""
+    """Tells whether no file compiled. Snippets that all fail still have their rows."""
     return not (extractor.project.snippets or any(each.sources for each in extractor.programs))

@@ -1,4 +1,4 @@
-"""Embeddings of feature tables, and the files that hold them."""
+"""Fits, applies, saves and loads embeddings of feature tables."""
 
 import hashlib
 import io
@@ -85,11 +85,10 @@ class Embedding:
 
     @property
     def columns(self) -> list[str]:
-        """The names that `extract` gives the dimensions."""
         return [f"embedding_{k}" for k in range(len(self._projection.components))]
 
     def transform(self, table: FeatureTable) -> NDArray[np.float64]:
-        """A row for each of the table's. One that has no values is NaN."""
+        """Gives a vector for each row of the table. A row without values gives NaN."""
         differences(self, signature := signature_of_table(table), compares_rules=True)
         places = _places(self, signature.columns)
         vectors = self._projection.apply(_counts(table)[:, places]).astype(np.float64)
@@ -147,7 +146,7 @@ def check_dimensions(dimensions: int) -> None:
 def catalog_for(
     model: Embedding, sets: Sequence[str], rule_files: Sequence[PathLike], level: str | None
 ) -> Catalog:
-    """The features that the model reads, and any others that were asked for."""
+    """Gives the features that the model reads, and any others that were asked for."""
     fitted = _read_by(model, load_everything(rule_files, model._reads.level))
     levels = (feature.level.rows for feature in fitted.features)
     own_levels = dict.fromkeys(rows.key for rows in levels if rows and not rows.in_library)
@@ -171,7 +170,7 @@ def _read_by(model: Embedding, everything: Catalog) -> Catalog:
 
 
 def differences(model: Embedding, signature: Signature, compares_rules: bool = False) -> list[str]:
-    """Raises for what makes its values meaningless, and lists what only shifts them."""
+    """Raises for a difference that makes the model's values meaningless, and lists the others."""
     fitted, now = model._reads.fingerprint, signature.fingerprint
     _places(model, signature.columns)
     if fitted.stage != now.stage:
@@ -198,7 +197,7 @@ def differences(model: Embedding, signature: Signature, compares_rules: bool = F
 
 
 def embedded(model: Embedding, table: FeatureTable) -> FeatureTable:
-    """With the model's columns in place of those that it reads."""
+    """Gives the table with the model's columns in place of those that the model reads."""
     data, vectors = parts_of(table)
     columns, matrix = table.columns, model.transform(table)
     read = {columns[k] for k in _places(model, columns)}
@@ -216,7 +215,7 @@ def embedded(model: Embedding, table: FeatureTable) -> FeatureTable:
 
 
 def similarities(table: FeatureTable, row: int, is_embedded: bool) -> NDArray[np.float64]:
-    """The cosine of each row with one of them; NaN for a row without values."""
+    """Gives the cosine of each row with one of them; NaN for a row without values."""
     if is_embedded:
         matrix = table.to_numpy()[:, [name.startswith("embedding_") for name in table.columns]]
         return np.asarray(matrix @ matrix[row])
@@ -232,7 +231,7 @@ def _counts(table: FeatureTable) -> Any:
 
 
 def _groups(table: FeatureTable) -> NDArray[np.int64]:
-    """Each wide vector is a group of columns, and the rest are one."""
+    """Numbers the groups of columns: each wide vector is a group, and the rest are one."""
     widths = [len(vector.names) for vector in parts_of(table)[1]]
     return np.repeat(np.arange(len(widths) + 1), [len(table.columns) - sum(widths), *widths])
 
@@ -248,7 +247,7 @@ def _has_values(table: FeatureTable, columns: Iterable[str]) -> NDArray[np.bool_
 
 
 def _places(model: Embedding, columns: Sequence[str]) -> list[int]:
-    """A function's column stands for a program's sum of it, and the other way round."""
+    """Finds the model's columns. A function's column and a program's sum of it count as one."""
     places = {name.removesuffix(".sum"): place for place, name in enumerate(columns)}
     wanted = [name.removesuffix(".sum") for name in model._reads.columns]
     if missing := [name for name in wanted if name not in places]:
@@ -260,7 +259,7 @@ def _places(model: Embedding, columns: Sequence[str]) -> list[int]:
 
 
 def _classes(table: FeatureTable, labels: str | Iterable[object]) -> NDArray[np.int64]:
-    """-1 stands for no label."""
+    """Numbers the labels of the rows, with -1 for a row that has none."""
     if isinstance(labels, str):
         labels = parts_of(table)[0][find_column(table.key_columns, labels)].to_pylist()
     texts = [str(label) for label in labels]

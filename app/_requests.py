@@ -1,5 +1,3 @@
-"""What a call of `extract` asks for. The command and the function share it."""
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -55,5 +53,5 @@ class Request:
 
 
 def level_for_snippets(level: str | None) -> str:
-    """A row is a whole snippet, unless the user names another level."""
+    """Makes a whole snippet the row, unless the user names another level."""
     return PROGRAM.name if level in (None, "snippet") else str(level)

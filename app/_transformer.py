@@ -1,5 +1,3 @@
-"""The scikit-learn transformer."""
-
 import os
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -136,7 +134,6 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Iterable[Input]) -> Any:
-        """A matrix with a row for each sample, in order."""
         check_is_fitted(self)
         samples = self._samples(X)
         with one_kind_of_error():
@@ -155,7 +152,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.vstack([table.to_numpy(), unknown])[rows]
 
     def fit_transform(self, X: Iterable[Input], y: object = None) -> Any:
-        """As `fit` and then `transform`, but X may be an iterator."""
+        """Fits and then transforms, even if X is an iterator."""
         samples = X if hasattr(X, "__len__") else self._samples(X)
         return self.fit(samples, y).transform(samples)
 

@@ -1,5 +1,3 @@
-"""What can go wrong: errors that stop a run, and problems that cost only part of it."""
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +7,7 @@ _CHOICES_SHOWN = 8
 
 
 class FeatlogError(Exception):
-    """A call that can't be carried out. The message names the cause."""
+    """A call can't be carried out. The message names the cause."""
 
 
 class NothingReadError(Exception):
@@ -22,7 +20,7 @@ class FeatlogWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Problem:
-    """An input that gave no rows, or incomplete ones. The run goes on without it."""
+    """Describes an input that gave no rows, or incomplete ones. The run goes on without it."""
 
     path: str
     message: str
@@ -34,7 +32,7 @@ class Problem:
 
 
 class UnbuiltFunction(Problem):
-    """Functions without values that the user's build does not hold. No file has failed."""
+    """Some functions that the user's build does not hold have no values. No file has failed."""
 
 
 def suggest(name: str, choices: Sequence[str]) -> str:

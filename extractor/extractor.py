@@ -1,4 +1,4 @@
-"""The one way in, for the commands, the API, mining and tuning."""
+"""Defines the one way into the extractor, for the commands, the API, mining and tuning."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 
 class Extractor(Sources):
-    """Some code, found and ready to be read by any rules.
+    """Holds code that has been found, and reads it with any rules.
 
     After each call, `programs` has its functions and `problems` what could not be read.
     """
@@ -40,7 +40,7 @@ class Extractor(Sources):
     @classmethod
     @contextmanager
     def of(cls, inputs: Sequence[Any], options: Options) -> Iterator[Self]:
-        """An input is a path or `Code`, or with `options.code_column` a table of snippets.
+        """Opens paths and `Code`, or with `options.code_column` tables of snippets.
 
         `Code` is in temporary files while the context lasts.
         """
@@ -63,20 +63,19 @@ class Extractor(Sources):
         return cls(project_of_snippets(table, options), options)
 
     def table(self, catalog: Catalog, level: Level) -> FeatureTable:
-        """A snippet's file and program are both called by its row, as in `row 0`."""
+        """Computes the features. A snippet's file and program are called by its row: `row 0`."""
         return make_table(self, catalog, level)
 
     def keyed_table(self, catalog: Catalog, level: Level) -> FeatureTable:
-        """Like `table`, but the rows of snippets have the other columns of their table as keys."""
+        """Computes the features, and keys a snippet's rows by the other columns of its table."""
         table = self.table(catalog, level)
         return with_snippet_keys(self, table) if self.project.snippets else table
 
     def signature(self, catalog: Catalog, level: Level) -> Signature:
-        """The columns and the fingerprint that `table` would give. Nothing is compiled."""
         return signature_of(self, catalog, level)
 
     def relations(self, rules: RuleSet, keys: Sequence[str]) -> dict[str, pa.Table]:
-        """Sorted, and from one database of all the programs."""
+        """Gives sorted relations, from one database of all the programs."""
         from .inspection.query_answers import read_relations
 
         return read_relations(self, rules, keys)
@@ -84,7 +83,7 @@ class Extractor(Sources):
     def relations_by_program(
         self, rules: RuleSet, keys: Sequence[str]
     ) -> Iterator[tuple[dict[FunctionKey, int], dict[str, pa.Table]]]:
-        """Each with its functions' entities. Programs come together if that makes no difference."""
+        """Gives the functions and relations of each program, or of many if that is the same."""
         layout = layout_for(rules, keys)
         for programs, units in self.in_groups(rules, keys, self.compile(layout)):
             linked = link(programs, units, layout)
@@ -116,7 +115,6 @@ class Extractor(Sources):
         return explain_feature(self, catalog.rules, feature, slot, function, line, depth, width)
 
     def check(self, catalog: Catalog) -> "Outcome":
-        """Checks the code's `// expect:` comments."""
         from .inspection.expectations import check_expectations
 
         return check_expectations(self, catalog)

@@ -1,4 +1,4 @@
-"""The user's code that has no row, and why."""
+"""Describes the user's code that has no row, and why."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -17,7 +17,7 @@ _EXAMPLES_SHOWN = 2
 
 
 class Omission(NamedTuple):
-    """A function without a row. Where none is known in a file, `function` is "" and `line` is 0."""
+    """Names a function without a row. For a file with none known, `function` is "" and `line` 0."""
 
     file: str
     function: str
@@ -28,11 +28,10 @@ class Omission(NamedTuple):
 
 
 Omitted = Mapping[str, tuple[Omission, ...]]
-"""The omissions of each cause."""
 
 
 def by_cause(pairs: Iterable[tuple[str, Omission]]) -> Omitted:
-    """The most common cause comes first, and its omissions are sorted by file and line."""
+    """Groups omissions, with the most common cause first, and sorts them by file and line."""
     found: dict[str, set[Omission]] = {}
     for cause, omission in pairs:
         found.setdefault(cause, set()).add(omission)

@@ -1,5 +1,3 @@
-"""How code is to be read."""
-
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +8,7 @@ from .errors import FeatlogError
 
 PathLike = str | os.PathLike[str]
 Progress = Callable[[int, int], None]
-"""Called with the number of units done, and the number in all."""
+"""Progress is reported as the number of units done, and the number in all."""
 
 DEFAULT_STAGE = "early"
 FILE_SECONDS = 600.0
@@ -19,7 +17,7 @@ SNIPPET_SECONDS = 20.0
 
 @dataclass(frozen=True)
 class Options:
-    """`featlog.extract` describes them."""
+    """Says how code is to be read. `featlog.extract` describes the fields."""
 
     flags: Sequence[str] = ()
     cc: PathLike = "gcc"
@@ -52,5 +50,5 @@ class Options:
 
 
 def time_limits(seconds: float | None) -> dict[str, float]:
-    """One given limit holds for files and snippets alike. Without it, each has its own default."""
+    """Applies a given limit to files and snippets alike. Without one, each has its own default."""
     return {} if seconds is None else {"file_time_limit": seconds, "snippet_time_limit": seconds}

@@ -17,7 +17,7 @@ from .options import PathLike
 def check_output(
     path: PathLike, suffixes: Collection[str] | None, inputs: Iterable[Path] = ()
 ) -> None:
-    """Also refuses to destroy one of the `inputs`. Without `suffixes`, any name will do."""
+    """Raises if `path` can't be written or is among `inputs`. Without `suffixes`, any will do."""
     with _reported(path):
         if cause := _obstacle(path, suffixes, inputs):
             raise OSError(cause)
@@ -25,7 +25,7 @@ def check_output(
 
 @contextmanager
 def writing(path: PathLike, suffixes: Collection[str] | None) -> Iterator[BinaryIO]:
-    """A failure leaves an old file whole."""
+    """Opens a file to replace, so that a failure leaves the old one whole."""
     check_output(path, suffixes)
     with _reported(path), replacing(Path(path)) as stream:
         yield stream

@@ -1,4 +1,4 @@
-"""What the report says: distributions, the map, outliers and near-twins. Rows go by number."""
+"""Finds the report's distributions, map, outliers and near-twins. Rows go by number."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -30,32 +30,29 @@ class Bar(NamedTuple):
 @dataclass(frozen=True)
 class Distribution:
     bars: list[Bar]
-    """Empty if no value is known."""
     is_logarithmic: bool
     median: float
     unknown: int
     highest: int
-    """The row with the largest value."""
+    """Holds the row with the largest value."""
 
 
 class Outlier(NamedTuple):
     row: int
     distance: float
     columns: list[int]
-    """Those in which it is furthest from the mean."""
 
 
 class Twins(NamedTuple):
     rows: tuple[int, int]
     distance: float
     columns: list[int]
-    """Those in which they differ most."""
 
 
 class Point(NamedTuple):
     row: int
     x: float
-    """From 0 to 1, as is `y`."""
+    """Both `x` and `y` run from 0 to 1."""
     y: float
     colour: int
 
@@ -92,7 +89,7 @@ class Findings:
     def __init__(self, matrix: Floats, listings: Sequence[Listing]) -> None:
         self._listings = listings
         self.rows = np.flatnonzero(np.isfinite(matrix).any(axis=1))
-        """Those with a known value, which alone are compared."""
+        """Only the rows with a known value are compared."""
         self._scaled = landscape.standardised(matrix[self.rows])
         self.distributions = [distribution(column) for column in matrix.T]
         self.outliers = self._outliers()
@@ -101,7 +98,6 @@ class Findings:
 
     @property
     def listed(self) -> set[int]:
-        """The rows that the page names."""
         return {
             *(outlier.row for outlier in self.outliers),
             *(row for twins in self.twins for row in twins.rows),
@@ -162,6 +158,6 @@ def _largest(values: Floats) -> list[int]:
 
 
 def _homes(files: Sequence[str]) -> list[str]:
-    """Each file's folder, or the file itself if all are in one folder."""
+    """Gives each file's folder, or the file itself if all are in one folder."""
     folders = [f"{file.rpartition('/')[0] or '.'}/" for file in files]
     return folders if len(set(folders)) > 1 else list(files)

@@ -1,5 +1,3 @@
-"""The source of each function in a table."""
-
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
@@ -16,7 +14,7 @@ class Listing:
     name: str
     line: int
     length: int
-    """In lines, of which `text` may hold only the first."""
+    """Counts all the function's lines, of which `text` may hold only the first."""
     text: str
 
 

@@ -21,7 +21,7 @@ _FOLDER = Path(__file__).parent
 
 
 def render_report(table: FeatureTable, features: Sequence[Feature], extractor: Extractor) -> str:
-    """`table` has a row for each function."""
+    """Gives the HTML of the report on a table that has a row for each function."""
     matrix, listings = table.to_numpy(), listings_of(table, extractor)
     found = findings.Findings(matrix, listings)
     docs = {column: each.relation.doc for each in features for column in each.columns_at(FUNCTION)}

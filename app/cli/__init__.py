@@ -1,4 +1,4 @@
-"""The `featlog` command: arguments and printing only."""
+"""Runs the `featlog` command. This package only reads arguments and prints."""
 
 import atexit
 import gc
@@ -29,7 +29,7 @@ def main() -> None:
 
 
 def _leave(status: int) -> None:
-    """Taking the interpreter apart would be a twentieth of a short run."""
+    """Exits at once, since taking the interpreter apart would be a twentieth of a short run."""
     atexit._run_exitfuncs()
     with suppress(OSError):
         sys.stdout.flush()

@@ -1,5 +1,3 @@
-"""`featlog query`, `explain`, `test` and `facts`: tools for those who write rules."""
-
 from pathlib import Path
 from typing import Annotated
 

@@ -1,5 +1,3 @@
-"""`featlog cache`."""
-
 from typing import Annotated
 
 from featlog.datalog import plural

@@ -15,7 +15,7 @@ from .input_protection import refuse_replacing_inputs
 
 
 class Option:
-    """Without names, it has its parameter's."""
+    """An option without `names` is called after its parameter."""
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class _Command(click.Command):
 
 
 def command_of(name: str, function: Callable[..., None]) -> click.Command:
-    """A parameter of the type `click.Context` gets the context."""
+    """Makes a command of a function. A parameter of the type `click.Context` gets the context."""
     declared = inspect.signature(function).parameters.values()
     contexts = [each.name for each in declared if each.annotation is click.Context]
     own = {each.name: each for each in declared if each.name not in contexts}

@@ -1,4 +1,4 @@
-"""What the commands that read code have in common: their options, and what they tell."""
+"""Gives the commands that read code their common options and messages."""
 
 import inspect
 import sys
@@ -32,7 +32,7 @@ class Code:
 
     @contextmanager
     def opened(self) -> "Iterator[Extractor]":
-        """Whatever went wrong with the code is told once the command is done."""
+        """Opens the extractor, and tells what went wrong with the code once the command is done."""
         from featlog.extractor import Extractor
 
         task, output = (
@@ -73,7 +73,7 @@ class Code:
         exit_if_incomplete(len(extractor.problems))
 
     def compiler_words(self) -> list[str]:
-        """The end of a command that reads it again."""
+        """Gives the end of a command that reads it again."""
         flags, language = self.options.flags, self.options.language
         chosen = ["--language", ",".join(language)] if language else []
         chosen += ["--code-column", column] if (column := self.options.code_column) else []

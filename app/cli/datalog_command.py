@@ -1,5 +1,3 @@
-"""`featlog datalog`."""
-
 from pathlib import Path
 from typing import Annotated
 

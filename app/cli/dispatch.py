@@ -41,7 +41,7 @@ _COMMANDS = {
     "cache": "cache_command.cache",
 }
 _GROUPS = {"embed": "Learn a short dense vector from features."}
-"""Their commands are named after their functions."""
+"""The command in each of these groups is named after its function."""
 
 
 class _Commands(click.Group):

@@ -1,5 +1,3 @@
-"""`featlog embed fit` and `featlog similar`."""
-
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""`featlog evaluate`."""
-
 import math
 import sys
 from collections.abc import Sequence

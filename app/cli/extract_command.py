@@ -1,5 +1,3 @@
-"""`featlog extract`."""
-
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

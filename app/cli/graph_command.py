@@ -1,5 +1,3 @@
-"""`featlog graph`."""
-
 import sys
 from pathlib import Path
 from typing import Annotated

@@ -13,7 +13,7 @@ _FOLDERS_OF_TABLES = ("facts",)
 
 
 def refuse_replacing_inputs(arguments: Mapping[str, object]) -> None:
-    """`arguments` are a command's, by the names of its parameters."""
+    """Raises if an output is also an input. `arguments` go by the command's parameter names."""
     outputs = [path for name in _OUTPUTS if isinstance(path := arguments.get(name), Path)]
     if len({*map(os.path.realpath, outputs)}) < len(outputs):
         raise FeatlogError(f"can't write {outputs[0]}: it is named for two outputs")

@@ -1,5 +1,3 @@
-"""`featlog list`."""
-
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence

@@ -1,5 +1,3 @@
-"""`featlog mine` and `generate`: features that write themselves."""
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated

@@ -39,7 +39,7 @@ def exit_if_incomplete(problem_count: int) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """On a terminal. It is gone whenever its task is done, so that no output lands beside it."""
+    """Shows a bar on a terminal until its task is done, so that no output lands beside it."""
     if not sys.stderr.isatty():
         yield lambda task, done, total: None
         return
@@ -71,7 +71,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def print_records(rows: Sequence[Sequence[object]]) -> None:
-    """A header and rows: CSV when piped, and aligned on a terminal."""
+    """Prints a header and rows: as CSV when piped, and aligned on a terminal."""
     if sys.stdout.isatty():
         print_rows([list(map(_cell, row)) for row in rows])
     else:
@@ -81,7 +81,7 @@ def print_records(rows: Sequence[Sequence[object]]) -> None:
 
 
 def print_table(table: "FeatureTable") -> None:
-    """CSV when piped. On a terminal, as many columns as fit."""
+    """Prints CSV when piped, and on a terminal as many columns as fit."""
     from featlog.extractor import parts_of, pieces_of
 
     if not sys.stdout.isatty():

@@ -1,5 +1,3 @@
-"""`featlog report`."""
-
 from pathlib import Path
 from typing import Annotated
 

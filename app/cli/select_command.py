@@ -1,5 +1,3 @@
-"""`featlog select`."""
-
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -25,7 +23,7 @@ _KEYS_SHOWN = 50
 
 class _Report(NamedTuple):
     columns: list[str]
-    """The kept ones, the best first."""
+    """Lists the kept columns, the best first."""
     figures: dict[str, Sequence[float]]
     summary: str
 
@@ -160,7 +158,7 @@ def _labels_of_snippets(code: Code, label: str, are_classes: bool) -> dict[str, 
 
 
 def _inner_level(catalog: "Catalog", named: str | None) -> "Level | None":
-    """The level inside a function that labels may be keyed by."""
+    """Gives the level inside a function that labels may be keyed by."""
     levels = [catalog.level(named)] if named else [feature.level for feature in catalog.features]
     return next((level for level in levels if level.rows), None)
 
@@ -168,7 +166,7 @@ def _inner_level(catalog: "Catalog", named: str | None) -> "Level | None":
 def _split_off(
     table: "FeatureTable", label: str, columns: Sequence[str], are_classes: bool
 ) -> "tuple[FeatureTable, dict[int, Any]]":
-    """The table of the other columns, and the label of each row that has one."""
+    """Gives the table of the other columns, and the label of each row that has one."""
     from featlog.extractor import replaced
 
     data = table.to_arrow()
@@ -195,7 +193,7 @@ def _read_effects(path: Path, objective: str | None) -> Mapping[str, Any]:
 
 
 def _level_of_trials(paths: Sequence[str], programs: Sequence[str]) -> str:
-    """Trials are of PATHs or else, as when each file is tuned alone, of files within them."""
+    """Tells whether the trials are of whole PATHs or, as when each is tuned alone, of files."""
     from featlog.patterns import RowFinder
 
     finder = RowFinder(["program"], [[path] for path in paths])
@@ -225,7 +223,7 @@ def _list_unmatched(messages: Sequence[str]) -> None:
 
 
 def _usable(table: "FeatureTable", rows: Sequence[int]) -> tuple[list[int], Any]:
-    """The rows whose values are all known, and their matrix, with infinite columns made 0."""
+    """Gives the rows whose values are all known, and their matrix. Infinite columns become 0."""
     import numpy as np
 
     matrix = table.to_numpy()
@@ -306,7 +304,7 @@ def _with_targets(
 def _held_out_groups(
     table: "FeatureTable", extractor: "Extractor", rows: Sequence[int]
 ) -> tuple[str, list[int]]:
-    """Programs, or else the largest units of which there are several."""
+    """Groups the rows by program, or else by the largest unit of which there are several."""
     if table.level == "program":
         return "program", list(rows)
     keys = table.keys

@@ -1,5 +1,3 @@
-"""The arguments that several commands share."""
-
 from pathlib import Path
 from typing import Annotated
 

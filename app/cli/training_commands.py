@@ -1,5 +1,3 @@
-"""`featlog collect` and `train`."""
-
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated

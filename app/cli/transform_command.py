@@ -1,5 +1,3 @@
-"""`featlog transform`."""
-
 import sys
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""`featlog predict` and `tune`."""
-
 import json
 import math
 import shlex

@@ -1,4 +1,4 @@
-"""What the commands that build, run and learn from programs share."""
+"""Holds the options and helpers of the commands that build, run and learn from programs."""
 
 import shlex
 import sys
@@ -105,7 +105,7 @@ def progress_of(task: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def change(ratio: float, objective: str) -> str:
-    """As in `3.1% smaller`."""
+    """Puts a ratio into words, as in `3.1% smaller`."""
     unit = UNITS[objective]
     words = {"seconds": ("less time", "more time"), "bytes": ("smaller", "larger")}
     better, worse = words.get(unit, (f"fewer {unit}", f"more {unit}"))

@@ -1,4 +1,4 @@
-"""Facts: collected row by row for one unit, packed into arrays, and joined into batches."""
+"""Collects a unit's facts row by row, packs them into arrays, and joins them into batches."""
 
 import zlib
 from array import array
@@ -21,15 +21,14 @@ ColumnKind = Literal["entity", "number", "unsigned", "float", "symbol"]
 class Declaration(NamedTuple):
     kinds: Sequence[ColumnKind]
     file: Path
-    """The real path of the schema's file, which tells which front ends state the relation."""
     hashed: str | None = None
-    """The relation that it repeats, with a hash in place of each symbol."""
+    """Names the relation that this one repeats, with a hash in place of each symbol."""
     is_optional: bool = False
-    """Whether only a dialect reads it. Where it is not stated, that dialect does not apply."""
+    """An optional fact is read only by a dialect, which does not apply where it is not stated."""
 
 
 Layout = Mapping[str, Declaration]
-"""The relations that are wanted, by name."""
+"""A layout lists the wanted relations by name."""
 
 DROPPED = -1
 HASH_PRIME = 46337
@@ -37,7 +36,7 @@ _DTYPES = {"number": np.int64, "unsigned": np.uint64, "float": np.float64}
 
 
 class FileName(str):
-    """A symbol that depends on how the run spells its paths."""
+    """Marks a symbol that depends on how the run spells its paths."""
 
     __slots__ = ()
 
@@ -57,11 +56,11 @@ Column = NDArray[Any] | SymbolColumn
 
 @dataclass(frozen=True)
 class Facts:
-    """The facts of one unit. Its entities are numbered from 1."""
+    """Holds the facts of one unit, whose entities are numbered from 1."""
 
     columns: dict[str, list[Column]]
     owners: NDArray[np.int32]
-    """For each entity, the function that it is or belongs to; 0 if the unit shares it."""
+    """Gives each entity the function that it is or belongs to, or 0 if the unit shares it."""
 
     @property
     def size(self) -> int:
@@ -79,7 +78,7 @@ class Facts:
         return Facts({k: row for k, row in self.columns.items() if k in relations}, self.owners)
 
     def without_bodies(self, functions: Sequence[int], layout: Layout) -> "Facts":
-        """The facts of `layout`, in which those functions are only declared."""
+        """Gives the facts of `layout`, in which the `functions` are only declared."""
         if not functions:
             return self
         is_defined = np.isin(self.owners, functions)
@@ -101,7 +100,7 @@ class Facts:
 
 class FactWriter:
     def __init__(self, wanted: Container[str] | None) -> None:
-        """None wants every relation."""
+        """Keeps the `wanted` relations, or all if that is None."""
         self._wanted = wanted
         self._values: dict[str, list[Any]] = {}  # row after row
         self._arities: dict[str, int] = {}
@@ -120,7 +119,7 @@ class FactWriter:
             self._values[relation], self._arities[relation] = list(row), len(row)
 
     def values_of(self, relation: str, arity: int) -> list[Any]:
-        """For the largest relations: to extend this list by a row is much quicker than `add`."""
+        """Gives a relation's flat list of values. To extend it is much quicker than `add`."""
         self._arities[relation] = arity
         return self._values.setdefault(relation, [])
 
@@ -133,12 +132,11 @@ class FactWriter:
         self._owner = self._owners[function] = function
 
     def entity(self) -> int:
-        """A new entity that belongs to the current function."""
         self._owners.append(self._owner)
         return len(self._owners) - 1
 
     def entities(self, count: int) -> int:
-        """The first of that many in a row."""
+        """Makes `count` consecutive entities, and gives the first."""
         self._owners += [self._owner] * count
         return len(self._owners) - count
 
@@ -182,7 +180,7 @@ def _column(values: list[Any]) -> Column:
 
 
 class Batch:
-    """The facts of several units, with their entities kept apart."""
+    """Holds the facts of several units, with their entities kept apart."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
@@ -190,7 +188,6 @@ class Batch:
         self._codes: dict[str, int] = {}
         self.size = 0
         self.next_offset = 0
-        """What the next unit's entities will be raised by."""
 
     def add(self, facts: Facts, merged: Mapping[int, int] | None = None) -> None:
         """Adds a unit. Each entity in `merged` gives way to a copy that is in the batch."""

@@ -14,7 +14,7 @@ _KINDS: dict[str, ColumnKind] = {kind: kind for kind in get_args(ColumnKind)}
 
 
 def entity_types(rules: RuleSet) -> list[str]:
-    """Those marked `@[entity]`. Each of their values belongs to one translation unit."""
+    """Lists the types marked `@[entity]`. Each of their values belongs to one unit."""
     return [info.name for info in rules.types.values() if "entity" in info.annotations]
 
 
@@ -28,24 +28,24 @@ def holds_entities(rules: RuleSet, column: Column) -> bool:
 
 
 def stays_in_unit(rules: RuleSet, keys: Iterable[str]) -> bool:
-    """Whether the relations come out the same from each unit's facts alone."""
+    """Tells whether the relations come out the same from each unit's facts alone."""
     types = entity_types(rules)
     return all(rules.is_local(key, types) for key in keys)
 
 
 def stays_in_program(rules: RuleSet, keys: Iterable[str]) -> bool:
-    """The same for each program's facts, if no two programs have a file in common."""
+    """Tells whether the relations follow from each program's facts alone, if no file is shared."""
     types = [*entity_types(rules), "File", "Program"]
     return all(rules.is_local(key, types) for key in keys)
 
 
 def library_relation(rules: RuleSet, name: str) -> Relation:
-    """The library's own, even where a declaration of the user's hides it."""
+    """Gives the library's relation, even where a declaration of the user's hides it."""
     return rules.relations.get(SHADOWED + name) or rules.relations[name]
 
 
 def needed_by_all(rules: RuleSet, keys: Iterable[str]) -> set[str]:
-    """What the relations depend on with any compiler, and so apart from the dialects' rules."""
+    """Gives what the relations depend on with any compiler, leaving out the dialects' rules."""
     program, needed = program_of(rules), list(dict.fromkeys(keys))
     seen = set(needed)
     for key in needed:  # It grows.

@@ -8,22 +8,21 @@ from .unit_result import FunctionKey, UnitResult, Verdict
 
 @dataclass
 class ProgramIndex:
-    """The rows of one program. Filled in as its units are compiled."""
+    """Lists the rows of one program. It is filled in as the units are compiled."""
 
     name: str
     sources: set[str] = field(default_factory=set)
-    """The units that compiled."""
     functions: dict[FunctionKey, bool] = field(default_factory=dict)
-    """For each function, whether any unit could give its facts."""
+    """Tells for each function whether any unit could give its facts."""
     readers: dict[FunctionKey | str, frozenset[str]] = field(default_factory=dict)
-    """The front ends that have read each function and each file."""
+    """Holds the front ends that have read each function and each file."""
     partly_read: set[FunctionKey] = field(default_factory=set)
-    """The functions on which one front end failed, and another did not."""
+    """Holds the functions on which one front end failed, and another did not."""
     from_own_file: set[FunctionKey] = field(default_factory=set)
-    """The functions whose values come from their own file's unit, and not from an including one."""
+    """These functions have their values from their own file's unit, not from an including one."""
     verdict: Verdict | None = None
     excluded_files: set[str] = field(default_factory=set)
-    """The headers whose functions the user wants no rows for."""
+    """Holds the headers whose functions the user wants no rows for."""
 
     @property
     def files(self) -> list[str]:
@@ -34,13 +33,13 @@ class ProgramIndex:
         return sorted(self.functions, key=FunctionKey.source_order)
 
     def readers_of(self, key: FunctionKey | str) -> list[frozenset[str]]:
-        """The front ends that have read a function, a file, or each unit of the program."""
+        """Gives the front ends that have read a function, a file, or each unit of the program."""
         if isinstance(key, FunctionKey):
             return [self.readers.get(key, frozenset())]
         return [self.readers[name] for name in ([key] if key in self.readers else self.sources)]
 
     def claim(self, unit: UnitResult, keys: Sequence[FunctionKey]) -> list[FunctionKey]:
-        """The first copy counts, except that a file's own unit beats one that includes it."""
+        """Takes the functions that are new. A file's own unit beats one that includes the file."""
         claimed, readers = [], frozenset(unit.front_ends)
         self.sources.add(unit.file)
         self.readers[unit.file] = readers
@@ -63,7 +62,6 @@ class ProgramIndex:
 class CompiledUnit:
     program: int
     number: int
-    """Of the unit in the run. One that is compiled again keeps it."""
     result: UnitResult
     claimed: list[FunctionKey]
-    """The functions whose rows come from this unit, unless a later one claims them."""
+    """Holds the functions whose rows come from this unit, unless a later one claims them."""

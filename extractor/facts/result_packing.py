@@ -1,4 +1,4 @@
-"""A unit's result as compressed Arrow IPC.
+"""Packs a unit's result as compressed Arrow IPC.
 
 It is one row, with a list for each type of value. The header tells where each column lies in those,
 since an array for each of the hundreds of columns would cost more than a small file's compilation.
@@ -59,7 +59,6 @@ def pack(result: UnitResult) -> bytes:
 
 
 def unpack(packed: bytes, wanted: Container[str]) -> UnitResult:
-    """The result, with only the `wanted` relations."""
     batch = pa.ipc.open_stream(pa.input_stream(pa.py_buffer(packed), "zstd")).read_next_batch()
     header, places = json.loads(batch.schema.metadata[_HEADER])
     arrays = {name: batch.column(name).values for name in batch.schema.names}

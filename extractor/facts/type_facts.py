@@ -14,7 +14,7 @@ _UNKNOWN = -1
 
 @dataclass(slots=True, eq=False)
 class Type:
-    """A type without its typedef names and qualifiers. Equal types are one object."""
+    """Stands for a type without its typedef names and qualifiers. Equal types are one object."""
 
     kind: str
     name: str = ""
@@ -23,7 +23,7 @@ class Type:
     element: "Type | None" = None
     length: int | None = None
     entry: "Entry | None" = None
-    """Where the members of a struct or union are."""
+    """The members of a struct or union are in this entry of the debug dump."""
 
 
 Members = Callable[[Type], list[tuple[str, Type]]]

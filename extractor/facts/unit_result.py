@@ -1,4 +1,4 @@
-"""What the front ends give for one translation unit."""
+"""Holds what the front ends give for one translation unit."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -20,53 +20,47 @@ class FunctionKey(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """How well a snippet could be read."""
+    """Tells how well a snippet could be read."""
 
     quality: str
     problem: str = ""
-    """A cause that other snippets may share, and perhaps a colon and details."""
+    """Names a cause that other snippets may share. A colon and details may follow."""
     language: str = ""
     declarations: str = ""
-    """The declarations that were made up for the snippet."""
 
 
 @dataclass
 class UnitResult:
     file: str
     facts: Facts | None = None
-    """None if the unit did not compile."""
+    """There are no facts if the unit did not compile."""
     functions: dict[FunctionKey, int] = field(default_factory=dict)
-    """The entity of each function that has a row."""
     origins: dict[FunctionKey, FunctionKey] = field(default_factory=dict)
-    """The functions that the compiler made, each with the user's function that it came from."""
+    """Gives each function that the compiler made the user's function that it came from."""
     front_ends: tuple[str, ...] = ()
-    """The names of those that were to read it, in order."""
     gaps: dict[FunctionKey, set[str]] = field(default_factory=dict)
-    """The front ends that could not read a function."""
+    """Holds the front ends that could not read a function."""
     unreadable: set[FunctionKey] = field(default_factory=set)
-    """The functions that no front end could read."""
     discarded: dict[FunctionKey, bool] = field(default_factory=dict)
-    """Functions that the source defines and the dump lacks, each with whether it is unused."""
+    """Tells for each function that the source defines and the dump lacks whether it is unused."""
     refused: dict[str, str] = field(default_factory=dict)
-    """The functions that GCC would not keep, each with its error."""
+    """Holds the functions that GCC would not keep, each with its error."""
     shared: dict[str, int] = field(default_factory=dict)
-    """Types, globals and callees, under names that another compilation of the unit gives too."""
+    """Names types, globals and callees as another compilation of the unit would too."""
     included: list[str] = field(default_factory=list)
-    """The real paths of the files that it includes."""
+    """Holds the real paths of the files that it includes."""
     system_folders: list[str] = field(default_factory=list)
-    """The real folders whose headers are not the user's."""
+    """Holds the real folders whose headers are not the user's."""
     problems: list[Problem] = field(default_factory=list)
     verdict: Verdict | None = None
     paths: dict[str, str] = field(default_factory=dict)
-    """The real path behind each file name."""
     inputs: Inputs | None = None
-    """What GCC read, if the job traces it and the result is fit to be used again."""
+    """Holds what GCC read, if the job traces it and the result is fit to be used again."""
     derived: Facts | None = None
-    """What a cluster's worker has derived from the facts."""
+    """Holds what a cluster's worker has derived from the facts."""
     packed: bytes | None = None
-    """All the above, as such a worker has packed it for the cache."""
+    """A cluster's worker has packed the whole result for the cache here."""
 
     @property
     def written_functions(self) -> list[FunctionKey]:
-        """The functions that have a text in the source."""
         return [key for key in self.functions if key not in self.origins]

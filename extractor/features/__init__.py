@@ -1,1 +1,0 @@
-"""Feature definitions, their values, and the table that holds them."""

@@ -1,4 +1,4 @@
-"""A feature: a relation that gives each row a number or a vector, as its annotation says."""
+"""Reads a feature's annotation. A feature gives each row a number or a vector."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,12 +25,12 @@ class Feature:
     relation: Relation
     level: Level
     default: int | float | None
-    """None leaves the cell empty."""
+    """A default of None leaves the cell empty."""
     rollups: tuple[str, ...]
     name: str
-    """In a component that is instantiated for several levels, it is the same for all."""
+    """The instances of a component for several levels all have the same name."""
     slots: Slots = field(default=(), compare=False)
-    """What a vector's second column may hold. Empty if the feature is one number."""
+    """Lists what a vector's second column may hold. A feature of one number has no slots."""
 
     @property
     def is_whole(self) -> bool:
@@ -42,7 +42,6 @@ class Feature:
 
     @property
     def relations(self) -> list[str]:
-        """The keys of all that must be evaluated for its values."""
         return [self.relation.key, *self.level.relations]
 
     @property
@@ -51,7 +50,6 @@ class Feature:
 
     @property
     def span(self) -> str:
-        """Its columns, in short."""
         first, *others = self.own_columns
         return f"{first} to {others[-1]}" if others else first
 
@@ -60,7 +58,7 @@ class Feature:
         return own if level == self.level else [f"{c}.{s}" for c in own for s in self.rollups]
 
     def slot_of(self, column: str) -> tuple[int | str, ...]:
-        """What stands between the row and the value in the tuple behind a column."""
+        """Gives what stands between the row and the value in the tuple behind a column."""
         if not self.slots:
             return ()
         own = self.own_columns
@@ -139,7 +137,7 @@ def _slots(rules: RuleSet, relation: Relation, given: object) -> Slots:
 
 
 def _listed_by(rules: RuleSet, feature: Relation, name: str) -> list[str]:
-    """The symbols that a relation's facts give, in the order that they are written."""
+    """Gives the symbols that a relation's facts list, in the order that they are written."""
     program = program_of(rules)
     key = SHADOWED + name if feature.in_library and SHADOWED + name in rules.relations else name
     if key in rules.relations:

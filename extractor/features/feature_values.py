@@ -18,12 +18,12 @@ from .levels import FILE, FUNCTION, Level, Rows, find_rows, places_in
 from .spill import Held, Spill
 
 Owner = tuple[int, FunctionKey | str]
-"""A program's number, and a function, a file or the program. Each has a run of a level's rows."""
+"""An owner is a program's number with a function, file or program. It has a run of rows."""
 Integers = NDArray[np.int64]
 
 
 class Values:
-    """Those of features that are evaluated together. An owner's later rows replace its first."""
+    """Holds features that are evaluated together. An owner's later rows replace its first."""
 
     def __init__(self, level: Level, features: Sequence[Feature], spill: Spill) -> None:
         self.level, self.features = level, features
@@ -61,20 +61,19 @@ class Values:
             self._count += count
 
     def counts(self, owners: Sequence[Owner]) -> Integers:
-        """How many rows each has."""
         if not self.level.rows:  # Even an owner that could not be read has its row.
             return np.ones(len(owners), np.int64)
         return np.array([self._runs.get(owner, (0, 0))[1] for owner in owners], np.int64)
 
     def positions(self, owners: Sequence[Owner], counts: Integers) -> Integers:
-        """Where that many rows of each owner are in a `column`; -1 for a row without values."""
+        """Gives the places of the owners' rows in a `column`, with -1 for a row without values."""
         runs = np.array([self._runs.get(owner, (0, 0)) for owner in owners], np.int64)
         starts, own_counts = runs.reshape(-1, 2).T
         found = np.repeat(starts, counts) + ranks(counts)
         return np.where(np.repeat(own_counts == counts, counts), found, -1)
 
     def column(self, of: Feature | str) -> NDArray[Any]:
-        """All values of a feature or a key, and then a spare for position -1."""
+        """Gives all values of a feature or a key, and then a spare for position -1."""
         spare = np.zeros(1, _dtype_of(of) if isinstance(of, Feature) else np.int64)
         values = np.concatenate([*map(self._spill.get, self._chunks[of]), spare])
         if isinstance(of, str) and of in self._symbols:
@@ -82,20 +81,19 @@ class Values:
         return values
 
     def are_filled(self, feature: Feature, positions: Integers) -> NDArray[np.bool_]:
-        """False where a feature without a default has no value."""
         if feature.default is not None:
             return np.ones(len(positions), np.bool_)
         return np.concatenate([*map(self._spill.get, self._filled[feature]), [False]])[positions]
 
     def take_matrix(self, vector: Feature) -> Any:
-        """All values of a vector, as a sparse matrix. They can be taken once."""
+        """Gives all values of a vector, as a sparse matrix. They can be taken once."""
         from .vectors import stacked
 
         return stacked(self._blocks.pop(vector, []), len(vector.slots))
 
 
 def ranks(counts: Integers) -> Integers:
-    """0, 1, 2 and so on, starting again after each count."""
+    """Counts 0, 1, 2 and so on, starting again after each of the `counts`."""
     starts: Integers = np.repeat(counts.cumsum() - counts, counts)
     return np.arange(len(starts), dtype=np.int64) - starts
 
@@ -103,7 +101,6 @@ def ranks(counts: Integers) -> Integers:
 def owners_in(
     program: ProgramIndex, level: Level, functions: Mapping[FunctionKey, int]
 ) -> dict[Any, FunctionKey | str]:
-    """Those of a level, by what stands for them in a database that has these functions."""
     if level.owner == FUNCTION:
         return {functions[key]: key for key in program.ordered_functions if key in functions}
     return {name: name for name in (program.files if level == FILE else [program.name])}
@@ -118,7 +115,6 @@ def _dtype_of(feature: Feature) -> type[np.generic]:
 
 
 def _values_of(feature: Feature, rows: Rows, owners: Sequence[Owner], result: pa.Table) -> Any:
-    """An array or, for a vector, a sparse matrix."""
     subjects, *slots, values = map(arrow.to_numpy, result.columns)
     positions = places_in(rows.subjects, subjects)
     is_row = positions >= 0

@@ -1,4 +1,4 @@
-"""What a table's values depend on, and how two tables differ in that."""
+"""Records what a table's values depend on, and tells how two tables differ in that."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ from ..toolchain.compiler_kinds import title_of
 from ..toolchain.gcc import Gcc
 
 Revisions = tuple[tuple[str, int], ...]
-"""For each feature that featlog has corrected, the number of the latest correction."""
+"""Pairs each feature that featlog has corrected with the number of its latest correction."""
 ALL_FEATURES = "*"
 
 _DIGITS_SHOWN = 12
@@ -18,21 +18,21 @@ _DIGITS_SHOWN = 12
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """What the values depend on, besides the code. Compare only tables that agree on it."""
+    """Says what the values depend on, besides the code. Compare only tables that agree on it."""
 
     rules: str
     gcc_version: str
-    """That of the compiler, whichever it is."""
+    """This is the version of the compiler, whether or not that is GCC."""
     target: str
     stage: str
     compiler: str = Gcc.name
-    """It is "gcc", "clang", or "llvm" for IR that was given as such."""
+    """The compiler is "gcc", "clang", or "llvm" for IR that was given as such."""
     functors: str = ""
-    """The digest of the user's Python functors that the rules call. Older tables lack it."""
+    """This digest covers the user's Python functors that the rules call. Older tables lack it."""
 
 
 def as_record(fingerprint: Fingerprint) -> dict[str, str]:
-    """One that names no compiler means GCC."""
+    """Gives the fields to store. A record that names no compiler means GCC."""
     implied = ("compiler", Gcc.name), ("functors", "")
     return {k: x for k, x in asdict(fingerprint).items() if (k, x) not in implied}
 
@@ -43,7 +43,7 @@ def made_with(fingerprint: Fingerprint) -> str:
 
 @dataclass(frozen=True)
 class Signature:
-    """All that two tables, or a table and a model, must share for their values to be comparable."""
+    """Holds all that two tables, or a table and a model, must share to be comparable."""
 
     level: str
     columns: tuple[str, ...]
@@ -94,7 +94,7 @@ def corrected_between(columns: Sequence[str], one: Revisions, other: Revisions) 
 
 
 def oldest(revisions: Iterable[Revisions]) -> Revisions:
-    """Those of rows that were put together."""
+    """Gives each feature's oldest revision, for a table that joins rows of several revisions."""
     first, *others = map(dict, revisions)
     least = ((name, min([n, *(each.get(name, 0) for each in others)])) for name, n in first.items())
     return tuple((name, revision) for name, revision in least if revision)

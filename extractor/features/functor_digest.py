@@ -16,7 +16,7 @@ _CHANGING_METHODS = ("append", "add", "update", "setdefault", "extend", "pop", "
 
 
 def digest_of_called(rules: RuleSet, keys: Sequence[str], functors: Mapping[str, object]) -> str:
-    """Covers the code of the functors behind some relations, and what it reads of its module."""
+    """Digests the code of the functors behind some relations, and what it reads of its module."""
     program = program_of(rules)
     clauses = (clause for key in program.needed_by(keys) for clause in program.clauses[key])
     called = {call.functor for clause in clauses for call in core.functors_in(clause)}
@@ -77,7 +77,7 @@ def _function_contents(function: FunctionType) -> list[object]:
 
 
 def _changed_names(tree: ast.AST) -> Iterator[str]:
-    """What a function changes, such as a cache of its results, is no part of its definition."""
+    """Lists the names that a function changes. Such a cache is no part of its definition."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Global | ast.Nonlocal):
             yield from node.names

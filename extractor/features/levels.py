@@ -1,4 +1,4 @@
-"""The kinds of row. Those inside a function are relations that `@[level]` marks."""
+"""Defines the kinds of row. Those inside a function are relations that `@[level]` marks."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -23,18 +23,14 @@ _PLACES, _PLACE = "places.of_", ".place"
 class Level:
     name: str
     keys: tuple[str, ...]
-    """The columns that say what a row describes."""
     height: int
-    """Features roll up to any higher level."""
+    """Features roll up to any level with a greater height."""
     type: str
-    """The name of the type that a feature of this level describes."""
     is_default: bool = True
-    """Whether a feature of that type is of this level, unless it names another."""
+    """A feature of the level's type belongs to the default level, unless it names another."""
     rows: Relation | None = None
     places: Relation | None = None
-    """Gives each row's function, and its place there."""
     own_keys: tuple[str, ...] = ()
-    """Those that are columns of `rows`."""
 
     def __str__(self) -> str:
         return self.name
@@ -45,7 +41,7 @@ class Level:
 
     @property
     def owner(self) -> "Level":
-        """The level whose rows hold this one's. It is itself, unless this is inside a function."""
+        """Gives the function level for a level inside functions, and any other level itself."""
         return FUNCTION if self.rows else self
 
 
@@ -56,17 +52,14 @@ OUTER_LEVELS = (FUNCTION, FILE, PROGRAM)
 
 
 class Rows(NamedTuple):
-    """The rows of a level in one database, in the table's order."""
+    """Holds the rows of a level in one database, in the table's order."""
 
     subjects: NDArray[Any]
-    """What stands for each in the relations."""
     owners: NDArray[np.int64]
     keys: dict[str, NDArray[Any]]
-    """The key columns that do not follow from the owner."""
 
 
 def declared_levels(rules: RuleSet) -> list[Level]:
-    """The library's, and then the user's."""
     marked = [each for each in rules.relations.values() if "level" in each.annotations]
     levels = [_level(rules, relation) for relation in marked]
     for place, (level, relation) in enumerate(zip(levels, marked, strict=True)):
@@ -77,7 +70,7 @@ def declared_levels(rules: RuleSet) -> list[Level]:
 
 
 def find_rows(level: Level, owners: Sequence[Any], results: Mapping[str, pa.Table]) -> Rows:
-    """`owners` are the functions, files or programs whose rows are wanted."""
+    """Finds the rows of the `owners`, which are functions, files or programs."""
     if not (level.rows and level.places):
         kind = np.int64 if level == FUNCTION else object
         return Rows(np.array(owners, kind), np.arange(len(owners)), {})
@@ -101,7 +94,7 @@ def find_rows(level: Level, owners: Sequence[Any], results: Mapping[str, pa.Tabl
 
 
 def places_in(known: NDArray[Any], sought: NDArray[Any]) -> NDArray[np.int64]:
-    """Where each sought value is among the known ones, which are distinct; -1 if it is not."""
+    """Gives the place of each sought value among the distinct known ones, or else -1."""
     if not len(known):
         return np.full(len(sought), -1)
     order = np.argsort(known)

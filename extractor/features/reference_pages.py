@@ -1,4 +1,4 @@
-"""The reference pages, generated from the rules. `make docs` writes them."""
+"""Generates the reference pages from the rules, for `make docs`."""
 
 import sys
 from collections.abc import Iterator
@@ -33,7 +33,6 @@ def pages() -> dict[str, str]:
 
 
 def _header(path: Path) -> str:
-    """The comment that a rule file starts with."""
     lines = path.read_text(encoding="utf-8").splitlines()
     comment = takewhile(lambda line: line.startswith("//"), lines)
     return "\n".join(line[3:] for line in comment)

@@ -20,7 +20,7 @@ class Rollup:
     statistic: str
     values: NDArray[Any]
     groups: NDArray[np.int64]
-    """The row of the table that each value belongs to."""
+    """Holds the row of the table that each value belongs to."""
 
     @property
     def is_whole(self) -> bool:
@@ -28,7 +28,7 @@ class Rollup:
 
 
 def roll_up(rollups: Sequence[Rollup], group_count: int) -> list[NDArray[Any]]:
-    """A column for each rollup. Of no values the sum is 0, and any other the feature's default."""
+    """Gives a column for each rollup. Of no values the sum is 0, and any other the default."""
     if not rollups:
         return []
     facts = {

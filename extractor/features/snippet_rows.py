@@ -18,7 +18,7 @@ _TAKEN = (RECORD_KEY, "features", "columns", "is_integer")
 
 
 def with_snippet_keys(sources: Sources, table: FeatureTable) -> FeatureTable:
-    """The input's other columns, and then `quality` and `problem`, replace a row's first key."""
+    """Replaces a row's first key by the input's other columns, `quality` and `problem`."""
     snippets = sources.project.snippets
     assert snippets is not None
     data, vectors = parts_of(table)
@@ -60,7 +60,7 @@ def with_snippet_keys(sources: Sources, table: FeatureTable) -> FeatureTable:
 
 
 def _fail(sources: Sources, places: Collection[int]) -> None:
-    """Marks snippets without any value. One that compiles is in a language that lacks the facts."""
+    """Marks the snippets that have no value. If one compiles, its language lacks the facts."""
     for program in (sources.programs[place] for place in places):
         quality, problem, language, _ = program.verdict or Verdict(FAILED)
         if quality not in (SYNTAX, FAILED):

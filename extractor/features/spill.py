@@ -56,7 +56,7 @@ class Spill:
         return np.fromfile(self._file, held.dtype, held.length)
 
     def view(self, held: Held) -> NDArray[Any]:
-        """An array that the system reads from the file as it is used. Nothing can be put after."""
+        """Gives an array that is read from the file as it is used. No `put` may follow."""
         if not isinstance(held, Spilled):
             return held
         assert self._file is not None

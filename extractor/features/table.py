@@ -1,5 +1,3 @@
-"""The feature table: key columns, and a column for each feature."""
-
 import json
 import math
 import os
@@ -26,7 +24,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 RECORD_KEY = "featlog"
-"""The name under which every format keeps the format version, level and fingerprint."""
+"""Every format keeps the format version, level and fingerprint under this name."""
 CELLS_PER_PIECE = 2**25
 
 KEY_COLUMNS: Mapping[str, tuple[str, ...]] = {
@@ -35,11 +33,11 @@ KEY_COLUMNS: Mapping[str, tuple[str, ...]] = {
     "file": ("file",),
     "program": ("program",),
 }
-"""The format implies these. The record of any other table lists its own."""
+"""The format implies the keys of these levels. The record of any other table lists its own."""
 
 
 class FeatureTable:
-    """Key columns that say what each row describes, then one number for each feature.
+    """Holds key columns that say what each row describes, then one number for each feature.
 
     A null is a value that is unknown, which is not the same as 0.
     """
@@ -48,7 +46,7 @@ class FeatureTable:
     _key_columns: tuple[str, ...] = ()
     _build_flags: tuple[str, ...] = ()
     _vectors: "tuple[Vector, ...]" = ()
-    """The wide ones. Their columns follow those of `_data`."""
+    """The columns of these wide vectors follow those of `_data`."""
     _omitted: Omitted = MappingProxyType({})
 
     def __init__(
@@ -76,7 +74,7 @@ class FeatureTable:
 
     @property
     def columns(self) -> list[str]:
-        """The features' names, in the order of `to_numpy`'s columns."""
+        """Holds the features' names, in the order of `to_numpy`'s columns."""
         return [*self._dense_columns, *(name for each in self._vectors for name in each.names)]
 
     @property
@@ -85,39 +83,38 @@ class FeatureTable:
 
     @property
     def key_columns(self) -> tuple[str, ...]:
-        """The names of the columns that say what a row describes."""
+        """Holds the names of the columns that say what a row describes."""
         return self._key_columns or KEY_COLUMNS[self._level]
 
     @property
     def keys(self) -> list[tuple[Any, ...]]:
-        """What each row describes, such as `("a.c", "main", 3)`."""
+        """Holds what each row describes, such as `("a.c", "main", 3)`."""
         columns = (values_of(self._data[name]) for name in self.key_columns)
         return list(zip(*columns, strict=True))
 
     @property
     def level(self) -> str:
-        """What a row stands for, such as `function`, `file` or `call`."""
+        """Holds what a row stands for, such as `function`, `file` or `call`."""
         return self._level
 
     @property
     def fingerprint(self) -> Fingerprint:
-        """The rules, compiler and stage that gave the values."""
+        """Holds the rules, compiler and stage that gave the values."""
         return self._fingerprint
 
     @property
     def problems(self) -> tuple[Problem, ...]:
-        """The inputs whose rows are missing or incomplete."""
+        """Holds the inputs whose rows are missing or incomplete."""
         return self._problems
 
     @property
     def omitted(self) -> Omitted:
-        """The code that has no row: for each cause, the `file`, `function` and `line` of each."""
+        """Lists the code that has no row by cause, each with its `file`, `function` and `line`."""
         return self._omitted
 
     @property
     def build_flags(self) -> tuple[str, ...]:
-        """The optimisation flags behind its labels and profile counts: a string for each way that
-        a file was built. Empty if it has neither."""
+        """Lists the optimisation flags behind labels and profile counts, one string a build."""
         return self._build_flags
 
     def __len__(self) -> int:
@@ -129,7 +126,7 @@ class FeatureTable:
         return f"<FeatureTable: {', '.join(parts)}>"
 
     def to_numpy(self) -> "NDArray[np.float64]":
-        """A new matrix of rows by features, without the keys. A null becomes NaN."""
+        """Gives a new matrix of rows by features, without the keys. A null becomes NaN."""
         matrix = np.zeros((len(self), len(self.columns)))
         self._fill(matrix)
         first = len(self._dense_columns)
@@ -140,7 +137,7 @@ class FeatureTable:
         return matrix
 
     def to_sparse(self, unknown: float = math.nan) -> Any:
-        """The same matrix as a `scipy.sparse.csr_array`, with `unknown` for each null."""
+        """Gives the same matrix as a `scipy.sparse.csr_array`, with `unknown` for each null."""
         from scipy import sparse
 
         self._fill(dense := np.empty((len(self), len(self._dense_columns))))
@@ -149,13 +146,13 @@ class FeatureTable:
         return sparse.hstack(parts, "csr")
 
     def to_pandas(self) -> "pd.DataFrame":
-        """Keys and features as columns. `attrs["featlog"]` holds the level and the fingerprint."""
+        """Gives keys and features. `attrs["featlog"]` holds the level and the fingerprint."""
         frame: pd.DataFrame = self.to_arrow().to_pandas()
         frame.attrs[RECORD_KEY] = self._record()
         return frame
 
     def to_arrow(self) -> pa.Table:
-        """Keys and features. The schema's `featlog` metadata holds the level and fingerprint."""
+        """Gives keys and features. The `featlog` metadata holds the level and the fingerprint."""
         return self._piece(0, len(self)) if self._vectors else self._data
 
     def _fill(self, matrix: "NDArray[np.float64]") -> None:
@@ -186,7 +183,7 @@ class FeatureTable:
 
     @staticmethod
     def concat(tables: Iterable["FeatureTable"]) -> "FeatureTable":
-        """The rows of several tables, in order. They must pass `check_compatible`."""
+        """Joins the rows of several tables, in order. They must pass `check_compatible`."""
         parts = list(tables)
         if not parts:
             raise FeatlogError("there is no table to concatenate")
@@ -244,7 +241,6 @@ class FeatureTable:
 
 
 def with_vectors(table: FeatureTable, vectors: "Sequence[Vector]") -> FeatureTable:
-    """Gives a new table its wide vectors."""
     if vectors:
         table._vectors = tuple(vectors)
         table._data = table._data.replace_schema_metadata({RECORD_KEY: json.dumps(table._record())})
@@ -252,14 +248,13 @@ def with_vectors(table: FeatureTable, vectors: "Sequence[Vector]") -> FeatureTab
 
 
 def parts_of(table: FeatureTable) -> "tuple[pa.Table, tuple[Vector, ...]]":
-    """The keys with the dense columns, and the wide vectors."""
     return table._data, table._vectors
 
 
 def replaced(
     table: FeatureTable, data: pa.Table, vectors: "Sequence[Vector]", **changes: Any
 ) -> FeatureTable:
-    """Like `table`, with other content. `changes` are arguments of `FeatureTable`."""
+    """Gives a copy of `table` with other content. `changes` are arguments of `FeatureTable`."""
     kept = "level", "fingerprint", "problems", "key_columns", "build_flags", "omitted"
     about = {name: getattr(table, name) for name in kept}
     about["revisions"] = table._revisions
@@ -267,7 +262,7 @@ def replaced(
 
 
 def pieces_of(table: FeatureTable) -> Iterator[pa.Table]:
-    """All columns of some rows at a time, since a wide vector may not fit in memory when dense."""
+    """Gives some rows at a time, since a wide vector may not fit in memory when it is dense."""
     if not (table._vectors and len(table)):
         yield table.to_arrow()
         return

@@ -76,7 +76,6 @@ def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable
 
 
 def signature_of(sources: Sources, catalog: Catalog, level: Level) -> Signature:
-    """That of the table which `make_table` gives. Nothing is compiled."""
     features = catalog.features
     levels = dict.fromkeys([level, *(feature.level for feature in features)])
     own_levels = [each.rows.key for each in levels if each.rows and not each.rows.in_library]
@@ -102,7 +101,7 @@ def fingerprint_of(sources: Sources, rules: RuleSet, keys: Sequence[str]) -> Fin
 
 
 class _Columns:
-    """Takes the columns one by one, and keeps few of them in memory."""
+    """Takes a table's columns one by one, and keeps few of them in memory."""
 
     def __init__(self, features: Sequence[Feature], level: Level, row_count: int) -> None:
         self._level, self._row_count = level, row_count
@@ -128,7 +127,7 @@ class _Columns:
     def add_vector(
         self, feature: Feature, values: Values, positions: Integers, rows: Integers, known: _Mask
     ) -> None:
-        """Each of the `rows` gets the sum of the vectors at its `positions`."""
+        """Gives each of the `rows` the sum of the vectors at its `positions`."""
         from .vectors import Vector, gathered
 
         matrix = gathered(values.take_matrix(feature), positions, rows, self._row_count)
@@ -200,7 +199,7 @@ def _owners_of(number: int, program: ProgramIndex, level: Level) -> list[Owner]:
 
 
 def _table_owners(programs: Sequence[ProgramIndex], level: Level) -> list[Owner]:
-    """What several programs share has one row, from the first."""
+    """Lists the owners of a table's rows. What several programs share goes to the first."""
     first: dict[FunctionKey | str, Owner] = {}
     for number, program in enumerate(programs):
         for owner in _owners_of(number, program, level):
@@ -214,7 +213,7 @@ def _by_needs(
     rules: RuleSet,
     features: Sequence[Feature],
 ) -> Iterator[tuple[list[Feature], _Mask]]:
-    """Features that lack facts from the same readers, and the owners that have those facts."""
+    """Groups the features by the readers that lack their facts, and marks the owners with facts."""
     readers = {each for program in programs for each in program.readers.values()}
     whole = layout_for(rules, [key for feature in features for key in feature.relations])
     lacking = [each for each in readers if unstated(whole, each)]
@@ -254,7 +253,7 @@ def _key_columns(
 
 
 def _rows_before(level: Level, functions: Sequence[FunctionKey], counts: Integers) -> Integers:
-    """Functions that the other keys may not tell apart are counted together."""
+    """Counts the earlier rows of functions that the other keys may not tell from each one."""
     seen, before = Counter[tuple[str, str]](), []
     for function, count in zip(functions, counts.tolist(), strict=True):
         name = "" if "file" in level.own_keys else function.file, function.function

@@ -1,4 +1,4 @@
-"""Reads back what `writers` saved: the data, and the record of its level and fingerprint."""
+"""Reads back what `table_writers` saved: the data, and the record of how it was made."""
 
 import json
 import os
@@ -37,7 +37,6 @@ class _Record(NamedTuple):
     revisions: Revisions
     keys: tuple[str, ...]
     widths: tuple[int, ...] = ()
-    """Those of the wide vectors, which are the last columns."""
     build_flags: tuple[str, ...] = ()
 
 
@@ -85,13 +84,12 @@ def _checked(record: Any, expected: int = FORMAT_VERSION) -> _Record:
 
 
 def _spans(record: _Record, column_count: int) -> list[range]:
-    """The columns of each wide vector."""
     bounds = accumulate(record.widths, initial=column_count - sum(record.widths))
     return [range(*pair) for pair in pairwise(bounds)]
 
 
 def _split(pieces: Iterable[pa.Table], record: _Record) -> _Content:
-    """Each piece is made sparse before the next is read."""
+    """Joins the pieces of a table, and makes each sparse before the next is read."""
     if not record.widths:
         return pa.concat_tables(pieces), record, ()
     from .vectors import Vector
@@ -197,7 +195,7 @@ def _read_json_lines(stream: BinaryIO) -> _Content:
 
 
 def _check_whole(numbered: Counter[tuple[int, int]], name: str) -> None:
-    """Takes how often each row's number occurs in tables of each size, since they may be joined.
+    """Looks for gaps in the rows' numbers, which are counted by size since tables may be joined.
 
     A table that only lacks its end was cut short. Other gaps are taken for the user's choice.
     """

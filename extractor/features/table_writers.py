@@ -20,9 +20,8 @@ from .table import RECORD_KEY as RECORD_KEY, FeatureTable, parts_of, pieces_of, 
 
 SPARSE_NPZ_VERSION = 2
 MISSING_CELLS = "featlog.missing.{}"
-"""The array that marks the empty cells of a key column."""
 EXACT_KEYS = "featlog.keys"
-"""The key columns in Arrow's stream format, if plain arrays can't hold them unchanged."""
+"""This array has the keys as an Arrow stream, if plain arrays can't hold them unchanged."""
 
 _SPARSE_ARRAYS = ("data", "indices", "indptr", "format", "shape", "_is_array")
 _CELLS_AT_ONCE = 2**20
@@ -36,7 +35,7 @@ _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
 def save_table(table: FeatureTable, path: PathLike) -> None:
-    """In the format that the extension names."""
+    """Writes a table in the format that the path's extension names."""
     with writing(path, TABLE_SUFFIXES) as stream:
         if write := _ROW_WRITERS.get(Path(path).suffix.lower()):
             write(pieces_of(table), len(table), stream)
@@ -45,7 +44,7 @@ def save_table(table: FeatureTable, path: PathLike) -> None:
 
 
 def save_rows(data: pa.Table, path: PathLike) -> None:
-    """Any table of numbers and text, without a record."""
+    """Writes any table of numbers and text, without a record of how it was made."""
     with writing(path, ROW_SUFFIXES) as stream:
         _ROW_WRITERS[Path(path).suffix.lower()]([data], len(data), stream)
 
@@ -57,7 +56,7 @@ def write_csv(pieces: Iterable[pa.Table], text_stream: TextIO) -> None:
 
 
 class Flags(str):
-    """Flags that GCC itself lists. They start like a formula, but a shell needs them unmarked."""
+    """Marks flags that GCC lists. They start like a formula, but a shell needs them unchanged."""
 
 
 def write_csv_rows(rows: Iterable[Iterable[object]], text_stream: TextIO) -> None:
@@ -74,7 +73,7 @@ def _csv_cell(value: object) -> str:
 
 
 def _as_text(value: object) -> str:
-    """The columns that come with snippets may hold anything."""
+    """Gives any value as text, since the columns that come with snippets may hold anything."""
     if isinstance(value, list | dict):
         return json.dumps(value, default=_as_text, ensure_ascii=False)
     if isinstance(value, bytes):
@@ -128,7 +127,6 @@ def _write_parquet(pieces: Iterable[pa.Table], count: int, stream: BinaryIO) -> 
 
 
 def npz_name(key: str, is_sparse: bool) -> str:
-    """That of a key column's array."""
     return f"featlog.{key}" if is_sparse and key in _SPARSE_ARRAYS else key
 
 
@@ -152,7 +150,7 @@ def _write_npz(table: FeatureTable, stream: BinaryIO) -> None:
 
 
 def _sparse_arrays(table: FeatureTable) -> dict[str, Any]:
-    """As `scipy.sparse.load_npz` reads them. An unknown vector has a NaN in its first slot."""
+    """Gives what `scipy.sparse.load_npz` reads. An unknown vector has a NaN in its first slot."""
     from .vectors import marked_matrix
 
     data, vectors = parts_of(table)
@@ -185,7 +183,7 @@ def _holds_exactly(plain: Any, column: pa.ChunkedArray) -> bool:
 
 
 def _plain_array(column: pa.ChunkedArray) -> Any:
-    """It is None for texts that would take too much memory."""
+    """Gives a column as a NumPy array, or None for texts that would take too much memory."""
     kind, values = column.type, values_of(column)
     if pa.types.is_integer(kind) and not column.null_count:
         return np.array(values, np.uint64 if kind == pa.uint64() else np.int64)
@@ -201,7 +199,7 @@ def _plain_array(column: pa.ChunkedArray) -> Any:
 
 
 def write_arrays(arrays: Mapping[str, Any], stream: BinaryIO) -> None:
-    """An .npz archive without pickles or dates."""
+    """Writes an .npz archive without pickles or dates."""
     import zipfile
 
     with zipfile.ZipFile(stream, "w") as archive:

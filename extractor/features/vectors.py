@@ -1,4 +1,4 @@
-"""The columns of a vector, kept sparse. Rows are in blocks, so joining tables copies nothing."""
+"""Keeps the columns of a vector sparse, in blocks of rows, so joining tables copies nothing."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ Matrix = Any  # a `scipy.sparse.csr_array`
 
 
 def compact(matrix: Matrix) -> Matrix:
-    """In one canonical form. Counts take a third of the room as 16 bits."""
+    """Brings a matrix into one canonical form. Counts take a third of the room as 16 bits."""
     matrix = sparse.csr_array(matrix)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
@@ -34,7 +34,7 @@ def from_cells(
 
 
 def gathered(matrix: Matrix, positions: NDArray[Any], groups: NDArray[Any], count: int) -> Matrix:
-    """A row for each group, which is the sum of the matrix's rows at its positions."""
+    """Gives a row for each group, which is the sum of the matrix's rows at its positions."""
     ones = np.ones(len(groups), np.int64)
     chooser = sparse.csr_array((ones, (groups, positions)), shape=(count, matrix.shape[0]))
     return compact(chooser @ matrix)
@@ -81,14 +81,14 @@ class Vector:
         return stacked(parts, len(self.names))
 
     def spread(self, places: NDArray[np.int64], count: int) -> Self:
-        """Its rows at those places among `count`, of which the others are unknown."""
+        """Puts the rows at `places` among `count` rows, of which the others are unknown."""
         known = np.zeros(count, np.bool_)
         known[places] = self.known
         block = gathered(self.rows(), np.arange(len(places)), places, count)
         return replace(self, blocks=(block,), known=known)
 
     def to_arrow(self, start: int = 0, stop: int | None = None) -> Iterator[pa.Array]:
-        """The slots that hold only zeros share one array."""
+        """Gives a column for each slot. The slots that hold only zeros share one array."""
         by_slot, known = self.rows(start, stop).tocsc(), self.known[start:stop]
         zeros = np.zeros(len(known), np.int64 if self.is_whole else np.float64)
         empty = arrow.numbers(zeros, None if known.all() else known)
@@ -104,7 +104,7 @@ class Vector:
             )
 
     def with_nan(self, unknown: float) -> Matrix:
-        """As floats, with that value in every cell of an unknown row."""
+        """Gives a matrix of floats, with `unknown` in every cell of an unknown row."""
         matrix = self.rows().astype(np.float64)
         if unknown == 0 or self.known.all():
             return matrix
@@ -113,7 +113,7 @@ class Vector:
 
 
 def marked_matrix(dense: NDArray[np.float64], vectors: Sequence[Vector]) -> Matrix:
-    """All of a table's features. A row that is unknown in a vector has a NaN in its first slot."""
+    """Joins all features in one matrix. An unknown vector has a NaN in its first slot."""
     is_exact = np.array_equal(dense.astype(np.float32), dense, equal_nan=True) and all(
         block.dtype == np.int16 for vector in vectors for block in vector.blocks
     )
@@ -128,7 +128,6 @@ def marked_matrix(dense: NDArray[np.float64], vectors: Sequence[Vector]) -> Matr
 
 
 def unmarked(matrix: Matrix, names: Sequence[str], is_whole: bool) -> Vector:
-    """One vector's part of a `marked_matrix`."""
     known = ~np.isnan(matrix[:, :1].toarray()[:, 0])
     matrix.data[np.isnan(matrix.data)] = 0
     block = compact(matrix.astype(np.int64 if is_whole else np.float64))

@@ -12,7 +12,7 @@ from .front_end import Job
 
 
 def blame_flags(job: Job) -> str | None:
-    """A hint, if GCC compiles the unit with the user's flags as they are.
+    """Gives a hint, if GCC compiles the unit with the user's flags as they are.
 
     Featlog's changes are then made one after another, and the first that fails is named.
     """

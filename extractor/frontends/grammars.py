@@ -19,12 +19,12 @@ def parse(text: bytes, language: str) -> Node:
 
 
 def text_of(node: Node) -> str:
-    """Each byte is one character, so that offsets in the tree are offsets in the text."""
+    """Gives one character for each byte, so that offsets in the tree are offsets in the text."""
     return (node.text or b"").decode("latin-1")
 
 
 def descendants(root: Node, stop_at: tuple[str, ...] = ()) -> Iterator[Node]:
-    """The named nodes, parents first. A tree may be too deep for recursion."""
+    """Gives the named nodes, parents first. A tree may be too deep for recursion."""
     pending = [root]
     while pending:
         yield (node := pending.pop())
@@ -40,7 +40,7 @@ def inner_declarator(declarator: Node) -> Node | None:
 
 
 def declared_name(declarator: Node) -> Node:
-    """The innermost part of a declarator or a definition, which is its name if it has one."""
+    """Gives the innermost part of a declarator or definition, which is its name if it has one."""
     while inner := inner_declarator(declarator):
         declarator = inner
     return declarator

@@ -20,7 +20,7 @@ def compile_kept(
     compile_with: Callable[[Sequence[str]], Output],
     culprits: Callable[[Sequence[str], CompileError], Errors],
 ) -> tuple[Output | None, Errors]:
-    """Also gives the functions that had to be left out, each with GCC's complaint.
+    """Compiles the kept functions, and gives those that GCC refused with its complaints.
 
     `culprits` names those that made a compilation fail, if it can tell.
     """

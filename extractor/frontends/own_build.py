@@ -1,4 +1,4 @@
-"""What the front ends that repeat the user's own build have in common."""
+"""Holds what the front ends that repeat the user's own build have in common."""
 
 from typing import ClassVar
 

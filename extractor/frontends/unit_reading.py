@@ -42,7 +42,7 @@ def extract_unit(job: Job) -> UnitResult:
 
 
 def read_with(facts: UnitFacts, front_ends: Sequence[FrontEnd]) -> UnitResult:
-    """Raises what the front ends do."""
+    """Reads a unit with some front ends, and raises whatever they do."""
     job = facts.job
     for front_end in front_ends:
         front_end.read(facts)
@@ -73,7 +73,7 @@ def read_with(facts: UnitFacts, front_ends: Sequence[FrontEnd]) -> UnitResult:
 
 @lru_cache(maxsize=20_000)
 def _real_path(run: bytes, folder: Path, file: str) -> str:
-    """Most units of a run include the same headers."""
+    """Resolves a path once in a run, since most units include the same headers."""
     return os.path.realpath(folder / file)
 
 
@@ -106,7 +106,7 @@ def _surprise(job: Job, error: Exception) -> Problem:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A unit's many small objects all live until its end, so looking for garbage is wasted time."""
+    """Pauses the garbage collector, since a unit's many small objects all live until its end."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

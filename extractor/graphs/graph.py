@@ -1,4 +1,4 @@
-"""A graph of some code, with the attributes of its nodes."""
+"""Holds a graph of some code, with the attributes of its nodes."""
 
 import os
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ _Indices = NDArray[np.int64]
 
 
 class Graph:
-    """A directed graph. A node's number is its row in `nodes`."""
+    """Holds a directed graph. A node's number is its row in `nodes`."""
 
     def __init__(
         self,
@@ -59,22 +59,22 @@ class Graph:
 
     @property
     def nodes(self) -> pa.Table:
-        """`kind`, `label`, `function`, `file`, `line`, `source`, and then the attributes."""
+        """Has `kind`, `label`, `function`, `file`, `line`, `source`, and then the attributes."""
         return self._nodes
 
     @property
     def edges(self) -> pa.Table:
-        """`from`, `to` and `label`; in the `program` graph also `position`."""
+        """Has `from`, `to` and `label`, and in the `program` graph also `position`."""
         return self._edges
 
     @property
     def functions(self) -> list[tuple[Any, ...]]:
-        """The file, name and line of each function, in the order of a feature table's rows."""
+        """Lists each function's file, name and line, in the order of a feature table's rows."""
         return list(self._functions)
 
     @property
     def fingerprint(self) -> Fingerprint:
-        """The rules, compiler and stage that gave the graph."""
+        """Names the rules, compiler and stage that gave the graph."""
         return self._fingerprint
 
     def __repr__(self) -> str:
@@ -82,7 +82,7 @@ class Graph:
         return f"<Graph {self._name}: {', '.join(sizes)}>"
 
     def split(self) -> list["Graph"]:
-        """A graph for each of `functions`.
+        """Gives a graph for each of `functions`.
 
         An edge goes with its source's function, or failing that its target's, and takes both of
         its ends along.
@@ -92,7 +92,7 @@ class Graph:
         return [self._part([number], nodes, edges) for number, (nodes, edges) in enumerate(parts)]
 
     def to_networkx(self) -> "nx.DiGraph[int]":
-        """A DiGraph; for a relation of three columns with edge labels, a MultiDiGraph."""
+        """Gives a DiGraph, or a MultiDiGraph for a relation of three columns with edge labels."""
         import networkx as nx
 
         graph = nx.MultiDiGraph() if self._has_parallel_edges else nx.DiGraph()
@@ -102,7 +102,7 @@ class Graph:
         return graph
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        """`edge_index`, `x` and `batch` as PyTorch Geometric takes them, and the text columns."""
+        """Gives `edge_index`, `x` and `batch` as PyTorch Geometric takes them, and the texts."""
         extra = self._nodes.column_names[len(NODE_COLUMNS) :]
         numeric = [name for name in extra if self._nodes[name].type != pa.string()]
         matrix = np.empty((len(self._nodes), len(numeric)), np.float32)
@@ -123,7 +123,7 @@ class Graph:
         }
 
     def to_dot(self) -> str:
-        """Graphviz's language, with a cluster for each function that has several nodes."""
+        """Gives Graphviz's language, with a cluster for each function that has several nodes."""
         groups = _groups(self._owners, len(self._functions))
         clusters = [
             (f"{function} ({file}:{line})", members.tolist())
@@ -188,11 +188,10 @@ class Graph:
 
 
 def of_function(graph: Graph, name: str | None) -> Graph:
-    """The part that belongs to the functions of that name, as in `split`; all if there is none."""
+    """Gives the part of a graph that belongs to the functions called `name`, or all for None."""
     return graph if name is None else graph._only(name)
 
 
 def _groups(owners: _Indices, count: int) -> list[_Indices]:
-    """For each owner from 0 to `count`, the places that hold it."""
     order = np.argsort(owners, kind="stable")
     return np.split(order, np.searchsorted(owners[order], np.arange(count + 1)))[1:-1]

@@ -23,13 +23,12 @@ _Rows = Callable[[Relation], Sequence[Any]]
 
 class _Node(NamedTuple):
     function: int
-    """Its place among the graph's functions."""
     sort: str
     value: Any
 
 
 def read_graph(sources: Sources, plan: GraphPlan) -> Graph:
-    """All the sources are one database."""
+    """Evaluates a graph on one database of all the sources."""
     described = [relation for aspect in _ASPECTS for relation in plan.describing(aspect)]
     defining = [plan.edges, *filter(None, [plan.nodes]), *plan.attributes]
     keys = list(dict.fromkeys(relation.key for relation in (*defining, *described)))
@@ -73,8 +72,6 @@ def _table(rows: Sequence[Sequence[object]], types: dict[str, pa.DataType]) -> p
 
 
 class _Entities:
-    """What graph_views.dl says about the entities."""
-
     def __init__(
         self,
         plan: GraphPlan,
@@ -103,7 +100,6 @@ class _Entities:
         return self._labels.label(node.value) if node.sort == "entity" else str(node.value)
 
     def describe(self, node: _Node, functions: Sequence[FunctionKey]) -> tuple[object, ...]:
-        """A row of `NODE_COLUMNS`."""
         file, function = ("", "") if node.function == NO_FUNCTION else functions[node.function][:2]
         if node.sort != "entity":
             return node.sort, self.label(node), function, file, 0, ""
@@ -115,7 +111,6 @@ class _Entities:
 
 
 def _in_order(rows: Sequence[Any]) -> dict[int, list[tuple[Any, ...]]]:
-    """For each entity, what its rows hold after the position."""
     grouped = defaultdict(list)
     for row in sorted(rows):
         grouped[row[0]].append(tuple(row[2:]))
@@ -140,7 +135,7 @@ def _attribute(
     nodes: Sequence[_Node],
     entities: _Entities,
 ) -> pa.Array:
-    """As with a feature, a node without a tuple gets the default, and two values are an error."""
+    """Gives each node its value, or the default if it has none. Two values are an error."""
     sort = plan.sort_of(attribute.columns[0])
     primitive = attribute.columns[1].primitive if len(attribute.columns) == 2 else "number"
     default = attribute.annotations.get("feature", {}).get("default", 0)

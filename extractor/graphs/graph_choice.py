@@ -1,4 +1,4 @@
-"""Which relation a graph's name stands for, and which of its columns are an edge's ends."""
+"""Tells which relation a graph's name stands for, and which columns are an edge's ends."""
 
 from featlog.datalog import Column, Relation, RuleSet
 
@@ -21,7 +21,7 @@ def is_function(rules: RuleSet, column: Column) -> bool:
 
 
 def find_graph(rules: RuleSet, name: str) -> Relation:
-    """A relation of the user's wins over a shorthand."""
+    """Finds a graph's relation. One of the user's wins over a shorthand."""
     relation = rules.relations.get(name)
     if name in RELATION_OF_GRAPH and (relation is None or relation.in_library):
         return library_relation(rules, RELATION_OF_GRAPH[name])
@@ -33,7 +33,7 @@ def find_graph(rules: RuleSet, name: str) -> Relation:
 
 
 def roles_of(rules: RuleSet, relation: Relation) -> str:
-    """For each column: `a` the source, `b` the target, `x` the label or `f` the function."""
+    """Marks each column: `a` the source, `b` the target, `x` the label or `f` the function."""
     columns = relation.columns
 
     def refusal(cause: str, hint: str) -> Exception:

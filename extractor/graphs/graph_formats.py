@@ -48,7 +48,7 @@ def dot(
 
 
 def graphml(graph: "nx.DiGraph[int]") -> bytes:
-    """Changes `graph`."""
+    """Gives a graph as GraphML, and escapes the control characters of `graph` in place."""
     import networkx as nx
 
     for *_, values in (*graph.nodes(data=True), *graph.edges(data=True)):
@@ -65,7 +65,7 @@ def npz(arrays: Mapping[str, NDArray[Any]], record: Mapping[str, object]) -> byt
 
 
 def _as_data(values: Mapping[str, object]) -> dict[str, object]:
-    """Under names that mean nothing to Graphviz, as `width` or `image` would."""
+    """Renames values so that they mean nothing to Graphviz, as `width` or `image` would."""
     return {f"data_{name}": value for name, value in values.items()}
 
 
@@ -81,7 +81,7 @@ def _quoted(text: str) -> str:
 
 
 def _shortened(line: str) -> str:
-    """Graphviz can't lay out a very wide node."""
+    """Cuts a long line, since Graphviz can't lay out a very wide node."""
     return line if len(line) <= _WIDEST_LINE else f"{line[:_WIDEST_LINE]}..."
 
 

@@ -33,7 +33,7 @@ class GraphPlan:
     rules: RuleSet
     edges: Relation
     roles: str
-    """Has a letter for each column of `edges`; see `roles_of`. `p` is a position."""
+    """Has a letter for each column of `edges`, as `roles_of` gives them. `p` is a position."""
     nodes: Relation | None
     """A named graph lists its nodes here, since some have no edge."""
     attributes: tuple[Relation, ...]

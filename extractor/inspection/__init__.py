@@ -1,1 +1,0 @@
-"""Tools for rule authors: queries, explanations, expectations and exported facts."""

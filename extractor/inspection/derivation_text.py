@@ -37,7 +37,7 @@ class TreePrinter:
         self._quoted: set[str] = set()
 
     def rule(self, text: str, location: Location) -> Iterator[str]:
-        """A rule's text is shown the first time only."""
+        """Names a rule, and shows its text the first time only."""
         path = location.path.resolve()
         in_library = path.is_relative_to(RULES_DIR.resolve())
         name = path.relative_to(RULES_DIR.resolve()) if in_library else location.path

@@ -21,7 +21,7 @@ def _label_relations(rules: RuleSet, columns: Sequence[Column] | None) -> list[s
 
 
 class Labels:
-    """Entities of all types have different numbers, so a number alone says what it is."""
+    """Labels entities by their numbers alone, since no two types share a number."""
 
     def __init__(
         self, rules: RuleSet, facts: Database, columns: Sequence[Column] | None = None

@@ -33,7 +33,7 @@ class Expectation:
     column: str
     value: str
     in_function: bool
-    """Whether it is about the function that it follows, rather than the next one."""
+    """Tells whether the comment is about the function that it follows, and not the next one."""
 
     def holds_for(self, actual: float) -> bool:
         """A value with a point must match to the digits written, and any other exactly."""
@@ -50,11 +50,10 @@ class Expectation:
 class Outcome:
     passed: list[tuple[Expectation, float]] = field(default_factory=list)
     failures: list[tuple[str, int, str]] = field(default_factory=list)
-    """The file, the line and what is wrong."""
 
 
 def check_expectations(sources: Sources, catalog: Catalog) -> Outcome:
-    """Computes only the features that the comments name."""
+    """Checks the comments, and computes only the features that they name."""
     features = features_by_column(catalog)
     project = sources.project
     files = {project.names.display(u.source) for p in project.programs for u in p.units}
@@ -109,7 +108,7 @@ def _read(file: str, text: str, outcome: Outcome) -> Iterator[Expectation]:
 
 
 def _level(column: str, feature: Feature) -> Level:
-    """A roll-up such as `peak.max` is checked one level above its feature."""
+    """Gives the level to check a column at. A roll-up is checked one level above its feature."""
     above = (level for level in OUTER_LEVELS if level.height > feature.level.height)
     return feature.level if column in feature.own_columns else next(above, PROGRAM)
 
@@ -136,7 +135,7 @@ class _Lookup:
             self._rows[key[0]].append((row, key))
 
     def find(self, owner: str, expectation: Expectation) -> list[tuple[str, float | None]]:
-        """The name and the value of each row that an expectation may be about."""
+        """Gives the name and the value of each row that an expectation may be about."""
         rows = self._rows[owner]
         if self._level.rows:
             rows = [(row, key) for row, key in rows if key[2] == expectation.line]

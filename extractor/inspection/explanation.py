@@ -26,8 +26,6 @@ MOST_SUBJECTS = 10
 
 @dataclass(frozen=True)
 class _Subject:
-    """What a row stands for, in the database that its value comes from."""
-
     title: str
     key: int | str
     facts: Database
@@ -46,7 +44,7 @@ def explain_feature(
 ) -> Iterator[str]:
     """Explains the value of each subject, or of those with the highest values if they are many.
 
-    `slot` holds that of a vector, and is empty for any other feature.
+    `slot` names a vector's slot, and is empty for any other feature.
     """
     if (function or line) and feature.level.owner != FUNCTION:
         option = "--function" if function else "--line"
@@ -111,7 +109,6 @@ def _subjects(
 def _titles(
     level: Level, rows: Rows, owners: Sequence[FunctionKey | str]
 ) -> Iterator[tuple[str, int]]:
-    """Each with its line."""
     firsts: dict[int, int] = {}
     for row, number in enumerate(rows.owners.tolist()):
         if isinstance(owner := owners[number], str):
@@ -125,7 +122,7 @@ def _titles(
 
 
 def _link_apart(units: Sequence[CompiledUnit], layout: Layout, meant: set[str]) -> LinkedProgram:
-    """Each unit keeps its own copy of a header's functions, as it does when a table is made."""
+    """Joins units so that each keeps its own copy of a header's functions, as for a table."""
     batch = Batch(layout)
     keys: dict[FunctionKey, int] = {}
     for unit in units:

@@ -84,7 +84,7 @@ def _main_rules(catalog: Catalog) -> Iterator[str]:
 
 
 def _inlined(path: Path, seen: set[Path]) -> str:
-    """A user's file with their own includes filled in, so that the folder stands alone."""
+    """Gives a user's rule file with its own includes filled in, so that the folder stands alone."""
     path = path.resolve()
     if path.is_relative_to(RULES_DIR.resolve()):
         return f'.include "{path.relative_to(RULES_DIR.resolve()).as_posix()}"'

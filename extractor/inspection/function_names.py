@@ -13,7 +13,7 @@ _HIDDEN = str.maketrans("<>()[]", "\1\2\3\4\5\6")
 
 
 def functions_called(asked: str, names: Collection[str]) -> set[str]:
-    """`area` and `Circle::area` both find `geo::Circle::area() const`. A whole name wins."""
+    """Finds functions: `area` finds `geo::Circle::area() const`, but a whole name wins."""
     if asked in names:
         return {asked}
     ending = re.compile(rf"(?:^|::| ){re.escape(_hidden(asked))}$")

@@ -12,7 +12,7 @@ from .entity_labels import Labels, label_facts
 
 
 def read_relations(sources: Sources, rules: RuleSet, keys: Sequence[str]) -> dict[str, pa.Table]:
-    """All the sources are one database, so an entity has the same number in every table."""
+    """Evaluates relations on one database, so an entity has the same number in every table."""
     results = sources.evaluate(rules, sources.linked(rules, keys).facts, keys)
     return {key: _tidy(rules.relations[key], results[key]) for key in keys}
 

@@ -29,15 +29,12 @@ _LIBTOOL_OPTIONS = word_set("-no-suppress -prefer-pic -prefer-non-pic -Xcompiler
 
 @dataclass(frozen=True)
 class Command:
-    """One run of a compiler."""
-
     compiler: str
-    """As the command spells it; empty if it names none."""
     directory: Path
     options: tuple[Option, ...]
 
     def language_of(self, source: Path) -> str | None:
-        """The language that this command compiles `source` as."""
+        """Gives the language that this command compiles `source` as."""
         selected = "none"
         for option in self.options:
             if option.name == "-x":
@@ -51,13 +48,13 @@ class Command:
         return languages.CXX if is_cxx else language
 
     def spelling_of(self, source: Path) -> str:
-        """The word that names `source`, if there is one."""
+        """Gives the word that names `source`, if there is one."""
         words = [option.value or "" for option in self.options if option.name == INPUT]
         return next((word for word in words if source_path(self.directory / word) == source), "")
 
 
 def read_command(words: Sequence[str], directory: Path, source_name: str) -> Command:
-    """The part of a command, run in `directory`, that compiles the file called `source_name`."""
+    """Gives the part of a command, run in `directory`, that compiles the file `source_name`."""
 
     def likelihood(step: tuple[str, Path, list[str]]) -> tuple[bool, bool, bool]:
         compiler, _, arguments = step
@@ -92,7 +89,7 @@ def _could_compile(arguments: list[str], source_name: str) -> bool:
 
 
 def _steps(words: Sequence[str], directory: Path) -> Iterator[tuple[str, Path, list[str]]]:
-    """The program, folder and arguments of each simple command."""
+    """Gives the program, folder and arguments of each simple command."""
     for step in _split_at_operators(words):
         if step[0] == "cd":
             directory = real_path(directory / step[-1])

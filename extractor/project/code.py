@@ -1,4 +1,4 @@
-"""Code that is in a string, and not in a file."""
+"""Lets code in a string stand in for a file."""
 
 import os
 import tempfile
@@ -18,7 +18,7 @@ _TABLE_SUFFIXES = (".parquet", ".csv", ".tsv", ".jsonl", ".ndjson")
 
 @dataclass(frozen=True)
 class Code:
-    """The text of a source file. It can stand wherever a path can, and is a program of its own.
+    """Holds a source file's text. It can stand wherever a path can, and is a program of its own.
 
     `name` is its name in tables and messages: by default `<code>`, or `<code 0>`, `<code 1>` and
     so on by its place among several inputs. `language` is "c", "c++", "fortran", "opencl" or
@@ -86,7 +86,7 @@ def refuse_tables(inputs: Sequence[object]) -> None:
 
 
 def program_names(inputs: Sequence[Input]) -> list[str]:
-    """The name of each input's program. A path that is given twice keeps its first spelling."""
+    """Names each input's program. A path that is given twice keeps its first spelling."""
     names = _code_names(inputs)
     first: dict[Path, str] = {}
     for place, each in enumerate(inputs):

@@ -20,7 +20,7 @@ REGENERATE = "generate the database again, on this machine, after a build"
 
 @dataclass(frozen=True)
 class Entry:
-    """How one file is compiled. The file may be missing."""
+    """Says how one file is compiled. The file may be missing."""
 
     number: int
     source: Path
@@ -34,15 +34,11 @@ class Entry:
 
 @dataclass(frozen=True)
 class Database:
-    """A database's files, by real path."""
-
     name: str
     entries: dict[Path, list[Entry]]
     malformed: list[tuple[Path | None, Problem]]
-    """Each unusable entry, with its file if it names one."""
 
     def notes(self, used: Sequence[Entry]) -> list[str]:
-        """What there is to know about the entries that are `used`."""
         notes = []
         dropped = dict.fromkeys(pair for entry in used for pair in entry.dropped)
         for reason in dict.fromkeys(reason for reason, _ in dropped):
@@ -52,7 +48,7 @@ class Database:
 
 
 def distinct_builds(entries: Sequence[Entry]) -> list[Entry]:
-    """Of one file's entries, the first of each that GCC may make other code of."""
+    """Gives the first of each group of one file's entries that GCC makes the same code of."""
     if len(entries) == 1:
         return list(entries)
     first: dict[object, Entry] = {}

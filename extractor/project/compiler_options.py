@@ -10,7 +10,7 @@ from ..errors import FeatlogError
 from .path_names import printable
 
 INPUT = ""
-"""The name of a word that is not an option."""
+"""A word that is not an option has this name."""
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -111,13 +111,13 @@ SEARCHED_PATH_OPTIONS = word_set("-fplugin -imacros -include -specs")
 
 @dataclass(frozen=True)
 class Option:
-    """One option. Unless it takes a path or a separate value, `name` is the whole word."""
+    """Holds one option. Unless it takes a path or a separate value, `name` is the whole word."""
 
     name: str
     value: str | None = None
     separator: str = " "
     for_preprocessor: bool = False
-    """Given through -Wp or -Xpreprocessor. GCC reads these after every plain -D and -U."""
+    """Marks an option from -Wp or -Xpreprocessor, which GCC reads after plain -D and -U."""
 
     def words(self) -> list[str]:
         if self.value is None:
@@ -136,7 +136,7 @@ class Option:
         return " ".join(self.words())
 
     def anchored(self, folder: Path) -> "Option":
-        """The option that means, in any folder, what this one means in `folder`."""
+        """Gives the option that means, in any folder, what this one means in `folder`."""
         if not self.value or self.value == "-" or self.value.startswith(("=", "$SYSROOT")):
             return self
         path = os.path.join(folder, self.value)  # keeps the final slash of a prefix
@@ -148,7 +148,7 @@ class Option:
 
 
 def parse_options(words: Iterable[str]) -> list[Option]:
-    """The options and input files of a command line, in order."""
+    """Gives the options and input files of a command line, in order."""
     options = []
     pending = deque(words)
     while pending:
@@ -203,7 +203,7 @@ def _take_value(name: str, pending: deque[str]) -> str:
 
 
 def _shorten(word: str, pending: deque[str]) -> str:
-    """The short spelling of a long option. A separate value is left in `pending`."""
+    """Gives the short spelling of a long option. A separate value is left in `pending`."""
     name, equals, value = word.partition("=")
     if name not in _LONG and not equals:
         completions = [known for known in _LONG if known.startswith(name)]

@@ -39,16 +39,15 @@ _FORTRAN_LINE = re.compile(
 class Definition(NamedTuple):
     name: str
     line: int
-    """The line of its name."""
     first_line: int
     last_line: int
-    """Its head, up to the opening brace, lies between these two."""
+    """The head, up to the opening brace, lies between `first_line` and `last_line`."""
     is_template: bool = False
     is_conditional: bool = False
 
 
 class _Word(NamedTuple):
-    """A word outside all brackets. Brackets with all that they hold are `()`, `[]` or `<>`."""
+    """Holds a word outside all brackets. Brackets and their content are `()`, `[]` or `<>`."""
 
     text: str
     start: int
@@ -56,16 +55,13 @@ class _Word(NamedTuple):
 
 
 class _State(NamedTuple):
-    """Where the scan is. Each branch of an `#if` starts from the same one."""
+    """Says where the scan is. Each branch of an `#if` starts from the same state."""
 
     outer: "_State | None" = None
-    """The state around the open class or namespace."""
     is_template: bool = False
-    """Whether that scope belongs to a template."""
     depth: int = 0
-    """The open braces of a body or an initialiser."""
     head: str = ""
-    """The text of the declaration so far, with only the line breaks of what is skipped."""
+    """This is the declaration's text so far, with only the line breaks of what is skipped."""
     is_template_body: bool = False
 
 
@@ -146,7 +142,7 @@ def definitions_in_fortran(text: str) -> Iterator[Definition]:
 
 
 def _opened(state: _State, head: str, line: int) -> tuple[_State, Definition | None]:
-    """What a brace on `line` opens, given the text before it."""
+    """Tells what a brace on `line` opens, given the text before it."""
     words, is_closed = _outer_words(head)
     texts = [word.text for word in words]
     is_template = state.is_template or any(
@@ -201,7 +197,7 @@ def _opens_scope(texts: list[str]) -> bool:
 
 
 def _name_among(words: list[_Word]) -> tuple[str, int] | None:
-    """The function's name and its offset. Macros with arguments may stand before and after it."""
+    """Finds the function's name and offset. Macros with arguments may stand on either side."""
     words = [word for word in words if word.text not in ("<>", "[]")]
     names: list[tuple[str, int]] = []
     for place, (word, after) in enumerate(pairwise(words)):
@@ -223,7 +219,7 @@ def _name_among(words: list[_Word]) -> tuple[str, int] | None:
 
 
 def _outer_words(head: str) -> tuple[list[_Word], bool]:
-    """Also tells whether every round bracket is closed."""
+    """Gives the words outside brackets, and tells whether every bracket is closed."""
     words: list[_Word] = []
     opened: list[str] = []
     inside: list[str] = []

@@ -29,7 +29,7 @@ def discover(
     screen: Screen = screen_for_gcc,
     exclude: Sequence[str] = (),
 ) -> Project:
-    """One program for each source file, folder or compilation database in `paths`.
+    """Gives one program for each source file, folder or compilation database in `paths`.
 
     `flags` are the user's own, relative to the current folder. `readable` has the language of each
     suffix that can be read, and `language` names those to read. By default all are read, but IR
@@ -84,7 +84,7 @@ def discover(
 
 
 def unit_of_file(path: Path, flags: Sequence[str]) -> Unit:
-    """The unit of one file, which is read as C unless its name is of another language."""
+    """Gives the unit of one file, which is read as C unless its name is of another language."""
     if (language := language_of_file(path)) in (CXX, FORTRAN):
         raise FeatlogError(f"{printable(path)} is {language}, and only C can be transformed")
     here = Path.cwd()

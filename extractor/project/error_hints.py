@@ -92,7 +92,7 @@ _GENERAL_HINT = (
 
 
 def first_error(unit: Unit, stderr: str, names: PathNames) -> tuple[str, str]:
-    """GCC's first error, under the table's name for its file, and its text alone."""
+    """Gives gCC's first error, under the table's name for its file, and its text alone."""
     lines = [line for line in stderr.split("\n") if line.strip()]
     diagnostics = filter(None, map(_DIAGNOSTIC.fullmatch, lines))
     error = next((each for each in diagnostics if each["kind"].lower() not in _REMARKS), None)
@@ -108,7 +108,7 @@ def first_error(unit: Unit, stderr: str, names: PathNames) -> tuple[str, str]:
 
 
 def compile_problem(unit: Unit, stderr: str, names: PathNames, root: Path) -> Problem:
-    """The problem to report for a unit that GCC refused. Headers are looked for under `root`."""
+    """Gives the problem of a unit that GCC refused. Headers are looked for under `root`."""
     report, text = first_error(unit, stderr, names)
     if _KILLED.search(report):
         hint = "GCC was killed or ran out of memory: try fewer jobs with -j"
@@ -130,7 +130,7 @@ def compile_problem(unit: Unit, stderr: str, names: PathNames, root: Path) -> Pr
 
 
 def _conversion_hint(unit: Unit, report: str, names: PathNames) -> str | None:
-    """`-finput-charset` can't help with these encodings, since it applies to every header too."""
+    """Advises converting UTF-16 or UTF-32, since `-finput-charset` applies to every header too."""
     for path in (Path(report.partition(":")[0]), unit.source):
         with contextlib.suppress(OSError, ValueError):
             if path.is_file() and (encoding := wide_encoding(path.read_bytes())):
@@ -167,7 +167,6 @@ def _missing_header_hint(header: str, unit: Unit, names: PathNames, root: Path) 
 
 
 def _folders_near(source: Path, root: Path) -> list[Path]:
-    """The folders under `root`, those closest to `source` first."""
     # Searching outwards from the source spends the limit where the header is likeliest to be.
     starts = [folder for folder in source.parents if folder.is_relative_to(root)] or [root]
     found: dict[Path, None] = {}

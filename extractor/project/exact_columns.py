@@ -12,7 +12,7 @@ _SAMPLE_SIZE = 200
 
 
 def column_of(values: Sequence[Any]) -> Any:
-    """Values that no one Arrow type gives back unchanged are each kept as JSON."""
+    """Makes an Arrow array. Values that no one Arrow type gives back unchanged are kept as JSON."""
     with suppress(pa.ArrowException, OverflowError, UnicodeError, TypeError):
         # Objects that all have other members take quadratic memory, and a sample shows that first.
         sample = values[:_SAMPLE_SIZE]
@@ -23,20 +23,20 @@ def column_of(values: Sequence[Any]) -> Any:
 
 
 def values_of(column: Any) -> list[Any]:
-    """The values that `column_of` was given."""
+    """Gives the values that `column_of` was given."""
     values: list[Any] = column.to_pylist()
     return [x and json.loads(x) for x in values] if column.type == pa.json_() else values
 
 
 def is_storable(kind: pa.DataType, depth: int = 0) -> bool:
-    """Parquet has no type for an object without members, and Arrow's files limit nesting."""
+    """Tells whether files can hold a type. Parquet has no empty struct; Arrow limits nesting."""
     if depth > _MOST_DEPTH or kind == pa.struct([]):
         return False
     return all(is_storable(kind.field(k).type, depth + 1) for k in range(kind.num_fields))
 
 
 def _is_exact(column: Any, values: Sequence[Any]) -> bool:
-    """Arrow makes floats of whole numbers beside them, and gives all objects the same members."""
+    """Checks a column, since Arrow makes floats of mixed numbers, and gives objects one shape."""
     if not is_storable(column.type):
         return False
     if not (pa.types.is_nested(column.type) or pa.types.is_floating(column.type)):

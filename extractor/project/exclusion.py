@@ -20,10 +20,8 @@ class Exclusion:
         self._roots = set(roots)
         self._answers: dict[Path, bool] = {}
         self.unused = dict.fromkeys(globs)
-        """The patterns that have matched nothing so far."""
 
     def covers(self, path: Path) -> bool:
-        """`path` is absolute."""
         if self._globs and path not in self._answers:
             spellings = set(self._spellings(path))
             matched = [typed for typed, glob in self._globs.items() if _matches(glob, spellings)]
@@ -33,7 +31,7 @@ class Exclusion:
         return self._answers.get(path, False)
 
     def _spellings(self, path: Path) -> Iterator[str]:
-        """The file and its folders, from each PATH, from the current folder and from `/`."""
+        """Spells a file and its folders from each PATH, from the current folder and from `/`."""
         for each in {path, real_path(path)}:
             yield from map(str, (each, *each.parents))
             from_here = Path(os.path.relpath(each))

@@ -29,7 +29,7 @@ _WHOLE = re.compile(r"[-+]?[0-9]{1,30}")
 
 
 def listed_files(paths: Sequence[PathLike]) -> list[Path]:
-    """A folder stands for the tables that lie directly in it."""
+    """Lists the files of facts. A folder stands for the tables that lie directly in it."""
     files: list[Path] = []
     for path in map(Path, paths):
         try:
@@ -50,7 +50,7 @@ def _suffix(path: Path) -> str:
 
 
 def read_facts(path: Path, relation: Relation, style: FileFormat) -> list[Row]:
-    """A `.facts` file, or text whose `.input` describes its form, is read as Soufflé would."""
+    """Reads facts. A `.facts` file, or text that its `.input` describes, is read as by Soufflé."""
     is_described = style._replace(filename=None) != FileFormat()
     if _suffix(path) == ".facts" or (is_described and _suffix(path) in _TEXT_SUFFIXES):
         return list(parse_rows(content_of(path), relation, style, printable(path), {}))

@@ -12,7 +12,6 @@ from .project_model import Project
 
 class FileMatcher:
     def __init__(self, project: Project, files: Iterable[str]) -> None:
-        """`files` are the names that the table has."""
         self._names, self._files = project.names, set(files)
         roots = [real_path(program.root) for program in project.programs]
         self._roots = [root if root.is_dir() else root.parent for root in roots]
@@ -24,7 +23,7 @@ class FileMatcher:
             self._by_last_name[os.path.basename(name)].append(name)
 
     def match(self, spellings: Collection[str], origin: Path) -> dict[str, str]:
-        """The table's name for each path that surely stands for one of its files.
+        """Gives the table's name for each path that surely stands for one of its files.
 
         `origin` is the file that holds the paths.
         """
@@ -51,14 +50,14 @@ class FileMatcher:
         return names
 
     def _existing(self, path: PurePosixPath, origin: Path) -> list[str]:
-        """A path that leads to a file stands for that file, whether or not it was read."""
+        """Names the files that a path leads to, whether or not they were read."""
         for folders in ([Path.cwd()], [origin.absolute().parent], self._folders):
             if there := [folder / path for folder in folders if os.path.isfile(folder / path)]:
                 return list(dict.fromkeys(map(self._names.display, there)))
         return []
 
     def _ending_alike(self, path: PurePosixPath) -> list[str]:
-        """The path may lack its first folders, or be from a copy of the project elsewhere."""
+        """Finds the files that a path may mean if it lacks its first folders, or is from a copy."""
         parts = _parts(path)
         shared = {name: _shared_end(path, name) for name in self._by_last_name[path.name]}
         longest = max(shared.values(), default=0)
@@ -72,7 +71,7 @@ class FileMatcher:
         return [name for name in alike if is_absolute and self._is_told(name, longest)]
 
     def _is_told(self, name: str, count: int) -> bool:
-        """Whether that many of a file's last parts hold its place in the project, and a folder."""
+        """Tells whether a file's last `count` parts hold its place in the project, and a folder."""
         real = real_path(Path(name))
         within = [real.relative_to(root).parts for root in self._roots if real.is_relative_to(root)]
         return count >= min([len(Path(name).parts), *(max(len(parts), 2) for parts in within)])

@@ -1,4 +1,4 @@
-"""Which of a project's flags reach GCC, when featlog compiles for a dump and when it builds."""
+"""Tells which of a project's flags reach GCC, when featlog takes facts and when it builds."""
 
 import fnmatch
 import re
@@ -35,7 +35,7 @@ class FlagPattern:
 
 
 def flag_pattern(globs: str) -> FlagPattern:
-    """`-fname` stands for `-fno-name` and `-fname=value` too."""
+    """Makes a pattern in which `-fname` stands for `-fno-name` and `-fname=value` too."""
     spellings: list[str] = []
     for glob in globs.split():
         spellings.append(glob)
@@ -163,7 +163,7 @@ def is_kept(option: Option, keep_optimisation: bool) -> bool:
 def stage_flags(
     flags: Sequence[str], *, keep_optimisation: bool, keeps: Keeps = is_kept
 ) -> list[str]:
-    """The flags to compile with: none writes a file or disturbs a dump.
+    """Gives the flags to compile with: none writes a file or disturbs a dump.
 
     Without `keep_optimisation`, none changes how the code is optimised or instrumented either.
     A flag of no known kind is kept, so that GCC can accept or refuse it.
@@ -184,7 +184,7 @@ def _stage_flags(flags: tuple[str, ...], keep_optimisation: bool, keeps: Keeps) 
 
 
 def build_flags(flags: Sequence[str]) -> list[str]:
-    """Those that decide what the object holds. None names an output."""
+    """Gives the flags that decide what the object holds. None of them names an output."""
     options = parse_options(flags)
     kept = option_words(
         option
@@ -196,7 +196,7 @@ def build_flags(flags: Sequence[str]) -> list[str]:
 
 
 def assembler_flags(flags: Sequence[str]) -> list[str]:
-    """What GCC hands on to the assembler, but for listings and other outputs."""
+    """Gives what GCC hands on to the assembler, but for listings and other outputs."""
     words: list[str] = []
     for option in parse_options(flags):
         if option.name == "-Xassembler":
@@ -219,7 +219,7 @@ def is_preprocessed(flags: Sequence[str]) -> bool:
 def ignored_flags(
     flags: Sequence[str], *, keep_optimisation: bool, keeps: Keeps = is_kept
 ) -> list[str]:
-    """The flags that `stage_flags` drops although a user would expect them to matter, once each."""
+    """Gives each flag that `stage_flags` drops although a user would expect it to matter."""
     ignored = (
         str(option)
         for option in parse_options(flags)
@@ -231,7 +231,7 @@ def ignored_flags(
 
 
 def target_flags(flags: Sequence[str]) -> list[str]:
-    """Those of `stage_flags` that decide type sizes, builtins and system macros and headers."""
+    """Gives the flags that decide type sizes, builtins, and the system's macros and headers."""
     return option_words(
         option
         for option in parse_options(flags)
@@ -240,16 +240,16 @@ def target_flags(flags: Sequence[str]) -> list[str]:
 
 
 def optimisation_flags(flags: Sequence[str]) -> list[str]:
-    """Those of `stage_flags` that steer the optimiser or choose the processor."""
+    """Gives the flags that steer the optimiser or choose the processor."""
     options = parse_options(stage_flags(flags, keep_optimisation=True))
     return option_words(x for x in options if x.name.startswith(("-O", "-f", "-m", "--param")))
 
 
 def link_flags(flags: Sequence[str]) -> list[str]:
-    """Those that only the linker needs, such as `-lm`."""
+    """Gives the flags that only the linker needs, such as `-lm`."""
     return option_words(option for option in parse_options(flags) if _LINKS.match(option.name))
 
 
 def changes_meaning(flag: str) -> bool:
-    """Whether an -f flag changes the language, what a program computes, or its ABI."""
+    """Tells whether an -f flag changes the language, what a program computes, or its ABI."""
     return _SETS_MEANING.match(flag)

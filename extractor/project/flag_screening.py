@@ -50,11 +50,9 @@ _CLANG_SANITIZER = re.compile(
 
 @dataclass
 class Screened:
-    """A command's options, sorted by what becomes of them."""
-
     kept: list[Option] = field(default_factory=list)
     dropped: list[tuple[str, str]] = field(default_factory=list)
-    """Why, as the end of "flags that ...", and what."""
+    """Pairs each reason, which ends the phrase "flags that ...", with a dropped flag."""
 
 
 Screen = Callable[[Iterable[Option]], Screened]
@@ -117,7 +115,7 @@ def _unfit_for_clang(option: Option) -> str | None:
 
 
 def _ambiguous(option: Option) -> str | None:
-    """A compiler that groups the words in another way would take such a value for a flag."""
+    """Refuses a value that a compiler which groups the words otherwise would take for a flag."""
     value = option.value or ""
     is_like_a_flag = option.separator == " " and value.startswith("-") and value != "-"
     if is_like_a_flag and stage_flags(option.words(), keep_optimisation=True):

@@ -23,21 +23,19 @@ _NOT_SOURCES = ("._", ".#")  # macOS resource forks and Emacs locks, named after
 
 @dataclass
 class Listing:
-    """What is below a folder. Paths are spelled from that folder, through any links."""
+    """Lists what is below a folder. Paths are spelled from that folder, through any links."""
 
     files: list[Path] = field(default_factory=list)
-    """Files in any known language, each real file once."""
+    """Lists the files in any known language, each real file once."""
     links: list[Path] = field(default_factory=list)
-    """The links that were followed."""
     dangling: list[Path] = field(default_factory=list)
-    """Links to nothing, other than those named like a source."""
+    """Lists the links to nothing, other than those named like a source."""
     build_folders: list[Path] = field(default_factory=list)
-    """Those that CMake or Meson has set up."""
     failures: list[tuple[Path, str]] = field(default_factory=list)
 
 
 def is_skipped(folder: Path) -> bool:
-    """Whether a folder holds a tool's files and not the user's."""
+    """Tells whether a folder holds a tool's files and not the user's."""
     return (
         folder.name.startswith(".")
         or folder.name in _TOOL_FOLDERS
@@ -46,7 +44,7 @@ def is_skipped(folder: Path) -> bool:
 
 
 def is_probe(path: Path) -> bool:
-    """Whether a build system wrote a file to try the compiler."""
+    """Tells whether a build system wrote a file to try the compiler."""
     return bool(_PROBE.search(str(path)))
 
 
@@ -86,7 +84,7 @@ def list_folder(
 
 
 def why_unusable(path: Path) -> str | None:
-    """Why GCC could not read `path` as a source file, if it could not."""
+    """Tells why GCC could not read `path` as a source file, if it could not."""
     try:
         os.stat(path)
     except OSError as error:

@@ -41,7 +41,7 @@ _LINE_LENGTH = "-ffixed-line-length-"
 
 @dataclass
 class _Outline:
-    """A submodule's name is `ancestor@name`, as in its compiled file."""
+    """Lists a unit's modules. A submodule's name is `ancestor@name`, as in its compiled file."""
 
     provided: set[str] = field(default_factory=set)
     used: set[str] = field(default_factory=set)
@@ -50,7 +50,7 @@ class _Outline:
 
 
 def with_prerequisites(programs: Sequence[Program]) -> tuple[Program, ...]:
-    """A module may come from any of the programs."""
+    """Gives each Fortran unit its prerequisites. A module may come from any of the programs."""
     units = [u for p in programs for u in (*p.units, *p.spares) if u.language == FORTRAN]
     movable = {unit: _movable(unit) for unit in units}
     modules = _Modules(list(dict.fromkeys(movable.values())))
@@ -65,7 +65,7 @@ def with_prerequisites(programs: Sequence[Program]) -> tuple[Program, ...]:
 
 
 def _movable(unit: Unit) -> Unit:
-    """The unit with flags that work in any folder, and make GCC write no module elsewhere."""
+    """Gives the unit flags that work in any folder, and make GCC write no module elsewhere."""
     options = [
         replace(option, name="-I") if option.name == "-J" else option
         for option in parse_options(unit.flags)
@@ -107,7 +107,7 @@ class _Modules:
         )
 
     def _direct_needs(self, unit: Unit) -> list[Unit]:
-        """Of several units with one module, the nearest in the tree provides it."""
+        """Finds the providers of a unit's modules. Of several, the nearest in the tree is taken."""
 
         def nearness(other: Unit) -> tuple[int, bool]:
             shared = os.path.commonpath([unit.source, other.source])
@@ -118,7 +118,7 @@ class _Modules:
         return [max(self._providers[name], key=nearness) for name in names]
 
     def _in_order(self, unit: Unit) -> list[Unit]:
-        """Each unit after those that it needs. A cycle is cut where it closes."""
+        """Orders a unit after all those that it needs. A cycle is cut where it closes."""
         ordered, seen, path = [], {unit}, [(unit, iter(self._needs(unit)))]
         while path:
             following = next((each for each in path[-1][1] if each not in seen), None)
@@ -150,7 +150,7 @@ def _outline(unit: Unit) -> _Outline:
 
 
 def _texts(source: Path, folders: Sequence[Path], outline: _Outline) -> Iterator[str]:
-    """Of a source and of all that it includes, which `outline` is told of."""
+    """Gives the texts of a source and of all that it includes, and notes them in `outline`."""
     searched = [*folders, *_SYSTEM_FOLDERS]
     pending, seen = [source], {os.path.realpath(source)}
     while pending:
@@ -170,7 +170,7 @@ def _texts(source: Path, folders: Sequence[Path], outline: _Outline) -> Iterator
 
 
 def _fixed_columns(unit: Unit) -> int | None:
-    """How many columns of a line count in fixed form; None for free form."""
+    """Tells how many columns of a line count in fixed form, and gives None for free form."""
     forms = [flag for flag in unit.flags if flag in ("-ffixed-form", "-ffree-form")]
     if not (forms[-1] == "-ffixed-form" if forms else unit.language_option.startswith("f77")):
         return None
@@ -180,7 +180,7 @@ def _fixed_columns(unit: Unit) -> int | None:
 
 
 def _statements(text: str, columns: int | None) -> str:
-    """Without comments and strings, and with continued lines joined."""
+    """Removes comments and strings, and joins continued lines."""
     text = _SENTINEL.sub("  ", text)  # With OpenMP, such a line is code.
     if columns is None:
         code = _TEXT_OR_COMMENT.sub("", text)

@@ -22,14 +22,12 @@ _CXX_SIGN = re.compile(
 class Header:
     path: Path
     languages: tuple[str, ...] = (C, CXX)
-    """The languages to try, the likeliest first."""
     is_included: bool = False
-    """Whether another header of the library names it."""
     neighbours: list["Header"] = field(default_factory=list, repr=False)
 
 
 def plan_library(paths: Sequence[Path], wanted: Collection[str]) -> tuple[list[Header], list[str]]:
-    """The headers, and the flags with which they find each other."""
+    """Gives the headers, and the flags with which they find each other."""
     headers = {real_path(path): Header(path) for path in paths}
     flags: dict[tuple[str, str], None] = {}
     pending = []
@@ -62,7 +60,7 @@ def plan_library(paths: Sequence[Path], wanted: Collection[str]) -> tuple[list[H
 def _places_of(
     name: str, includer: Path, namesakes: list[Path]
 ) -> Iterator[tuple[Path | None, Path]]:
-    """The header that an `#include` names, if any, with the folder that must be searched for it."""
+    """Gives the header that an `#include` names, if any, and the folder to search for it."""
     for folder in includer.parents:
         if (target := Path(os.path.normpath(folder / name))) in namesakes:
             yield (None if folder == includer.parent else folder), target

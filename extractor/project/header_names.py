@@ -20,9 +20,9 @@ _LONGEST_LOOK_BACK = 200
 
 class HeaderNames(NamedTuple):
     names: tuple[str, ...]
-    """Also those in comments, and in code that is switched off."""
+    """The names include those in comments, and in code that is switched off."""
     macros: frozenset[str]
-    """Those that make further names if they are defined. `ANY_MACRO` is for an unknown one."""
+    """These macros make further names if they are defined. `ANY_MACRO` is an unknown one."""
 
 
 def header_names(text: bytes) -> HeaderNames:
@@ -41,7 +41,7 @@ def header_names(text: bytes) -> HeaderNames:
 
 
 def defines(text: bytes, macro: str) -> bool:
-    """Also if the definition is switched off."""
+    """Tells whether text defines a macro, even in code that is switched off."""
     name = os.fsencode(macro)
     is_mentioned = name in _SPLICE.sub(b"", text)
     return is_mentioned and bool(re.search(rb"define\s+%b\b" % name, code_of(text)))
@@ -56,7 +56,7 @@ def _probes(text: bytes) -> list[re.Match[bytes]]:
 
 
 def code_of(text: bytes) -> bytes:
-    """The text without its comments, and with continued lines joined."""
+    """Gives the text without its comments, and with continued lines joined."""
     return _TEXT_OR_COMMENT.sub(lambda found: found[1] or b" ", _SPLICE.sub(b"", text))
 
 

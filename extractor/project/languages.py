@@ -13,7 +13,7 @@ OPENCL, LLVM_IR, ASSEMBLY = "OpenCL C", "LLVM IR", "assembly"
 HEADER, CXX_HEADER = "C header", "C++ header"
 PREPROCESSED, CXX_PREPROCESSED = "preprocessed C", "preprocessed C++"
 ONLY_WHEN_NAMED = {HEADER: C, PREPROCESSED: C, CXX_HEADER: CXX, CXX_PREPROCESSED: CXX}
-"""The kinds of file that are no units in a folder with sources, each with its language."""
+"""These kinds of file, each with its language, are no units in a folder with sources."""
 ALL = "all"
 
 _OTHER_NAMES = {"cpp": "c++", "cxx": "c++", "cl": "opencl", "ir": "llvm", "llvm-ir": "llvm"}
@@ -66,7 +66,6 @@ def language_of_file(path: Path) -> str | None:
 
 
 def language_of_option(value: str) -> str:
-    """The language that `-x VALUE` selects."""
     return _BY_OPTION.get(value, value)
 
 
@@ -75,7 +74,7 @@ def suffixes_of(language: str) -> list[str]:
 
 
 def is_source(name: str) -> bool:
-    """Whether a file of that name is compiled by itself."""
+    """Tells whether a file of that name is compiled by itself."""
     return _BY_SUFFIX.get(os.path.splitext(name)[1]) in (C, CXX, FORTRAN)
 
 
@@ -84,27 +83,27 @@ def is_bitcode(content: bytes) -> bool:
 
 
 def may_hold_bitcode(path: Path) -> bool:
-    """Whether a file is an object, a program or an archive. With -flto, an object is bitcode."""
+    """Tells whether a file is an object, a program or an archive. -flto makes objects bitcode."""
     with suppress(OSError), path.open("rb") as file:
         return path.suffix == ".obj" or file.read(8).startswith(_OBJECT_STARTS + _BITCODE_STARTS)
     return False
 
 
 def is_ir(content: object) -> bool:
-    """Whether some code without a name is LLVM's, as bitcode or as text."""
+    """Tells whether some code without a name is LLVM's, as bitcode or as text."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
     return isinstance(data, bytes) and (is_bitcode(data) or bool(_IR_LINE.search(data)))
 
 
 def fortran_option(source: Path) -> str:
-    """The value of `-x` that says what the suffix does: the form, and whether to preprocess."""
+    """Gives the value of `-x` that says what the suffix does: the form, and any preprocessing."""
     suffix = source.suffix
     form = "f77" if suffix.lower() in _FIXED_FORM else "f95"
     return form + "-cpp-input" * (suffix.isupper() or suffix == ".fpp")
 
 
 def chosen_languages(choice: str | Sequence[str] | None, known: Iterable[str]) -> frozenset[str]:
-    """Those that `--language` names; none if it is not given."""
+    """Gives the languages that `--language` names, and none if it is not given."""
     if choice is None:
         return frozenset()
     by_word = {language.lower().split()[0]: [language] for language in known}

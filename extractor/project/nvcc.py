@@ -26,7 +26,7 @@ _WITH_VALUE = {*_LISTS, *_JOINED, *_PASSED_ON, *_LANGUAGE, *_OTHERS_WITH_VALUE}
 
 
 def host_arguments(arguments: Sequence[str]) -> list[str]:
-    """The flags for the device, and for nvcc itself, are left out."""
+    """Gives the host compiler's flags, without those for the device and for nvcc itself."""
     words: list[str] = []
     pending = deque(arguments)
     while pending:

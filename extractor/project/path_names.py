@@ -1,5 +1,3 @@
-"""How files are named in tables and messages."""
-
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,10 +10,9 @@ class PathNames:
 
     current_folder: Path
     spellings: tuple[tuple[Path, Path], ...] = ()
-    """Real files and folders, each with its spelling. The first that holds a file names it."""
+    """Pairs real files and folders with their spellings. The first that holds a file names it."""
 
     def display(self, path: Path) -> str:
-        """The name of an absolute path in the table's `file` column."""
         real = real_path(path)
         for place, spelling in (*self.spellings, (self.current_folder, Path())):
             if real.parts[: len(place.parts)] == place.parts:
@@ -24,17 +21,17 @@ class PathNames:
 
 
 def real_path(path: Path) -> Path:
-    """Like `Path.resolve`, but a loop of links is not an error."""
+    """Resolves a path as `Path.resolve` does, but a loop of links is not an error."""
     return Path(os.path.realpath(path))
 
 
 def source_path(path: Path) -> Path:
-    """A file's path through real folders; the file itself may still be a link."""
+    """Gives a file's path through real folders; the file itself may still be a link."""
     return real_path(path.parent) / path.name
 
 
 def printable(text: str | os.PathLike[str]) -> str:
-    """Valid Unicode, with a backslash escape for each byte that is not UTF-8."""
+    """Gives valid Unicode, with a backslash escape for each byte that is not UTF-8."""
     return os.fspath(text).encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
 
 

@@ -18,16 +18,16 @@ COUNTS, NOTES = ".gcda", ".gcno"
 
 
 class ProfileContext(NamedTuple):
-    """What a unit must know of the rest of the run, to tell which counts are its own."""
+    """Holds what a unit must know of the rest of the run, to tell which counts are its own."""
 
     namesakes: tuple[Path, ...] = ()
-    """The other sources that a file which is named after the unit may belong to."""
+    """A file that is named after the unit may also belong to these other sources."""
     strangers: tuple[Path, ...] = ()
-    """The `.gcda` files that are named after no unit of its program."""
+    """These `.gcda` files are named after no unit of the program."""
     digest: str = ""
-    """Of all the profile's files, if there are strangers."""
+    """The digest covers all the profile's files, and is empty unless there are strangers."""
     has_other_builds: bool = False
-    """Whether its program builds the source in several ways."""
+    """Tells whether the program builds the source in several ways."""
 
 
 class Profiles:
@@ -47,12 +47,12 @@ class Profiles:
         self._strangers: dict[int, tuple[Path, ...]] = {}
 
     def named_after(self, source: Path) -> tuple[Path, ...]:
-        """A `.gcno` is among them, since it says which source a `.gcda` is about."""
+        """Gives the files named after a source, with any `.gcno`, which says whose a `.gcda` is."""
         names = dict.fromkeys((source.stem, source.name, f"{source.name}.o", f"{source.stem}.pic"))
         return tuple(sorted(file for name in names for file in self._by_name.get(name, ())))
 
     def context(self, project: Project, program: int, source: Path) -> ProfileContext:
-        """For a source of the program with that number."""
+        """Gives the context of a source in the program whose number is `program`."""
         if not self._files:
             return ProfileContext()
         if not self._strangers:

@@ -1,5 +1,3 @@
-"""What there is to compile."""
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,18 +15,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Prerequisites:
-    """What a Fortran unit needs besides its source. GCC can't list that without the modules."""
+    """Holds what a Fortran unit needs besides its source. GCC can't list that without modules."""
 
     modules: tuple[str, ...] = ()
-    """Those that it uses. A compiled module holds all that it needs of others."""
+    """The unit uses these modules. A compiled module holds all that it needs of others."""
     providers: "tuple[Unit, ...]" = ()
-    """The units of its modules, and of theirs, in order. They have only their `modules`."""
+    """These units, in order, provide the modules and theirs. They have only their `modules`."""
     included: tuple[str, ...] = ()
-    """The files that it or a provider may include."""
     other_modules: tuple[str, ...] = ()
-    """Where GCC may find the modules that no unit provides."""
+    """GCC may find the modules that no unit provides at these paths."""
     is_complete: bool = True
-    """False if a macro names an included file."""
+    """The lists are incomplete if a macro names an included file."""
 
     def all_files(self) -> list[str] | None:
         sources = (str(provider.source) for provider in self.providers)
@@ -37,27 +34,24 @@ class Prerequisites:
 
 @dataclass(frozen=True)
 class Unit:
-    """One translation unit."""
-
     source: Path
-    """Absolute. A link stays a link, since `#include "x.h"` looks beside it."""
+    """The path is absolute. A link stays a link, since `#include "x.h"` looks beside it."""
     directory: Path
-    """Where GCC must run, so that relative flags work."""
+    """GCC must run in this folder, so that relative flags work."""
     flags: tuple[str, ...]
-    """The project's flags, then the user's. `stage_flags` picks the ones to compile with."""
+    """The project's flags precede the user's. `stage_flags` picks the ones to compile with."""
     spelling: str = ""
-    """How the build names the source, from `directory`, which is what `__FILE__` holds."""
+    """The build names the source so, from `directory`, and `__FILE__` holds that name."""
     compiler: str = ""
-    """The program that a database compiles it with. It is never run."""
+    """A database compiles the unit with this program, which featlog never runs."""
     withheld: tuple[str, ...] = ()
-    """The flags of a database that can't be passed on."""
     language: str = C
     prerequisites: Prerequisites = Prerequisites()
     may_use_precompiled: bool = False
-    """Whether its first header is featlog's own, and was precompiled for the stage."""
+    """Tells whether the first header is featlog's own, and was precompiled for the stage."""
 
     def path_of(self, spelled: str) -> Path:
-        """The file that the compiler means by a name. gfortran names one as `INCLUDE` does."""
+        """Gives the file that the compiler means by a name. gfortran's are those of `INCLUDE`."""
         if self.language == FORTRAN:
             named = (o.value for o in parse_options(self.flags) if o.name == "-I" and o.value)
             for folder in (self.source.parent, *map(Path, named)):
@@ -67,7 +61,6 @@ class Unit:
 
     @property
     def language_option(self) -> str:
-        """The value of GCC's `-x`."""
         if self.language != FORTRAN:
             return {CXX: "c++", OPENCL: "cl"}.get(self.language, "c")
         given = [option.value or "" for option in parse_options(self.flags) if option.name == "-x"]
@@ -77,41 +70,37 @@ class Unit:
 
 @dataclass(frozen=True)
 class Program:
-    """The units of one PATH argument, sorted by path."""
-
     name: str
     root: Path
     units: tuple[Unit, ...]
-    """A file that is built in several ways has a unit for each."""
+    """The units are sorted by path. A file that is built in several ways has a unit for each."""
     spares: tuple[Unit, ...] = ()
-    """Each is compiled only if nothing before it has read its file: a source or a header that a
+    """A spare is compiled only if nothing before it has read its file: a source or header that a
     unit seems to include, or a header in a second language."""
 
 
 @dataclass(frozen=True)
 class Snippets:
-    """The cells behind the programs of a table, in the same order."""
+    """Holds the cells behind the programs of a table, in the same order."""
 
     snippets: Sequence[object]
     rows: Sequence[int]
-    """The number of each snippet's row in the table."""
     others: "pa.Table"
     languages: tuple[str, ...]
-    """The languages that a snippet may be in."""
     flags: tuple[str, ...]
     warnings: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Project:
-    """Everything that the PATH arguments gave. Each program has at least one unit."""
+    """Holds everything that the PATH arguments gave. Each program has at least one unit."""
 
     programs: tuple[Program, ...]
     problems: tuple[Problem, ...]
     notes: tuple[str, ...]
     names: PathNames
     passed_over: tuple[tuple[Path, str], ...] = ()
-    """The files of code that are no units, such as headers and CUDA, each with its kind."""
+    """These files of code, such as headers and CUDA, are no units. Each has its kind."""
     exclusion: Exclusion = field(default_factory=Exclusion)
     snippets: Snippets | None = None
 

@@ -24,14 +24,14 @@ _ESCAPED = re.compile(r"\\(.)", re.S)
 
 
 def read_text(path: Path) -> str:
-    """A text file in UTF-8, UTF-16 or UTF-32. Other bytes survive, as they do in file names."""
+    """Reads text in UTF-8, UTF-16 or UTF-32. Other bytes survive, as they do in file names."""
     data = path.read_bytes()
     encoding = wide_encoding(data)
     return data.decode(encoding or "utf-8-sig", "replace" if encoding else "surrogateescape")
 
 
 def wide_encoding(data: bytes) -> str | None:
-    """The name of UTF-16 or UTF-32, for Python and iconv, if the text is in one of them."""
+    """Gives the name of UTF-16 or UTF-32, for Python and iconv, if the text is in one of them."""
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return "utf-32"
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -52,7 +52,7 @@ def check_word(word: str) -> str:
 
 
 def split_command(command: str) -> list[str]:
-    """The words of a shell command. A substitution such as `$(date)` stays as it is written."""
+    """Splits a shell command into words. A substitution such as `$(date)` stays as it is."""
     words = []
     for match in _SHELL_WORD.finditer(command):
         if match["unclosed"]:

@@ -20,14 +20,13 @@ from .table_files import SUFFIXES, Table, plain_name, read_table, unzipped
 
 class SnippetTable(NamedTuple):
     snippets: Sequence[object]
-    """Any value that is not text gets an empty row."""
+    """A snippet that is not text gets an empty row."""
     others: pa.Table
-    """The remaining columns. It may have none."""
     warnings: Sequence[str]
 
 
 def read_snippets(sources: Sequence[Any], code_column: str) -> SnippetTable:
-    """Each source is a file's path, a DataFrame or an Arrow table. Their rows are joined."""
+    """Joins the rows of some tables, each a file's path, a DataFrame or an Arrow table."""
     if not sources:
         raise FeatlogError("no input: name a table of snippets")
     tables = [_table_of(source, code_column) for source in sources]
@@ -91,7 +90,7 @@ def _split(table: Table, code_column: str) -> tuple[list[Any], dict[str, Any]]:
 
 
 def _typed(cells: Sequence[str]) -> list[Any]:
-    """Numbers, if writing them gives the same text back in every format."""
+    """Makes numbers of cells, if writing them gives the same text back in every format."""
     for kind, limit in ((int, 2**63), (float, math.inf)):
         with suppress(ValueError):
             numbers = {cell: kind(cell) for cell in cells if cell}

@@ -25,7 +25,7 @@ SUFFIXES = (".tsv", ".csv", *_PARQUET, *_JSON)
 _DELIMITERS = ",;\t|"
 _MOST_ROWS_ABOVE_HEADER = 100
 _MOST_FULL_ROWS_ABOVE_HEADER = 2
-"""More rows than this that are as wide as the header are data, and no title."""
+"""If more rows than this are as wide as the header, they are data and no title."""
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")
 _JSON_START = re.compile(r"[^\s\N{BYTE ORDER MARK}]")
 
@@ -38,11 +38,10 @@ class Table:
     origin: str
     names: list[str]
     columns: list[Any]
-    """Each is a list or an Arrow array."""
     lines: Sequence[int] | None = None
-    """Where each row starts in delimited text, whose cells are all strings."""
+    """In delimited text, whose cells are all strings, each row starts on one of these lines."""
     blank_lines: Sequence[int] = ()
-    """The rows of several cells, all empty, that were passed over between other rows."""
+    """These lines have several cells, all empty, and were passed over between other rows."""
 
     def position(self, name: str) -> int:
         try:
@@ -66,7 +65,7 @@ def plain_name(name: str) -> str:
 
 
 def find_column(names: Sequence[str], wanted: str) -> str:
-    """Its letter case and the spaces around it count only where they tell two apart."""
+    """Finds a column. Letter case and outer spaces count only where they tell two apart."""
     alike = [name for name in names if name == wanted] or [
         name for name in names if plain_name(name) == plain_name(wanted)
     ]
@@ -79,7 +78,6 @@ def find_column(names: Sequence[str], wanted: str) -> str:
 
 
 def unzipped(path: Path) -> Path:
-    """The path without any `.gz`, so that its suffix names the format."""
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
@@ -93,7 +91,7 @@ def content_of(path: Path) -> bytes:
 
 
 def read_table(path: Path, is_header: IsHeader, default_header: Sequence[str] = ()) -> Table:
-    """Text in which no row `is_header` has the `default_header`, or else its first row is one."""
+    """Reads a table. If no row `is_header`, the header is `default_header` or the first row."""
     origin, suffix, data = printable(path), unzipped(path).suffix.lower(), content_of(path)
     if suffix in _PARQUET:
         return _parquet(origin, data)
@@ -126,7 +124,7 @@ def _parquet(origin: str, data: bytes) -> Table:
 
 
 def _json(origin: str, text: str) -> Table:
-    """The text holds objects, or arrays of them, one after another."""
+    """Reads text that holds objects, or arrays of them, one after another."""
     decoder, end = json.JSONDecoder(strict=False), 0
     rows: list[dict[str, Any]] = []
     while found := _JSON_START.search(text, end):
@@ -150,7 +148,7 @@ def _json(origin: str, text: str) -> Table:
 def _layout(
     origin: str, text: str, usual: str, is_header: IsHeader, default_header: Sequence[str]
 ) -> tuple[str, int, Sequence[str]]:
-    """The delimiter, the line where the table starts, and the header if that line is none."""
+    """Gives the delimiter, the line where the table starts, and the header if that line is none."""
     csv.field_size_limit(sys.maxsize)
     stream, headers, others = io.StringIO(text, newline=""), [], []
     for rank, delimiter in enumerate(dict.fromkeys(usual + _DELIMITERS)):
@@ -214,7 +212,7 @@ def _delimited(origin: str, text: str, delimiter: str, start: int, given: Sequen
 
 
 def _rows(origin: str, text: str, delimiter: str, start: int) -> Iterator[tuple[int, list[str]]]:
-    """Each row from line `start` on, with its first line."""
+    """Gives each row from line `start` on, with its first line."""
     stream, mark = io.StringIO(text, newline=""), re.escape(delimiter)
     for _ in range(1, start):
         stream.readline()

@@ -48,7 +48,6 @@ class Search:
     read_database: Callable[[Path, str], Database]
     exclusion: Exclusion
     chosen: Collection[str]
-    """The languages that the user has named, if any."""
 
 
 def is_database(path: Path) -> bool:
@@ -80,7 +79,7 @@ class Finder:
 
     @property
     def passed_over(self) -> list[tuple[Path, str]]:
-        """The files that are no units, each with its kind, unless `--language` leaves them out."""
+        """Lists the files that are no units and that `--language` allows, each with its kind."""
         unwanted = set(self._readable.values()).difference(self._chosen) if self._chosen else ()
         return [
             (path, kind)
@@ -137,7 +136,7 @@ class Finder:
             self.problems.append(Problem(self._name, f"is not a {self._known('or')} file", hint))
 
     def _add_library(self, root: Path) -> None:
-        """Each header that no other includes is a unit."""
+        """Makes a unit of each header that no other includes."""
         paths = [path for path, kind in self._passed_over if kind in (HEADER, CXX_HEADER)]
         headers, flags = plan_library(paths, self._wanted)
         headers = [each for each in headers if each.languages]
@@ -162,7 +161,6 @@ class Finder:
         return f"featlog reads {self._known('and')}"
 
     def _language_of(self, entry: Entry) -> str | None:
-        """None if it is not wanted."""
         kind = entry.language or ""
         language = ONLY_WHEN_NAMED[kind] if kind in _PREPROCESSED else kind
         return language if language in self._wanted else None
@@ -184,7 +182,7 @@ class Finder:
         self._add_entries(database, files)
 
     def _database_root(self) -> Path:
-        """The folder that holds the database and its files: often the build folder's parent."""
+        """Gives the folder that holds the database and its files, often the build's parent."""
         folder = real_path(self._path.parent)
         common = Path(os.path.commonpath([folder, *(unit.source for unit in self._units)]))
         return folder if common == common.parent else common

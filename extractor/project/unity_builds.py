@@ -14,7 +14,7 @@ _SEARCHED = ("-iquote", "-I")
 
 
 def included_among(entry: Entry, sources: Collection[Path]) -> set[Path]:
-    """Those of some real paths that the entry's text includes, perhaps under a condition."""
+    """Gives those real paths of `sources` that an entry includes, perhaps under a condition."""
     options = parse_options(entry.flags)
     folders = [entry.directory / o.value for o in options if o.name in _SEARCHED and o.value]
     forced = [entry.directory / o.value for o in options if o.name == "-include" and o.value]

@@ -15,7 +15,7 @@ def looks_numeric(cell: str) -> bool:
 
 
 def read_numbers(table: Table, cells: Mapping[int, str], advice: str) -> list[float]:
-    """Takes one column's cells, by row. It is an error if both decimal marks fit and differ."""
+    """Parses one column's cells, by row. It is an error if both decimal marks fit and differ."""
     readings = [[_number(cell, mark) for cell in cells.values()] for mark in ".,"]
     complete = [
         [x for x in reading if x is not None] for reading in readings if None not in reading

@@ -17,7 +17,6 @@ class CompilerChoice:
 
     @property
     def readable(self) -> dict[str, str]:
-        """The language of each suffix that can be read."""
         driver = self._driver
         drivers: Sequence[type[Compiler]] = (
             DRIVERS if isinstance(driver, FeatlogError) else [type(driver)]

@@ -20,7 +20,7 @@ _GRACE_SECONDS = 15.0
 
 
 class Overdue(BaseException):
-    """Like Ctrl-C, it must pass the handlers that guard against a file's surprises."""
+    """The time is up. Like Ctrl-C, this must pass the handlers that catch a file's surprises."""
 
 
 class Stalled(Overdue):
@@ -28,7 +28,7 @@ class Stalled(Overdue):
 
 
 def can_set_deadline() -> bool:
-    """Only the main thread gets signals, and the caller may have an alarm of its own."""
+    """Tells whether the alarm is free: only the main thread gets it, and the caller may use it."""
     return (
         threading.current_thread() is threading.main_thread()
         and signal.getsignal(signal.SIGALRM) == signal.SIG_DFL
@@ -89,7 +89,6 @@ def within_cpu_time(function: Callable[[Job], Result], seconds: float, job: Job)
 
 
 def _own_cpu_seconds() -> float:
-    """Those of this process, and of its children that have ended."""
     times = os.times()
     return time.process_time() + times.children_user + times.children_system
 

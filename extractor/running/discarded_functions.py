@@ -15,7 +15,7 @@ _NAMES_SHOWN = 5
 
 
 class _Home(NamedTuple):
-    """A unit that defines a function. The least is the best one to compile it in."""
+    """Stands for a unit that defines a function. The least is the best one to compile it in."""
 
     is_other_file: bool
     is_unused: bool
@@ -24,8 +24,10 @@ class _Home(NamedTuple):
 
 
 class Discarded:
-    """Those of one program. Unused functions are compiled apart from those that were inlined
-    everywhere, and so change none of them."""
+    """Collects one program's discarded functions.
+
+    Unused ones are compiled apart from those that were inlined everywhere, and so change none.
+    """
 
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
@@ -40,7 +42,7 @@ class Discarded:
             self._homes[key] = min(home, self._homes.get(key, home))
 
     def plans(self, index: ProgramIndex) -> Iterator[tuple[int, Keep, list[FunctionKey]]]:
-        """For the functions that no unit gave, or only one that includes their own file."""
+        """Plans for the functions that no unit gave, or only one that includes their own file."""
         wanted: dict[tuple[int, bool], list[FunctionKey]] = defaultdict(list)
         for key, home in self._homes.items():
             known = index.functions if home.is_other_file else index.from_own_file

@@ -32,7 +32,6 @@ def gaps_behind(rules: RuleSet, keys: Sequence[str]) -> list[str]:
 def gap_warnings(
     rules: RuleSet, keys: Sequence[str], results: "Mapping[str, pa.Table]"
 ) -> Iterator[str]:
-    """One for each reason."""
     for key in gaps_behind(rules, tuple(keys)):
         places = defaultdict(list)
         for file, line, reason in sorted(rows_of(results[key])) if key in results else ():

@@ -20,11 +20,10 @@ _WITNESS_BYTES = 64
 
 
 class FactCache:
-    """An entry holds every relation of its front ends, so that it serves any rule."""
+    """Keeps every relation of a unit's front ends in its entry, so that it serves any rule."""
 
     def __init__(self, store: Store, snapshot: Snapshot) -> None:
         self.failure: str | None = None
-        """Why some facts could not be kept."""
         self._store = store
         self._snapshot = snapshot
 

@@ -1,22 +1,19 @@
-"""What a run has to tell the user."""
-
 from collections.abc import Iterable
 
 from ..errors import Problem
 
 
 class Messages:
-    """Each message is kept once, however often it is given."""
+    """Keeps each message of a run once, however often it is given."""
 
     def __init__(self) -> None:
         self.warnings: list[str] = []
         self.notes: list[str] = []
-        """Advice, on which no value depends."""
+        """A note is advice, on which no value depends."""
         self._problems: dict[Problem, None] = {}
 
     @property
     def problems(self) -> list[Problem]:
-        """The inputs that the latest reading gave no rows, or incomplete ones."""
         return list(self._problems)
 
     def record(self, problems: Iterable[Problem]) -> None:

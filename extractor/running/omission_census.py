@@ -25,7 +25,6 @@ class Census:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._languages: dict[str, str] = {}
-        """By real path, for each file of the user's that a unit has read."""
         self._system_headers: set[str] = set()
         self._first_builds: dict[FunctionKey, tuple[Unit, int]] = {}
         self._other_builds: set[FunctionKey] = set()
@@ -61,7 +60,7 @@ class Census:
         return omissions.by_cause(found)
 
     def _files(self) -> Iterable[tuple[Path, str, str | None]]:
-        """Each with its language and, if no unit has read it, the reason."""
+        """Lists the user's files, each with its language and the reason if no unit read it."""
         project = self._project
         unread = {}
         for path, kind in project.passed_over:
@@ -108,7 +107,7 @@ class Census:
 
 
 def _without_rows(definitions: Sequence[Definition], rows: list[FunctionKey]) -> list[Definition]:
-    """`rows` are sorted by line. A macro may have given a function another name."""
+    """Finds the definitions that none of the sorted `rows` fits. A macro may rename a function."""
     lines = [key.line for key in rows]
     near = [
         rows[bisect_left(lines, each.first_line) : bisect_right(lines, each.last_line)]

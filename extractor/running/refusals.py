@@ -1,4 +1,4 @@
-"""Functions that the library's rules leave out, as past a limit. A `@[refusal]` lists them."""
+"""Reports the functions that the library's rules leave out, which a `@[refusal]` lists."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -23,7 +23,6 @@ def refusals_behind(rules: RuleSet, keys: Sequence[str]) -> list[str]:
 def refused_in(
     rules: RuleSet, keys: Sequence[str], results: "Mapping[str, pa.Table]"
 ) -> Iterator[tuple[object, Problem]]:
-    """Each with its entity."""
     for key in refusals_behind(rules, tuple(keys)):
         relation = rules.relations[key]
         cause = " ".join(relation.doc.partition(",")[0].split()).removeprefix("A function ")

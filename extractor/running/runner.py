@@ -29,7 +29,6 @@ class Runner:
     def __init__(
         self, options: Options, compiler: Compiler, count: int, delegated: "Delegated | None" = None
     ) -> None:
-        """`count` is the number of tasks to expect."""
         self._cores = 1 if count <= 1 else options.jobs or available_cores()
         self._local_slots = threading.Semaphore(self._cores)
         snapshot = Snapshot(waits=options.cache)

@@ -1,4 +1,4 @@
-"""The tasks that read snippets. They are cached by their text, and limited in CPU time."""
+"""Plans the tasks that read snippets. They are cached by their text, and limited in CPU time."""
 
 import hashlib
 import json
@@ -86,8 +86,6 @@ class SnippetPlanner(Planner):
 
 
 class _Shared:
-    """What all the snippets of a run have in common."""
-
     def __init__(self, readers: Readers, seconds: float) -> None:
         self.readers, self.seconds = readers, seconds
         self._compiled, self._lock = Counter[str](), threading.Lock()
@@ -104,7 +102,7 @@ class _Shared:
         self.digest = hashlib.sha256(json.dumps(settings).encode()).hexdigest()
 
     def count(self, language: str) -> None:
-        """The other snippets wait while a header is precompiled, which is quicker than going on."""
+        """Counts a snippet, and precompiles the headers when due. The others gain by waiting."""
         with self._lock:
             self._compiled[language] += 1
             is_due = self._compiled[language] == _WORTH_PRECOMPILING
@@ -120,7 +118,6 @@ class SnippetTask(Task):
     cell: object
     shared: _Shared
     obstacle: str = ""
-    """Why the snippet is not to be compiled."""
 
     @property
     def layout(self) -> Layout:
@@ -166,7 +163,7 @@ class SnippetTask(Task):
         return replace(self, obstacle=obstacle)
 
     def named_for_run(self, result: UnitResult) -> UnitResult:
-        """No two snippets have a file in common, so rules can be evaluated on many at once."""
+        """Gives each snippet files of its own, so that rules can be evaluated on many at once."""
         assert result.verdict is not None
         if result.facts is None:
             return replace(
@@ -215,7 +212,7 @@ def _read(seconds: float, job: SnippetJob) -> Reading:
 def _read_on_worker(
     seconds: float, job: SnippetJob, compiler: Compiler
 ) -> tuple[Reading, str] | None:
-    """Runs on a cluster, with that machine's headers. Also gives a digest of those that it read."""
+    """Reads a snippet on a cluster, and also gives a digest of that machine's headers for it."""
     libraries = {}
     for language, sent in job.readers.libraries.items():
         if (own := _rebuilt(sent, compiler)) is None:
@@ -227,7 +224,7 @@ def _read_on_worker(
 
 @lru_cache(maxsize=4)
 def _rebuilt(sent: Library, compiler: Compiler) -> Library | None:
-    """Gives None unless this machine's standard headers are those of the sender."""
+    """Makes the library on this machine, or gives None if its headers are not the sender's."""
     folder, unit = Path(mkdtemp()), sent.build.unit
     unit = replace(unit, directory=unit.directory if unit.directory.is_dir() else folder)
     limited = replace(compiler, memory_mb=COMPILER_MEMORY_MB)

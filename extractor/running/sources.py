@@ -1,4 +1,4 @@
-"""The code of a run: has the front ends read each unit, and evaluates rules on the facts."""
+"""Has the front ends read each unit of a run, and evaluates rules on the facts."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -57,9 +57,8 @@ class Sources(Messages):
         self.limits = options.limits or Limits()
         self.programs: list[ProgramIndex] = []
         self.build_flags: set[str] = set()
-        """The flags with which the latest reading repeated the user's build, if it did."""
         self.needs_a_unit = False
-        """Whether to raise `NothingReadError` if no unit compiles."""
+        """Tells whether to raise `NothingReadError` if no unit compiles."""
         self.warn(project.snippets.warnings if project.snippets else ())
         self.warn(self.compiler.warnings(project, options.flags))
         self.given = GivenFacts(options.facts, project, self.warn, self.note)
@@ -70,7 +69,6 @@ class Sources(Messages):
 
     @property
     def omitted(self) -> Omitted:
-        """The code that the latest reading gave no row."""
         if self._omitted is None and self._census:
             self._omitted = self._census.omitted(key for p in self.programs for key in p.functions)
         return self._omitted or {}
@@ -104,19 +102,19 @@ class Sources(Messages):
         return {key: results[key] for key in (outputs if with_refusals else keys)}
 
     def refused_in(self, rules: RuleSet, keys: Sequence[str], results: Database) -> set[object]:
-        """The functions that the rules have left out. Each is a problem."""
+        """Records a problem for each function that the rules left out, and gives them all."""
         found = dict(refused_in(rules, keys, results))
         self.record(found.values())
         return set(found)
 
     def keyed(self, rules: RuleSet, facts: Database, keys: Iterable[str]) -> Database:
-        """The code's facts, and those of the user's that the relations `keys` need."""
+        """Gives the code's facts, and those of the user's that the relations `keys` need."""
         return {**keyed_for(rules, facts), **self.given.tables(rules, keys, self.programs)}
 
     def linked(
         self, rules: RuleSet, keys: Iterable[str], spare: Iterable[str] = ()
     ) -> LinkedProgram:
-        """The facts behind some relations, as one database of all the programs."""
+        """Gives the facts behind some relations, as one database of all the programs."""
         self.given.read(rules, keys := list(keys))
         layout, more = layout_for(rules, keys), layout_for(rules, spare)
         units = list(self.compile(layout, more))
@@ -125,7 +123,7 @@ class Sources(Messages):
     def in_groups(
         self, rules: RuleSet, keys: Sequence[str], units: Iterable[CompiledUnit]
     ) -> Iterator[tuple[list[ProgramIndex], list[CompiledUnit]]]:
-        """Programs come together wherever that makes no difference to the relations `keys`."""
+        """Groups the programs wherever that makes no difference to the relations `keys`."""
         is_joint = (stays_in_program if self.project.snippets else stays_in_unit)(rules, keys)
         groups = defaultdict(list)
         for unit in units:

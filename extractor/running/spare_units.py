@@ -26,7 +26,7 @@ class Spares:
         return result.problems
 
     def next_round(self) -> list[tuple[int, Unit]]:
-        """One unit for each file that is still unread, with the number of its program."""
+        """Gives one unit for each file that is still unread, with the number of its program."""
         chosen: dict[tuple[int, str], tuple[int, Unit]] = {}
         waiting, self._waiting = self._waiting, []
         for program, unit in waiting:
@@ -37,7 +37,6 @@ class Spares:
         return list(chosen.values())
 
     def problems(self) -> list[Problem]:
-        """The first failure of each header that was never read."""
         return [
             problem
             for (program, real), problems in self._failed_headers.items()

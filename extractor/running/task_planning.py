@@ -20,7 +20,6 @@ from .messages import Messages
 from .tasks import FileTask, Task
 
 NumberedUnit = tuple[int, Unit]
-"""A unit with the number of its program."""
 
 
 @dataclass
@@ -32,17 +31,15 @@ class Planner:
     profiles: Profiles
     messages: Messages
     needed: Layout
-    """The facts that decide which front ends run."""
     wanted: Layout
-    """The needed facts, and any others that those front ends are to give."""
+    """The wanted facts are the `needed` ones, which choose the front ends, and any they may add."""
     lifetime: ExitStack
-    """It holds what must last as long as the tasks."""
+    """This stack holds what must last as long as the tasks."""
     build_flags: set[str] = field(default_factory=set)
-    """The flags with which the tasks repeat the user's own build, if they do."""
     choices: dict[str, Choice] = field(default_factory=dict)
 
     def first_tasks(self, units: Sequence[NumberedUnit]) -> list[tuple[int, Unit, Task]]:
-        """A language that no front end can read here is a problem."""
+        """Makes the tasks, and records a problem for a language that no front end can read here."""
         files = defaultdict(list)
         for _, unit in units:
             files[unit.language].append(unit.source)

@@ -1,4 +1,4 @@
-"""A unit that is to be read, with all that the runner and the cache must know of it."""
+"""Defines a task: a unit to read, with all that the runner and the cache must know of it."""
 
 import hashlib
 import os
@@ -30,12 +30,11 @@ _RUN_UNKNOWN_CODE = ("-fplugin", "-wrapper")
 
 
 class Places(NamedTuple):
-    """Where a task may be run. A call takes a function, its argument and a limit in seconds."""
+    """Lists where a task may run. A call takes a function, its argument and a limit in seconds."""
 
     call: Callable[..., Any]
-    """Calls in this process if the run is short, and otherwise in a worker."""
+    """`call` stays in this process if the run is short. `call_apart` always uses a worker."""
     call_apart: Callable[..., Any]
-    """Always calls in a worker."""
     cluster: "Cluster | None"
     delegated: "Delegated | None"
     snapshot: Snapshot
@@ -43,7 +42,7 @@ class Places(NamedTuple):
 
 class Task(ABC):
     results_ahead: ClassVar[int | None] = None
-    """How many results may wait for their turn, if that is not the usual number."""
+    """This many results may wait for their turn. None stands for the usual number."""
 
     @property
     @abstractmethod
@@ -64,11 +63,11 @@ class Task(ABC):
 
     @abstractmethod
     def read_here(self, places: Places) -> UnitResult:
-        """Raises `Overdue` or `WorkerDiedError`."""
+        """Reads the unit on this machine. Raises `Overdue` or `WorkerDiedError`."""
 
     @abstractmethod
     def read_remotely(self, cluster: "Cluster", places: Places) -> UnitResult | None:
-        """Gives None unless the cluster surely gives what this machine would."""
+        """Reads the unit on a cluster, or gives None if that may differ from this machine."""
 
     @abstractmethod
     def after_stop(self, error: BaseException) -> "UnitResult | Task":
@@ -76,7 +75,7 @@ class Task(ABC):
 
     @abstractmethod
     def named_for_run(self, result: UnitResult) -> UnitResult:
-        """Gives its files the names that they have in this run."""
+        """Gives a result's files the names that they have in this run."""
 
 
 @dataclass(frozen=True)
@@ -151,7 +150,7 @@ class FileTask(Task):
 
 
 def renamed(result: UnitResult, names: Mapping[str, str]) -> UnitResult:
-    """The result for a run that spells its paths differently, as from another folder."""
+    """Gives the result for a run that spells its paths differently, as from another folder."""
 
     def function(key: FunctionKey) -> FunctionKey:
         return key._replace(file=names[key.file])

@@ -1,4 +1,4 @@
-"""Rules that never look beyond one unit, in a form that a cluster's workers can evaluate."""
+"""Packs rules that never look beyond one unit, so that a cluster's workers can evaluate them."""
 
 import pickle
 import zlib
@@ -25,7 +25,7 @@ from ..frontends import layout_for
 @dataclass(frozen=True)
 class UnitRules:
     program: bytes
-    """It travels with each job, as Dask's messages do: pickled. It is never stored."""
+    """The program travels with each job, pickled as Dask's messages are. It is never stored."""
     outputs: tuple[str, ...]
     engine: str
     limits: Limits
@@ -36,7 +36,6 @@ class UnitRules:
         return cls(zlib.compress(pickle.dumps(parts), 1), tuple(outputs), engine, limits)
 
     def derive(self, facts: Facts) -> Facts:
-        """The outputs, with the unit's own entities."""
         program, layout = _loaded(self.program)
         batch = Batch(layout)
         batch.add(facts)
@@ -49,7 +48,7 @@ class UnitRules:
 
 
 Delegated = tuple[UnitRules, frozenset[str]]
-"""With the facts that other rules need."""
+"""Pairs the rules that workers evaluate with the facts that other rules still need."""
 
 
 @lru_cache(maxsize=2)

@@ -1,4 +1,4 @@
-"""The facts of the user's own `.input` relations."""
+"""Reads the facts of the user's own `.input` relations."""
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -36,7 +36,7 @@ class GivenFacts:
         self._tables: dict[Relation, pa.Table] = {}
 
     def read(self, rules: RuleSet, keys: Iterable[str]) -> list[Relation]:
-        """Those that `keys` need. Reading them first shows a fault before the code is compiled."""
+        """Reads the relations that `keys` need, so a fault shows before the code is compiled."""
         inputs = (rules.relations[key] for key in sorted(rules.inputs_for(keys)))
         needed = list(filter(is_users_input, inputs))
         for relation in (each for each in needed if each not in self._rows):
@@ -54,7 +54,7 @@ class GivenFacts:
     def tables(
         self, rules: RuleSet, keys: Iterable[str], programs: Sequence[ProgramIndex]
     ) -> "dict[str, pa.Table]":
-        """Their files have the names that the code's facts do."""
+        """Gives the user's facts, with their files named as in the code's facts."""
         needed = self.read(rules, keys)
         for relation in (each for each in needed if each not in self._tables):
             matcher = FileMatcher(self._project, (file for x in programs for file in x.files))

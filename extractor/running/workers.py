@@ -44,7 +44,7 @@ def in_order(
     first: Sequence[int] = (),
     ahead: int | None = None,
 ) -> Iterator[Result]:
-    """Like `map`, on threads. The jobs at the positions `first` start before their turn."""
+    """Maps on threads, in order. The jobs at the positions `first` start before their turn."""
     if threads == 1 or len(jobs) <= 1:
         yield from map(function, jobs)
         return
@@ -64,7 +64,7 @@ def in_order(
 
 
 class Workers:
-    """Processes that start when they are needed, one for each thread that calls at a time."""
+    """Starts processes when they are needed, one for each thread that calls at a time."""
 
     def __init__(self, count: int = 1) -> None:
         self._count = count
@@ -90,7 +90,7 @@ class Workers:
     def call(
         self, function: Callable[[Job], Result], job: Job, seconds: float | None = None
     ) -> Result:
-        """Raises `Overdue` or `WorkerDiedError`."""
+        """Calls a function in a worker. Raises `Overdue` or `WorkerDiedError`."""
         seconds = seconds or _NO_LIMIT
         try:
             return self._call_once(function, job, seconds)
@@ -125,7 +125,7 @@ class Workers:
 
 
 class _Worker:
-    """A pool of one, since a pool that loses a process fails all its jobs.
+    """Wraps a pool of one, since a pool that loses a process fails all its jobs.
 
     Unlike multiprocessing's, loky's processes do not run the caller's script again.
     """

@@ -38,7 +38,7 @@ def is_kept_for_clang(option: Option, keep_optimisation: bool) -> bool:
 
 
 def without_unknown_flags(project: Project, clang: Compiler, users: Collection[str]) -> Project:
-    """Clang itself names them. The user's own flags stay, so that a mistake there is an error."""
+    """Drops the databases' flags that clang refuses. A mistake in the user's own stays an error."""
     listed = (unit for program in project.programs for unit in program.units if unit.compiler)
     flags = {unit.flags for unit in listed}
     words = {w for each in flags for w in clang.stage_flags(each, keep_optimisation=True)}

@@ -1,4 +1,4 @@
-"""What all kinds of compiler have in common. The base class stands for no compiler at all."""
+"""Defines what all kinds of compiler share. The base class stands for no compiler at all."""
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -21,22 +21,22 @@ FIXED_STAGES = ("source", "early", "milepost")
 
 @dataclass(frozen=True)
 class Stage:
-    """A point in a compiler's pipeline where facts are taken."""
+    """A stage is a point in a compiler's pipeline where facts are taken."""
 
     name: str
     gcc_pass: str = ""
     flags: tuple[str, ...] = ()
     uses_own_flags: bool = False
-    """Whether the project's optimisation flags apply."""
+    """Tells whether the project's optimisation flags apply."""
     in_ssa: bool = True
     is_local: bool = False
-    """Whether the stage comes before the passes that make a function depend on its callers."""
+    """Tells whether the stage precedes the passes that make a function depend on its callers."""
     llvm_passes: tuple[str, ...] = ()
-    """The passes that run on unoptimised IR, by llvmlite's names."""
+    """These passes, by llvmlite's names, run on unoptimised IR."""
 
 
 class AbsentWords(NamedTuple):
-    """The values of a relation's last column that a compiler never states."""
+    """Matches the values of a relation's last column that a compiler never states."""
 
     pattern: str
     advice: str
@@ -44,27 +44,27 @@ class AbsentWords(NamedTuple):
 
 @dataclass(frozen=True)
 class Compiler:
-    """It runs no program, and suits a front end that reads its files itself."""
+    """The base class runs no program, and suits a front end that reads its files itself."""
 
     name: ClassVar[str] = "none"
-    """The name of the kind in fingerprints."""
+    """Fingerprints call the kind of compiler by this name."""
     kind_title: ClassVar[str] = "no compiler"
     rebuild_flags: ClassVar[tuple[str, ...]] = ()
-    """These keep the messages plain when the user's build is repeated."""
+    """These flags keep the messages plain when the user's build is repeated."""
     plain_header_flags: ClassVar[tuple[str, ...]] = ()
-    """These keep a precompiled header from hiding the headers that it was made of."""
+    """These flags keep a precompiled header from hiding the headers that it was made of."""
     absent_words: ClassVar[Mapping[str, AbsentWords]] = {}
 
     path: str = ""
     version: str = ""
     target: str = "any target"
     build: str = ""
-    """A digest that tells this program from another of the same version."""
+    """This digest tells the program from another of the same version."""
     leading_flags: tuple[str, ...] = ()
     lookup: bytes = field(default_factory=lambda: os.urandom(8), repr=False)
-    """Keeps a run from using what an earlier one in this process learnt of folders and links."""
+    """These random bytes keep a run from reusing what another learnt of folders and links."""
     memory_mb: int | None = None
-    """The most address space that one run of the program may take."""
+    """One run of the program may take this much address space at most."""
 
     @classmethod
     def find(cls, command: str | os.PathLike[str]) -> "Compiler":
@@ -117,7 +117,7 @@ class Compiler:
     def environment(
         self, flags: tuple[str, ...], directory: Path, language: str = C
     ) -> Environment:
-        """Fortran's preprocessor has the folders of C's."""
+        """Gives the macros and folders under some flags. Fortran has the folders of C."""
         return _environment(self, flags, directory, language)
 
     def run(self, arguments: Sequence[str], directory: Path | None = None) -> str:

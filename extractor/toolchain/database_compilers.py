@@ -48,7 +48,7 @@ def other_compilers(
 
 
 def _is_ours(program: str, ours: str) -> bool:
-    """A name that only stands for the machine's usual compiler counts as featlog's own."""
+    """Tells whether a program is featlog's compiler, or only a name for the machine's usual one."""
     found = shutil.which(program)
     return (
         program in _USUAL
@@ -58,6 +58,6 @@ def _is_ours(program: str, ours: str) -> bool:
 
 
 def _is_same_gcc(program: str, ours: str) -> bool:
-    """Also under another driver: /usr/bin/c++ leads to the g++ beside the gcc."""
+    """Tells whether two drivers are of one GCC, as /usr/bin/c++ is of the gcc beside its g++."""
     theirs, own = (_DRIVERS.sub("gcc", os.path.realpath(each)) for each in (program, ours))
     return theirs == own or os.path.samefile(program, ours)

@@ -1,4 +1,4 @@
-"""A compiler that is a program on this machine, and takes flags in the manner of GCC's driver."""
+"""Defines a compiler that is a program on this machine, and takes flags as GCC's driver does."""
 
 import os
 import shutil

@@ -25,7 +25,7 @@ _NAMESPACES = {
 
 
 class Place(NamedTuple):
-    """A source location, with the file spelled as GCC spells it."""
+    """Holds a source location, with the file spelled as GCC spells it."""
 
     file: str
     line: int
@@ -34,12 +34,11 @@ class Place(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Entry:
-    """One entry of the dump. Most are never looked at, so attributes are parsed on first use."""
+    """Holds one entry of the dump. Most are never used, so attributes are parsed on demand."""
 
     tag: str
     text: str
     function: "Entry | None"
-    """The function that it is declared in."""
     children: list["Entry"] = field(default_factory=list)
     _attributes: dict[str, str] | None = None
 
@@ -63,7 +62,7 @@ class Entry:
         return "DW_AT_declaration:" not in self.text
 
     def descendants(self) -> list["Entry"]:
-        """A function's parameters and locals, through all its blocks."""
+        """Gives a function's parameters and locals, through all its blocks."""
         found = []
         pending = list(self.children)
         while pending:
@@ -117,7 +116,7 @@ class DebugInfo:
         return self._named.get((namespace, name), [])
 
     def visible(self, candidates: list[Entry], place: Place | None) -> Entry | None:
-        """Of entries that share a name, the one that the name means at `place`."""
+        """Chooses, among entries that share a name, the one that the name means at `place`."""
         if len(candidates) <= 1:
             return candidates[0] if candidates else None
         if place and (function := self._function_at(place)):
@@ -129,7 +128,7 @@ class DebugInfo:
 
     @cached_property
     def definitions(self) -> dict[str, list[tuple[int, Entry]]]:
-        """For each file, the functions that it defines, with their lines, in order."""
+        """Lists the functions that each file defines, with their lines, in order."""
         found = defaultdict(list)
         for entry in self.entries.values():
             if entry.tag == "subprogram" and entry.is_definition and entry.place:
@@ -145,5 +144,5 @@ class DebugInfo:
         return definitions[after - 1][1] if after else None
 
     def target(self, entry: Entry) -> Entry | None:
-        """The type of a declaration, or what a type is made from. None means void."""
+        """Gives the type of a declaration, or what a type is made from. None means void."""
         return self.entries.get(entry.get("type"))

@@ -1,4 +1,4 @@
-"""The state of the files that units depend on. A run looks at each file once."""
+"""Records the state of the files that units depend on. A run looks at each file once."""
 
 import hashlib
 import os
@@ -22,9 +22,8 @@ _REMEMBERED_HEADERS = 20_000
 class _File(NamedTuple):
     digest: bytes
     headers: tuple[str, ...]
-    """The names that it includes or tests for."""
     macros: frozenset[str]
-    """Those through which it may make the preprocessor look at more."""
+    """Through these macros the file may make the preprocessor look at more."""
 
 
 class Snapshot:
@@ -44,11 +43,11 @@ class Snapshot:
         self._defines = cache(lambda path, macro: defines(Path(path).read_bytes(), macro))
 
     def digest_of(self, path: str) -> bytes:
-        """Of a file's content, and of where its links lead. Raises `OSError`."""
+        """Digests a file's content, and where its links lead. Raises `OSError`."""
         return self._file(path).digest
 
     def witness(self, inputs: Inputs) -> str:
-        """Differs if GCC would now read anything else. Raises `OSError` if a file is gone.
+        """Gives a digest that differs if GCC would now read anything else. Raises `OSError`.
 
         GCC lists a system header by its real path, and a second path to a `#pragma once` header
         not at all. So where every name leads counts too.
@@ -62,7 +61,7 @@ class Snapshot:
         return state.hexdigest()
 
     def are_plain(self, inputs: Inputs, flags: str) -> bool:
-        """Whether the witness covers all that the preprocessor looks at."""
+        """Tells whether the witness covers all that the preprocessor looks at."""
         macros = header_names(os.fsencode(flags)).macros.union(
             *(self._file(path).macros for path in inputs.files)
         )
@@ -74,7 +73,7 @@ class Snapshot:
         )
 
     def rivals(self, inputs: Inputs) -> list[str]:
-        """The files that the unit's header names lead to from any folder that GCC may try.
+        """Gives the files that the unit's header names lead to from any folder that GCC may try.
 
         A new one may hide a header, or change the answer of `__has_include`.
         """
@@ -93,7 +92,7 @@ class Snapshot:
         return sorted(filter(self._is_file, candidates))
 
     def is_settled(self, inputs: Inputs) -> bool:
-        """Whether GCC surely read what this snapshot holds: nothing changed since it was taken."""
+        """Tells whether nothing changed since this snapshot, so that GCC read what it holds."""
         files = {*inputs.files, *self.rivals(inputs), *filter(self._is_file, inputs.named)}
         folders = {*inputs.folders, *map(self._folder, files)}
         links = filter(os.path.islink, {step for each in folders for step in self._steps(each)})
@@ -106,7 +105,7 @@ class Snapshot:
         return True
 
     def _header_names(self, path: str, folders: tuple[str, ...]) -> frozenset[str]:
-        """Those that a file includes, and those by which it may have been reached."""
+        """Gives the names that a file includes, and those by which it may have been reached."""
         starts = (folder.rstrip("/") + "/" for folder in folders)
         own = (path.removeprefix(start) for start in starts if path.startswith(start))
         return frozenset([*self._file(path).headers, *own])
@@ -124,14 +123,14 @@ class Snapshot:
         return self._files[path]
 
     def _real_path(self, path: str) -> str:
-        """Each folder on the way is looked at once."""
+        """Resolves a path, and looks at each folder on the way only once."""
         folder, name = os.path.split(path)
         if name in ("", ".", "..") or os.path.islink(path):
             return os.path.realpath(path)
         return os.path.join(self._real(folder), name)
 
     def _listing(self, folder: str) -> frozenset[str] | None:
-        """What a path from `folder` may start with; None if the folder can't be listed."""
+        """Gives the names that a path from `folder` may start with, or None if that is unknown."""
         if folder not in self._listings:
             try:
                 names = ["", ".", "..", *os.listdir(folder)]

@@ -22,7 +22,7 @@ _Files = dict[str, bytes]
 def working_folder(
     compiler: Compiler, unit: Unit, flags_of: Callable[[Unit], Sequence[str]]
 ) -> Iterator[Path]:
-    """Where GCC is to run. For any other language, that is the unit's own folder."""
+    """Gives the folder that GCC is to run in. Outside Fortran, that is the unit's own folder."""
     if unit.language != FORTRAN:
         yield unit.directory
         return

@@ -1,5 +1,3 @@
-"""GCC, and the stages of its pipeline."""
-
 import difflib
 import os
 import re

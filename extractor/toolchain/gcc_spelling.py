@@ -10,12 +10,12 @@ _BREAK = "\udc0a"
 
 
 def unescaped(text: str) -> str:
-    """Where there is no UTF-8 locale, GCC spells a non-ASCII name with escapes."""
+    """Decodes the escapes with which GCC spells a non-ASCII name outside a UTF-8 locale."""
     return _UNIVERSAL_NAME.sub(lambda found: chr(int(found[1], 16)), text)
 
 
 def on_one_line(body: str, debug: str, listing: str) -> list[str]:
-    """The three texts, with no line break in a file's name. `true_path` gives the name back."""
+    """Takes the line breaks out of file names in three texts. `true_path` gives a name back."""
     texts = [body, debug, listing]
     names = {*_BROKEN_IN_DEBUG.findall(debug), *_BROKEN_IN_LISTING.findall(listing)}
     # A folder's name is mended for the other files in it too.

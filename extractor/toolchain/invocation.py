@@ -1,4 +1,4 @@
-"""The parts that featlog's calls of GCC have in common."""
+"""Holds the parts that featlog's calls of GCC have in common."""
 
 import os
 import tempfile
@@ -54,7 +54,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def with_appendix(source: Path, flags: Sequence[str], lines: str, folder: Path) -> list[str]:
-    """The words that make GCC compile `source` and then `lines`, which messages call `APPENDIX`."""
+    """Gives the words that compile `source` and then `lines`, which messages call `APPENDIX`."""
     path, text = folder / APPENDIX, os.fsencode(line_marker(APPENDIX) + lines)
     if is_preprocessed(flags):  # GCC then includes nothing.
         path.write_bytes(os.fsencode(line_marker(source)) + source.read_bytes() + b"\n" + text)

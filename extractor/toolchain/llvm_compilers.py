@@ -1,4 +1,4 @@
-"""Clang, and the stand-in for whichever compiler wrote an IR file."""
+"""Defines clang, and the stand-in for whichever compiler wrote an IR file."""
 
 import os
 import shlex
@@ -89,7 +89,7 @@ class Clang(Driver):
 
 
 class GivenIr(Compiler):
-    """Each module has its own producer and target, so the version is that of its reader."""
+    """Stands for IR as given. Each module has its own producer, so the version is the reader's."""
 
     name = "llvm"
     kind_title = "LLVM IR"

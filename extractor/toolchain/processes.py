@@ -23,13 +23,12 @@ class CompileError(Exception):
 
     @property
     def is_refusal(self) -> bool:
-        """Whether this is the compiler's verdict on its input, and not a crash or a lack of
-        resources."""
+        """Tells the compiler's verdict on its input from a crash or a lack of resources."""
         return "error" in str(self).lower() and not _MISHAP.search(str(self))
 
 
 def compiler_variables() -> dict[str, str]:
-    """The environment to run a compiler in. `__DATE__` and `__TIME__` are the same in every run."""
+    """Gives a compiler's environment, in which `__DATE__` and `__TIME__` never change."""
     variables = dict(os.environ, LC_ALL="C.UTF-8", LANGUAGE="C", CCACHE_DISABLE="1")
     variables.setdefault("SOURCE_DATE_EPOCH", "0")
     return {name: value for name, value in variables.items() if name not in _DISTURBING_VARIABLES}

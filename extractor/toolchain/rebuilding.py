@@ -15,11 +15,10 @@ from .unit_inputs import listed_files, listing_flags
 OUTPUT_STEM = "unit"
 PLACE = r"(?P<file>.+?):(?P<line>\d+):(?P<column>\d+)"
 FUNCTION_HEADING = re.compile(r"^;; Function (.*) \((\S+), funcdef_no=", re.MULTILINE)
-"""With the printed name, and the linkage name."""
 
 
 def rebuild(build: Build, added: Sequence[str], folder: Path) -> list[str] | None:
-    """Gives the files that GCC read."""
+    """Compiles a unit with all its flags and the `added` ones, and gives the files read."""
     unit, output = build.unit, folder / f"{OUTPUT_STEM}.s"
     words = [*build.all_flags(), *added, *build.compiler.rebuild_flags, "-S", "-o", str(output)]
     if unit.language == FORTRAN:
@@ -36,7 +35,7 @@ def rebuild(build: Build, added: Sequence[str], folder: Path) -> list[str] | Non
 
 
 def dump_lines(path: Path) -> Iterator[tuple[str, str]]:
-    """Each with the linkage name of the function that it is about. A pass that is off has none."""
+    """Gives each line with the linkage name of its function. A pass that is off has no lines."""
     if not path.exists():
         return
     function = ""
@@ -49,7 +48,7 @@ def dump_lines(path: Path) -> Iterator[tuple[str, str]]:
 
 
 def original_name(linkage_name: str) -> str:
-    """Without what GCC adds for a copy, as in `f.part.0`, or for an `asm` label."""
+    """Removes what GCC adds to a name for a copy, as in `f.part.0`, or for an `asm` label."""
     return re.sub(
         r"(\.(part|isra|constprop|cold|localalias)(\.\d+)?)+$", "", linkage_name.lstrip("*")
     )

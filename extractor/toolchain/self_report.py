@@ -27,9 +27,9 @@ class Environment:
     macros: Mapping[str, str]
     system_folders: tuple[Path, ...]
     search_path: tuple[str, ...]
-    """Every folder that the compiler looks for headers in, as it spells them, existing or not."""
+    """Lists every folder that the compiler seeks headers in, as it spells them, existing or not."""
     build: str
-    """A digest of the programs, the specs and the processor that the flags select."""
+    """This digest covers the programs, the specs and the processor that the flags select."""
     target: str
 
 
@@ -74,7 +74,7 @@ def _folders_in(missing: str, listed: str) -> list[str]:
 
 
 def _describe(path: str, flags: Sequence[str], directory: Path | None, option: str) -> str:
-    """A report without flags is used again, as long as all that it names is unchanged."""
+    """Gives the compiler's report. One without flags is reused while all it names is unchanged."""
     question = path, option, *os.environ.items()
     if not flags and (known := _PLAIN_REPORTS.get(question)) and _state(path, known[0]) == known[1]:
         return known[0]

@@ -1,4 +1,4 @@
-"""A unit, the compiler and the stage, and the flags that follow from them."""
+"""Works out the flags that follow from a unit, a compiler and a stage."""
 
 from dataclasses import dataclass
 
@@ -19,18 +19,18 @@ class Build:
     stage: Stage
 
     def own_flags(self) -> list[str]:
-        """Those of the project that count at the stage."""
+        """Gives the project's flags that count at the stage."""
         return self._flags(self.stage.uses_own_flags)
 
     def all_flags(self) -> list[str]:
-        """Those of the project that decide how the user's own build optimises it."""
+        """Gives the project's flags that decide how the user's own build optimises the unit."""
         return self._flags(True)
 
     def _flags(self, keep_optimisation: bool) -> list[str]:
         return self.compiler.stage_flags(self.unit.flags, keep_optimisation=keep_optimisation)
 
     def evening_flags(self) -> list[list[str]]:
-        """What makes a fixed stage the same for every project, in groups that go together."""
+        """Gives the groups of flags that make a fixed stage the same for every project."""
         if self.stage.uses_own_flags:
             return []
         macros = self.environment().macros
@@ -45,11 +45,11 @@ class Build:
         return [[NO_FORTIFYING], *in_place]
 
     def compile_flags(self) -> list[str]:
-        """All that come before the stage's own."""
+        """Gives all the flags that come before the stage's own."""
         return [*self.own_flags(), *(flag for group in self.evening_flags() for flag in group)]
 
     def flags_with_back_end(self) -> list[str]:
-        """All flags, for a compilation that something else stops early."""
+        """Gives all the flags for a compilation that something else stops early."""
         return [*self.compile_flags(), *(f for f in self.stage.flags if f not in NO_BACK_END)]
 
     def environment(self) -> Environment:

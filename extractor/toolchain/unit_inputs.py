@@ -1,4 +1,4 @@
-"""What GCC reads for a unit: the files that it opens, and where it looks for them."""
+"""Lists what GCC reads for a unit: the files that it opens, and where it looks for them."""
 
 import os
 import re
@@ -23,24 +23,24 @@ _TARGET = "unit"
 
 @dataclass(frozen=True)
 class Inputs:
-    """Absolute paths, spelled as GCC reached them."""
+    """All the paths of a unit's inputs are absolute, and spelled as GCC reached them."""
 
     files: tuple[str, ...]
     folders: tuple[str, ...]
-    """The search path for headers, with the folders that do not exist."""
+    """This is the search path for headers, with the folders that do not exist."""
     forced: tuple[str, ...] = ()
-    """The headers that flags ask for, by the names that GCC looks up."""
+    """Flags ask for these headers, by the names that GCC looks up."""
     named: tuple[str, ...] = ()
-    """Further files that count if they exist: those that `#line` names, and compiled modules."""
+    """These files count if they exist: those that `#line` names, and compiled modules."""
 
 
 def listing_flags(rule: Pipe) -> list[str]:
-    """Make GCC list the files that it reads in `rule`, for `listed_files`."""
+    """Gives the flags that make GCC list the files that it reads in `rule`, for `listed_files`."""
     return ["-MD", "-MT", _TARGET, "-MF", str(rule.path)]
 
 
 def listed_files(rule: Pipe) -> list[str]:
-    """A name that Make's syntax can't hold comes out as one that does not exist."""
+    """Parses the list. A name that Make's syntax can't hold comes out as a missing file."""
     words = _MAKE_WORD.findall(rule.text.removeprefix(f"{_TARGET}:"))
     return [_MAKE_ESCAPE.sub(r"\1\2", word) for word in words if word != os.devnull]
 
@@ -55,7 +55,7 @@ def output_and_files(
 
 
 def files_needed(compiler: Compiler, unit: Unit, runs: Sequence[Sequence[str]]) -> list[str]:
-    """What GCC would read if it were run with each list of words. Nothing is compiled."""
+    """Gives what GCC would read if it were run with each list of words. Nothing is compiled."""
     if unit.language == FORTRAN:
         return unit.prerequisites.all_files() or []
     listings = (output_and_files(compiler, [*words, "-M"], unit.directory) for words in runs)
@@ -96,6 +96,6 @@ def _absolute(directory: Path, path: str) -> str:
 
 
 def cpath() -> list[str]:
-    """The folders that the environment adds as -I does."""
+    """Gives the folders that the environment adds as -I does."""
     value = os.environ.get("CPATH")
     return [folder or "." for folder in value.split(os.pathsep)] if value else []

@@ -65,7 +65,7 @@ _C23 = {
 
 @dataclass(frozen=True)
 class Dialect:
-    """Which words are keywords: old code has variables called `bool`, `asm` and `restrict`."""
+    """Tells which words are keywords: old code has variables like `bool`, `asm` and `restrict`."""
 
     gnu: bool = True
     c99: bool = True
@@ -83,7 +83,7 @@ class Token:
 class Tokens:
     items: list[Token]
     pragmas: dict[int, list[c_ast.Pragma]] = field(default_factory=dict)
-    """By the index of the token that follows. They may stand anywhere, so no rule expects them."""
+    """Pragmas may stand anywhere, so they are kept apart, by the index of the next token."""
 
 
 @cache
@@ -104,7 +104,7 @@ def marker_file(spelled: str) -> str:
 
 
 def tokenize(text: str, file: str, line: int, dialect: Dialect) -> Tokens:
-    """An attribute is one token. Coordinates have no column: preprocessing does not keep them."""
+    """Makes one token of each attribute, and gives no columns, which preprocessing loses."""
     types = token_types(dialect)
     tokens = Tokens([])
     items = tokens.items

@@ -1,4 +1,4 @@
-"""What names mean, and what has been found out about the nodes of a tree."""
+"""Records what names mean, and what has been found out about the nodes of a tree."""
 
 from dataclasses import dataclass, field
 
@@ -13,42 +13,37 @@ from .literals import Value
 class Symbol:
     name: str
     kind: str
-    """One of "variable", "function", "typedef" and "enumerator"."""
+    """The kind is "variable", "function", "typedef" or "enumerator"."""
     type: CType
     coord: Coord | None = None
     storage: str = ""
-    """One of "parameter", "local", "static" and "extern", as in the schema."""
+    """The storage is "parameter", "local", "static" or "extern", as in the schema."""
     value: Value | None = None
-    """Of an enumerator, or the constant that a variable is initialised with."""
+    """This is an enumerator's value, or the constant that a variable is initialised with."""
     is_constant: bool = False
-    """Whether its name is a constant expression."""
     is_nested: bool = False
-    """A function that is defined inside another."""
     is_aliased: bool = False
-    """Whether the linker may give it the storage of another name."""
+    """Tells whether the linker may give the symbol the storage of another name."""
     never_returns: bool = False
 
 
 @dataclass
 class Meanings:
-    """Side tables for one function's tree, which itself stays as pycparser made it."""
+    """Holds side tables for one function's tree, which itself stays as pycparser made it."""
 
     types: dict[c_ast.Node, CType] = field(default_factory=dict)
-    """Of expressions, before an array or function decays to a pointer."""
+    """These are the types of expressions before an array or function decays to a pointer."""
     values: dict[c_ast.Node, Value] = field(default_factory=dict)
-    """Of constant expressions."""
     symbols: dict[c_ast.Node, Symbol] = field(default_factory=dict)
-    """For each identifier, declaration and function definition."""
     chosen: dict[c_ast.Node, c_ast.Node] = field(default_factory=dict)
-    """The operand that a `_Generic` or a `__builtin_choose_expr` stands for."""
+    """Holds the operand that a `_Generic` or a `__builtin_choose_expr` stands for."""
     cleanups: dict[c_ast.Decl, c_ast.FuncCall] = field(default_factory=dict)
-    """The call that a `cleanup` attribute stands for."""
+    """Holds the call that a `cleanup` attribute stands for."""
     parameters: dict[c_ast.FuncDef, list[c_ast.Node]] = field(default_factory=dict)
-    """Of each function, nested ones included, whatever the style of its definition."""
 
 
 class Scopes:
-    """Ordinary names, and tags as `struct name`."""
+    """Holds ordinary names, and tags as `struct name`."""
 
     def __init__(self) -> None:
         self.file: dict[str, Symbol] = {}

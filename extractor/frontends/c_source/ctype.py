@@ -1,4 +1,4 @@
-"""C's types, and when two of them are compatible."""
+"""Defines C's types, and tells when two of them are compatible."""
 
 from dataclasses import dataclass, field, replace
 
@@ -12,13 +12,13 @@ class Member:
     name: str
     type: "CType"
     offset: int | None = None
-    """In bytes. None for a bit-field."""
+    """The offset is in bytes. A bit-field has none."""
     is_padding: bool = False
 
 
 @dataclass(slots=True, eq=False)
 class Record:
-    """The identity of a struct, union or enum, which is completed after its first mention."""
+    """Identifies a struct, union or enum, which is completed after its first mention."""
 
     members: list[Member] = field(default_factory=list)
     size: int | None = None
@@ -27,7 +27,7 @@ class Record:
 
 @dataclass(slots=True, eq=False)
 class CType:
-    """`kind` is as in `type_kind`, or "unknown" for a type that only the target's GCC knows."""
+    """A type's `kind` is as in `type_kind`, or "unknown" if only the target's GCC knows it."""
 
     kind: str
     name: str = ""
@@ -35,7 +35,7 @@ class CType:
     precision: int | None = None
     unsigned: bool = False
     element: "CType | None" = None
-    """Also what a function returns, and what an enum is compatible with."""
+    """The element is also what a function returns, and what an enum is compatible with."""
     length: int | None = None
     record: Record | None = None
     parameters: "tuple[CType, ...] | None" = None
@@ -70,7 +70,7 @@ class CType:
         return replace(self, qualifiers=NO_QUALIFIERS) if self.qualifiers else self
 
     def member(self, name: str) -> Member | None:
-        """Looks inside anonymous members too."""
+        """Finds a member, also inside anonymous members."""
         for member in self.record.members if self.record else ():
             if member.name == name:
                 return member
@@ -81,7 +81,7 @@ class CType:
         return None
 
     def wrap(self, value: int) -> int:
-        """The value that an integer has once it is converted to this type."""
+        """Gives the value that an integer has once it is converted to this type."""
         if self.kind == "boolean":
             return int(value != 0)
         bits = self.precision or 64

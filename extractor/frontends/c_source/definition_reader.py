@@ -22,21 +22,19 @@ from .token_stream import SourceError
 
 @dataclass
 class Definition:
-    """A function at file scope. Once it is read, it has a tree or an error."""
+    """Stands for a function at file scope. Once it is read, it has a tree or an error."""
 
     name: str
     file: str
-    """As GCC spells it."""
     line: int
     is_public: bool
     item: Item
-    """Where it is in the preprocessed text."""
     tree: c_ast.FuncDef | None = None
     meanings: Meanings = field(default_factory=Meanings)
     last_lines: dict[c_ast.Node, int] = field(default_factory=dict)
     error: SourceError | None = None
     symbol: Symbol | None = None
-    """What its callers know of a function that has an error."""
+    """This is all that the callers of a function with an error know of it."""
 
 
 class Reader:
@@ -62,7 +60,6 @@ class Reader:
 
     @property
     def file_scope(self) -> dict[str, Symbol]:
-        """The names that have been read so far, in that order."""
         return self._resolver.scopes.file
 
     def defines_public_function(self, file: str) -> bool:
@@ -96,7 +93,7 @@ class Reader:
                 yield found
 
     def _declare_only(self, found: Definition, failed: dict[str, SourceError]) -> Symbol:
-        """The callers of a function need only its head."""
+        """Reads only a function's head, which is all that its callers need."""
         try:
             self._read(found.item, self._outline.head(found.item) + "{}", None)
         except SourceError as error:
@@ -114,7 +111,7 @@ class Reader:
         return Definition(name, file, line, not skimmed.specifiers & {"STATIC", "INLINE"}, item)
 
     def _needed(self, wanted: set[int]) -> dict[int, tuple[str, set[str]]]:
-        """The text to parse, and the words in it, for the items that `wanted` depend on."""
+        """Gives the text to parse, and the words in it, for the items that `wanted` depend on."""
         outline = self._outline
         declaring = defaultdict(list)
         for index, skimmed in enumerate(self._skimmed):

@@ -1,4 +1,4 @@
-"""The nodes that GNU C adds to pycparser's tree. `x ?: y` is a `TernaryOp` without `iftrue`."""
+"""Defines the nodes that GNU C adds to pycparser's. `x ?: y` is a `TernaryOp` without `iftrue`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
@@ -11,7 +11,6 @@ from pycparser.c_parser import Coord
 @dataclass(eq=False)
 class GnuNode(c_ast.Node):  # type: ignore[misc]
     attr_names: ClassVar[tuple[str, ...]] = ()
-    """The fields that are not children, as in pycparser's own nodes."""
 
     def children(self) -> tuple[tuple[str, c_ast.Node], ...]:
         found: list[tuple[str, c_ast.Node]] = []
@@ -29,7 +28,7 @@ class GnuNode(c_ast.Node):  # type: ignore[misc]
 
 @dataclass(eq=False)
 class Verbatim(GnuNode):
-    """An attribute or an asm label, as text."""
+    """Holds an attribute or an asm label as text."""
 
     attr_names = ("text",)
     text: str
@@ -40,7 +39,6 @@ class Verbatim(GnuNode):
 class AsmOperand(GnuNode):
     attr_names = ("constraint",)
     constraint: str
-    """With the operand's `[name]`, if it has one."""
     expr: c_ast.Node
     coord: Coord
 
@@ -51,7 +49,7 @@ class Asm(GnuNode):
     keywords: list[str]
     template: str
     outputs: list[AsmOperand] | None
-    """None for a basic asm, which has no colon."""
+    """A basic asm has no colon, and its outputs are None."""
     inputs: list[AsmOperand]
     clobbers: list[str]
     labels: list[str]
@@ -60,7 +58,7 @@ class Asm(GnuNode):
 
 @dataclass(eq=False)
 class Range(GnuNode):
-    """`low ... high`, in a case label or a designator."""
+    """Stands for `low ... high` in a case label or a designator."""
 
     low: c_ast.Node
     high: c_ast.Node

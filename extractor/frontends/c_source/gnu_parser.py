@@ -1,4 +1,4 @@
-"""pycparser's parser, extended to the statements and expressions of GNU C."""
+"""Extends pycparser's parser to the statements and expressions of GNU C."""
 
 from typing import Any
 
@@ -28,7 +28,6 @@ class GnuParser(DeclarationParser):
     def __init__(self) -> None:
         super().__init__()
         self.last_lines: dict[c_ast.Node, int] = {}
-        """Where each loop of the latest declaration ends."""
 
     def parse_item(self, tokens: Tokens) -> list[Any]:
         self._load(tokens)
@@ -42,7 +41,6 @@ class GnuParser(DeclarationParser):
         return nodes
 
     def parse_expression(self, tokens: Tokens) -> Any:
-        """An expression at file scope, such as an attribute's argument."""
         self._load(tokens)
         return self._parse_expression()
 
@@ -246,7 +244,7 @@ class GnuParser(DeclarationParser):
         return c_ast.GenericSelection(controlling, associations, keyword.coord)
 
     def _type_or_expression(self) -> Any:
-        """Builtins such as `__builtin_types_compatible_p` take types."""
+        """Parses an argument. Builtins such as `__builtin_types_compatible_p` take types."""
         if self._starts_declaration():
             return self._parse_type_name()
         return self._parse_assignment_expression()

@@ -47,7 +47,7 @@ def _length(element: CType, items: list[Any], meanings: Meanings) -> int | None:
 
 
 def _consume(of: CType, values: list[Any], at: int, stop: int, meanings: Meanings) -> int | None:
-    """Where the values for one object end, when its braces may have been left out."""
+    """Gives where the values for one object end, when its braces may have been left out."""
     if _fills(values[at], of, meanings):
         return at + 1
     if of.record is not None:

@@ -1,4 +1,4 @@
-"""The types and values of constants, and the arithmetic of constant expressions."""
+"""Works out the types and values of constants, and folds constant expressions."""
 
 import math
 import operator
@@ -56,7 +56,7 @@ def convert(value: Value | None, to: CType) -> Value | None:
 
 
 def fold(symbol: str, left: Value | None, right: Value | None, of: CType) -> Value | None:
-    """Applies an operator in the type `of`. None where C leaves the result undefined."""
+    """Applies an operator in the type `of`. Gives None where C leaves the result undefined."""
     left, right = convert(left, of), right if symbol in ("<<", ">>") else convert(right, of)
     if left is None or right is None or (symbol in ("/", "%") and right == 0):
         return None
@@ -121,7 +121,7 @@ def _character_type(prefix: str, target: Target) -> CType:
 
 
 def _units(text: str, of: CType) -> list[int]:
-    """The code units that the inside of a literal stands for."""
+    """Gives the code units that the inside of a literal stands for."""
     if text.isascii() and "\\" not in text:
         return list(text.encode())
     units: list[int] = []

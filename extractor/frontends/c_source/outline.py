@@ -22,16 +22,12 @@ _PACK = re.compile(r"#\s*pragma\s+pack\s*\((.*)\)")
 
 @dataclass(slots=True)
 class Item:
-    """A declaration or a function definition, as offsets into the text."""
-
     start: int
     end: int
     body: int | None
-    """Where a function's `{` is."""
     initializer: tuple[int, int] | None
-    """The last braced initializer, which may be most of the text."""
+    """Spans the last braced initializer, which may be most of the text."""
     packing: int | None
-    """The `#pragma pack` in force."""
 
 
 class Outline:
@@ -45,7 +41,7 @@ class Outline:
         self._counted = (0, 0, 0)
 
     def place(self, offset: int) -> tuple[str, int]:
-        """The file and line of an offset. It is quickest to ask in order."""
+        """Gives the file and line of an offset. It is quickest to ask in order."""
         index = bisect_right(self._marker_ends, offset) - 1
         if index < 0:
             return "", 1 + self.text.count("\n", 0, offset)
@@ -58,7 +54,6 @@ class Outline:
         return marker_file(marker[2]), line
 
     def head(self, item: Item) -> str:
-        """All that says what an item declares."""
         if item.body is not None:
             return self.text[item.start : item.body]
         if item.initializer is not None:
@@ -110,7 +105,7 @@ class Outline:
         return len(self.text)
 
     def _take_back_parameters(self, start: int) -> int:
-        """The parameter declarations of a K&R definition have been taken for items."""
+        """Removes the items that were a K&R definition's parameters, and gives its real start."""
         for index in range(len(self.items) - 1, -1, -1):
             item = self.items[index]
             if item.body is not None:

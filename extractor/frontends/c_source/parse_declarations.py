@@ -44,7 +44,7 @@ class DeclarationParser(TokenParser):
         return found
 
     def _keep_attributes(self, declarator: Any, texts: list[str]) -> Any:
-        """Those that pycparser's tree has no place for join the specifiers."""
+        """Adds to the specifiers the attributes that pycparser's tree has no place for."""
         if texts:
             named = innermost(declarator)
             named.quals = [*(named.quals or ()), *texts]
@@ -79,7 +79,7 @@ class DeclarationParser(TokenParser):
         return self._specifiers(with_storage=False)
 
     def _parse_declaration(self) -> list[Any]:
-        """A declaration or a function definition, at any scope."""
+        """Parses a declaration or a function definition, at any scope."""
         if self._peek_type() in ("ATTRIBUTE_BEGIN", "_STATIC_ASSERT"):
             return list(super()._parse_declaration())
         spec = self._specifiers(with_storage=True)
@@ -128,7 +128,7 @@ class DeclarationParser(TokenParser):
     def _parse_any_declarator(
         self, allow_abstract: bool = False, typeid_paren_as_abstract: bool = False
     ) -> tuple[Any, bool]:
-        """A parameter's declarator, and whether it has a name.
+        """Parses a parameter's declarator, and tells whether it has a name.
 
         A typedef's name is the parameter's, except right after `(`, where it starts a prototype.
         """
@@ -204,7 +204,7 @@ class DeclarationParser(TokenParser):
         return initializer
 
     def _parse_initializer_item(self) -> Any:
-        """Also the obsolete `member: value` and `[index] value`."""
+        """Parses an item, also in the obsolete forms `member: value` and `[index] value`."""
         first = self._items[self._at]
         if first.type in ("LBRACKET", "PERIOD"):
             designators = self._parse_designator_list()

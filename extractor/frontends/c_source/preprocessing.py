@@ -26,7 +26,7 @@ _DIGRAPHS = {"<%": "{", "%>": "}", "<:": "[", ":>": "]"}
 def preprocess(
     compiler: Compiler, unit: Unit, flags: Sequence[str], files_read: list[str] | None = None
 ) -> str:
-    """The unit's text, with line markers. Each token has one spelling and lies on one line."""
+    """Gives the unit's text with line markers. Each token has one spelling and lies on one line."""
     command = [*flags, *SOURCE_FLAGS, *QUIET, "-E", *source_words(unit.source)]
     try:
         text, files = output_and_files(compiler, command, unit.directory)

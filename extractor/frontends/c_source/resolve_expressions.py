@@ -253,7 +253,7 @@ class ExpressionResolver(TypeResolver):
         self.scopes.file[callee.name] = Symbol(callee.name, "function", of, coord, "extern")
 
     def _form(self, node: c_ast.FuncCall, name: str, arguments: list[Any]) -> Typed | None:
-        """A builtin that only looks like a call."""
+        """Resolves a builtin that only looks like a call."""
         target = self.target
         match name.removeprefix("__builtin_"):
             case "choose_expr":
@@ -289,7 +289,7 @@ class ExpressionResolver(TypeResolver):
         return arguments[0].unqualified() if name in _RETURNS_FIRST else None
 
     def _type_generic_call(self, node: c_ast.FuncCall, arguments: list[Any]) -> Typed:
-        """`__builtin_tgmath(sinf, sin, sinl, x)` stands for a call to one of the functions."""
+        """Resolves `__builtin_tgmath(sinf, sin, sinl, x)` as a call of one of its functions."""
         target, types = self.target, [self.expression(argument) for argument in arguments]
         count = len(types[0].parameters or ())
         functions, operands = types[:-count], types[-count:]

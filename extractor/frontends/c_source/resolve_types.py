@@ -45,7 +45,6 @@ class TypeResolver(ABC):
         return value if isinstance(value, int) else None
 
     def declared_type(self, declaration: Any) -> CType:
-        """The type of a `Decl`, `Typedef` or `Typename`."""
         attributes = dict(_layout_attributes(attribute_texts(declaration)))
         of = self._type(declaration.type, attributes)
         if "aligned" in attributes and not isinstance(declaration, c_ast.Decl):
@@ -235,7 +234,7 @@ def attribute_texts(declaration: Any) -> list[str]:
 
 
 def _layout_attributes(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """The attributes that change a type, each with the text of its argument."""
+    """Gives the attributes that change a type, each with the text of its argument."""
     for text in texts:
         for found in _LAYOUT_ATTRIBUTE.finditer(text):
             end, depth = found.end(), 0

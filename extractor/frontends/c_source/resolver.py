@@ -23,7 +23,6 @@ _ALIAS = re.compile(r"^_*asm|[(,:[]\s*(?:__)?(?:alias|weak|weakref)(?:__)?\s*[()
 
 class Resolver(ExpressionResolver):
     def resolve_item(self, declarations: list[Any], packing: int | None) -> Meanings:
-        """Takes in one top-level declaration or function definition."""
         self.scopes.return_to_file()
         self.meanings, self.packing = Meanings(), packing
         self._specified.clear()
@@ -106,7 +105,7 @@ class Resolver(ExpressionResolver):
                 self.expression(self.meanings.cleanups[node])
 
     def _symbol(self, node: c_ast.Decl, of: CType, is_definition: bool) -> Symbol:
-        """A new symbol, or the one that an earlier declaration with linkage made."""
+        """Gives a new symbol, or the one that an earlier declaration with linkage made."""
         scopes, coord = self.scopes, innermost(node).coord
         kind = "function" if of.kind == "function" else "variable"
         if scopes.current is not scopes.file:

@@ -15,7 +15,7 @@ _HOLD_A_TYPE = (
 
 
 def run_by_type(node: Any, meanings: Meanings) -> Iterator[Any]:
-    """Of a declaration or a type name. Those of a prototype's parameters never run."""
+    """Gives what a declaration or a type name runs. A prototype's parameters run nothing."""
     while isinstance(node, _HOLD_A_TYPE):
         if isinstance(node, c_ast.ArrayDecl) and _varies(node.dim, meanings):
             yield node.dim
@@ -28,7 +28,7 @@ def run_by_type(node: Any, meanings: Meanings) -> Iterator[Any]:
 
 
 def run_by_operand(operand: Any, meanings: Meanings) -> Iterator[Any]:
-    """Of `sizeof` or `typeof`, which evaluate an expression only for its variable size."""
+    """Gives what `sizeof` or `typeof` runs: they evaluate only what has a variable size."""
     if isinstance(operand, c_ast.Typename):
         yield from run_by_type(operand, meanings)
     elif not isinstance(operand, c_ast.ID) and _has_variable_size(meanings.types.get(operand)):
@@ -36,7 +36,7 @@ def run_by_operand(operand: Any, meanings: Meanings) -> Iterator[Any]:
 
 
 def run_by_designator(designator: Any, meanings: Meanings) -> Iterator[Any]:
-    """Of `offsetof`, which GCC lets have variable subscripts."""
+    """Gives what `offsetof` runs, since GCC lets it have variable subscripts."""
     while not isinstance(designator, c_ast.ID):
         if isinstance(designator, c_ast.ArrayRef) and _varies(designator.subscript, meanings):
             yield designator.subscript

@@ -22,11 +22,10 @@ _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 @dataclass(frozen=True, slots=True)
 class Skimmed:
     declarators: tuple[str, ...]
-    """The variables, functions or typedefs, in order."""
     names: tuple[str, ...]
-    """Those, and the tags and enumerators."""
+    """Lists the declarators, and also the tags and enumerators."""
     specifiers: frozenset[str]
-    """The token types of the keywords before the first name, such as STATIC."""
+    """Holds the token types of the keywords before the first name, such as STATIC."""
 
 
 def mentions(text: str) -> set[str]:
@@ -75,7 +74,7 @@ def _declarators(tokens: list[str], dialect: Dialect) -> tuple[list[str], set[st
 
 
 def _follows_a_type(tokens: list[str], at: int, keywords: Container[str]) -> bool:
-    """Whether the name before `at` is a typedef's, and not declared with an implicit int."""
+    """Tells whether the name before `at` is a typedef's, and not declared with an implicit int."""
     if tokens[at] != "(":
         return tokens[at] not in (";", ",", "=", "[", ")")
     if tokens[at + 1] in ("*", "(") or tokens[at + 1].startswith("__attribute"):

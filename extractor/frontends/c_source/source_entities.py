@@ -39,7 +39,6 @@ class Entities:
         return self._variables[symbol]
 
     def function(self, symbol: Symbol, entity: int | None = None) -> int:
-        """The entity that GIMPLE has for a function, if it has one."""
         if symbol not in self._functions:
             if entity is None and not symbol.is_nested:
                 entity = self._facts.functions_by_name.get(symbol.name)
@@ -51,14 +50,14 @@ class Entities:
         return self._functions[symbol]
 
     def type(self, of: CType) -> int:
-        """0 for a type that is not known."""
+        """Gives a type's entity, or 0 if the type is not known."""
         if of not in self._type_entities:
             found = self._schema_type(of)
             self._type_entities[of] = self._facts.types.entity(found, self._members) if found else 0
         return self._type_entities[of]
 
     def finish(self) -> None:
-        """A later declaration can add to what is known of a name, so this comes last."""
+        """States the variables and functions last, since a later declaration can add to them."""
         add = self.out.add
         for symbol, entity in self._variables.items():
             add("source_variable", entity, symbol.name, symbol.storage)
@@ -110,7 +109,7 @@ class Entities:
 
 
 def _column(path: Path, line: int, name: str) -> int:
-    """Preprocessing loses columns. A name that a macro makes is where its line's text begins."""
+    """Finds a name's column, which preprocessing loses. One from a macro is at the line's start."""
     try:
         text = b"".join(_lines(path, path.stat().st_mtime_ns)[line - 1 : line])
     except OSError:  # `#line` can name a file that is not there.

@@ -37,7 +37,7 @@ class CSource(FrontEnd):
 
 @cache
 def _parser_folder() -> Path:
-    """Found without importing it, which is slow."""
+    """Finds pycparser's folder without importing it, which is slow."""
     spec = importlib.util.find_spec("pycparser")
     assert spec and spec.origin
     return Path(spec.origin).parent

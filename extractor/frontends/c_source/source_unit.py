@@ -18,7 +18,7 @@ from .tree_facts import TreeWriter
 
 
 def read_source(facts: UnitFacts, front_end: str) -> None:
-    """An earlier front end has checked the unit, and its functions are the ones that have rows."""
+    """States the facts. If an earlier front end has run, only its functions have rows."""
     job, unit = facts.job, facts.job.unit
     flags = stage_flags(unit.flags, keep_optimisation=False)
     surroundings = job.compiler.environment(tuple(target_flags(flags)), unit.directory)
@@ -52,7 +52,7 @@ class _FunctionWriter:
         self._unparsed: list[tuple[Definition, FunctionKey]] = []
 
     def wants(self, definition: Definition) -> bool:
-        """A function that GCC refused to keep may be nested in any other."""
+        """Wants every function once GCC has refused to keep one, which may be nested in any."""
         is_open = not self._facts.readers or bool(self._result.refused)
         return is_open or definition.name in self._awaited
 

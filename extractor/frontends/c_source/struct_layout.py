@@ -9,14 +9,12 @@ from .target_types import Target
 
 @dataclass(frozen=True)
 class Field:
-    """A member as it is declared."""
-
     name: str
     type: CType
     bits: int | None
     packed: bool
     alignment: int | None
-    """What an attribute asks for: 1 if there is none, and None if its value is not known."""
+    """An attribute asks for this alignment. It is 1 without one, and None if it is not known."""
 
 
 def lay_out(

@@ -1,4 +1,4 @@
-"""The basic types of the compiler's target, and C's conversions between them."""
+"""Defines the basic types of the compiler's target, and C's conversions between them."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +13,7 @@ BUILTIN_TYPE = re.compile(
     r"|__builtin_(?:aarch64_simd|neon)_(?:u?[a-z][if]|poly\d+|bf)"
     r"|(?:u?int|[bm]?float|poly)\d+x\d+x\d_t|sv(?:bool|u?int\d+|b?float\d+)(?:x\d)?_t"
 )
-"""Names that GCC declares as types by itself, on one target or another."""
+"""GCC declares these names as types by itself, on one target or another."""
 
 _RANKS = ("char", "short", "int", "long", "long long", "__int128")
 _SIZED_FLOAT = re.compile(r"(?:_Float|_Decimal|__float|__ibm|__ieee|__bf|__fp)(\d+)(x?)")
@@ -33,9 +33,9 @@ class Target:
             flag.startswith(("-fpack-struct", "-mms-bitfields", "-malign-double")) for flag in flags
         )
         self.padding_aligns = "__aarch64__" in macros or "__arm__" in macros
-        """Whether an unnamed bit-field adds to the alignment of its struct."""
+        """Tells whether an unnamed bit-field adds to the alignment of its struct."""
         self.field_alignment_limit = 4 if "__i386__" in macros else None
-        """For `double` and `long long`, which are less aligned in a struct than alone."""
+        """On some targets `double` and `long long` are less aligned in a struct than alone."""
         version = int(macros.get("__STDC_VERSION__", "0").rstrip("L"))
         self.dialect = Dialect(
             gnu="__STRICT_ANSI__" not in macros and "-fno-asm" not in flags,
@@ -56,7 +56,7 @@ class Target:
         return self.named(self._macros.get(f"__{name}_TYPE__", "int").split())
 
     def named(self, words: Iterable[str]) -> CType:
-        """The type that keywords such as `unsigned long`, or one built-in name, stand for."""
+        """Gives the type that keywords such as `unsigned long`, or one built-in name, stand for."""
         key = tuple(words)
         if key not in self._named:
             self._named[key] = self._from_words([_SPELLINGS.get(word, word) for word in key])
@@ -103,7 +103,6 @@ class Target:
         return self.integer_of_size(size, declared.unsigned) if size else UNKNOWN
 
     def decayed(self, of: CType) -> CType:
-        """The type of an operand's value."""
         if of.kind == "array":
             return self.pointer_to(of.element or UNKNOWN)
         return self.pointer_to(of) if of.kind == "function" else of.unqualified()
@@ -116,7 +115,6 @@ class Target:
         return of.element if of.kind == "enum" and of.element else of.unqualified()
 
     def common(self, a: CType, b: CType) -> CType:
-        """The usual arithmetic conversions."""
         if a is b is self.int:
             return a
         if "vector" in (a.kind, b.kind):

@@ -11,12 +11,12 @@ from pycparser.c_parser import Coord, CParser
 from .c_lexer import END, Token, Tokens
 
 NESTING_LIMIT = 1000
-"""Of statements, brackets and prefix operators. Chains of `else if`, labels or `+` don't nest."""
+"""Statements, brackets and prefix operators nest. Chains of `else if`, labels or `+` don't."""
 _PYTHON_FRAMES = 250_000
 
 
 class SourceError(Exception):
-    """C that GCC accepts and this front end does not."""
+    """GCC accepts some C that this front end does not."""
 
     def __init__(self, cause: str, coord: Coord | None = None) -> None:
         super().__init__(cause)
@@ -26,7 +26,7 @@ class SourceError(Exception):
 
 @contextmanager
 def deep_recursion() -> Iterator[None]:
-    """Calls from Python to Python use no C stack, so the limit can safely be high."""
+    """Raises the recursion limit. That is safe, since calls within Python use no C stack."""
     before = sys.getrecursionlimit()
     sys.setrecursionlimit(max(before, _PYTHON_FRAMES))
     try:
@@ -101,7 +101,7 @@ class TokenParser(CParser):  # type: ignore[misc]
         return token
 
     def _expect(self, token_type: str) -> Any:
-        """Where only a name can stand, it may be spelled like a typedef's."""
+        """Takes a token. Where only a name can stand, it may be spelled like a typedef's."""
         token = self._items[self._at]
         if token.type != token_type and {token.type, token_type} != {"ID", "TYPEID"}:
             self._parse_error("", None)

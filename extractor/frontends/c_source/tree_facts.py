@@ -132,7 +132,7 @@ class TreeWriter:
         return is_real and self._meanings.types[node.expr].kind != "complex"
 
     def _sizes(self, n: int, sizes: Iterable[Any]) -> bool:
-        """The declarators of one declaration share their specifiers, which run once."""
+        """States the sizes that are new: the specifiers that declarators share run only once."""
         new = [size for size in sizes if size not in self._sizes_stated]
         self._sizes_stated.update(new)
         self._children(n, "size", new)

@@ -38,8 +38,6 @@ _NO_LTO = re.compile(r"LTO support has not been enabled|supported only with link
 
 
 class Definition(NamedTuple):
-    """A function that the source defines, whether or not GCC goes on to compile it."""
-
     file: str
     line: int
     name: str
@@ -51,7 +49,7 @@ class Dumps:
     debug: DebugInfo
     definitions: list[Definition]
     files_read: list[str] | None
-    """None if GCC can't list them all."""
+    """The list is None if GCC can't name all the files."""
 
     @cached_property
     def functions(self) -> list[DumpedFunction]:
@@ -64,10 +62,9 @@ class Compilation:
     source: Path
     directory: Path
     flags: Sequence[str]
-    """The project's, and then the stage's."""
     gcc_pass: str
     appendix: str = ""
-    """C to compile after the source."""
+    """This C text is compiled after the source."""
 
 
 def dump_unit(compilation: Compilation) -> Dumps:
@@ -81,7 +78,7 @@ def dump_unit(compilation: Compilation) -> Dumps:
 
 
 def dump_despite_errors(compilation: Compilation) -> list[DumpedFunction]:
-    """The functions that reached the pass before GCC gave up."""
+    """Gives the functions that reached the pass before GCC gave up."""
     with scratch_folder() as folder, Pipe(folder, "body") as body:
         words = [*_words(compilation, folder), *NO_PRECOMPILED_HEADER, "-w", *NO_OUTPUT]
         try:
@@ -137,7 +134,7 @@ def _listed_definitions(listing: str) -> list[Definition]:
 
 
 def _warnings_of_definitions(compiler: Compiler, directory: Path, words: Sequence[str]) -> str:
-    """Between them, these two warnings name every function outside the system's headers."""
+    """Gives two kinds of warning that together name every function outside system headers."""
     warnings = ("-Wtraditional", "-Wold-style-definition", "-ftrack-macro-expansion=0")
     try:
         return compiler.run([*words, "-fsyntax-only", *warnings, *PLAIN_MESSAGES], directory)

@@ -26,7 +26,7 @@ _TARGET = re.compile(r"\btarget \(.*?\)")
 
 
 def dump_kept(compilation: Compilation, keep: Keep) -> tuple[Dumps, dict[str, CompileError]]:
-    """Also gives the functions that had to be left out, each with GCC's complaint."""
+    """Dumps the kept functions, and gives those that had to be left out with GCC's complaints."""
     keep = keep._replace(others=tuple(name for name in keep.others if "." not in name))
     compilation = replace(compilation, flags=[*compilation.flags, *keep.flags])
     culprits = _Culprits(_keeping(compilation, keep.names))
@@ -37,7 +37,7 @@ def dump_kept(compilation: Compilation, keep: Keep) -> tuple[Dumps, dict[str, Co
 
 
 def context_of(functions: Sequence[DumpedFunction], names: Iterable[str]) -> set[str]:
-    """The named functions, all that they lead to, and the functions that mention one of those."""
+    """Gives the named functions, all that they lead to, and those that mention any of these."""
     by_name = {function.name: function for function in functions}
     reached, pending = set(), [name for name in names if name in by_name]
     while pending:
@@ -48,7 +48,7 @@ def context_of(functions: Sequence[DumpedFunction], names: Iterable[str]) -> set
 
 
 def _mentions(function: DumpedFunction) -> set[str]:
-    """GCC 11, which prints no uid for a function, also leaves out the `&` of its address."""
+    """Finds the names in a body. GCC 11 prints neither a function's uid nor the `&` before it."""
     patterns = (_ANY_NAME,) if function.uid is None else (_CALLEE, _ADDRESS)
     return {name for pattern in patterns for name in pattern.findall(function.text)}
 
@@ -63,13 +63,13 @@ def _keeping(compilation: Compilation, names: Sequence[str]) -> Compilation:
 
 
 class _Culprits:
-    """GCC stops at the first function that fails, and a header may have hundreds that would."""
+    """Finds failing functions in bulk: GCC stops at the first, and a header may have hundreds."""
 
     def __init__(self, compilation: Compilation) -> None:
         self._compilation = compilation
 
     def among(self, names: Sequence[str], error: CompileError) -> dict[str, CompileError]:
-        """Some of the names that made a compilation fail."""
+        """Gives some of the names that made a compilation fail."""
         said = unescaped(str(error))
         if found := _IN_APPENDIX.search(said):
             place = min((int(found[1]) - 1) // _LINES_PER_NAME, len(names) - 1)
@@ -82,7 +82,7 @@ class _Culprits:
         return dict.fromkeys(blamed.intersection(names), error)
 
     def _mismatched_alike(self, blamed: Collection[str], callees: Collection[str]) -> set[str]:
-        """Callers with the blamed one's target, of an `always_inline` with one of the callees'."""
+        """Finds the callers of `always_inline` functions whose targets clash as those blamed do."""
         functions = self._functions
         targets = {name: tuple(_TARGET.findall(f.attributes)) for name, f in functions.items()}
         failing = {(targets.get(f), targets.get(g)) for f in blamed for g in callees}

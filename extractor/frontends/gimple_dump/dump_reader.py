@@ -63,20 +63,20 @@ _PROBABILITIES = {"always": 1.0, "never": 0.0}
 
 @dataclass(frozen=True)
 class DumpedFunction:
-    """A function's text in a dump, to be parsed only if it is wanted."""
+    """Holds a function's text in a dump, which is parsed only if it is wanted."""
 
     name: str
     uid: int | None
-    """GCC 11 does not print it."""
+    """GCC 11 does not print a function's uid."""
     attributes: str
     return_type_text: str
     entry_count: int | None
     text: str
-    """From its parameters on; what the pass says about the next function follows its end."""
+    """The text starts at the parameters, and may run on into the pass's notes on the next one."""
 
 
 def find_functions(dump: str) -> list[DumpedFunction]:
-    """The last state of each function, in the order in which they were declared.
+    """Gives the last state of each function, in the order in which they were declared.
 
     What stands between the functions is the pass's own trace.
     """
@@ -116,7 +116,6 @@ class Locations:
         self._places: dict[str, Place | None] = {}
 
     def split(self, line: str) -> tuple[Place | None, str]:
-        """The place that a line starts with, if it names one, and the rest."""
         text, _, rest = line.partition("] ")
         if text in self._places:
             return self._places[text], rest

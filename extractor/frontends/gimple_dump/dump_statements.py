@@ -17,7 +17,7 @@ _SWITCH_INDEX_END = ", default: "
 
 
 def parse_statement(line: str, operands: OperandParser) -> Statement:
-    """Parses a statement other than an asm, with no locations left in `line`."""
+    """Gives parses a statement other than an asm, with no locations left in `line`."""
     keyword, _, rest = line.partition(" <")
     parser = _PARSERS.get(keyword)
     if parser is None:

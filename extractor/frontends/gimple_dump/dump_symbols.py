@@ -20,7 +20,7 @@ _NUMBERED = re.compile(r"(.+)\.\d+")
 class Symbol:
     entity: int
     type: Type | None
-    """For a function, what it returns."""
+    """The type of a function is what it returns."""
     is_function: bool = False
     parameter_types: list[Type] = field(default_factory=list)
     is_volatile: bool = False
@@ -45,7 +45,7 @@ class Symbols:
         self._named_in_sets: dict[int, int] = {}
 
     def unclaimed_definition(self, name: str, claimed: set[Entry]) -> Entry | None:
-        """The source function that a dumped one is; None for a clone that GCC made.
+        """Finds the source function of a dumped one, or None for a clone that GCC made.
 
         Nested functions can share a name. Asked in order of uid, they come in source order.
         """
@@ -56,7 +56,7 @@ class Symbols:
         return entry
 
     def origin_of(self, name: str) -> Entry | None:
-        """The source function that GCC made one such as `f.part.0` of."""
+        """Finds the source function that GCC made one such as `f.part.0` of."""
         stem, dot, suffix = name.partition(".")
         entries = self._function_entries(stem) if dot and suffix != "resolver" else []
         return next((entry for entry in entries if entry.is_definition), None)
@@ -106,7 +106,7 @@ class Symbols:
         return symbol
 
     def state_attributes(self, function: Symbol, heading: str) -> None:
-        """`heading` is the line of attributes above its dump."""
+        """States the attributes in `heading`, which is the line above a function's dump."""
         for name in dict.fromkeys(_ATTRIBUTE.findall(re.sub(STRING, "", heading))):
             self.out.add("function_attribute", function.entity, name)
 
@@ -121,7 +121,7 @@ class Symbols:
         return self.function(operand.number, operand.name, None, result)
 
     def static_local(self, declaration: Declaration, of: Type | None, at: Place | None) -> Symbol:
-        """Inlining carries a static local into other functions, so it belongs to the unit."""
+        """Gives a static local, which belongs to the unit since inlining carries it elsewhere."""
         symbol = self._by_uid.get(declaration.uid) or self._variable(
             declaration.uid, declaration.name, declaration.storage, of, at
         )
@@ -129,7 +129,7 @@ class Symbols:
         return symbol
 
     def undeclared(self, operand: Operand, place: Place | None) -> Symbol:
-        """A variable or function that a function mentions but does not declare."""
+        """Gives a variable or function that a function mentions but does not declare."""
         if operand.number in self._by_uid:
             return self._by_uid[operand.number]
         name, debug = operand.name, self.debug
@@ -149,7 +149,7 @@ class Symbols:
         return symbol
 
     def named_in_set(self, uid: int) -> int:
-        """The variable for a uid in a points-to set, which a later function may yet name."""
+        """Gives the variable for a uid in a points-to set, which a later function may yet name."""
         if uid in self._by_uid and not self._by_uid[uid].is_function:
             return self._by_uid[uid].entity
         if uid not in self._named_in_sets:

@@ -1,4 +1,4 @@
-"""A function as a GIMPLE dump prints it, before names and types are resolved."""
+"""Holds a function as a GIMPLE dump prints it, before names and types are resolved."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,20 +9,19 @@ ENTRY, EXIT = 0, 1
 
 
 class NotUnderstood(Exception):
-    """Text in a dump that has no known form."""
+    """Some text in a dump has no known form."""
 
 
 @dataclass(slots=True, eq=False)
 class Operand:
-    """A tree of operands. One function has one object for each distinct text."""
+    """An operand is a tree. One function has one object for each distinct text."""
 
     kind: str
     text: str
     parts: tuple["Operand", ...] = ()
     name: str = ""
-    """Of the variable, function or field."""
     number: int = 0
-    """A declaration's uid, an SSA name's version, or a memory reference's offset."""
+    """The number is a declaration's uid, an SSA name's version, or a memory reference's offset."""
     type_text: str = ""
     value: int | float | str | None = None
 
@@ -34,32 +33,30 @@ class Declaration:
     type_text: str
     storage: str
     alias_uid: int
-    """The uid that points-to sets use; the inlined copies of a variable share one."""
+    """Points-to sets use this uid, which the inlined copies of a variable share."""
 
 
 class Case(NamedTuple):
     label: str
     bounds: tuple[Operand, Operand] | None
-    """None for the default."""
 
 
 @dataclass(slots=True, eq=False)
 class Statement:
     kind: str
     code: str
-    """The tree code, the name of an internal function, or else the kind."""
+    """The code is the tree code, the name of an internal function, or else the kind."""
     results: list[Operand]
     inputs: list[Operand]
     callee: Operand | None = None
     chain: Operand | None = None
     sources: tuple[int, ...] = ()
-    """For a phi, the block that each input comes from."""
     cases: tuple[Case, ...] = ()
     flags: tuple[str, ...] = ()
     text: str = ""
     place: Place | None = None
     notes: dict[str, str] = field(default_factory=dict)
-    """GCC's annotations by name: VUSE, VDEF, PT, ALIGN, USE, CLB, RANGE."""
+    """Holds gCC's annotations by name: VUSE, VDEF, PT, ALIGN, USE, CLB, RANGE."""
 
 
 @dataclass(slots=True)
@@ -87,9 +84,8 @@ class Function:
     parameters: list[Declaration] = field(default_factory=list)
     locals: list[Declaration] = field(default_factory=list)
     ssa_type_texts: dict[str, str] = field(default_factory=dict)
-    """The types of nameless SSA names."""
     initial_values: dict[str, tuple[int, dict[str, str]]] = field(default_factory=dict)
-    """For each SSA name that holds a parameter's first value: its uid, and the annotations."""
+    """Gives each SSA name that holds a parameter's first value its uid and its annotations."""
     blocks: list[Block] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)

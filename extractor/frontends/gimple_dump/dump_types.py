@@ -36,11 +36,8 @@ _SPELLINGS = {
 
 
 class Types:
-    """The types of one translation unit."""
-
     def __init__(self, debug: DebugInfo, macros: Mapping[str, str]) -> None:
         self.unknown: set[str] = set()
-        """Type names that could not be resolved."""
         self._debug = debug
         self._interned: dict[tuple[object, ...], Type] = {}
         self._by_text: dict[str, Type | None] = {}
@@ -53,7 +50,7 @@ class Types:
         self._basic = self._basic_types(macros)
 
     def parse(self, text: str, place: Place | None) -> Type | None:
-        """The type that `text` means at `place`; a local typedef may shadow another."""
+        """Gives the type that `text` means at `place`; a local typedef may shadow another."""
         if text in self._by_text:
             return self._by_text[text]
         self._depends_on_place = False
@@ -74,11 +71,10 @@ class Types:
         return self._make(kind, "", width, False, element, length)
 
     def of(self, declaration: Entry) -> Type:
-        """The type of a variable or member, or the one that a function returns."""
         return self._from_entry(self._debug.target(declaration))
 
     def of_reference(self, reference: Operand, first_part: Type | None) -> Type | None:
-        """The type of an address or reference that does not state its own."""
+        """Gives the type of an address or reference that does not state its own."""
         match reference.kind:
             case "addr_expr":
                 return self.pointer_to(first_part)
@@ -106,7 +102,7 @@ class Types:
         )
 
     def _meant_by(self, aggregate: Type | None) -> list[Type]:
-        """Inside `__MEM` GCC does not say which anonymous struct it means."""
+        """Lists the types that an aggregate may be: `__MEM` does not name an anonymous struct."""
         if aggregate is not None and aggregate.entry is not None:
             return [aggregate]
         return [self._from_entry(entry) for entry in self._debug.anonymous_aggregates]
@@ -152,7 +148,7 @@ class Types:
         return element
 
     def _parse_function(self, text: str, place: Place | None) -> Type:
-        """`R (*name) (arguments)` is a pointer, and `R name (arguments)` a function."""
+        """Parses `R (*name) (arguments)` as a pointer, and `R name (arguments)` as a function."""
         head = text[: _opening(text)].rstrip()
         if head.endswith(")"):
             result = self._parse(head[: _opening(head)], place)
@@ -160,7 +156,7 @@ class Types:
         return self.function_returning(self._parse(head.rpartition(" ")[0], place))
 
     def _aggregate(self, kind: str, name: str, place: Place | None) -> Type:
-        """After `struct`, GCC prints a tag, a typedef's name, or the members."""
+        """Parses what follows `struct`: a tag, a typedef's name, or the members."""
         if name.startswith("{"):
             members = name[1:-1].split(" ")
             candidates = [e for e in self._debug.anonymous_aggregates if _members(e) == members]
@@ -287,7 +283,6 @@ def _members(aggregate: Entry) -> list[str]:
 
 
 def _opening(text: str) -> int:
-    """Where the bracket that ends `text` opens."""
     depth = 0
     for at in range(len(text) - 1, -1, -1):
         depth += (text[at] in ")]") - (text[at] in "([")

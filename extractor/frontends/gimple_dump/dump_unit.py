@@ -44,7 +44,7 @@ class UnitReader:
             facts.result.problems.append(Problem(facts.result.file, message, REPORT_HINT))
 
     def _read(self, flags: Sequence[str]) -> set[str]:
-        """Gives the types that it could not resolve."""
+        """States the facts, and gives the types that could not be resolved."""
         facts, job, unit = self._facts, self._job, self._job.unit
         dumps = self._dump(flags, facts)
         facts.note_files(dumps.files_read)
@@ -94,7 +94,7 @@ class UnitReader:
         return replace(dumps, definitions=[])
 
     def _needed(self, dumps: Dumps, own: Sequence[_Own]) -> set[str]:
-        """Reading all of a large unit again, for a few kept functions, would double its cost."""
+        """Chooses the bodies to read. All, for a few kept functions, would double a unit's cost."""
         if (keep := self._job.keep) is None:
             return {function.name for function in dumps.functions}
         wanted = set(keep.wanted)
@@ -146,7 +146,7 @@ class UnitReader:
             yield dumped, symbol, origin, key
 
     def _find_discarded(self, dumps: Dumps, authorship: Authorship, facts: UnitFacts) -> None:
-        """The debug dump defines the functions that something leads to, and no others."""
+        """Finds the functions without a body. The debug dump defines only those that are used."""
         dumped = {key.function for key in facts.result.functions}
         used = {e.get("name") for entries in dumps.debug.definitions.values() for _, e in entries}
         facts.result.discarded = {

@@ -21,7 +21,7 @@ _DECLARATION_KINDS = ("decl", "const_decl")
 
 
 def readable(text: str) -> str:
-    """Dump text without the uids that follow names."""
+    """Removes the uids that follow names in a dump's text."""
     if "D_" not in text:
         return text
     return (
@@ -32,7 +32,7 @@ def readable(text: str) -> str:
 
 
 def as_number(value: object) -> int | None:
-    """An integer as a 64-bit Datalog number, if its bits fit."""
+    """Gives an integer as a 64-bit Datalog number, if its bits fit."""
     if not isinstance(value, int) or not -(2**63) <= value < 2**64:
         return None
     return value - 2**64 if value >= 2**63 else value
@@ -101,7 +101,7 @@ class Values:
         return self._variables[declaration.uid]
 
     def is_direct(self, callee: Operand) -> bool:
-        """Before SSA form, a callee may also be a local pointer."""
+        """Tells whether a callee is a function. Before SSA form, it may also be a local pointer."""
         return callee.kind == "decl" and callee.number not in self._declarations
 
     def names_function(self, operand: Operand, place: Place | None) -> bool:
@@ -111,7 +111,7 @@ class Values:
         self._operand_types[operand] = of
 
     def expected_types(self, statement: Statement) -> Iterator[tuple[Operand, Type]]:
-        """The types that a statement's context asks of its operands."""
+        """Gives the types that a statement's context asks of its operands."""
         if statement.kind == "return" and self._symbol.type:
             yield from ((value, self._symbol.type) for value in statement.inputs)
         elif statement.code == "bit_insert_expr":
@@ -233,7 +233,7 @@ class Values:
         return self._types.parse(declaration.type_text, place)
 
     def _find_first_places(self, statements: list[Statement]) -> dict[str, Place]:
-        """Where each variable is first set, which decides what a shadowed typedef name means."""
+        """Finds where each variable is first set, which decides what a shadowed typedef means."""
         return {
             result.name: statement.place
             for statement in reversed(statements)
@@ -242,7 +242,7 @@ class Values:
         }
 
     def _is_first_of_its_name(self, declaration: Declaration) -> bool:
-        """The copies that inlining makes come later, and so have higher uids."""
+        """Tells a variable from the copies that inlining makes, which have higher uids."""
         return all(
             other.uid >= declaration.uid for other in self._by_name.get(declaration.name, ())
         )

@@ -19,12 +19,11 @@ Test = Callable[[Type], bool]
 
 @dataclass(frozen=True)
 class Evidence:
-    """What is known without the SSA names that are still open."""
+    """Holds what is known without the SSA names that are still open."""
 
     types: Types
     type_of: Callable[[Operand, Place | None], Type | None]
     expected_types: Callable[[Statement], Iterable[tuple[Operand, Type]]]
-    """What a call's prototype or the function's return type asks of a statement's operands."""
 
 
 def assign_homonyms(
@@ -90,7 +89,7 @@ def _narrow(
 def _reference_type(
     operand: Operand, place: Place | None, allowed: Mapping[Operand, set[Type]], evidence: Evidence
 ) -> Type | None:
-    """The type of an operand, following `p->x` through an open `p` once its type is settled."""
+    """Gives an operand's type, following `p->x` through an open `p` once its type is settled."""
     if operand in allowed:
         return next(iter(allowed[operand])) if len(allowed[operand]) == 1 else None
     if operand.type_text or not operand.parts:
@@ -140,7 +139,7 @@ def _compatible(types: set[Type]) -> Test:
 
 
 def _convertible(other: Type) -> Test:
-    """GCC removes a conversion that does nothing, and has other codes for int to float."""
+    """Tests a conversion: GCC removes one that does nothing, and has other codes for floats."""
     return lambda of: (
         signature(of) != signature(other) and (of.kind == "float") == (other.kind == "float")
     )

@@ -9,7 +9,7 @@ _WRAPPERS = {"typedef", "const_type", "volatile_type", "restrict_type", "atomic_
 
 
 def spells(qualifier: str, type_text: str) -> bool:
-    """Whether a type, or an array's element, has it. What a pointer points to is not asked."""
+    """Tells whether a type or its elements have a qualifier. A pointer's target does not count."""
     if qualifier not in type_text:
         return False
     text = _BOUNDS_AND_MEMBERS.sub(" ", type_text).rstrip()
@@ -22,7 +22,7 @@ def points_to_volatile(type_text: str) -> bool:
 
 
 def declares(qualifier: str, debug: DebugInfo, declaration: Entry) -> bool:
-    """The same for a variable or member of the debug dump."""
+    """Tells whether a variable or member of the debug dump has a qualifier."""
     entry = debug.target(declaration)
     while entry is not None and entry.tag in _WRAPPERS:
         if entry.tag == f"{qualifier}_type":

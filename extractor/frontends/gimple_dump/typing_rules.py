@@ -1,4 +1,4 @@
-"""What GIMPLE's typing rules say about the operands of a statement.
+"""Tells what GIMPLE's typing rules say about the operands of a statement.
 
 The dump leaves two things open that these rules settle: which of several variables with one
 name an SSA name belongs to, and whether a plain `1` is an int or a 128-bit integer.
@@ -34,7 +34,7 @@ _KINDS |= dict.fromkeys(_codes("lshift rshift"), ((*INTEGRAL, "vector"),) * 3)
 
 
 def alike_operands(statement: Statement) -> list[Operand]:
-    """The operands that must have compatible types."""
+    """Gives the operands that must have compatible types."""
     code, results, inputs = statement.code, statement.results, statement.inputs
     if code in _COMPARISONS or code in ("pointer_diff_expr", "complex_expr"):
         return inputs
@@ -67,7 +67,7 @@ def possible_kinds(statement: Statement) -> Iterator[tuple[Operand, tuple[str, .
 
 
 def signature(of: Type) -> tuple[object, ...]:
-    """Equal for types that GIMPLE mixes without a conversion."""
+    """Gives a key that is equal for types that GIMPLE mixes without a conversion."""
     if of.kind == "pointer":
         return _POINTER
     return ("integer" if of.kind in INTEGRAL else of.kind, of.width, of.unsigned)

@@ -40,7 +40,7 @@ def check_installed(compiler: Compiler, language: str) -> None:
 
 
 def plugin_for(compiler: Compiler, source: Path = _SOURCE) -> Path:
-    """`source` is a folder with a `plugin.cc`. Raises `UnavailableError`."""
+    """Gives the plugin built from the folder `source`, or raises `UnavailableError`."""
     # Finding GCC's headers and trying the plugin would take as long as a small file does.
     name = f"{compiler.build} {code_digest(source)}"
     link = tools_folder() / f"{hashlib.sha256(name.encode()).hexdigest()[:24]}.tried"

@@ -22,7 +22,7 @@ _LENGTH_BYTES = 8
 
 
 def read_tables(output: bytes, file_name: Callable[[str], str]) -> Tables:
-    """`file_name` gives the table's name for a path."""
+    """Parses the plugin's output. `file_name` gives the feature table's name for a path."""
     blocks, tables = _blocks(memoryview(output)), Tables()
 
     def column(kind: str) -> Column:
@@ -39,7 +39,7 @@ def read_tables(output: bytes, file_name: Callable[[str], str]) -> Tables:
 
 
 def take_rows(tables: Tables, name: str) -> Iterator[tuple[Any, ...]]:
-    """Removes one of the plugin's messages, which are no facts."""
+    """Takes one of the plugin's messages, which are no facts, out of the tables."""
     lists = (
         map(c.symbols.__getitem__, c.codes.tolist()) if isinstance(c, SymbolColumn) else c.tolist()
         for c in tables.pop(name, [])

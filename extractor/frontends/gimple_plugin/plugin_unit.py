@@ -39,7 +39,7 @@ class _Output:
 
 
 class _RefusedError(CompileError):
-    """With the error of each kept function that the plugin holds to blame."""
+    """GCC refused some kept functions. `culprits` has the error of each that the plugin blames."""
 
     culprits: dict[str, CompileError]
 

@@ -20,7 +20,7 @@ class NoBitcodeError(Exception):
 
 
 def modules_in(content: bytes) -> list[bytes]:
-    """Each is text, or bitcode that LLVM can load by itself."""
+    """Splits a file into modules, each of which is text or bitcode that LLVM can load alone."""
     if not (is_bitcode(content) or content.startswith((_ARCHIVE, *_OBJECT_STARTS))):
         return [content]
     members = _members(content) if content.startswith(_ARCHIVE) else [content]
@@ -50,7 +50,7 @@ def _bitcode_of(member: bytes) -> bytes:
 
 
 def _modules(bitcode: bytes) -> Iterator[bytes]:
-    """A linker joins whole files, with padding. In one file, modules share a table of names."""
+    """Splits bitcode that a linker has joined and padded. A file's modules share their names."""
     at = 0
     while (at := bitcode.find(MAGIC, at)) >= 0:
         start, waiting = at, list[bytes]()

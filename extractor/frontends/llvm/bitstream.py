@@ -13,14 +13,13 @@ _INFORMATION_BLOCK = 0
 _WORD = 32
 
 _Abbreviation = list[tuple[int, int]]
-"""The encoding of each field, with its width or its value."""
+"""An abbreviation has the encoding of each field, with its width or its value."""
 
 
 class Block(NamedTuple):
     kind: int
     code_width: int
     start: int
-    """Of its content, in bytes."""
     end: int
 
 
@@ -30,7 +29,7 @@ class Record(NamedTuple):
 
 
 def outer_blocks(content: bytes, start: int = 0) -> Iterator[Block]:
-    """The whole blocks that follow the magic number at `start`."""
+    """Gives the whole blocks that follow the magic number at `start`."""
     at = start + len(MAGIC)
     while at + 8 <= len(content) and content[at] & 3 == _ENTER_BLOCK:
         block = _Cursor(content, at * 8 + 2).block()
@@ -46,7 +45,7 @@ class Bitstream:
         self._shared: dict[int, list[_Abbreviation]] = defaultdict(list)
 
     def entries(self, block: Block) -> Iterator[Block | Record]:
-        """The blocks inside are not entered."""
+        """Gives the records and blocks in a block, without entering those blocks."""
         cursor, abbreviations = _Cursor(self._content, block.start * 8), [*self._shared[block.kind]]
         while (code := cursor.fixed(block.code_width)) != _END_BLOCK:
             if code == _ENTER_BLOCK:
@@ -103,7 +102,7 @@ class _Cursor:
         return Record(self.variable(6), [self.variable(6) for _ in range(self.variable(6))])
 
     def record(self, abbreviation: _Abbreviation) -> Record:
-        """A blob is left out."""
+        """Reads an abbreviated record, and leaves out any blob."""
         fields: list[int] = []
         for encoding, number in abbreviation:
             if encoding == _ARRAY:  # The last encoding is that of its elements.

@@ -1,4 +1,4 @@
-"""What a call may do to memory, and whether it may throw, by LLVM's Language Reference."""
+"""Tells what a call may do to memory, and whether it may throw, by LLVM's Language Reference."""
 
 from .ir_module import ANY_EFFECT, Function, Module
 from .ir_syntax import Instruction
@@ -10,7 +10,7 @@ _BUNDLE_EFFECTS = {
     **dict.fromkeys(("ptrauth", "kcfi", "convergencectrl"), _NO_EFFECT),
     **dict.fromkeys(("deopt", "funclet"), ONLY["read"]),
 }
-"""Any other bundle may read and write, whatever the callee's attributes say."""
+"""A bundle that is not listed may read and write, whatever the callee's attributes say."""
 _ARGUMENT_EFFECTS = {"byval": ONLY["read"], "inalloca": ANY_EFFECT, "preallocated": ANY_EFFECT}
 _BLOCK_OPERATIONS = ("@llvm.memcpy.", "@llvm.memmove.", "@llvm.memset.")
 
@@ -28,7 +28,7 @@ def call_effects(module: Module, call: Instruction) -> frozenset[str]:
 
 
 def is_volatile_call(call: Instruction) -> bool:
-    """Whether it copies or fills volatile memory."""
+    """Tells whether a call copies or fills volatile memory."""
     return call.detail.startswith(_BLOCK_OPERATIONS) and call.operands[-1] == ("i1", "true")
 
 

@@ -16,7 +16,7 @@ _HAS_FAST_MATH = 1 << 17
 
 
 def cast_calls(bitcode: bytes) -> dict[int, set[int]]:
-    """For the number of a definition, the numbers of such `call`s in it. Both count from 0."""
+    """Gives the numbers of the `call`s through a cast in each definition. Both count from 0."""
     blocks = {each.kind: each for each in outer_blocks(bitcode)}
     if IDENTIFICATION_BLOCK not in blocks:  # It is from before LLVM 3.8, and has other records.
         return {}
@@ -28,7 +28,6 @@ class _Scanner:
         self._stream = stream
         self._types: list[Record] = []
         self._values = 0
-        """How many the module has. Those of a function are numbered after them."""
         self._casts: set[int] = set()
 
     def definitions(self, module: Block) -> Iterator[tuple[int, set[int]]]:
@@ -55,7 +54,7 @@ class _Scanner:
                     yield number, found
 
     def _add_constants(self, block: Block, value: int, casts: set[int]) -> int:
-        """Adds those that are casts to a function's pointer, and gives the next value's number."""
+        """Adds the casts to a function's pointer to `casts`, and gives the next value's number."""
         is_callable = False
         for code, fields in self._stream.records(block):
             if code == _SET_TYPE:
@@ -89,7 +88,7 @@ class _Scanner:
 
 
 def _callee(call: Record) -> list[int]:
-    """Its type, and how many values before the call it is."""
+    """Gives the callee's type, and how many values before the call it is."""
     if call.code == _CALL:
         start = 3 if call.fields[1] & _HAS_FAST_MATH else 2
     else:

@@ -40,7 +40,7 @@ class Compilation:
             return content
 
     def with_unused_lambdas(self) -> bytes | None:
-        """clang compiles a lambda that nothing calls only if it reads it from a saved tree.
+        """Compiles a saved tree, since only then does clang compile a lambda that nothing calls.
 
         That module lacks some other unused functions, so it can't replace the first.
         """

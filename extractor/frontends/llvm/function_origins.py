@@ -12,7 +12,7 @@ _OUTLINED = re.compile(
     r"(?<!\.)\.(?:omp[._]|__await_suspend_wrapper|cold\.\d+$)"
     r"|^__(?:omp_offloading_|omp_outlined|captured_stmt|.+_block_invoke)"
 )
-"""Bodies of OpenMP regions and of blocks, with their helpers, and cold parts."""
+"""Matches the bodies of OpenMP regions and of blocks, their helpers, and cold parts."""
 _OF_COROUTINE = re.compile(r"(.+)\.(?:resume|destroy|cleanup)(?:\.\d+)*")
 _COPY = re.compile(r"(.+?)\.(?:specialized|noalloc)(?:\.\d+)?")
 _RESOLVER = re.compile(r"(.+)\.resolver")
@@ -23,11 +23,9 @@ class Origins:
         self._module = module
         self._by_name = {plain_name(each.symbol): each for each in module.definitions}
         self.made_of: dict[Function, list[Function]] = {}
-        """For each function that the compiler made, those whose code it holds, if any."""
+        """Gives each function that the compiler made those whose code it holds, if any."""
         self.resolvers: set[Function] = set()
-        """Those that the compiler wrote, to choose among a function's versions."""
         self.defaults: dict[Function, Function] = {}
-        """The default version of each ifunc that has versions."""
         self._add_versions()
         self._add_parts()
 
@@ -72,7 +70,7 @@ class Origins:
 def _roots(
     part: Function, users: Mapping[Function, list[Function]], parts: set[Function]
 ) -> Iterator[Function]:
-    """The functions that name a part, themselves or through other parts."""
+    """Gives the functions that name a part, themselves or through other parts."""
     reached = [part]
     for each in reached:  # It grows.
         for user in users.get(each, ()):

@@ -21,7 +21,7 @@ Rows = dict[Function, FunctionKey]
 
 
 def rows_of_ir(facts: UnitFacts, module: Module, seen: Counter[str]) -> Rows:
-    """Each definition has a row, under the name of the IR file."""
+    """Gives each definition a row, under the name of the IR file."""
     rows = {}
     for function in module.definitions:
         name = demangled(function.symbol_text)
@@ -39,7 +39,7 @@ def authorship_of(facts: UnitFacts, module: Module) -> Authorship:
 
 
 def rows_of_source(facts: UnitFacts, module: Module, origins: Origins) -> Rows:
-    """What the user wrote has rows, under the names of their files, and so has what is made of it.
+    """Gives rows to what the user wrote, under its files' names, and to what is made of it.
 
     The clones of a constructor, say, get the one with the row as their stand-in.
     """
@@ -88,7 +88,7 @@ def _key_of_part(
 
 
 def _name_of_part(part: Function, whole: Function) -> str:
-    """One that is not called after its whole, as `.omp_outlined.` is not, gets that name first."""
+    """Names a part after its whole, if the compiler has not, as with `.omp_outlined.`."""
     name = _OFFLOADED.sub(r".omp_offloading\1", part.symbol_text)
     if not name.startswith((".", "__captured")):
         return source_name(name)

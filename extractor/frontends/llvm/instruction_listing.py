@@ -57,7 +57,7 @@ def _type_of(function: Function) -> tuple[str, str]:
 
 
 class Originals:
-    """A module as it was given, but for the calls that only hold debug information."""
+    """Holds a module as it was given, but for the calls that only hold debug information."""
 
     def __init__(self, given: bytes, loaded: Module) -> None:
         casts = cast_calls(given) if is_bitcode(given) else {}
@@ -80,7 +80,7 @@ class Originals:
         return [each.symbol for each in self._module.functions.values() if each.body is None]
 
     def state(self, out: Draft, function: Function, blocks: Sequence[int]) -> None:
-        """`blocks` are the entities of the loaded function's."""
+        """States the original instructions. `blocks` are the entities of the loaded function."""
         original, casts = self._originals[function]
         texts, calls = (original.body or "").strip("\n").split("\n\n"), count()
         for block, text in zip(blocks, texts, strict=True):
@@ -106,7 +106,7 @@ class Originals:
 
 
 def _is_kept(intrinsic: Function, loaded: Module) -> bool:
-    """Whether loading leaves its calls as they are, or they do not count."""
+    """Tells whether loading leaves an intrinsic's calls as they are, or they do not count."""
     twin = loaded.functions.get(intrinsic.symbol)
     is_alike = twin is not None and _type_of(twin) == _type_of(intrinsic)
     return is_alike or intrinsic.symbol.startswith(DEBUG)

@@ -13,7 +13,7 @@ _NAME = re.compile(rb"@llvm\.[-\w$.]+")
 
 
 def masked(module: bytes, start: bytes) -> bytes:
-    """`start` is a pattern for what follows `llvm.` in the names."""
+    """Masks the intrinsics whose names go on with the pattern `start` after `llvm.`."""
     if is_bitcode(module):
         for block in outer_blocks(module):
             if block.kind == STRING_TABLE_BLOCK:

@@ -33,7 +33,6 @@ from .pending_facts import Draft
 _RECORD = re.compile(r"#dbg_(declare|value)\(\S+ (%[^\s,]+), (!\d+), !DIExpression\(\)")
 _HINTS = ("assume", "experimental.noalias.scope.decl", "donothing", "sideeffect", "pseudoprobe")
 _ARITHMETIC = {"smin": 2, "smax": 2, "umin": 2, "umax": 2, "abs": 1, "fabs": 1}
-"""The intrinsics that are assignments, with the number of their inputs."""
 _ROTATIONS = {"fshl": "rotl", "fshr": "rotr"}
 _LIFETIMES = ("lifetime.start", "lifetime.end")
 _JUMP_KINDS = {
@@ -60,15 +59,14 @@ class Body:
         self._operands = Operands(module, owner, out, self._declarations(function.body))
         self._value, self._pointers = self._operands.value, self._operands.pointers
         self._makers: dict[str, Instruction] = {}
-        """The comparisons and the pointers that may become a part of what uses them."""
         self._stated: dict[int, tuple[Instruction, bool]] = {}
-        """What each statement comes from, and whether it is an instruction."""
+        """Gives each statement its source, and tells whether the statement is an instruction."""
         self._effects: dict[int, frozenset[str]] = {}
         self._kinds, self._codes = out.values_of("instruction_kind", 2), out.values_of("opcode", 2)
         self._roles = out.values_of("operand", 4)
 
     def state(self) -> list[int]:
-        """Gives the entities of its blocks."""
+        """States the body, and gives the entities of its blocks."""
         self._state_parameters()
         waiting = [each for each in self._numbered() if not self._is_folded(each)]
         branches = [each for each in waiting if each.opcode == "br"]
@@ -111,7 +109,7 @@ class Body:
         self._out.add("llvm_own_object", pointer, variable)
 
     def _numbered(self) -> list[Instruction]:
-        """A `getelementptr` has the two entities before its own too."""
+        """Gives each instruction an entity. A `getelementptr` has the two before its own too."""
         instructions = [each for block in self._blocks.values() for each in block]
         sizes = [_INDEXING_STATEMENTS if x.opcode == "getelementptr" else 1 for x in instructions]
         entity = self._out.entities(sum(sizes)) - 1
@@ -120,7 +118,7 @@ class Body:
         return instructions
 
     def _is_folded(self, instruction: Instruction) -> bool:
-        """Whether it is stated only if something turns out to need its result."""
+        """Tells whether an instruction is stated only if something turns out to need its result."""
         opcode, name, pointers = instruction.opcode, instruction.name, self._pointers
         if opcode == "getelementptr":
             self._makers[name] = instruction
@@ -279,7 +277,7 @@ class Body:
             self._out.add("may_throw", instruction.entity)
 
     def _special(self, instruction: Instruction, name: str = "") -> None:
-        """What GCC has a builtin for."""
+        """States an instruction that GCC has a builtin for."""
         opcode, inputs, of = instruction.opcode, instruction.operands, instruction.type
         if opcode == "alloca":
             of = f"ptr{instruction.detail}"
@@ -323,7 +321,7 @@ class Body:
             out.add("may_throw", entity)
 
     def _intrinsic(self, call: Instruction, name: str) -> bool:
-        """Whether it is an internal call, and not an assignment, a clobber or a mere hint."""
+        """States an intrinsic. Gives False if it is an assignment, a clobber or a mere hint."""
         inputs = call.operands
         if name in _ARITHMETIC:
             self._assign(call, name, call.type, inputs[: _ARITHMETIC[name]])
@@ -390,5 +388,5 @@ class Body:
 
 
 def _with_element(vector: str, element: str) -> str:
-    """A vector type of the same length; empty if the first is no vector."""
+    """Gives a vector type of the same length with another element, or "" for no vector."""
     return f"{vector.rpartition(' ')[0]} {element}>" if vector[:1] == "<" else ""

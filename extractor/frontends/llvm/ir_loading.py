@@ -23,13 +23,13 @@ _WRONGLY_UPGRADED = rb"coro\.end"  # LLVM 22 has dropped its result, and breaks 
 class Loaded:
     text: str
     given: bytes | None
-    """The module as it was given, in a form that LLVM parses. None if passes have changed it."""
+    """This is the module as given, in a form that LLVM parses, or None if passes changed it."""
     broken: dict[int, LoadError] = field(default_factory=dict)
-    """The definitions, counted from 0, whose bodies LLVM refuses. They have a stub instead."""
+    """LLVM refuses the bodies of these definitions, counted from 0, so each has a stub."""
 
 
 def load(content: bytes, passes: Sequence[str], *, is_fresh: bool = False) -> Loaded:
-    """The passes run on IR that `is_fresh` from clang's front end, or is found to be so."""
+    """Loads a module. The passes run if it `is_fresh` from clang, or is found to be unoptimised."""
 
     def checked(module: bytes, mends_debug: bool = False) -> tuple[str, bool]:
         module = masked(module, _WRONGLY_UPGRADED)

@@ -22,7 +22,6 @@ class Place(NamedTuple):
 class Declared(NamedTuple):
     name: str
     path: str
-    """Of its file, as the compiler knew it."""
     line: int
     argument: int = 0
     is_generated: bool = False
@@ -37,7 +36,6 @@ class Metadata:
         self._path = cache(self._path_of)
 
     def declared(self, node: str) -> Declared | None:
-        """Of a function or a variable."""
         fields = self._fields(self._fields(node).get("var", node))
         if "file" not in fields:
             return None

@@ -1,4 +1,4 @@
-"""What the functions of a module share: each other, global variables, types and attributes."""
+"""Holds what a module's functions share: each other, global variables, types and attributes."""
 
 import re
 from collections.abc import Mapping
@@ -35,16 +35,12 @@ ANY_EFFECT = frozenset(("read", "write"))
 @dataclass(slots=True, eq=False)
 class Function:
     symbol: str
-    """As instructions name it, with its `@`."""
     head: list[str]
-    """The words before that. The last is its return type."""
     parameters: list[str]
     attributes: str
-    """The number of its group."""
     declared: Declared | None
     body: str | None
     name: str = ""
-    """Its row's name, if it has a row."""
 
     @property
     def symbol_text(self) -> str:
@@ -52,7 +48,7 @@ class Function:
 
     @property
     def first_label(self) -> str:
-        """That of its first block, if the text gives it none."""
+        """Gives the label of the first block, for when the text has none."""
         return f"%{sum(text.rpartition('%')[2].isdigit() for text in self.parameters)}"
 
     @property
@@ -71,7 +67,7 @@ class Function:
 class Global(NamedTuple):
     type: str
     string: str | None
-    """Its text, if it is a string literal."""
+    """A string literal has its text here."""
 
 
 class Module:
@@ -87,15 +83,13 @@ class Module:
         self.functions = {x[2]: self._read_function(x, code) for x in _FUNCTION.finditer(code)}
         self.definitions = [each for each in self.functions.values() if each.body is not None]
         self.aliases = {k: _pointee(x) for k, x in self._globals.items() if x[3] == "alias"}
-        """The constant that each alias stands for."""
         self.ifuncs = {k: _read_ifunc(x) for k, x in self._globals.items() if x[3] == "ifunc"}
-        """The functions whose body a resolver chooses as the program is loaded."""
         self.resolvers = {
             ifunc: self.function_named(_pointee(self._globals[symbol]))
             for symbol, ifunc in self.ifuncs.items()
         }
         self.stand_ins: dict[Function, Function] = {}
-        """For each clone of a constructor, say, the one that has the row."""
+        """Gives each clone, as of a constructor, the one that has the row."""
         self._entities: dict[Function | str, int] = {}
         self._linked: set[str] = set()
         self._lender: Module | None = None
@@ -105,7 +99,7 @@ class Module:
         self.effects = cache(self._effects)
 
     def sibling(self, text: str) -> "Module":
-        """Another text of this module, with the same entities for its types."""
+        """Reads another text of this module, with the same entities for its types."""
         other = Module(text, self._facts)
         other.types = self.types
         return other
@@ -115,13 +109,13 @@ class Module:
         self._lender, self._borrowed = lender, functions
 
     def declarations(self) -> list[str]:
-        """Their symbols, but for the unused intrinsics that loading and the passes leave behind."""
+        """Lists the declared symbols, without unused intrinsics that loading or passes left."""
         code = "".join(each.body or "" for each in self.definitions)
         symbols = (each.symbol for each in self.functions.values() if each.body is None)
         return [x for x in symbols if not x.startswith("@llvm.") or f"{x}(" in code]
 
     def function_named(self, symbol: str) -> Function | None:
-        """The one that a constant is, or is an alias of."""
+        """Gives the function that a constant is, or is an alias of."""
         while symbol in self.aliases:
             symbol = self.aliases[symbol]
         return self.functions.get(symbol) or self.ifuncs.get(symbol)
@@ -130,7 +124,7 @@ class Module:
         return self.stand_ins.get(function, function)
 
     def may_be_replaced(self, alias: str) -> bool:
-        """Whether the linker may give its name to other code."""
+        """Tells whether the linker may give an alias's name to other code."""
         while alias in self.aliases:
             if not _REPLACEABLE_LINKAGES.isdisjoint(self._globals[alias][2].split()):
                 return True
@@ -160,7 +154,7 @@ class Module:
         return attribute in self._groups.get(group, "").split()
 
     def _effects(self, group: str) -> frozenset[str]:
-        """Whether what has these attributes may "read" and "write" memory."""
+        """Tells whether code with a group's attributes may "read" and "write" memory."""
         if not (found := _MEMORY.search(self._groups.get(group, ""))):
             return ANY_EFFECT
         return frozenset(effect for effect in ANY_EFFECT if effect in found[1])
@@ -241,7 +235,7 @@ class Module:
 
 
 def _pointee(alias: re.Match[str]) -> str:
-    """LLVM prints the type of a name there, and not that of an expression."""
+    """Gives an alias's target. LLVM prints a type before a name, and none before an expression."""
     text = split(alias[4])[1]
     return typed(text)[1] if text.startswith(("ptr ", "ptr(")) else text
 

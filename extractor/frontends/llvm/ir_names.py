@@ -1,4 +1,4 @@
-"""Names and strings as people read them, from the way LLVM writes them."""
+"""Turns the names and strings that LLVM writes into what people read."""
 
 import ctypes
 import re
@@ -30,7 +30,6 @@ def unescaped(text: bytes) -> bytes:
 
 
 def plain_name(guarded: str) -> str:
-    """Without its sign and its quotes."""
     if guarded[1] != '"':
         return guarded[1:]
     name = unescaped(bytes.fromhex(guarded[2:-1])).decode(errors="backslashreplace")
@@ -38,19 +37,19 @@ def plain_name(guarded: str) -> str:
 
 
 def string_text(guarded: str) -> str:
-    """That of a `c"..."`, with C's escapes and without the closing zero."""
+    """Gives the text of a `c"..."`, with C's escapes and without the closing zero."""
     content = unescaped(bytes.fromhex(guarded[2:-1])).removesuffix(b"\0")
     return content.decode("latin-1").translate(_C_ESCAPES)
 
 
 @cache
 def intrinsic_name(callee: str) -> str:
-    """`smax` for `@llvm.smax.i32`."""
+    """Removes the prefix and the types from an intrinsic: `@llvm.smax.i32` gives `smax`."""
     return _OVERLOAD.sub("", callee.removeprefix("@llvm."))
 
 
 def library_name(callee: str) -> str | None:
-    """The function of C's library that an intrinsic stands for."""
+    """Gives the function of C's library that an intrinsic stands for."""
     name = intrinsic_name(callee)
     if name in ("memcpy", "memmove", "memset"):
         return name
@@ -59,12 +58,12 @@ def library_name(callee: str) -> str | None:
 
 
 def source_name(linkage_name: str) -> str:
-    """Of a function that clang has compiled. It gives a kernel's body a function of its own."""
+    """Names a function that clang has compiled. A kernel's separate body gets the kernel's name."""
     return demangled(linkage_name.removeprefix(_KERNEL_BODY))
 
 
 def demangled(linkage_name: str) -> str:
-    """As `nm -C` prints it."""
+    """Gives a symbol's name as `nm -C` prints it."""
     if not linkage_name.startswith(("_Z", "_R", "?")):
         return linkage_name
     symbol = re.sub(r"\.llvm\.\d+$", "", linkage_name)

@@ -25,7 +25,7 @@ class Operands:
         self.pointers = Pointers(module)
         self.registers: dict[str, int] = {}
         self.wanted: list[Typed] = []
-        """The pointers that are used as values, so that an instruction has to compute them."""
+        """These pointers are used as values, so an instruction has to compute them."""
         self._others: dict[object, int] = {}
         self._texts: dict[int, str] = {}
         self._volatile: set[int] = set()
@@ -62,7 +62,6 @@ class Operands:
         return entity
 
     def parameter(self, name: str, of: str) -> tuple[int, int]:
-        """Its operand and its variable."""
         entity = self.registers[name] = self._new("ssa_name", of, unguard(name))
         variable = self._local(name, of, "parameter")
         self._links += entity, variable
@@ -128,7 +127,7 @@ class Operands:
         return self.registers[name]
 
     def _is_own_sum(self, name: str) -> bool:
-        """Whether the `getelementptr` has no further index, so that the sum is its result."""
+        """Tells whether a `getelementptr` has no further index, so that the sum is its result."""
         target = name.endswith(SUM) and self.pointers.targets[name.removesuffix(SUM)]
         return isinstance(target, Memory)
 
@@ -202,7 +201,7 @@ def integer_of(text: str) -> int:
 
 
 def _real_of(text: str) -> float:
-    """LLVM prints the bits where decimals would be inexact, and drops a double's leading zeros."""
+    """Parses a float. If decimals are inexact LLVM prints bits, without a double's first zeros."""
     if not text.startswith("0x"):
         return float(text)
     form, digits = text[2], text[3:]
@@ -219,7 +218,7 @@ def _real_of(text: str) -> float:
 
 
 def _wide_real(sign_and_exponent: int, significand: int, point: int) -> float:
-    """Of a format with 15 bits of exponent. `point` bits of the significand are its fraction."""
+    """Decodes a float with 15 bits of exponent, and `point` bits of fraction."""
     is_negative, exponent = divmod(sign_and_exponent, 2**15)
     try:
         size = math.ldexp(significand, exponent - 16383 - point)

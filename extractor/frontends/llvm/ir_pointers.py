@@ -10,18 +10,16 @@ from .ir_module import Module
 from .ir_syntax import Instruction, Typed, split, typed
 
 SUM = " sum"
-"""With a `getelementptr`'s name before it, the pointer that its first index leads to."""
+"""A `getelementptr`'s name with this suffix names the pointer that its first index leads to."""
 
 
 class Whole(NamedTuple):
-    """A variable, a string or a function."""
-
     name: str
     type: str
 
 
 class Memory(NamedTuple):
-    """What lies some bytes after a pointer, or after the start of a whole."""
+    """Stands for what lies some bytes after a pointer, or after the start of a whole."""
 
     base: Typed | Whole
     offset: int
@@ -31,24 +29,20 @@ class Memory(NamedTuple):
 class Piece(NamedTuple):
     whole: "Reference"
     choice: Typed | str
-    """An element's index, or a member's name."""
     type: str
 
 
 Reference = Whole | Memory | Piece
 Target = Memory | Piece
-"""What a pointer points to. A `Memory` here has no type yet."""
+"""A target is what a pointer points to. A `Memory` has no type yet while it is a target."""
 
 
 class Pointers:
-    """Those of one function."""
-
     def __init__(self, module: Module) -> None:
         self._module, self._shape = module, module.types.shape
         self.targets: dict[str, Target] = {}
-        """Of each pointer whose making can be seen through."""
         self.sums: dict[str, tuple[Typed, Typed, int]] = {}
-        """Each pointer that is another plus an index times a size, by its `getelementptr`."""
+        """Holds the pointer, index and size of each `getelementptr` that adds a scaled index."""
 
     def add_slot(self, name: str, of: str) -> None:
         self.targets[name] = Memory(Whole(name, of), 0, "")
@@ -57,7 +51,7 @@ class Pointers:
         self.targets[name] = self.target(pointer)
 
     def add_indexing(self, instruction: Instruction) -> bool:
-        """False if it makes a vector of pointers, or steps by a size that is not known."""
+        """Follows a `getelementptr`, unless it makes a vector or steps by an unknown size."""
         return self._index(instruction.name, instruction.type, instruction.operands)
 
     def target(self, pointer: Typed) -> Target:
@@ -67,7 +61,7 @@ class Pointers:
         return self.targets.get(text) or Memory(pointer, 0, "")
 
     def reference(self, pointer: Typed, of: str) -> Reference:
-        """The memory at a pointer, taken as a type."""
+        """Gives the memory at a pointer, taken as the type `of`."""
         target = self.target(pointer)
         if isinstance(target, Memory):
             base = target.base
@@ -139,7 +133,7 @@ class Pointers:
 
 
 def is_constant(reference: Reference) -> bool:
-    """Whether its address is the same throughout a call."""
+    """Tells whether a reference has the same address throughout a call."""
     while isinstance(reference, Piece):
         if isinstance(reference.choice, tuple) and reference.choice[1][0] == "%":
             return False

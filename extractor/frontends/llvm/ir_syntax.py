@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from ...project.compiler_options import word_set
 
 Typed = tuple[str, str]
-"""A type and a value."""
 
 BINARY = word_set("""
     add sub mul sdiv udiv srem urem shl lshr ashr and or xor fadd fsub fmul fdiv frem
@@ -22,7 +21,7 @@ FLAGS = word_set("""
     nnan ninf nsz arcp contract afn reassoc
 """)
 ORDERINGS = word_set("monotonic acquire release acq_rel seq_cst")
-"""Those with which an atomic access may see or publish what another thread has done."""
+"""With these orderings an atomic access may see or publish what another thread has done."""
 
 _CONSTANT_OPCODES = (
     BINARY | CASTS | {"getelementptr", "splat", "ptrauth", "shufflevector"}
@@ -40,7 +39,7 @@ _PASSED_IN_MEMORY = re.compile(r" (byval|inalloca|preallocated)\(")
 
 
 def guard(text: str) -> str:
-    """After this, every space, comma and bracket is syntax, and a pointer type is one word."""
+    """Encodes strings, so every space, comma and bracket is syntax. A pointer type is one word."""
     quoted = _QUOTED.sub(lambda found: f'"{found[1].encode().hex()}"', text)
     return quoted.replace("ptr addrspace(", "ptr(")
 
@@ -52,7 +51,7 @@ def unguard(text: str) -> str:
 
 
 def split(text: str, separator: str = ", ") -> list[str]:
-    """At the separators that are outside all brackets."""
+    """Splits text at the separators that are outside all brackets."""
     parts = text.split(separator)
     if not _BRACKET.search(text):
         return parts
@@ -67,7 +66,7 @@ def split(text: str, separator: str = ", ") -> list[str]:
 
 
 def closing(text: str, start: int = 0) -> int:
-    """The place after the first group of brackets from `start` on."""
+    """Gives the place after the first group of brackets from `start` on."""
     depth = 0
     for found in _BRACKET.finditer(text, start):
         depth += 1 if found[0] in "([{<" else -1
@@ -82,7 +81,7 @@ def leading_type(text: str) -> str:
 
 
 def typed(text: str) -> Typed:
-    """The attributes between the two are left out."""
+    """Gives an operand's type and value, and leaves out the attributes between them."""
     if text[0] not in "[{<t" and text[-1] not in ")]}>":
         return text[: text.index(" ")], text[text.rindex(" ") + 1 :]
     kind, *words = split(text, " ")
@@ -94,28 +93,22 @@ def typed(text: str) -> Typed:
 class Instruction:
     text: str
     name: str
-    """Of its result; empty if it has none."""
     opcode: str
     flags: list[str]
     metadata: str
     operands: list[Typed] = field(default_factory=list)
-    """A call's are its arguments."""
     type: str = ""
-    """What it converts to, loads, allocates, indexes or returns, where the text says so."""
+    """The instruction converts to, loads, allocates, indexes or returns this type, if written."""
     labels: list[str] | tuple[()] = ()
-    """Where it jumps to, or where a phi's values come from."""
     detail: str = ""
-    """A predicate, a callee, an atomic operation, or the indices into an aggregate."""
+    """The detail is a predicate, a callee, an atomic operation, or an aggregate's indices."""
     attributes: str = ""
-    """The number of a call's group."""
     signature: str = ""
-    """The types of a call's parameters in parentheses, if they end in `...`."""
+    """A call whose parameters end in `...` has their types here, in parentheses."""
     bundles: list[tuple[str, list[Typed]]] | tuple[()] = ()
-    """The tag and the operands of each of a call's operand bundles."""
     entity: int = 0
 
     def attached(self, kind: str) -> str:
-        """The metadata node of that kind, if it has one."""
         return self.metadata.partition(f"{kind} ")[2].partition(",")[0]
 
 
@@ -261,7 +254,6 @@ def _call(instruction: Instruction, rest: str) -> None:
 
 
 def _opening(text: str, end: int) -> int:
-    """The parenthesis that the one at `end` closes."""
     start = text.rindex("(", 0, end)
     inner = text.count(")", start, end)
     while inner:

@@ -1,4 +1,4 @@
-"""LLVM's types: their parts and sizes, and the facts about them."""
+"""Works out the parts and sizes of LLVM's types, and states the facts about them."""
 
 import re
 from collections.abc import Mapping
@@ -25,18 +25,16 @@ class Shape:
     kind: str
     name: str = ""
     size: int | None = None
-    """In bytes, with padding. It is unknown for an opaque struct and a scalable vector."""
+    """The size is in bytes, with padding. An opaque struct and a scalable vector have none."""
     alignment: int = 1
     width: int | None = None
-    """In bits, where that does not follow from the size."""
+    """The width is in bits, and is set where it does not follow from the size."""
     element: str = ""
     length: int | None = None
     fields: tuple[str, ...] = ()
 
 
 class Types:
-    """A type is known by its text."""
-
     def __init__(self, out: FactWriter, layout: str, named: Mapping[str, str]) -> None:
         self._out, self._named = out, named
         parts = f"{_DEFAULT_LAYOUT}-{layout}".split("-")

@@ -36,7 +36,7 @@ class _Reading:
 
 
 def read_ir(facts: UnitFacts) -> None:
-    """A module that can't be read costs only its own rows."""
+    """States the facts of an IR file. A module that can't be read costs only its own rows."""
     content, names = facts.job.unit.source.read_bytes(), Counter[str]()
     try:
         modules = modules_in(content)

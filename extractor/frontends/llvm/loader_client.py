@@ -1,4 +1,4 @@
-"""Talks to LLVM. It ends its process on some damaged input, so it runs in one of its own."""
+"""Talks to LLVM, which runs in a process of its own since some damaged input aborts it."""
 
 import atexit
 import json
@@ -24,7 +24,6 @@ class LoadError(Exception):
 
     @property
     def place(self) -> str:
-        """As in ":3:14", to follow a file's name."""
         return f":{self.line}:{self.column}" if self.line else ""
 
 
@@ -107,7 +106,7 @@ class _Process:
 
 
 def _summary(text: str) -> str:
-    """The verifier gives its complaint, and then the instructions that it is about."""
+    """Shortens the verifier's complaint, which the instructions that it is about follow."""
     return "; ".join([line.strip()[:200] for line in text.splitlines() if line.strip()][:3])
 
 

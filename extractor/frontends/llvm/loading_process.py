@@ -1,4 +1,4 @@
-"""The process in which LLVM runs. It is started as a script, and imports nothing of featlog's.
+"""Runs LLVM in a process of its own. This is a script, and imports nothing of featlog's.
 
 A request is a line of JSON and then a file's content. A reply is such a line, and then the result
 or LLVM's complaint.
@@ -24,7 +24,7 @@ _LEFT_BY_OPTIMISERS = (" local_unnamed_addr ", " tail call ")
 def checked(
     content: bytes, passes: list[str], is_fresh: bool, mends_debug: bool
 ) -> tuple[str, bool]:
-    """The passes run on IR that `is_fresh` from clang's front end, or that is found to be."""
+    """Verifies a module, and runs the passes if it `is_fresh` from clang or looks unoptimised."""
     with llvm.create_context() as context, _parsed(content, context, mends_debug) as module:
         module.verify()
         if is_fresh:
@@ -57,7 +57,7 @@ def _parsed(content: bytes, context: Any, mends_debug: bool) -> Any:
 
 
 def _is_unoptimised(text: str) -> bool:
-    """Whether it uses the stack and no optimiser has left a trace, or a scalar there needlessly."""
+    """Tells whether IR uses the stack with no trace of an optimiser, or keeps a scalar there."""
     if _UNTOUCHABLE.search(text):
         return True
     if " = alloca " in text and not any(trace in text for trace in _LEFT_BY_OPTIMISERS):

@@ -18,7 +18,7 @@ _BLOCK_ADDRESS = re.compile(r'blockaddress\((@(?:"[^"]*"|[^\s,]+)), [^)]*\)')
 _WRONG_INTRINSIC = re.compile(r"^Intrinsic .*?@llvm\.([a-z][-\w$.]*)")
 _STUB = "{ indirectbr ptr null, [] }"  # No pass inlines it.
 _MOST_BYTES = 500_000_000
-"""Of text that is loaded in the search, after which the whole module is refused."""
+"""Once the search has loaded this much text, the whole module is refused."""
 
 Check = Callable[[bytes, bool], tuple[str, bool]]
 
@@ -26,7 +26,6 @@ Check = Callable[[bytes, bool], tuple[str, bool]]
 class Salvage:
     def __init__(self, text: str) -> None:
         self.broken: dict[int, LoadError] = {}
-        """By the number of the definition."""
         self._pieces = _ENTITY.split(text)
         self._first_lines = list(accumulate((x.count("\n") for x in self._pieces), initial=1))
         found = ((place, _DEFINITION.match(piece)) for place, piece in enumerate(self._pieces))
@@ -36,7 +35,7 @@ class Salvage:
         self._bytes_left = _MOST_BYTES
 
     def parsable(self) -> bytes:
-        """Lines keep their numbers."""
+        """Gives a text that LLVM parses, in which the lines keep their numbers."""
         while True:
             try:
                 LLVM.unchecked(text := self._text())
@@ -46,7 +45,7 @@ class Salvage:
                 return text
 
     def sound(self, check: Check) -> tuple[str, bool]:
-        """Gives what `check` does, once it accepts the module."""
+        """Stubs functions until `check` accepts the module, and gives its result."""
         with suppress(LoadError):
             return check(self._text(), False)
         with suppress(LoadError):  # LLVM drops debug information that is wrong.

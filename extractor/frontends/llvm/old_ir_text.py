@@ -55,7 +55,7 @@ def modernised(text: str) -> str:
 
 
 def _asm_goto(line: str) -> str:
-    """Until LLVM 15 each label was an argument too. It is now a constraint that starts with `!`."""
+    """Rewrites each label, which was an argument until LLVM 15, as a constraint with `!`."""
     found = _ASM_CALL.fullmatch(line)
     if not found or "!" in (constraints := unguard(found[2])[1:-1]):
         return line
@@ -82,7 +82,7 @@ class _Rewriter:
         self._for_phis: dict[tuple[str, str], tuple[str, str]] = {}
 
     def take_for_phis(self) -> list[tuple[str, str]]:
-        """The instructions that each block has to run before it jumps to a phi."""
+        """Gives the instructions that each block has to run before it jumps to a phi."""
         taken = [(label, steps) for (label, _), (_, steps) in self._for_phis.items()]
         self._for_phis = {}
         return taken
@@ -105,7 +105,7 @@ class _Rewriter:
         return f"[ {self._for_phis[label, value][0]}, {label} ]"
 
     def _expanded(self, text: str) -> tuple[str, str]:
-        """With a name for each old expression, and the instructions that define those."""
+        """Gives the text with a name for each old expression, and the instructions for those."""
         steps, start = "", 0
         while found := _ANY.search(text, start):
             end = closing(text, found.end() - 1)
@@ -126,7 +126,7 @@ class _Rewriter:
 
 
 def _without_expressions(line: str) -> str:
-    """For initialisers and debug information, which no fact depends on."""
+    """Poisons the old expressions in initialisers and debug information, which no fact needs."""
     while found := _OLD.search(line):
         line = f"{line[: found.start()]}poison{line[closing(line, found.end() - 1) :]}"
     return line

@@ -20,7 +20,7 @@ def is_call_operator(function: Function) -> bool:
 
 
 def may_lack_lambdas(facts: UnitFacts, module: Module, files: Iterable[str]) -> bool:
-    """Whether some text looks like a lambda that is not compiled. A wrong yes only costs time."""
+    """Tells whether some text looks like an uncompiled lambda. A wrong yes only costs time."""
     compiled = Counter(
         (facts.file_name(each.declared.path), each.declared.line)
         for each in module.definitions
@@ -36,7 +36,7 @@ def may_lack_lambdas(facts: UnitFacts, module: Module, files: Iterable[str]) -> 
 
 
 def twins(first: Module, second: Module) -> dict[Function, Function]:
-    """For each function of the second module, the same one in the first, if that has it."""
+    """Gives each function of the second module the same one in the first, if that has it."""
     waiting: dict[Hashable, list[Function]] = defaultdict(list)
     for function in first.functions.values():
         waiting[_identity(first, function)].append(function)
@@ -48,7 +48,7 @@ def twins(first: Module, second: Module) -> dict[Function, Function]:
 
 
 def _identity(module: Module, function: Function) -> Hashable:
-    """Older versions of clang number the closures in the order in which they compile them."""
+    """Identifies a function, though older clangs number closures in the order of compiling."""
     if not _NUMBERED_CLOSURE.search(function.symbol_text):
         return function.symbol
     places = filter(None, map(module.metadata.place, _DEBUG_NODE.findall(function.body or "")))

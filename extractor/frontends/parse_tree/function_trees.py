@@ -37,7 +37,7 @@ class _File:
                     self._heads[row + 1].append(node)
 
     def tree_of(self, key: FunctionKey, next_line: int | None) -> tuple[Node, int] | None:
-        """With the number of the line that its text starts on."""
+        """Gives a function's tree, with the number of the line that the tree's text starts on."""
         is_lambda = "{lambda" in key.function and "}::operator()" in key.function
         found = [n for n in self._heads[key.line] if (n.type == _FUNCTIONS[1]) == is_lambda]
         if found:
@@ -51,7 +51,7 @@ class _File:
 
 
 def add_trees(facts: UnitFacts, front_end: str) -> None:
-    """For the functions that an earlier front end has found."""
+    """States the trees of the functions that an earlier front end has found."""
     result, keep = facts.result, facts.job.keep
     by_file = defaultdict(list)
     for key in result.written_functions:
@@ -70,7 +70,7 @@ def add_trees(facts: UnitFacts, front_end: str) -> None:
 
 
 def add_functions_and_trees(facts: UnitFacts) -> None:
-    """Where some text lies outside all functions that the parser finds, the whole is one."""
+    """States functions and trees. If code lies outside all functions, the whole text is one."""
     unit, out = facts.job.unit, facts.out
     file, name = _file(unit.source.read_bytes(), unit.language), facts.file_name(str(unit.source))
     outer = list(descendants(file.root, stop_at=_FUNCTIONS))
@@ -100,7 +100,7 @@ def _file(text: bytes, language: str) -> _File:
 
 
 def _defined_names(root: Node) -> frozenset[str]:
-    """Those of functions, variables, types and macros. A prototype defines nothing."""
+    """Lists the functions, variables, types and macros that a file defines, without prototypes."""
     names: list[Node | None] = []
     for node in descendants(root, stop_at=("compound_statement", "parameter_list")):
         if node.type in _NAMED_DEFINITIONS:

@@ -37,8 +37,6 @@ def own_name(function: Node) -> str:
 
 
 class _Named:
-    """What an identifier stands for."""
-
     def __init__(self, scope: str) -> None:
         self.scope, self.first, self.mentions = scope, 0, 0
 
@@ -48,7 +46,6 @@ class TreeWriter:
         self._out, self._function, self._file, self._defined = out, function, file, defined
         self._visible: dict[str, _Named] = {}
         self._hidden: list[list[tuple[str, _Named | None]]] = [[]]
-        """For each open scope, what its declarations hide."""
         self._declaring: set[int] = set()
         self._callees: set[int] = set()
 
@@ -134,7 +131,7 @@ def _plain(node: Node) -> Node:
 
 
 def _is_prototype(name: Node) -> bool:
-    """In C++, `vector<int> v(n)` may be parsed as one, and is known by its unnamed parameter."""
+    """Tells a prototype from C++'s `vector<int> v(n)`, which parses with an unnamed parameter."""
     parent = name.parent
     if not (parent and parent.type == "function_declarator"):
         return False

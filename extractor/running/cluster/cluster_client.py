@@ -1,4 +1,4 @@
-"""The side of a cluster that sends work to Dask's scheduler."""
+"""Sends work to a Dask scheduler, once its workers are found fit."""
 
 import logging
 import os
@@ -32,7 +32,7 @@ _SETTINGS = {
 
 class Cluster:
     def __init__(self, address: str, cc: str, compiler: Compiler, *packages: str) -> None:
-        """Raises `FeatlogError` unless there are workers, and all are fit.
+        """Connects, and raises `FeatlogError` unless there are workers and all are fit.
 
         `packages` are those that the jobs run, besides the extractor.
         """
@@ -76,7 +76,7 @@ class Cluster:
         self._exit.close()
 
     def busy_machines(self) -> list[str]:
-        """Those that would run several jobs at once."""
+        """Lists the machines that would run several jobs at once."""
         threads = Counter[str]()
         with self._failures_named():
             for worker, count in self._client.nthreads().items():
@@ -114,7 +114,7 @@ class Cluster:
                 self._check_for_workers()
 
     def _check_for_workers(self) -> None:
-        """Without any, Dask would wait for ever."""
+        """Raises once there has long been no worker, since Dask would wait for ever."""
         with self._lock:
             if time.monotonic() - self._last_check > _POLL_SECONDS:
                 if self._client.nthreads():
@@ -127,7 +127,7 @@ class Cluster:
                 )
 
     def _admit_workers(self) -> int:
-        """The number of the cluster's threads."""
+        """Checks that all workers are fit, and gives the number of their threads."""
         try:
             self._client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError:
@@ -174,7 +174,7 @@ def _refusal(causes: list[str]) -> FeatlogError:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Dask logs tracebacks of what it then raises, or recovers from."""
+    """Silences Dask, which logs tracebacks of what it then raises or recovers from."""
     names = [name for name in logging.root.manager.loggerDict if name.startswith("distributed")]
     levels = {logger: logger.level for logger in map(logging.getLogger, names)}
     for logger in levels:

@@ -1,4 +1,4 @@
-"""The side of a cluster that runs in Dask's workers."""
+"""Runs a cluster's jobs inside Dask's workers."""
 
 import multiprocessing
 from collections.abc import Callable
@@ -22,7 +22,7 @@ _PROCESSES = Workers()
 
 @dataclass(frozen=True)
 class Requirements:
-    """What a worker must have in common with the machine that sends the work."""
+    """Lists what a worker must have in common with the machine that sends the work."""
 
     kind: type[Compiler]
     cc: str
@@ -31,19 +31,19 @@ class Requirements:
     packages: tuple[str, ...]
     code: str
     run: str
-    """Makes each run look at the worker's compiler afresh."""
+    """This random text makes each run look at the worker's compiler afresh."""
 
 
 @dataclass(frozen=True)
 class Reply(Generic[Result]):
-    """Dask takes some exceptions as the end of the worker, so they travel as values."""
+    """Carries an exception as a value, since Dask takes some as the end of the worker."""
 
     value: Result | None = None
     error: BaseException | None = None
 
 
 class RefusedError(Exception):
-    """Why this worker is unfit, as the rest of a sentence that starts with its name."""
+    """A worker is unfit. The argument ends a sentence that starts with the worker's name."""
 
 
 def check(required: Requirements) -> Reply[None]:

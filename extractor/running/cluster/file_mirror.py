@@ -1,4 +1,4 @@
-"""Copies of some files, with the folders and links that lead to them, under another root."""
+"""Copies files, with the folders and links that lead to them, under another root."""
 
 import os
 from collections.abc import Iterable
@@ -21,12 +21,12 @@ class _File(NamedTuple):
     content: bytes
     mode: int
     changed_ns: int
-    """`#pragma once` and Make both go by it."""
+    """`#pragma once` and Make both go by the time of a file's last change."""
 
 
 @dataclass
 class Mirror:
-    """All its paths are absolute, and pass through no link."""
+    """All the paths of a mirror are absolute, and pass through no link."""
 
     files: dict[str, _File] = field(default_factory=dict)
     links: dict[str, str] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class Mirror:
         self.add_files([*inputs.files, *present, *snapshot.rivals(inputs)])
 
     def add_tree(self, top: str) -> None:
-        """A file, or a folder with all that is in it but Git's own."""
+        """Adds a file, or a folder with all that is in it but Git's own."""
         pending, seen = [top], set()
         while pending:
             path = pending.pop()
@@ -71,7 +71,7 @@ class Mirror:
             os.symlink(f"{root}{target}", f"{root}{link}")
 
     def _follow(self, path: str) -> str:
-        """The real path. Notes each link on the way, and each folder that `..` leaves."""
+        """Gives the real path, and notes each link on the way and each folder that `..` leaves."""
         real = os.sep
         for part in Path(path).parts[1:]:
             if part == "..":
@@ -83,7 +83,7 @@ class Mirror:
 
 
 def moved(path: str | Path, root: Path) -> str:
-    """How a path is spelled for the copies. A relative one stays as it is."""
+    """Spells a path for the copies. A relative path stays as it is."""
     return f"{root}{path}" if os.path.isabs(path) else str(path)
 
 

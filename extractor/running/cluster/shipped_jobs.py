@@ -39,7 +39,7 @@ _PREDEFINITIONS = "stdc-predef.h"
 
 @dataclass(frozen=True)
 class Survey:
-    """How this machine's GCC sees a unit."""
+    """Records how this machine's GCC sees a unit."""
 
     inputs: Inputs
     system_path: tuple[str, ...]
@@ -56,7 +56,7 @@ class Parcel:
 
 
 Gathered = NewType("Gathered", bytes)
-"""A parcel that is pickled already, so that the sender has only to pass it on."""
+"""This is a parcel that is pickled already, so that the sender has only to pass it on."""
 
 
 def survey(job: Job) -> Survey | None:
@@ -96,7 +96,7 @@ def _snapshot(run: bytes) -> Snapshot:
 
 
 def unwrap(parcel: Parcel, compiler: Compiler) -> UnitResult | None:
-    """Runs in a process with a temporary folder of its own."""
+    """Runs a parcel's job. The process must have a temporary folder of its own."""
     # One root for all its jobs, since what GCC says of its target is remembered by the flags.
     root = real_path(Path(tempfile.gettempdir(), "mirror"))
     try:
@@ -128,7 +128,7 @@ def unwrap(parcel: Parcel, compiler: Compiler) -> UnitResult | None:
 def unwrap_and_derive(
     sent: Gathered, rules: UnitRules | None, still_wanted: Container[str], compiler: Compiler
 ) -> UnitResult | None:
-    """Leaves the sender as little as it can: it gets only the facts that are `still_wanted`."""
+    """Runs a job and its rules, and sends back only the facts that are `still_wanted`."""
     parcel: Parcel = pickle.loads(sent)
     result = unwrap(parcel, compiler)
     if result is None or result.facts is None:
@@ -144,7 +144,7 @@ def unwrap_and_derive(
 
 
 def _without_root(facts: Facts, root: Path) -> Facts:
-    """Fortran's messages at run time name the source, whatever the flags say."""
+    """Removes the mirror's root, which Fortran's run-time messages hold whatever the flags say."""
 
     def column(old: Column) -> Column:
         if not isinstance(old, SymbolColumn):
