@@ -29,12 +29,13 @@ _DEFINED = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 _LITERAL = re.compile(r"\b0[xX]([\da-fA-F]{1,8})|\b(\d{1,9})|'(.)'")
 _ESCAPED_CHARACTERS = {7, 8, 9, 10, 11, 12, 13, 27, 34, 39, 92}
 _MOST_ROUNDS = 12
-_UNDECLARED = re.compile(r"'(\w+)' (?:undeclared|was not declared)")
+_UNDECLARED = re.compile(r"'(\w+)' (?:undeclared|was not declared)|undeclared identifier '(\w+)")
 _UNKNOWN_TYPE = re.compile(
-    r"unknown type name '(\w+)|'(\w+)' (?:does not name a type|has not been declared)"
+    r"(?:unknown type name|no template named) '(\w+)"
+    r"|'(\w+)' (?:does not name a type|has not been declared)"
     r"|specifier-qualifier-list before '(\w+)"
 )
-_NO_MEMBER = re.compile(r"Anything'}? has no member named '(\w+)")
+_NO_MEMBER = re.compile(r"Anything'}? has no member named '(\w+)|named '(\w+)' in '.*Anything'")
 _NAME_KINDS = (
     "identifier", "type_identifier", "namespace_identifier", "primitive_type", "true", "false",
     "null",

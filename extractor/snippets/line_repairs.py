@@ -36,7 +36,7 @@ class Refusal(NamedTuple):
         return set(re.findall(r"\w+", " ".join(_QUOTED.findall(self.text))))
 
 
-NO_CODE = Refusal("GCC makes no code of it")
+NO_CODE = Refusal("the compiler makes no code of it")
 
 Repair = Callable[[Tokens, range, Vocabulary], None]
 
@@ -58,9 +58,9 @@ def _repairs_for(refusal: Refusal, names: Vocabulary) -> Iterator[Repair]:
     said = refusal.text
     if re.search("duplicate.* case value|case label|empty range", said):
         yield _new_case_labels
-    if "static assert" in said:
+    if re.search("static.assert", said):
         yield _drop_assertion
-    if re.search("invalid operands.* binary '?(?:operator)?[&*]", said):
+    if re.search("invalid operands.* binary (?:'?(?:operator)?[&*]|expression)", said):
         yield _drop_casts
     if _SYNTAX_ERROR.search(said):
         yield _drop_macro_word

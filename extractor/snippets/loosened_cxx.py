@@ -222,15 +222,18 @@ def _other_overload(tokens: Tokens, line: range, names: Vocabulary) -> None:
 
 
 BY_ERROR: Sequence[tuple[str, Callable[[Tokens, range, Vocabulary], None]]] = (
-    ("default type conversion|switch quantity|argument given to 'delete'", _convert_operands),
-    ("unable to deduce|decompose|structured binding", _name_auto),
+    (
+        "default type conversion|switch quantity|'delete'|conversions from|cannot delete",
+        _convert_operands,
+    ),
+    ("(?:unable to|cannot) deduce|decompose|structured binding", _name_auto),
     ("brace-enclosed|designated|initializer list", _lists_as_calls),
     ("'const char.* to binary 'operator<<'", _stream_from_text),
-    (r"operands to '\?:'", _loosen_choices),
-    ("^expected|not a type|does not name a type|was not declared", _part_from_members),
+    (r"operands to '\?:'|incompatible operand|conditional expression", _loosen_choices),
+    ("^expected|not a type|does not name a type|not declared|undeclared", _part_from_members),
     ("parameter pack", lambda tokens, line, names: drop_packs(tokens)),
-    ("inconsistent (?:types|deduction)", _loosen_returns),
-    ("cannot be used as a function", _call_through),
-    ("Anything.*(?:in assignment|in initialization|in return)", _loosen_values),
-    ("featlog_holder|arguments to function|void|call of overloaded", _other_overload),
+    ("inconsistent (?:types|deduction)|must match previous", _loosen_returns),
+    ("cannot be used as a function|call operator|not a function", _call_through),
+    ("Anything.*(?:in assignment|in initialization|in return)|no viable", _loosen_values),
+    ("featlog_holder|arguments to function|void|call of overloaded|no matching", _other_overload),
 )

@@ -206,7 +206,9 @@ class _Reader:
         text = text.removeprefix("error: ").replace(f"{self._folder}/", "")
         if place := re.match(rf"{FILE_NAME}:(\d+)", report):
             return Refusal(text, int(place[1]))
-        cause = re.search(rf"/{FILE_NAME}:(\d+):\d+: +required from here", messages)
+        cause = re.search(
+            rf"/{FILE_NAME}:(\d+):\d+: +(?:required from|note: .*requested) here", messages
+        )
         is_elsewhere = re.match(r"(?!unit:).*:\d+:", report)
         return Refusal(IN_HEADER if is_elsewhere else text, int(cause[1]) if cause else 0)
 
