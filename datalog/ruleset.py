@@ -1,6 +1,6 @@
 """Loads checked rules, and answers what can be asked of them without evaluating them."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +13,8 @@ from .rule_digest import digest_of
 from .rule_schema import Relation, TypeInfo
 from .syntax import tree
 from .syntax.rule_files import read_files
+
+_Migration = Callable[[Sequence[tree.Item]], Sequence[tree.Item]]
 
 
 class RuleSet:
@@ -61,6 +63,7 @@ def load_rules(
     library: Path | None = None,
     lazily: bool = False,
     shelf: Shelf | None = None,
+    migrate: _Migration = list,
 ) -> RuleSet:
     """Reads and checks rule files, or raises `RuleError`.
 
@@ -68,22 +71,25 @@ def load_rules(
     shadows the library's of the same name, for the user's files only.
 
     `lazily` is for a library that is known to be sound: its rules are read only if they are needed.
+    `migrate` may change the parsed items before they are checked.
     """
     items, contents, files = read_files(paths, library, (), lazily, shelf)
-    return _checked(_Reading(contents, shelf, items, files))
+    return _checked(_Reading(contents, shelf, migrate, items, files))
 
 
 @dataclass(frozen=True)
 class _Reading:
     contents: Hashable
     shelf: Shelf | None
+    migrate: _Migration
     items: Sequence[tree.Item] = field(compare=False)
     files: Sequence[Path] = field(compare=False)
 
 
 @lru_cache(maxsize=8)
 def _checked(reading: _Reading) -> RuleSet:
-    return RuleSet(CheckedProgram(reading.items, reading.shelf), reading.files)
+    items = reading.migrate(reading.items)
+    return RuleSet(CheckedProgram(items, reading.shelf), reading.files)
 
 
 def program_of(rules: RuleSet) -> CheckedProgram:

@@ -51,6 +51,7 @@ from .features.levels import (
     places_in as places_in,
 )
 from .features.reference_pages import one_line as one_line, set_summary as set_summary
+from .features.rule_migration import migrated as migrated
 from .features.table import (
     KEY_COLUMNS as KEY_COLUMNS,
     RECORD_KEY as RECORD_KEY,
@@ -71,6 +72,7 @@ from .features.table_writers import (
 )
 from .frontends import languages_by_suffix as languages_by_suffix, layout_for as layout_for
 from .frontends.front_end import UnavailableError as UnavailableError, code_digest as code_digest
+from .frontends.gimple_dump import GimpleDump as GimpleDump
 from .frontends.gimple_plugin.plugin_build import NAME as NAME, plugin_for as plugin_for
 from .graphs.graph import (
     GRAPH_SUFFIXES as GRAPH_SUFFIXES,

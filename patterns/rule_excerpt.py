@@ -19,7 +19,7 @@ from featlog.datalog import (
     tokenize,
     tree,
 )
-from featlog.extractor import LIBRARY
+from featlog.extractor import LIBRARY, migrated
 from featlog.rules import RULES_DIR
 
 from . import rule_text as text
@@ -40,7 +40,7 @@ def with_library(name: str, lines: Iterable[str]) -> RuleSet:
 @lru_cache(maxsize=4)
 def _checked(name: str, rules: str) -> RuleSet:
     items = parse_program(Source(Path(f"<{name}>"), rules))
-    return RuleSet(CheckedProgram([*_library_items(), *items]))
+    return RuleSet(CheckedProgram(migrated([*_library_items(), *items])))
 
 
 def enclosed_name(relation: Relation) -> str:

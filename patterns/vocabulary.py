@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featlog.datalog import Column, Relation, RuleSet
-from featlog.extractor import Extractor, FeatlogError, layout_for, suggest
+from featlog.extractor import Extractor, FeatlogError, GimpleDump, layout_for, suggest
 from featlog.learner import Integers
 from featlog.rules import RULES_DIR
 
@@ -22,7 +22,7 @@ from .rule_excerpt import Excerpt, enclosed_name, enclosed_type, with_library
 _IDENTIFYING_COLUMNS = {"name", "text", "hash", "line", "file"}
 _IDENTIFYING_TYPES = {"File", "Program"}
 _IDENTIFYING_RELATIONS = {"block_number", "known_opcode", "known_operand_kind"}
-_DEFAULT_FOLDERS = [(RULES_DIR / x).resolve() for x in ("schema/core", "schema/gimple", "dialects")]
+_DIALECTS = RULES_DIR.resolve() / "dialects"
 
 
 class Domain(NamedTuple):
@@ -131,8 +131,9 @@ class Vocabulary:
 def _is_default(relation: Relation) -> bool:
     if not relation.in_library:
         return "." not in relation.name
+    file = relation.location.path.resolve()
     return (
-        relation.location.path.resolve().parent in _DEFAULT_FOLDERS
+        (GimpleDump().states(file) or file.parent == _DIALECTS)
         and relation.name not in _IDENTIFYING_RELATIONS
         and "." not in relation.name
         and not any(

@@ -14,6 +14,7 @@ from ..facts.cache_folders import tools_store
 from ..options import PathLike
 from .feature import MOST_DENSE_SLOTS, STATISTICS, Feature as Feature, read_feature, with_article
 from .levels import FUNCTION, OUTER_LEVELS, Level, declared_levels
+from .rule_migration import migrated
 
 LIBRARY = RULES_DIR / "featlog.dl"
 DEFAULT_SET = "milepost"
@@ -82,7 +83,7 @@ def load_library(rule_files: Sequence[Path] = ()) -> RuleSet:
 
 
 def _load_files(paths: Sequence[Path]) -> RuleSet:
-    return load_rules(paths, library=RULES_DIR, lazily=True, shelf=_shelf())
+    return load_rules(paths, library=RULES_DIR, lazily=True, shelf=_shelf(), migrate=migrated)
 
 
 _load_shipped = lru_cache(maxsize=8)(_load_files)

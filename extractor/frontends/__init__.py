@@ -119,11 +119,11 @@ def unstated(layout: Layout, readers: Collection[str]) -> Sequence[str]:
     """The relations that none of the named front ends states."""
     named = [front_end for front_end in FRONT_ENDS if front_end.name in readers]
     files = {declared.file for declared in layout.values()}
-    stating = {file: [each for each in named if each.states(file)] for file in files}
+    stated = {file for file in files if any(each.states(file) for each in named)}
     return [
         name
         for name, declared in layout.items()
-        if not declared.is_optional and all(name in x.lacks for x in stating[declared.file])
+        if not declared.is_optional and declared.file not in stated
     ]
 
 

@@ -49,8 +49,6 @@ class FrontEnd(ABC):
     """The name of each, with the suffixes of its files."""
     schema: ClassVar[Sequence[str | Path]]
     """The files and folders that declare what it states: absolute, or from `rules/schema`."""
-    lacks: ClassVar[frozenset[str]] = frozenset()
-    """The relations of those files that it can't know."""
     finds_rows: ClassVar[bool] = True
     """Whether it can be the first to read a unit, which checks the code and lists its functions."""
     repeats_build: ClassVar[bool] = False

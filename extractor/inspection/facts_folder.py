@@ -18,6 +18,7 @@ from featlog.rules import RULES_DIR
 from ..errors import FeatlogError, suggest
 from ..features.feature_catalog import Catalog
 from ..features.fingerprint import as_record
+from ..features.rule_migration import with_current_names
 from ..features.table_assembly import fingerprint_of
 from ..frontends import is_at_hand
 from ..running.sources import Sources
@@ -98,4 +99,4 @@ def _inlined(path: Path, seen: set[Path]) -> str:
         beside = path.parent / found[1]
         return _inlined(beside, seen) if beside.is_file() and beside != path else found[0]
 
-    return _INCLUDE.sub(expand, decode(path.read_bytes()))
+    return _INCLUDE.sub(expand, with_current_names(decode(path.read_bytes())))

@@ -18,7 +18,7 @@ class CSource(FrontEnd):
     compiler = Gcc
     title = "the C parser"
     languages: ClassVar = {C: [".c"]}
-    schema = ("core/types.dl", "core/functions.dl", "source")
+    schema = ("core/types.dl", "core/functions.dl", "shared/signs.dl", "source")
 
     def read(self, facts: UnitFacts) -> None:
         from .source_unit import read_source

@@ -14,7 +14,14 @@ class GimpleDump(FrontEnd):
     name = "gimple_dump"
     compiler = Gcc
     languages: ClassVar = {C: [".c"]}
-    schema = ("core", "gimple")
+    schema = (
+        "core",
+        "gimple",
+        "shared/signs.dl",
+        "shared/estimates.dl",
+        "shared/memory.dl",
+        "plugin/declarations.dl",  # C has no classes, so stating none is stating them all.
+    )
 
     def read(self, facts: UnitFacts) -> None:
         from .dump_unit import UnitReader

@@ -19,7 +19,7 @@ class GimplePlugin(FrontEnd):
     title = "the GCC plugin"
     compiler = Gcc
     languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, FORTRAN)}
-    schema = ("core", "gimple", "plugin")
+    schema = ("core", "shared", "gimple", "plugin")
 
     built: Path | None = None
     """The plugin on the machine that sends the work. A cluster's worker may need its own."""

@@ -2,7 +2,6 @@
 
 from typing import ClassVar
 
-from ...project.compiler_options import word_set
 from ...project.languages import CXX, LLVM_IR, OPENCL, C, suffixes_of
 from ...toolchain.compiler import Compiler
 from ...toolchain.invocation import CLANG_QUIET
@@ -15,14 +14,14 @@ class LlvmIr(FrontEnd):
     title = "LLVM"
     compiler: ClassVar[type[Compiler]] = GivenIr
     languages: ClassVar = {LLVM_IR: suffixes_of(LLVM_IR)}
-    # dialects/llvm/ derives the estimates and the states and sets of memory.
-    schema = ("core", "gimple", "plugin", "llvm")
-    lacks = word_set("""
-    unsigned_type gcc_loop_depth call_flag pointer_alignment user_class class_location base_class
-    virtual_base final_class member_function member_flag vtable_entry virtual_call template_instance
-    reference_type array_descriptor exception_region region_parent region_landing region_handler
-    handler_type handler_start instruction_region
-""")
+    schema = (
+        "core",
+        "llvm",
+        "shared/inline.dl",
+        "shared/throwing.dl",
+        "shared/estimates.dl",  # The rules in dialects/llvm/ derive this file and the next.
+        "shared/memory.dl",
+    )
 
     def prepare(self, compiler: Compiler, language: str) -> FrontEnd:
         if llvmlite_version() is None:

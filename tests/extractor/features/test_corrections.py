@@ -32,7 +32,7 @@ FIRST_DIGESTS = {
 }
 
 
-def as_first_released(table):
+def without_revisions(table):
     return FeatureTable(table.to_arrow(), table.level, table.fingerprint)
 
 
@@ -63,7 +63,7 @@ def test_rewriting_the_library_changes_no_digest_but_rewriting_ones_own_rules_do
 @pytest.mark.parametrize("extension", ["parquet", "npz", "jsonl"])
 def test_an_old_table_joins_a_new_one_with_a_note(write, extension):
     new = featlog.extract(CODE, rules=write("own.dl", OWN_RULES), level="file")
-    as_first_released(new).save(f"old.{extension}")
+    without_revisions(new).save(f"old.{extension}")
     new.save(f"new.{extension}")
     old, new = (FeatureTable.load(f"{age}.{extension}") for age in ("old", "new"))
     with pytest.warns(FeatlogWarning) as caught:
@@ -76,11 +76,11 @@ def test_an_old_table_joins_a_new_one_with_a_note(write, extension):
 @pytest.mark.filterwarnings("error")
 def test_columns_that_were_not_corrected_get_no_note():
     table = featlog.extract(CODE, stage="source")
-    table.check_compatible(as_first_released(table))
+    table.check_compatible(without_revisions(table))
     early = featlog.extract(CODE)
     early.check_compatible(early)
     with pytest.warns(FeatlogWarning, match="any column where GCC inlines"):
-        early.check_compatible(as_first_released(early))
+        early.check_compatible(without_revisions(early))
 
 
 def test_a_pipeline_that_was_fitted_before_still_transforms(write):
