@@ -10,6 +10,7 @@ from featlog.rules import RULES_DIR
 
 from ..facts.fact_columns import Layout
 from ..frontends import FRONT_ENDS, layout_for, unstated
+from ..project.languages import LLVM_IR, C
 from ..toolchain.gcc import Gcc
 from ..toolchain.llvm_compilers import Clang, GivenIr
 from .feature_catalog import load_catalog, load_library, set_names, set_path, visible_relations
@@ -60,8 +61,9 @@ def _features_page() -> Iterator[str]:
 
 
 def _lacking(layout: Layout) -> Iterator[str]:
-    for kind in (Gcc, Clang, GivenIr):
-        if unstated(layout, [each.name for each in FRONT_ENDS if each.goes_with(kind)]):
+    for kind, language in ((Gcc, C), (Clang, C), (GivenIr, LLVM_IR)):
+        able = [x.name for x in FRONT_ENDS if x.goes_with(kind) and language in x.languages]
+        if unstated(layout, able):
             yield kind.kind_title
 
 
