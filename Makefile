@@ -9,7 +9,10 @@ APT_INSTALL = $(SUDO) apt-get update -qq && $(SUDO) apt-get install -qq --yes
 PIP_INSTALL := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-lowest lint docs bench agreement system-packages
+# One sample of each folder's tests, which need no more than gcc and its C library.
+QUICK_TESTS := tests/test_layers.py tests/test_docs.py::test_references_are_up_to_date
+
+.PHONY: demo quick test test-lowest style lint docs bench agreement system-packages
 
 demo: .venv/demo.stamp
 	@command -v gcc >/dev/null && command -v g++ >/dev/null || { $(APT_INSTALL) gcc g++ libc6-dev; }
@@ -19,6 +22,11 @@ demo: .venv/demo.stamp
 	@mkdir -p build
 	$(BIN)/featlog extract examples -o build/features.parquet
 	$(BIN)/featlog extract examples
+
+# This installs no system package, and reads C from GCC's dumps so that it builds no plugin.
+quick: APT_INSTALL = echo "Python's venv module is missing: install python3-venv." >&2 && false
+quick: style
+	FEATLOG_NO_PLUGIN=1 $(BIN)/$(PYTEST) $(QUICK_TESTS)
 
 test:
 	$(MAKE) --no-print-directory --jobs=2 system-packages lint
@@ -32,16 +40,19 @@ test-lowest: system-packages
 	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable '.[test]'
 	$(LOWEST)/bin/$(PYTEST)
 
-# mypy needs the folders under one roof, as they are once installed.
-lint: .venv/test.stamp
+style: .venv/test.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+
+# mypy needs the folders under one roof, as they are once installed.
+lint: style
 	rm -rf build/typing/featlog && mkdir -p build/typing/featlog
 	ln -sr app/* $(FOLDERS) build/typing/featlog
 	cd build/typing && ../../$(BIN)/mypy --config-file ../../pyproject.toml --strict -p featlog
 
 docs: .venv/demo.stamp
 	$(BIN)/python -m featlog.extractor.features.reference_pages docs
+	$(BIN)/python -m featlog.cli.option_reference docs/commands.md
 
 bench: .venv/bench.stamp
 	tests/setup.sh gcc-12-source xz-utils

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+import toolchains
 
 from featlog.cli.dispatch import run
 
@@ -42,6 +43,25 @@ def both_ways(request):
     if request.param == "dumps":
         request.getfixturevalue("dumps")
     return request.param
+
+
+def needs_newest_gcc(test):
+    """A test asks for the newest GCC by having "newest" as a parameter."""
+    values = test.callspec.params.values() if hasattr(test, "callspec") else ()
+    return "newest" in (value for value in values if isinstance(value, str))
+
+
+def pytest_collection_modifyitems(config, items):
+    if toolchains.leaves_out_newest():
+        config.hook.pytest_deselected(items=[*filter(needs_newest_gcc, items)])
+        items[:] = [test for test in items if not needs_newest_gcc(test)]
+
+
+def pytest_terminal_summary(terminalreporter):
+    if toolchains.leaves_out_newest():
+        terminalreporter.write_line(
+            "Left out the newest GCC. With micromamba, mamba or conda, `make test` installs it."
+        )
 
 
 def pytest_collection_finish():

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the compilers and tools that the tests need, on Debian 12. Quick when all is there.
-# Any arguments are further Debian packages.
+# Any arguments are further Debian packages. Without conda it leaves out the newest GCC, unless
+# FEATLOG_REQUIRE_NEWEST_GCC is set.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -60,7 +61,9 @@ install_newest_gcc() {
             gcc_impl_linux-64 gxx_impl_linux-64 gfortran_impl_linux-64 gmp
         return 0
     done
-    fail "the newest GCC comes from conda-forge: put micromamba, mamba or conda on PATH"
+    hint="it comes from conda-forge, so put micromamba, mamba or conda on PATH"
+    [ -z "${FEATLOG_REQUIRE_NEWEST_GCC:-}" ] || fail "the newest GCC is required; $hint"
+    echo "tests/setup.sh: left out the newest GCC; $hint" >&2
 }
 
 install_newest_gcc &

@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from featlog.cli import option_reference
 from featlog.extractor.features.reference_pages import pages
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+GUIDES = [ROOT / "CONTRIBUTING.md", ROOT / "benchmarks" / "README.md"]
+PAGES = [ROOT / "README.md", *GUIDES, *sorted(DOCS.glob("*.md"))]
 RUNNABLE = (
     "tutorial",
     "extracting",
@@ -70,8 +72,23 @@ def test_the_example_rule_is_the_one_in_the_docs():
 
 
 def test_references_are_up_to_date():
-    stale = [name for name, text in pages().items() if (DOCS / name).read_text() != text]
+    generated = pages() | {"commands.md": option_reference.page()}
+    stale = [name for name, text in generated.items() if (DOCS / name).read_text() != text]
     assert stale == [], "run `make docs`"
+
+
+def test_links_lead_to_headings():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
+
+    broken = [
+        (page.name, file, anchor)
+        for page in PAGES
+        for file, anchor in re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", page.read_text())
+        if anchor not in anchors(page.parent / (file or page.name))
+    ]
+    assert broken == []
 
 
 def test_links_lead_to_files_and_the_readme_lists_every_page():

@@ -1,5 +1,6 @@
-"""featlog runs outside the checkout, installed from a wheel and from a git URL."""
+"""featlog runs once it is installed from a clone, from a wheel and from a git URL."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -44,13 +45,31 @@ def link_dependencies(packages):
                 (packages / name).symlink_to(found.locate_file(name))
 
 
-def test_wheel_and_git_url(tmp_path):
+def clone_and_environment(tmp_path):
+    """Gives a clone, and a new environment's programs, packages and pip."""
     repository, programs = tmp_path / "repository", tmp_path / "venv" / "bin"
     snapshot(repository)
     run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=tmp_path)
     [packages] = tmp_path.glob("venv/lib/*/site-packages")
     link_dependencies(packages)
     pip = (sys.executable, "-m", "pip", "--quiet", "--python", programs / "python")
+    return repository, programs, packages, pip
+
+
+def test_the_readme_runs_from_the_root_of_a_clone(tmp_path):
+    repository, programs, packages, pip = clone_and_environment(tmp_path)
+    run(*pip, "install", "--no-compile", ".", cwd=repository)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    assert examples
+    for example in examples:
+        # With -c the current folder comes first on sys.path, as at a prompt or in a notebook.
+        script = f"{example}print(featlog.__file__)"
+        printed = run(programs / "python", "-c", script, cwd=repository)
+        assert printed.splitlines()[-1] == str(packages / "featlog" / "__init__.py")
+
+
+def test_wheel_and_git_url(tmp_path):
+    repository, programs, packages, pip = clone_and_environment(tmp_path)
     run(*pip, "wheel", "--no-deps", "--wheel-dir", "dist", repository, cwd=tmp_path)
     (tmp_path / "a.c").write_text("int one(void) { return 1; }\n")
     (tmp_path / "b.c").write_text("int two(void) { return 2; }\n")

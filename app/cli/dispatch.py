@@ -70,6 +70,10 @@ def _command(name: str) -> click.Command:
     return command_of(name, function)
 
 
+def commands() -> dict[str, click.Command]:
+    return {name: _command(name) for name in _COMMANDS}
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="featlog", message="featlog %(version)s")
 def _featlog() -> None:

@@ -63,13 +63,14 @@ def test_an_unused_inline_function_leaves_the_base_file_its_name(cli, write):
     assert Path(row["text"]).name == "a.c"
 
 
-def test_unused_inline_functions_are_found_where_aux_info_crashes(cli, write):
+@pytest.mark.parametrize("cc", ["newest"])
+def test_unused_inline_functions_are_found_where_aux_info_crashes(cli, write, cc):
     code = """\
         int grid(int n, int rows[n][n]) { return rows[0][0]; }
         static inline __attribute__((always_inline)) int forced(int x) { return x; }
         inline int old(x) int x; { return x; }
         """
-    result = cli("extract", write("a.c", code), "--cc", toolchains.compiler("newest"))
+    result = cli("extract", write("a.c", code), "--cc", toolchains.compiler(cc))
     assert (result.status, result.err) == (0, "")
     assert [row["function"] for row in result.rows] == ["grid", "forced", "old"]
 

@@ -1,5 +1,6 @@
 """The compilers that tests/setup.sh installs, by name."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -17,6 +18,11 @@ COMMANDS = {
 }
 NATIVE = ("gcc-11", "gcc-12", "newest")
 CROSS = ("mipsel", "aarch64")
+
+
+def leaves_out_newest():
+    """The newest GCC comes from conda-forge, which not every machine has. CI requires it."""
+    return not (os.environ.get("FEATLOG_REQUIRE_NEWEST_GCC") or shutil.which(COMMANDS["newest"]))
 
 
 def compiler(name):

@@ -55,8 +55,9 @@ def test_real_headers_are_read_and_give_no_rows(name):
     assert counts == dict.fromkeys(expected, 1)
 
 
-def test_c23():
-    cc = toolchains.compiler("newest")
+@pytest.mark.parametrize("name", ["newest"])
+def test_c23(name):
+    cc = toolchains.compiler(name)
     table = featlog.extract(PROGRAMS / "c23.c", sets="loops", level="loop", cc=cc, strict=True)
     assert table.to_arrow()["trip_count"].to_pylist() == [3, 3, 3]
 
