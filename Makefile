@@ -9,8 +9,14 @@ APT_INSTALL = $(SUDO) apt-get update -qq && $(SUDO) apt-get install -qq --yes
 PIP_INSTALL := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-# One sample of each folder's tests, which need no more than gcc and its C library.
-QUICK_TESTS := tests/test_layers.py tests/test_docs.py::test_references_are_up_to_date
+# A sample of each folder's tests. They need no tool but gcc.
+QUICK_TESTS := \
+	tests/test_layers.py tests/test_docs.py::test_references_are_up_to_date \
+	tests/app/test_api.py tests/datalog/test_semantics.py tests/datalog/test_rule_errors.py \
+	tests/extractor/features/test_own_rules.py tests/extractor/features/test_table.py \
+	tests/extractor/frontends/test_toy.py tests/extractor/project/test_flags.py \
+	tests/learner/test_learners.py tests/patterns/test_labels.py tests/rules/test_entities.py \
+	tests/search/test_suite.py tests/search/test_trials.py tests/transforms/test_firing.py
 
 .PHONY: demo quick test test-lowest style lint docs bench agreement system-packages
 
@@ -56,20 +62,21 @@ docs: .venv/demo.stamp
 
 bench: .venv/bench.stamp
 	tests/setup.sh gcc-12-source xz-utils
-	$(BIN)/python benchmarks/extraction.py
-	$(BIN)/python benchmarks/extraction.py --small --only milepost
-	$(BIN)/python benchmarks/latency.py
-	$(BIN)/python benchmarks/scale.py
-	$(BIN)/python benchmarks/engines.py
-	$(BIN)/python benchmarks/scaling.py
-	$(BIN)/python benchmarks/growth.py
-	$(BIN)/python benchmarks/parsing.py
-	$(BIN)/python benchmarks/mining.py
-	$(BIN)/python benchmarks/generation.py
-	$(BIN)/python benchmarks/joins.py
+	$(BIN)/python -m benchmarks.speed.extraction
+	$(BIN)/python -m benchmarks.speed.extraction --small --only milepost
+	$(BIN)/python -m benchmarks.speed.latency
+	$(BIN)/python -m benchmarks.speed.parallel
+	$(BIN)/python -m benchmarks.speed.engines
+	$(BIN)/python -m benchmarks.speed.growth rules
+	$(BIN)/python -m benchmarks.speed.growth commands
+	$(BIN)/python -m benchmarks.speed.growth project
+	$(BIN)/python -m benchmarks.accuracy.parsing
+	$(BIN)/python -m benchmarks.speed.mining
+	$(BIN)/python -m benchmarks.speed.generation
+	$(BIN)/python -m benchmarks.speed.joins
 
 agreement: system-packages .venv/test.stamp
-	$(BIN)/python benchmarks/agreement.py brotli lz4 lua stb --csmith 200
+	$(BIN)/python -m benchmarks.accuracy.agreement brotli lz4 lua stb --csmith 200
 
 # After the venv, whose recipe may need apt's lock too.
 system-packages: | $(BIN)/pip

@@ -1,11 +1,12 @@
-"""Gives the modules of tests/support, as in `from shared import corpus`."""
+"""Gives the repository's root, and the modules of tests/support as its own attributes."""
 
 import sys
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.append(str(ROOT / "tests" / "support"))
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -15,8 +15,10 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.shared import ROOT
+
 FEATLOG = Path(sys.executable).with_name("featlog")
-PLUGINS = Path(__file__).resolve().parents[1] / "build" / "plugins"
+PLUGINS = ROOT / "build" / "plugins"
 GIGABYTE = 10**9
 SAMPLE_SECONDS = 0.1
 PR_SET_CHILD_SUBREAPER = 36

@@ -62,7 +62,9 @@ def _section(
     yield inspect.cleandoc(command.help or "")
     if own := [option for option in options if option not in shared]:
         yield from ("", *_TABLE_HEAD, *map(_row, own))
-    if common := [f"`{option[0].split()[0].rstrip(',')}`" for option in options if option in shared]:
+    if common := [
+        f"`{option[0].split()[0].rstrip(',')}`" for option in options if option in shared
+    ]:
         yield from ("", f"It takes these [shared options](#shared-options): {', '.join(common)}.")
 
 

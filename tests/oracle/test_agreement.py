@@ -1,4 +1,4 @@
-"""featlog against the oracle. benchmarks/agreement.py does the same on the whole corpus."""
+"""These tests hold featlog to the oracle. `make agreement` does so on the whole corpus."""
 
 from pathlib import Path
 

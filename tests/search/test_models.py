@@ -51,7 +51,7 @@ def test_a_shipped_model_was_made_by_todays_rules(objective, least):
     assert (model.recipe.digest, model.recipe.revisions) == (
         today.fingerprint.rules,
         today.revisions,
-    ), "run benchmarks/flag_models.py --vectors-only"
+    ), "run python -m benchmarks.training.flag_models --vectors-only"
     assert len(model.programs) >= least
     assert len(set(model.families)) >= 20
     assert shipped_path(objective).stat().st_size < 2**21
@@ -88,7 +88,7 @@ def test_a_winner_by_time_counts_if_its_whole_interval_does(
 
 @pytest.mark.parametrize("objective", ["size", "instructions", "time"])
 def test_no_shipped_configuration_threads_jumps_so_far_that_gcc_hangs(objective):
-    """At 60 statements it hangs on libgsm's short_term.c; see benchmarks/compile_times.py."""
+    """At 60 statements it hangs on libgsm's short_term.c; compile_times.py found that."""
     words = {word for each in model_for(objective, None).configurations for word in each}
     limits = [int(x.split("=")[-1]) for x in words if "max-jump-thread-duplication-stmts" in x]
     assert max(limits, default=0) < 60

@@ -45,7 +45,7 @@ def test_a_shipped_model_was_made_by_todays_rules(objective, space):
     workloads = load_suite([str(PROGRAMS / "dsp.toml")]).workloads[:1]
     fresh = extraction.like(workloads, model.recipe)
     assert space.usable(model.configurations, extraction.notes) == list(model.configurations)
-    assert extraction.notes == [], "run benchmarks/sequence_trials.py vectors"
+    assert extraction.notes == [], "run python -m benchmarks.training.sequence_trials vectors"
     if objective == "time":
         np.testing.assert_allclose(fresh, model.features[:1], rtol=1e-5, atol=1e-9)
 
