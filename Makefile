@@ -9,7 +9,16 @@ APT_INSTALL = $(SUDO) apt-get update -qq && $(SUDO) apt-get install -qq --yes
 PIP_INSTALL := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-lowest lint docs bench agreement system-packages
+# A sample of each folder's tests. They need no tool but gcc.
+QUICK_TESTS := \
+	tests/test_layers.py tests/test_docs.py::test_references_are_up_to_date \
+	tests/app/test_api.py tests/datalog/test_semantics.py tests/datalog/test_rule_errors.py \
+	tests/extractor/features/test_own_rules.py tests/extractor/features/test_table.py \
+	tests/extractor/frontends/test_toy.py tests/extractor/project/test_flags.py \
+	tests/learner/test_learners.py tests/patterns/test_labels.py tests/rules/test_entities.py \
+	tests/search/test_suite.py tests/search/test_trials.py tests/transforms/test_firing.py
+
+.PHONY: demo quick test test-lowest style lint docs bench agreement system-packages
 
 demo: .venv/demo.stamp
 	@command -v gcc >/dev/null && command -v g++ >/dev/null || { $(APT_INSTALL) gcc g++ libc6-dev; }
@@ -19,6 +28,11 @@ demo: .venv/demo.stamp
 	@mkdir -p build
 	$(BIN)/featlog extract examples -o build/features.parquet
 	$(BIN)/featlog extract examples
+
+# This installs no system package, and reads C from GCC's dumps so that it builds no plugin.
+quick: APT_INSTALL = echo "Python's venv module is missing: install python3-venv." >&2 && false
+quick: style
+	FEATLOG_NO_PLUGIN=1 $(BIN)/$(PYTEST) $(QUICK_TESTS)
 
 test:
 	$(MAKE) --no-print-directory --jobs=2 system-packages lint
@@ -32,33 +46,37 @@ test-lowest: system-packages
 	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable '.[test]'
 	$(LOWEST)/bin/$(PYTEST)
 
-# mypy needs the folders under one roof, as they are once installed.
-lint: .venv/test.stamp
+style: .venv/test.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+
+# mypy needs the folders under one roof, as they are once installed.
+lint: style
 	rm -rf build/typing/featlog && mkdir -p build/typing/featlog
 	ln -sr app/* $(FOLDERS) build/typing/featlog
 	cd build/typing && ../../$(BIN)/mypy --config-file ../../pyproject.toml --strict -p featlog
 
 docs: .venv/demo.stamp
 	$(BIN)/python -m featlog.extractor.features.reference_pages docs
+	$(BIN)/python -m featlog.cli.option_reference docs/commands.md
 
 bench: .venv/bench.stamp
 	tests/setup.sh gcc-12-source xz-utils
-	$(BIN)/python benchmarks/extraction.py
-	$(BIN)/python benchmarks/extraction.py --small --only milepost
-	$(BIN)/python benchmarks/latency.py
-	$(BIN)/python benchmarks/scale.py
-	$(BIN)/python benchmarks/engines.py
-	$(BIN)/python benchmarks/scaling.py
-	$(BIN)/python benchmarks/growth.py
-	$(BIN)/python benchmarks/parsing.py
-	$(BIN)/python benchmarks/mining.py
-	$(BIN)/python benchmarks/generation.py
-	$(BIN)/python benchmarks/joins.py
+	$(BIN)/python -m benchmarks.speed.extraction
+	$(BIN)/python -m benchmarks.speed.extraction --small --only milepost
+	$(BIN)/python -m benchmarks.speed.latency
+	$(BIN)/python -m benchmarks.speed.parallel
+	$(BIN)/python -m benchmarks.speed.engines
+	$(BIN)/python -m benchmarks.speed.growth rules
+	$(BIN)/python -m benchmarks.speed.growth commands
+	$(BIN)/python -m benchmarks.speed.growth project
+	$(BIN)/python -m benchmarks.accuracy.parsing
+	$(BIN)/python -m benchmarks.speed.mining
+	$(BIN)/python -m benchmarks.speed.generation
+	$(BIN)/python -m benchmarks.speed.joins
 
 agreement: system-packages .venv/test.stamp
-	$(BIN)/python benchmarks/agreement.py brotli lz4 lua stb --csmith 200
+	$(BIN)/python -m benchmarks.accuracy.agreement brotli lz4 lua stb --csmith 200
 
 # After the venv, whose recipe may need apt's lock too.
 system-packages: | $(BIN)/pip
