@@ -48,6 +48,10 @@ def _features_page() -> Iterator[str]:
     yield "Choose a set with `--set NAME`. Above its own level a feature has one column for each"
     yield "roll-up, such as `ft25_instructions.sum`. The last column names the inputs that lack"
     yield "some fact which the feature needs, so that its cells are empty."
+    yield ""
+    yield 'A meaning that names things, such as "Blocks with one successor", stands for their'
+    yield "number. A share is between 0 and 1. A unit is one source file with all that it includes."
+    yield "[relations.md](relations.md) describes the other names in `code` type."
     for name in set_names():
         yield from ("", f"## {name}", "", _header(set_path(name)), "")
         yield from ("| Column | Meaning | Roll-up | Empty with |", "|---|---|---|---|")
@@ -72,6 +76,11 @@ def _relations_page() -> Iterator[str]:
     yield from ("# Relations", "", _GENERATED, "")
     yield 'What `.include "featlog.dl"` gives a rule file. The relations marked as facts come'
     yield "from the code; rules derive the others, and only when a feature needs them."
+    yield ""
+    yield "A unit is one source file with all that it includes. An analysis that over-approximates"
+    yield "may list what can't happen, and one that under-approximates may miss what does. A"
+    yield 'relation that is marked "Quadratic" can grow with the square of the size of a function,'
+    yield "or of the call graph."
     yield from ("", "## Types", "", "| Type | Meaning |", "|---|---|")
     for name, info in rules.types.items():
         if info.doc:
