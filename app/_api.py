@@ -7,7 +7,6 @@ from featlog.datalog import Limits
 from featlog.extractor import (
     DEFAULT_STAGE,
     FeatlogError,
-    FeatlogWarning,
     FeatureTable,
     Graph,
     PathLike,
@@ -15,9 +14,8 @@ from featlog.extractor import (
     load_everything,
     of_function,
     plan_graph,
-    time_limits,
 )
-from featlog.extractor.project import Code, Input
+from featlog.extractor.project import Input
 
 from ._calls import (
     compiled_nothing,
@@ -26,6 +24,7 @@ from ._calls import (
     each_path,
     one_kind_of_error,
     opened,
+    options_among,
     tell,
 )
 from ._requests import Request
@@ -34,17 +33,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ._embedding import Embedding
-
-__all__ = [
-    "Code",
-    "FeatlogError",
-    "FeatlogWarning",
-    "FeatureTable",
-    "Graph",
-    "extract",
-    "graph",
-    "relations",
-]
 
 
 def extract(
@@ -107,18 +95,11 @@ def extract(
     Raises:
         FeatlogError: For a wrong call or rule file, or if no file compiles.
     """
+    arguments = dict(locals())
     with one_kind_of_error():
-        inputs, has_snippets = each_input(paths), code_column is not None
         asked = each_name(sets), each_path(rules), level, embedding
-        request = Request.of(*asked, of_snippets=has_snippets)
-        running = {
-            "cc": cc, "stage": stage, "jobs": jobs, "engine": engine, "limits": limits,
-            "cache": cache, **time_limits(file_time_limit), "scheduler": scheduler,
-            "language": language, "profile": each_path(profile), "facts": each_path(facts),
-            "functors": functors, "declarations": declarations, "code_column": code_column,
-            "exclude": each_name(exclude),
-        }  # fmt: skip
-        with opened(inputs, flags, **running) as extractor:
+        request = Request.of(*asked, of_snippets=code_column is not None)
+        with opened(each_input(paths), options_among(arguments)) as extractor:
             table = request.table_of(extractor)
     tell(extractor, request.catalog.rules.warnings, strict or compiled_nothing(extractor))
     return table
@@ -149,16 +130,13 @@ def relations(
     An entity, such as a block, is a number that holds for all the tables of one call and for no
     other call. The other arguments are those of `extract`.
     """
+    arguments = dict(locals())
     with one_kind_of_error():
         rule_set = load_everything(each_path(rules)).rules
         wanted = [find_relation(rule_set, name).key for name in each_name(names)]
         if not wanted:
             raise FeatlogError("name at least one relation; `featlog list relations` shows them")
-        with opened(
-            each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
-            cache=cache, language=language, profile=each_path(profile), facts=each_path(facts),
-            functors=functors, exclude=each_name(exclude), code_column=code_column,
-        ) as extractor:  # fmt: skip
+        with opened(each_input(paths), options_among(arguments)) as extractor:
             tables = extractor.relations(rule_set, wanted)
     tell(extractor, rule_set.warnings, strict or compiled_nothing(extractor))
     return tables
@@ -196,13 +174,10 @@ def graph(
 
     The other arguments are those of `extract`.
     """
+    arguments = dict(locals())
     with one_kind_of_error():
         plan = plan_graph(name, each_name(attributes), each_path(rules))
-        with opened(
-            each_input(paths), flags, cc=cc, stage=stage, jobs=jobs, engine=engine, limits=limits,
-            cache=cache, language=language, profile=each_path(profile), facts=each_path(facts),
-            functors=functors, exclude=each_name(exclude), code_column=code_column,
-        ) as extractor:  # fmt: skip
+        with opened(each_input(paths), options_among(arguments)) as extractor:
             whole = extractor.graph(plan)
     tell(extractor, plan.rules.warnings, strict or compiled_nothing(extractor))
     return of_function(whole, function)

@@ -4,8 +4,9 @@ import logging
 import os
 import shlex
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from featlog.extractor import (
     PathLike,
     UnbuiltFunction,
     summary_of,
+    time_limits,
 )
 from featlog.extractor.project import Code, Input
 
@@ -45,19 +47,21 @@ def one_kind_of_error() -> Iterator[None]:
         raise FeatlogError(str(error)) from error
 
 
-def options_of(flags: str | Iterable[str], **others: Any) -> Options:
+def options_among(arguments: Mapping[str, Any]) -> Options:
+    """Makes options of those arguments of a public function that are named like their fields."""
+    given = {each.name: arguments[each.name] for each in fields(Options) if each.name in arguments}
+    given |= time_limits(given.pop("file_time_limit", None))
+    given |= {name: each_path(given[name]) for name in ("profile", "facts")}
+    flags, given["exclude"] = given.pop("flags"), each_name(given["exclude"])
     try:
-        return Options(shlex.split(flags) if isinstance(flags, str) else list(flags), **others)
+        return Options(shlex.split(flags) if isinstance(flags, str) else list(flags), **given)
     except ValueError as error:
         raise FeatlogError(f"can't split the flags {flags!r}: {str(error).lower()}") from None
 
 
 @contextmanager
-def opened(
-    inputs: Sequence[Input], flags: str | Iterable[str], **options: Any
-) -> Iterator[Extractor]:
-    """Opens an extractor and logs its notes. `options` are the other fields of `Options`."""
-    with Extractor.of(inputs, options_of(flags, **options)) as extractor:
+def opened(inputs: Sequence[Input], options: Options) -> Iterator[Extractor]:
+    with Extractor.of(inputs, options) as extractor:
         for note in extractor.project.notes:
             _log.info(note)
         yield extractor

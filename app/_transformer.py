@@ -28,9 +28,10 @@ from featlog.extractor import (
 from featlog.extractor.project import Code, Input, SnippetTable, program_names
 from featlog.patterns import MiningSettings, mine_rules
 
-from ._calls import each_name, each_path, one_kind_of_error, opened, options_of, tell
+from ._calls import each_name, each_path, one_kind_of_error, opened, options_among, tell
 
 _MINING = MiningSettings()
+_OPTIONS = "flags cc stage jobs limits cache language profile facts exclude"
 
 
 class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -192,22 +193,13 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return samples
 
     def _opened(self, samples: Sequence[Input]) -> AbstractContextManager[Extractor]:
+        options = options_among({name: getattr(self, name) for name in _OPTIONS.split()})
         if self.input != "snippet":
-            return opened(samples, self.flags, **self._options())
-        options = options_of(self.flags, **self._options())
+            return opened(samples, options)
         return nullcontext(Extractor.of_snippets(SnippetTable(samples, pa.table({}), ()), options))
 
     def _tell(self, extractor: Extractor, messages: Sequence[str]) -> None:
         tell(extractor, messages, self.strict and self.input != "snippet")
-
-    def _options(self) -> dict[str, Any]:
-        names = ("cc", "stage", "jobs", "limits", "cache", "language")
-        given = {"profile": each_path(self.profile), "facts": each_path(self.facts)}
-        return (
-            {name: getattr(self, name) for name in names}
-            | given
-            | {"exclude": each_name(self.exclude)}
-        )
 
     def _mining_settings(self) -> MiningSettings:
         options = {field.name: getattr(self, field.name) for field in fields(MiningSettings)}

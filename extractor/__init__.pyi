@@ -53,14 +53,13 @@ from .features.levels import (
 from .features.reference_pages import one_line as one_line, set_summary as set_summary
 from .features.rule_migration import migrated as migrated
 from .features.table import (
-    KEY_COLUMNS as KEY_COLUMNS,
-    RECORD_KEY as RECORD_KEY,
     FeatureTable as FeatureTable,
     parts_of as parts_of,
     pieces_of as pieces_of,
     replaced as replaced,
     signature_of_table as signature_of_table,
 )
+from .features.table_format import KEY_COLUMNS as KEY_COLUMNS, RECORD_KEY as RECORD_KEY
 from .features.table_writers import (
     ROW_SUFFIXES as ROW_SUFFIXES,
     TABLE_SUFFIXES as TABLE_SUFFIXES,

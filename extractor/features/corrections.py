@@ -20,16 +20,16 @@ from .feature_catalog import Feature
 from .fingerprint import ALL_FEATURES, Revisions
 
 FIRST_DEFINITIONS = RULES_DIR / "first_definitions.json.gz"
-"""`definition_of` each shipped relation, by name, in the first release. It never changes."""
+"""This file has `definition_of` each relation of the first release. It never changes."""
 
 _BODY = {"block", "bb_edge", "instruction", "instruction_kind", "opcode", "operand", "statement"}
 
 
 class Correction(NamedTuple):
     relations: frozenset[str]
-    """Those whose tuples changed. One of the first release is implied if it read one of them."""
+    """These relations changed. One of the first release changes with any that it read."""
     changes_optimised_code: bool = False
-    """Whether any fact about a function's body may have changed, at every stage but `source`."""
+    """Tells whether any fact about a body may have changed, at every stage but `source`."""
     changes_all: Callable[[str, Stage], bool] = lambda compiler, stage: False
     """Tells, by the compiler's name and the stage, whether any column may have changed."""
 
@@ -86,7 +86,7 @@ def lasting_digest(rules: RuleSet, keys: Iterable[str]) -> str:
 def revisions_of(
     rules: RuleSet, features: Sequence[Feature], compiler: str, stage: Stage
 ) -> Revisions:
-    """The latest correction of each feature that has had one."""
+    """Gives the latest correction of each feature that has had one."""
     revisions = {}
     behind = {feature.name: _shipped_behind(rules, feature.relation.key) for feature in features}
     for revision, correction in enumerate(CORRECTIONS, 1):
@@ -101,7 +101,7 @@ def revisions_of(
 
 
 def _shipped_behind(rules: RuleSet, key: str) -> set[str]:
-    """The shipped relations that a feature is or reads, and those that these first read."""
+    """Gives the shipped relations that a feature is or reads, and those that these first read."""
     program, own, shipped = program_of(rules), [key], set[str]()
     for each in own:  # It grows.
         if (relation := program.relations[each]).in_library:

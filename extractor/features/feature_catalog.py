@@ -28,14 +28,13 @@ class Catalog:
     rules: RuleSet
     features: tuple[Feature, ...]
     paths: tuple[Path, ...]
-    """The files of the sets, and the user's own."""
     levels: Mapping[str, Level]
 
     def only(self, features: Iterable[Feature]) -> "Catalog":
         return replace(self, features=tuple(dict.fromkeys(features)))
 
     def level(self, name: str | None = None) -> Level:
-        """Checks that all features can be given at the level of that name.
+        """Gives the level called `name`, and checks that all features can be given there.
 
         By default it is the lowest where they can, but not below a function if they all roll up.
         """
@@ -76,7 +75,7 @@ def set_path(name: str) -> Path:
 
 
 def load_library(rule_files: Sequence[Path] = ()) -> RuleSet:
-    """The schema and the analyses, with further files on top."""
+    """Gives the schema and the analyses, with further files on top."""
     paths = (LIBRARY, *rule_files)
     is_shipped = all(path.parent == _SETS_DIR for path in rule_files)
     return (_load_shipped if is_shipped else _load_files)(paths)
@@ -100,7 +99,7 @@ def load_catalog(
     level: str | None = None,
     loaded: RuleSet | None = None,
 ) -> Catalog:
-    """The features of the named sets, then those of the user's own files.
+    """Gives the features of the named sets, then those of the user's own files.
 
     With neither there is the default set, unless it has nothing for the `level` that is wanted.
     `loaded` may give rules that hold all those files already.
@@ -117,12 +116,12 @@ def load_catalog(
 
 
 def load_everything(rule_files: Sequence[PathLike] = (), level: str | None = None) -> Catalog:
-    """All shipped features and the user's own, to be looked up by name."""
+    """Gives all shipped features and the user's own, to be looked up by name."""
     return _load(set_names(), rule_files, level)
 
 
 def visible_relations(rules: RuleSet) -> list[Relation]:
-    """All but the helpers, which the library keeps inside components."""
+    """Gives all but the helpers, which the library keeps inside components."""
     return [
         relation
         for key, relation in rules.relations.items()
@@ -138,7 +137,7 @@ def find_relation(rules: RuleSet, name: str) -> Relation:
 
 
 def features_by_column(catalog: Catalog) -> dict[str, Feature]:
-    """Each feature under its name and its roll-ups' names. The user's own come last, and win."""
+    """Gives each feature under its name and its roll-ups' names. The user's own features win."""
     return {
         name: feature
         for feature in catalog.features
@@ -183,7 +182,7 @@ def _catalog_of(rules: RuleSet, paths: tuple[Path, ...], level: str | None) -> C
 
 
 def _for_level(features: Sequence[Feature], level: str | None) -> tuple[Feature, ...]:
-    """Of the instances of one declaration, that of the level, or else that of a function."""
+    """Keeps one instance of each declaration: that of `level`, or else that of a function."""
     instances = defaultdict(list)
     for feature in features:
         instances[feature.name, feature.relation.location].append(feature)
@@ -194,7 +193,7 @@ def _for_level(features: Sequence[Feature], level: str | None) -> tuple[Feature,
 
 
 def _possible_at(features: Sequence[Feature], level: Level | None) -> Iterator[Feature]:
-    """A shipped set that has columns of the level gives none that such a row can't have."""
+    """Leaves out the features that `level` can't have, if their shipped set has some for it."""
     files = {each.relation.location.path for each in features if each.level == level}
     for feature in features:
         is_apart = level and feature.level != level and feature.level.height >= level.height
@@ -216,7 +215,7 @@ def _is_marked(relation: Relation) -> bool:
 
 
 def _from(path: Path, relations: Sequence[Relation]) -> list[Relation]:
-    """Those that a file declares. A large set has its parts in a folder of the same name."""
+    """Gives the relations that a file declares, or its parts in a folder of the same name."""
     real = path.resolve()
     files = {file: file.resolve() for file in {each.location.path for each in relations}}
     own = {file for file, its in files.items() if real in (its, Path(f"{its.parent}.dl"))}

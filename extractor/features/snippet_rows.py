@@ -10,7 +10,8 @@ from ..facts.unit_result import FAILED, SYNTAX, Verdict
 from ..running.sources import Sources
 from .fingerprint import SNIPPETS
 from .levels import PROGRAM
-from .table import RECORD_KEY, FeatureTable, parts_of, replaced, signature_of_table
+from .table import FeatureTable, parts_of, replaced, signature_of_table
+from .table_format import RECORD_KEY
 
 LEVEL = "snippet"
 

@@ -2,7 +2,8 @@ import json
 import math
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +14,13 @@ from featlog.datalog import plural
 
 from ..errors import FeatlogError, Problem
 from ..omissions import Omitted, by_cause
+from ..output_files import writing
 from ..project.exact_columns import values_of
-from .fingerprint import Fingerprint as Fingerprint, Revisions, Signature, as_record, oldest
+
+# A pickled `FeatureExtractor` may look for `Fingerprint` and `Signature` in this module.
+from .fingerprint import Fingerprint, Revisions, Signature, as_record, oldest
+from .table_format import FORMAT_VERSION, KEY_COLUMNS, RECORD_KEY
+from .table_writers import ROW_WRITERS, TABLE_SUFFIXES, write_npz
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,18 +28,7 @@ if TYPE_CHECKING:
 
     from .vectors import Vector
 
-FORMAT_VERSION = 1
-RECORD_KEY = "featlog"
-"""Every format keeps the format version, level and fingerprint under this name."""
 CELLS_PER_PIECE = 2**25
-
-KEY_COLUMNS: Mapping[str, tuple[str, ...]] = {
-    "loop": ("file", "function", "line", "depth", "loop"),
-    "function": ("file", "function", "line"),
-    "file": ("file",),
-    "program": ("program",),
-}
-"""The format implies the keys of these levels. The record of any other table lists its own."""
 
 
 class FeatureTable:
@@ -59,6 +54,7 @@ class FeatureTable:
         key_columns: Sequence[str] = (),
         build_flags: Iterable[str] = (),
         omitted: Omitted | None = None,
+        vectors: "Sequence[Vector]" = (),
     ) -> None:
         if not key_columns and level not in KEY_COLUMNS:
             raise FeatlogError(f"unknown level '{level}': the levels are {', '.join(KEY_COLUMNS)}")
@@ -68,7 +64,7 @@ class FeatureTable:
         self._fingerprint = fingerprint
         self._problems = tuple(problems)
         self._omitted = dict(omitted or {})
-        self._revisions = revisions
+        self._revisions, self._vectors = revisions, tuple(vectors)
         self._build_flags = tuple(sorted(set(build_flags)))
         self._data = data.replace_schema_metadata({RECORD_KEY: json.dumps(self._record())})
 
@@ -170,16 +166,19 @@ class FeatureTable:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a .csv, .parquet, .npz, .jsonl or .ndjson file, whole or not at all."""
-        from .table_writers import save_table
-
-        save_table(self, path)
+        with writing(path, TABLE_SUFFIXES) as stream:
+            if write := ROW_WRITERS.get(Path(path).suffix.lower()):
+                write(pieces_of(self), len(self), stream)
+            else:
+                dense = replaced(self, self._data, ()).to_numpy()
+                write_npz(self._data, dense, self._vectors, stream)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "FeatureTable":
         """Reads a saved .parquet, .npz, .jsonl or .ndjson file, with its level and fingerprint."""
         from .table_readers import read_file
 
-        return read_file(path)
+        return read_file(path, FeatureTable)
 
     @staticmethod
     def concat(tables: Iterable["FeatureTable"]) -> "FeatureTable":
@@ -211,19 +210,18 @@ class FeatureTable:
             (cause, each) for part in parts for cause, own in part.omitted.items() for each in own
         )
         about = problems, revisions, parts[0].key_columns, flags, omitted
-        table = FeatureTable(data, first.level, first.fingerprint, *about)
         by_vector = zip(*(part._vectors for part in parts), strict=True)
-        return with_vectors(table, [alike[0].joined(alike) for alike in by_vector])
+        vectors = [alike[0].joined(alike) for alike in by_vector]
+        return FeatureTable(data, first.level, first.fingerprint, *about, vectors)
 
     def check_compatible(self, other: "FeatureTable") -> None:
         """Raises FeatlogError, with what differs, unless level, columns and fingerprint agree.
 
         A `FeatlogWarning` names the columns that featlog corrected between making the two.
         """
-        signature_of_table(self).check_same(signature_of_table(other), "this table", "the other")
-        signature_of_table(self).warn_of_corrections(
-            signature_of_table(other), "this table", "the other"
-        )
+        ours, theirs = signature_of_table(self), signature_of_table(other)
+        ours.check_same(theirs, "this table", "the other")
+        ours.warn_of_corrections(theirs, "this table", "the other")
 
     def _record(self) -> dict[str, object]:
         record: dict[str, object] = {
@@ -240,13 +238,6 @@ class FeatureTable:
         return record | ({"revisions": dict(self._revisions)} if self._revisions else {})
 
 
-def with_vectors(table: FeatureTable, vectors: "Sequence[Vector]") -> FeatureTable:
-    if vectors:
-        table._vectors = tuple(vectors)
-        table._data = table._data.replace_schema_metadata({RECORD_KEY: json.dumps(table._record())})
-    return table
-
-
 def parts_of(table: FeatureTable) -> "tuple[pa.Table, tuple[Vector, ...]]":
     return table._data, table._vectors
 
@@ -257,8 +248,7 @@ def replaced(
     """Gives a copy of `table` with other content. `changes` are arguments of `FeatureTable`."""
     kept = "level", "fingerprint", "problems", "key_columns", "build_flags", "omitted"
     about = {name: getattr(table, name) for name in kept}
-    about["revisions"] = table._revisions
-    return with_vectors(FeatureTable(data, **about | changes), vectors)
+    return FeatureTable(data, vectors=vectors, **about | {"revisions": table._revisions} | changes)
 
 
 def pieces_of(table: FeatureTable) -> Iterator[pa.Table]:

@@ -25,7 +25,7 @@ from .levels import FILE, FUNCTION, PROGRAM, Level
 from .portability import absent_words_in
 from .rollup import Rollup, roll_up
 from .spill import Held, Spill
-from .table import FeatureTable, with_vectors
+from .table import FeatureTable
 
 if TYPE_CHECKING:
     from .vectors import Vector
@@ -71,8 +71,7 @@ def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable
     data = pa.Table.from_arrays(list(named.values()), names=list(named))
     fingerprint, revisions = signature.fingerprint, signature.revisions
     about = fingerprint, sources.problems, revisions, level.keys, sources.build_flags
-    table = FeatureTable(data, level.name, *about, sources.omitted)
-    return with_vectors(table, columns.wide_vectors())
+    return FeatureTable(data, level.name, *about, sources.omitted, columns.wide_vectors())
 
 
 def signature_of(sources: Sources, catalog: Catalog, level: Level) -> Signature:

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,8 +18,15 @@ from ..errors import FeatlogError, FeatlogWarning
 from ..project.exact_columns import column_of
 from ..project.path_names import printable
 from .fingerprint import Fingerprint, Revisions, Signature, oldest
-from .table import FORMAT_VERSION, KEY_COLUMNS, FeatureTable, with_vectors
-from .table_writers import EXACT_KEYS, MISSING_CELLS, RECORD_KEY, SPARSE_NPZ_VERSION, npz_name
+from .table_format import (
+    EXACT_KEYS,
+    FORMAT_VERSION,
+    KEY_COLUMNS,
+    MISSING_CELLS,
+    RECORD_KEY,
+    SPARSE_NPZ_VERSION,
+    npz_name,
+)
 
 if TYPE_CHECKING:
     from .vectors import Vector
@@ -43,13 +50,16 @@ class _Record(NamedTuple):
 _Content = tuple[pa.Table, _Record, "Sequence[Vector]"]
 
 
-def read_file(path: str | os.PathLike[str]) -> FeatureTable:
+_Table = TypeVar("_Table")
+
+
+def read_file(path: str | os.PathLike[str], make_table: Callable[..., _Table]) -> _Table:
     try:
         read = _reader_for(Path(path).suffix.lower())
         with open(path, "rb") as stream:
             data, record, vectors = read(stream)
         about = record.level, record.fingerprint, (), record.revisions, record.keys
-        return with_vectors(FeatureTable(data, *about, record.build_flags), vectors)
+        return make_table(data, *about, record.build_flags, vectors=vectors)
     except FeatlogError as error:
         cause = str(error)
     except OSError as error:
@@ -60,12 +70,8 @@ def read_file(path: str | os.PathLike[str]) -> FeatureTable:
 
 
 def _reader_for(extension: str) -> Callable[[BinaryIO], _Content]:
-    readers = {
-        ".parquet": _read_parquet,
-        ".npz": _read_npz,
-        ".jsonl": _read_json_lines,
-        ".ndjson": _read_json_lines,
-    }
+    readers = {".parquet": _read_parquet, ".npz": _read_npz}
+    readers |= dict.fromkeys((".jsonl", ".ndjson"), _read_json_lines)
     if extension == ".csv":
         raise FeatlogError("CSV has no place for a fingerprint; save as .parquet, or use pandas")
     if extension not in readers:

@@ -4,11 +4,11 @@ import io
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -16,14 +16,10 @@ import pyarrow as pa
 from ..options import PathLike
 from ..output_files import writing
 from ..project.exact_columns import values_of
-from .table import RECORD_KEY as RECORD_KEY, FeatureTable, parts_of, pieces_of, replaced
+from .table_format import EXACT_KEYS, MISSING_CELLS, RECORD_KEY, SPARSE_NPZ_VERSION, npz_name
 
-SPARSE_NPZ_VERSION = 2
-MISSING_CELLS = "featlog.missing.{}"
-EXACT_KEYS = "featlog.keys"
-"""This array has the keys as an Arrow stream, if plain arrays can't hold them unchanged."""
-
-_SPARSE_ARRAYS = ("data", "indices", "indptr", "format", "shape", "_is_array")
+if TYPE_CHECKING:
+    from .vectors import Vector
 _CELLS_AT_ONCE = 2**20
 # NumPy pads each text of an array to the length of the longest.
 _MOST_PADDED_CHARACTERS = 2**28
@@ -34,19 +30,10 @@ _FORMULA_START = re.compile(r"(?![-+][0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?\Z)(['\t
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
-def save_table(table: FeatureTable, path: PathLike) -> None:
-    """Writes a table in the format that the path's extension names."""
-    with writing(path, TABLE_SUFFIXES) as stream:
-        if write := _ROW_WRITERS.get(Path(path).suffix.lower()):
-            write(pieces_of(table), len(table), stream)
-        else:
-            _write_npz(table, stream)
-
-
 def save_rows(data: pa.Table, path: PathLike) -> None:
     """Writes any table of numbers and text, without a record of how it was made."""
     with writing(path, ROW_SUFFIXES) as stream:
-        _ROW_WRITERS[Path(path).suffix.lower()]([data], len(data), stream)
+        ROW_WRITERS[Path(path).suffix.lower()]([data], len(data), stream)
 
 
 def write_csv(pieces: Iterable[pa.Table], text_stream: TextIO) -> None:
@@ -126,35 +113,25 @@ def _write_parquet(pieces: Iterable[pa.Table], count: int, stream: BinaryIO) -> 
             del data
 
 
-def npz_name(key: str, is_sparse: bool) -> str:
-    return f"featlog.{key}" if is_sparse and key in _SPARSE_ARRAYS else key
-
-
-def _write_npz(table: FeatureTable, stream: BinaryIO) -> None:
-    data, vectors = parts_of(table)
-    record, keys = json.loads(_record(data)), len(table.key_columns)
+def write_npz(data: pa.Table, dense: Any, vectors: "Sequence[Vector]", stream: BinaryIO) -> None:
+    """Writes the keys of `data`, its features as the matrix `dense`, and the wide vectors."""
+    record, keys = json.loads(_record(data)), data.num_columns - dense.shape[1]
+    names = [*data.column_names[keys:], *(name for each in vectors for name in each.names)]
     is_integer = [pa.types.is_integer(kind) for kind in data.schema.types[keys:]]
+    is_integer += [vector.is_whole for vector in vectors for _ in vector.names]
     if vectors:
-        arrays = _sparse_arrays(table)
-        is_integer += [vector.is_whole for vector in vectors for _ in vector.names]
         record["format_version"] = SPARSE_NPZ_VERSION
-    else:
-        arrays = {"features": table.to_numpy()}
-    arrays |= {
-        "columns": np.array(table.columns, dtype=str),
-        "is_integer": np.array(is_integer, bool),
-    }
-    arrays |= _key_arrays(data.select(table.key_columns), is_sparse=bool(vectors))
+    arrays = _sparse_arrays(dense, vectors) if vectors else {"features": dense}
+    arrays |= {"columns": np.array(names, dtype=str), "is_integer": np.array(is_integer, bool)}
+    arrays |= _key_arrays(data.select(range(keys)), is_sparse=bool(vectors))
     arrays[RECORD_KEY] = np.array(json.dumps(record))
     write_arrays(arrays, stream)
 
 
-def _sparse_arrays(table: FeatureTable) -> dict[str, Any]:
+def _sparse_arrays(dense: Any, vectors: "Sequence[Vector]") -> dict[str, Any]:
     """Gives what `scipy.sparse.load_npz` reads. An unknown vector has a NaN in its first slot."""
     from .vectors import marked_matrix
 
-    data, vectors = parts_of(table)
-    dense = replaced(table, data, ()).to_numpy()
     matrix = marked_matrix(dense, vectors)
     arrays = {name: getattr(matrix, name) for name in ("data", "indices", "indptr", "shape")}
     return arrays | {"format": np.array(b"csr"), "_is_array": np.array(True)}
@@ -211,11 +188,11 @@ def write_arrays(arrays: Mapping[str, Any], stream: BinaryIO) -> None:
                 np.save(content, array, allow_pickle=False)
 
 
-_ROW_WRITERS: dict[str, Callable[[Iterable[pa.Table], int, BinaryIO], None]] = {
+ROW_WRITERS: dict[str, Callable[[Iterable[pa.Table], int, BinaryIO], None]] = {
     ".csv": _write_csv_bytes,
     ".parquet": _write_parquet,
     ".jsonl": _write_json_lines,
     ".ndjson": _write_json_lines,
 }
-ROW_SUFFIXES = tuple(_ROW_WRITERS)
+ROW_SUFFIXES = tuple(ROW_WRITERS)
 TABLE_SUFFIXES = (".csv", ".parquet", ".npz", ".jsonl", ".ndjson")

@@ -1,4 +1,4 @@
-"""The front ends, and which of them a unit needs for the facts that some rules read."""
+"""Registers the front ends, and chooses those that a unit needs for some facts."""
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
@@ -20,7 +20,7 @@ from .parse_tree import ParseTree, ParseTreeAlone
 from .profile import Profile
 
 WITHOUT_COMPILER: FrontEnd = ParseTreeAlone()
-"""It reads code that does not compile."""
+"""This front end reads code that does not compile."""
 
 FRONT_ENDS: list[FrontEnd] = [
     GimplePlugin(),
@@ -34,7 +34,7 @@ FRONT_ENDS: list[FrontEnd] = [
     Remarks(),
     Profile(),
 ]
-"""Of several that would do, the first is used. They also read a unit in this order."""
+"""Of several front ends that would do, the first is used. They also read in this order."""
 
 
 def languages_by_suffix(*kinds: type[Compiler]) -> dict[str, str]:
@@ -45,7 +45,6 @@ def languages_by_suffix(*kinds: type[Compiler]) -> dict[str, str]:
 
 
 def layout_for(rules: RuleSet, outputs: Iterable[str]) -> Layout:
-    """The facts about the code that `outputs` need."""
     return _layout_for(rules, tuple(outputs))
 
 
@@ -67,7 +66,7 @@ def _layout_for(rules: RuleSet, outputs: tuple[str, ...]) -> Layout:
 
 
 def is_users_input(relation: Relation) -> bool:
-    """Whether the user is to give its facts, since no front end states them."""
+    """Tells whether the user is to give a relation's facts, since no front end states them."""
     if relation.in_library:
         return False
     file = relation.location.path.resolve()
@@ -75,7 +74,7 @@ def is_users_input(relation: Relation) -> bool:
 
 
 def is_at_hand(relation: Relation, compiler: type[Compiler] = Gcc) -> bool:
-    """Whether its facts take neither another compiler nor a second build with the user's flags."""
+    """Tells whether a relation's facts need neither another compiler nor a second build."""
     file = relation.location.path.resolve()
     stating = [each for each in FRONT_ENDS if each.states(file)]
     return not stating or any(x.goes_with(compiler) and not x.repeats_build for x in stating)
@@ -83,9 +82,8 @@ def is_at_hand(relation: Relation, compiler: type[Compiler] = Gcc) -> bool:
 
 class Choice(NamedTuple):
     front_ends: tuple[FrontEnd, ...]
-    """Empty if none can read the language here."""
     lack: UnavailableError | None
-    """Why the best one can't."""
+    """Says why the best front end can't read the language here."""
 
 
 def front_ends_for(language: str, layout: Layout, compiler: Compiler) -> Choice:
@@ -104,7 +102,7 @@ def front_ends_for(language: str, layout: Layout, compiler: Compiler) -> Choice:
 
 
 def _fewest(able: Sequence[FrontEnd], layout: Layout) -> tuple[FrontEnd, ...]:
-    """As few as state all of the layout that any can, and at least one that finds the rows."""
+    """Chooses the fewest front ends that state all that any can. One of them finds the rows."""
     files = dict.fromkeys(declared.file for declared in layout.values())
     chosen: list[FrontEnd] = []
     for stating in sorted(([each for each in able if each.states(f)] for f in files), key=len):
@@ -116,7 +114,7 @@ def _fewest(able: Sequence[FrontEnd], layout: Layout) -> tuple[FrontEnd, ...]:
 
 
 def unstated(layout: Layout, readers: Collection[str]) -> Sequence[str]:
-    """The relations that none of the named front ends states."""
+    """Gives the relations that none of the named front ends states."""
     named = [front_end for front_end in FRONT_ENDS if front_end.name in readers]
     files = {declared.file for declared in layout.values()}
     stated = {file for file in files if any(each.states(file) for each in named)}
@@ -128,7 +126,7 @@ def unstated(layout: Layout, readers: Collection[str]) -> Sequence[str]:
 
 
 def providers_of(relations: Iterable[str], layout: Layout) -> list[str]:
-    """What messages call the first front end that states each relation."""
+    """Gives what messages call the first front end that states each relation."""
     files = dict.fromkeys(layout[name].file for name in relations)
     firsts = (next((each for each in FRONT_ENDS if each.states(f)), None) for f in files)
     return list(dict.fromkeys(each.title or each.name for each in firsts if each))

@@ -1,4 +1,4 @@
-"""What a front end is, what it is asked, and what it writes to."""
+"""Defines a front end, the job that it is given, and the facts that it writes to."""
 
 import hashlib
 import inspect
@@ -42,20 +42,19 @@ class FrontEnd(ABC):
 
     name: ClassVar[str]
     title: ClassVar[str] = ""
-    """What messages call it, if not by its name."""
+    """Messages call the front end by its title, or without one by its name."""
     compiler: ClassVar[type[Compiler]] = Compiler
-    """The kind of compiler that it needs. By default it needs none, and goes with any."""
+    """The front end needs this kind of compiler. By default it needs none, and goes with any."""
     languages: ClassVar[Mapping[str, Sequence[str]]]
-    """The name of each, with the suffixes of its files."""
     schema: ClassVar[Sequence[str | Path]]
-    """The files and folders that declare what it states: absolute, or from `rules/schema`."""
+    """These files and folders declare what it states. They are absolute, or from `rules/schema`."""
     finds_rows: ClassVar[bool] = True
-    """Whether it can be the first to read a unit, which checks the code and lists its functions."""
+    """Tells whether the front end can read a unit first, check the code and list its functions."""
     repeats_build: ClassVar[bool] = False
-    """Whether it compiles with all the user's flags, whatever the stage."""
+    """Tells whether the front end compiles with all the user's flags, whatever the stage."""
     needs_profile: ClassVar[bool] = False
     reads: ClassVar[Sequence[str]] = ()
-    """The relations that it needs from the front ends before it."""
+    """The front end needs these relations from the front ends before it."""
 
     @abstractmethod
     def read(self, facts: "UnitFacts") -> None:
@@ -69,27 +68,25 @@ class FrontEnd(ABC):
         return self
 
     def notes(self, stage: Stage) -> list[str]:
-        """Where its facts fall short."""
         return []
 
     def build_notes(self, jobs: "Sequence[Job]") -> list[str]:
-        """What the user should know of the builds that it repeats."""
         return []
 
     def identity(self) -> str:
-        """Changes whenever the same input could give other facts, so that the cache is not used."""
+        """Gives a cache key that changes whenever the same input could give other facts."""
         return code_digest(Path(inspect.getfile(type(self))).parent)
 
     def depends_on(self, job: "Job") -> object:
-        """What decides its facts besides the source, the headers and the stage's flags."""
+        """Gives what decides the facts besides the source, the headers and the stage's flags."""
         return None
 
     def preprocessor_flags(self, job: "Job") -> list[str] | None:
-        """If it has the compiler preprocess the unit. They tell which headers it depends on."""
+        """Gives the flags that the unit is preprocessed with, if it is. They decide its headers."""
         return None
 
     def added_flags(self, job: "Job") -> list[Sequence[str]]:
-        """Those that it gives the compiler beyond the user's, in groups that go together."""
+        """Gives the flags that are added to the user's, in groups that go together."""
         return []
 
     def goes_with(self, kind: type[Compiler]) -> bool:
@@ -100,11 +97,11 @@ class FrontEnd(ABC):
 
 
 class Keep(NamedTuple):
-    """The functions to compile although the user's build discards them."""
+    """Names the functions to compile although the user's build discards them."""
 
     wanted: tuple[str, ...]
     others: tuple[str, ...] = ()
-    """Kept too, so that the values do not depend on which are wanted."""
+    """These functions are kept too, so that the values do not depend on which are wanted."""
     are_unused: bool = True
 
     @property
@@ -113,7 +110,7 @@ class Keep(NamedTuple):
 
     @property
     def flags(self) -> list[str]:
-        """Equal functions each keep a body, and an unused one depends on no other that is kept."""
+        """These flags keep equal functions apart, and unused ones independent of the others."""
         alone = ["-fno-ipa-cp-clone", "-fno-ipa-reference-addressable"]
         return ["-fno-ipa-icf", *alone * self.are_unused]
 
@@ -121,26 +118,24 @@ class Keep(NamedTuple):
 @dataclass(frozen=True)
 class Job(Build):
     root: Path
-    """The PATH that the unit was found under."""
     names: PathNames
     layout: Layout
     front_ends: tuple[FrontEnd, ...]
     keep: Keep | None = None
     states_all: bool = False
-    """Whether to state all that the front ends know, and not only the layout."""
+    """Tells whether to state all that the front ends know, and not only the layout."""
     traces_inputs: bool = False
     profiles: tuple[Path, ...] = ()
-    """The files of a training run that are named after the unit."""
     profile_context: ProfileContext = field(default_factory=ProfileContext)
 
     def preprocessor_runs(self) -> list[list[str]]:
-        """The flags and the source, as each of the front ends has them preprocessed."""
+        """Gives the flags and the source, as each of the front ends has them preprocessed."""
         runs = (front_end.preprocessor_flags(self) for front_end in self.front_ends)
         return [[*run, "-w", *unit_words(self.unit)] for run in runs if run is not None]
 
 
 class UnitFacts:
-    """What the front ends of a unit write to, and the entities that they have in common."""
+    """Holds the facts that a unit's front ends write, and the entities that they share."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -150,7 +145,6 @@ class UnitFacts:
         """Lets the first front end start again."""
         job = self.job
         self.readers: list[str] = []
-        """The front ends that are done. The first decides which functions have rows."""
         passed_on = (name for front_end in job.front_ends for name in front_end.reads)
         self.out = FactWriter(None if job.states_all else {*job.layout, *passed_on})
         self.types = TypeFacts(self.out)
@@ -161,17 +155,15 @@ class UnitFacts:
         self.own_file = self.file_name(str(job.unit.source))
 
     def note_files(self, files: list[str] | None) -> None:
-        """Takes the files that GCC has read. None is for a list that can't be made."""
+        """Takes the files that GCC has read. None stands for a list that can't be made."""
         known = self.files_read
         self.files_read = None if known is None or files is None else known + files
 
     @property
     def files_named(self) -> list[str]:
-        """The files that facts lie in. `#line` can name one that was never read."""
         return list(map(true_path, self._file_names))
 
     def file_name(self, spelled: str) -> str:
-        """The table's name for a file, given GCC's."""
         if spelled not in self._file_names:
             path = real_path(self.job.unit.path_of(true_path(spelled)))
             name = self._file_names[spelled] = FileName(self.job.names.display(path))
@@ -181,7 +173,7 @@ class UnitFacts:
 
 @cache
 def code_digest(folder: Path) -> str:
-    """Of the code in a folder, which two installs of one version can differ in."""
+    """Digests the code in a folder, which two installs of one version can differ in."""
     state = hashlib.sha256()
     for parent, _, names in sorted(os.walk(folder)):
         for name in sorted(name for name in names if name.endswith((".py", ".cc", ".h"))):

@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..features.table_writers import RECORD_KEY, write_arrays
+from ..features.table_format import RECORD_KEY
+from ..features.table_writers import write_arrays
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -6,7 +6,7 @@ from itertools import pairwise
 from .snippet_tokens import Either, Tokens
 
 HOLDER = "featlog_holder"
-"""The class that a lone method is put in. Its base stands for the method's own."""
+"""A lone method is put in this class, whose base stands for the method's own class."""
 
 Step = Callable[[Tokens, Container[str]], None]
 
@@ -26,14 +26,14 @@ def detach(text: str, known: Container[str]) -> str:
 
 
 def without_template_heads(text: str, known: Container[str]) -> str:
-    """A template that nothing instantiates has no code, so its parameters become unknown names."""
+    """Makes unknown names of a template's parameters, since a template alone has no code."""
     tokens = Tokens(text, is_cxx=True)
     _drop_template_heads(tokens)
     return free_names(tokens.edited(), known)
 
 
 def free_names(text: str, known: Container[str]) -> str:
-    """Makes one plain name of each that is unknown, whatever its scopes and arguments."""
+    """Makes a plain name of each unknown name, whatever its scopes and arguments."""
     return _after((_drop_template_arguments, _flatten_names, _mark_objects), text, known)
 
 
@@ -51,7 +51,6 @@ def _after(steps: Sequence[Step], text: str, known: Container[str]) -> str:
 
 
 def _outer(tokens: Tokens) -> list[int]:
-    """The tokens that begin a definition of a class or a namespace."""
     return [k for k in tokens.level(0, len(tokens)) if tokens[k + 2].text in ("{", ":")]
 
 
@@ -67,7 +66,7 @@ def _drop_template_heads(tokens: Tokens) -> None:
 
 
 def drop_packs(tokens: Tokens) -> None:
-    """A template's pack of parameters becomes one parameter."""
+    """Makes one parameter of a template's pack of parameters."""
     for k, token in enumerate(tokens.all):
         before, after = tokens[k - 1].text, tokens[k + 1].text
         if token.text != "...":
@@ -85,7 +84,7 @@ def drop_packs(tokens: Tokens) -> None:
 
 
 def _constraint_end(tokens: Tokens, end: int) -> int:
-    """The last token of the `requires` clause after a template's head, or else of that head."""
+    """Gives the last token of a template's head, with any `requires` clause after it."""
     while tokens[end + 1].text in ("requires", "&&", "||"):
         end += 2
         while tokens[end + 1].text == "::":
@@ -95,7 +94,7 @@ def _constraint_end(tokens: Tokens, end: int) -> int:
 
 
 def _own_templates(tokens: Tokens) -> set[str]:
-    """The names that the snippet declares as templates."""
+    """Gives the names that the snippet declares as templates."""
     names = set()
     for k, token in enumerate(tokens.all):
         if token.text == "template" and (end := tokens.template_end(k + 1)):
@@ -155,13 +154,13 @@ def _simplify(tokens: Tokens, known: Container[str]) -> None:
 
 
 def _is_called(tokens: Tokens, operator: int) -> bool:
-    """A local class may also define one."""
+    """Tells whether `operator` is in a call, since a local class may also define one."""
     before = tokens[operator - 1]
     return before.text == "return" or not (before.is_word or before.text in ("&", "*", ">"))
 
 
 def _mark_objects(tokens: Tokens, known: Container[str]) -> None:
-    """`Lock held(mutex());` in a function declares an object, though it reads as a prototype."""
+    """Brackets an argument, so that `Lock held(mutex());` no longer reads as a prototype."""
     for k, token in enumerate(tokens.all):
         before, closer = tokens[k - 1], tokens.call_end(k)
         is_typed = before.kind == "name" or before.text in (">", "const")
@@ -233,7 +232,7 @@ def _hold_methods(tokens: Tokens, known: Container[str]) -> None:
 
 
 def _assign_members(tokens: Tokens, colon: int, body: int) -> None:
-    """A constructor's initialisers become its first statements."""
+    """Makes a constructor's initialisers its first statements."""
     tokens.replace(colon, colon, "{")
     tokens.replace(body, body, ";")
     start = colon + 1
@@ -251,7 +250,7 @@ def _assign_members(tokens: Tokens, colon: int, body: int) -> None:
 
 
 def _flatten_names(tokens: Tokens, known: Container[str]) -> None:
-    """`Outer::inner` becomes one unknown name, unless `Outer` is known."""
+    """Makes one unknown name of `Outer::inner`, unless `Outer` is known."""
     for k, token in enumerate(tokens.all):
         is_root = token.kind == "name" and _root(tokens, k) == k and token.text not in known
         last = k

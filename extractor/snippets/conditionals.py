@@ -11,7 +11,7 @@ _DEEPEST_CONDITION = 20
 
 
 def one_arm(text: str, known: Container[str]) -> str:
-    """That which holds if only the `known` macros are defined. The lines stay where they are."""
+    """Keeps the arms that hold if only the `known` macros are defined. No line moves."""
     chosen = _chosen(text, lambda word, condition: _holds(word, condition, known))
     is_all_gone = "{" in text and "{" not in chosen  # It was cut with the `#if` around it.
     return _chosen(text, lambda *_: True) if is_all_gone else chosen
@@ -39,7 +39,7 @@ def _chosen(text: str, holds: Callable[[str, str], bool]) -> str:
 
 
 def _unclosed(lines: Sequence[str]) -> set[int]:
-    """The lines of the conditions whose end was cut away. What follows them is the snippet."""
+    """Finds the lines of conditions whose end was cut away. What follows them is the snippet."""
     starts: list[int] = []
     for number, found in enumerate(map(_DIRECTIVE.match, lines)):
         if found and found[1].startswith("if"):
@@ -61,7 +61,7 @@ def _holds(word: str, condition: str, known: Container[str]) -> bool:
 
 
 def _is_true(flat: str, known: Container[str]) -> bool:
-    """A comparison is taken to be false."""
+    """Evaluates a condition without brackets. A comparison is taken to be false."""
 
     def holds(atom: str) -> bool:
         word = atom.strip("! \t")

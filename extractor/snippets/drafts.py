@@ -1,4 +1,4 @@
-"""The texts that a snippet is tried as: as it is, and with what it lacks made up."""
+"""Makes the texts that a snippet is tried as: as it is, and with what it lacks made up."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -47,19 +47,16 @@ _KEPT = "__attribute__((used)) "
 class Draft(NamedTuple):
     preamble: str
     declarations: str
-    """Those that were made up."""
     code: str
-    """It has the snippet's lines."""
     readable: str
-    """The text to take the syntax from."""
+    """The syntax is taken from this text."""
     guesses: str
-    """What was made up; empty if nothing was."""
+    """Says what was made up, and is empty if nothing was."""
     needs_headers: bool = True
-    """Whether the standard headers come before it."""
 
 
 class Drafts:
-    """Those of one snippet in one language, from the most faithful to the least.
+    """Gives one snippet's drafts in one language, from the most faithful to the least.
 
     Whoever tries them sets `refusal` after each, which decides the next.
     """
@@ -132,7 +129,7 @@ class Drafts:
 
     @property
     def _may_lack_nothing(self) -> bool:
-        """The parser misreads directives and some valid code, so then only GCC can tell."""
+        """Tells whether to try the plain text. Where the parser may misread, only GCC can tell."""
         if self.survey.hints:
             return False
         is_sure = not (self._is_cxx or "#" in self._text or self._tree.has_error)
@@ -200,14 +197,14 @@ class Drafts:
         return Draft(self._preamble(), declarations, edits.edited(), self.readable, guesses)
 
     def _learn_clash(self) -> bool:
-        """Whether GCC's error names something that the snippet and the headers both declare."""
+        """Renames what GCC's error says both the snippet and the headers declare, if anything."""
         named = self.refusal.quoted_words
         clashing = (named & self.survey.globals.keys() & self._library.every) - self._renamed
         self._renamed |= clashing
         return bool(clashing)
 
     def _learn(self) -> bool:
-        """Whether GCC's error names something that the next draft can mend."""
+        """Tells whether GCC's error names something that the next draft can mend."""
         for pattern, names in (
             (_UNDECLARED, self._more_values),
             (_UNKNOWN_TYPE, self._more_types),
@@ -276,7 +273,7 @@ def _mentions(tree: Node, names: Collection[str]) -> Iterator[Node]:
 
 
 def _mend_function(function: Node, edits: Edits, may_be_overloaded: bool) -> None:
-    """`main` must return an int, and a call of the function's own name may mean an overload."""
+    """Makes `main` return an int, and declares an overload for a call of a function's own name."""
     name, kind = text_of(declared_name(function)), function.child_by_field_name("type")
     if name == "main" and kind:
         edits.change(kind.start_byte, kind.end_byte, "int")

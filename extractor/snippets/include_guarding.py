@@ -63,13 +63,11 @@ _DISARMING = "".join(
 
 class Confined(NamedTuple):
     text: str
-    """It has the lines of the text that was given."""
+    """The confined text has the lines of the text that was given."""
     headers: list[str]
-    """The headers that it still includes."""
     dropped: list[str]
-    """The files that it was not let include or ask about."""
+    """The snippet was not allowed to include these files, or to ask about them."""
     asked: list[str]
-    """The headers that it asked about, and got the answer for."""
 
     @property
     def losses(self) -> list[str]:
@@ -79,7 +77,7 @@ class Confined(NamedTuple):
 class Guarded(NamedTuple):
     text: str
     late_headers: list[str]
-    """The headers that the snippet's own macros may steer."""
+    """The snippet's own macros may steer these headers."""
 
 
 def confine(text: str, exists: Callable[[str], bool]) -> Confined:

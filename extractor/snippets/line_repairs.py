@@ -25,7 +25,6 @@ _MOST_WORDS_TRIED = 12
 class Refusal(NamedTuple):
     text: str
     line: int = 0
-    """The line of the snippet that it is about, or 0."""
 
     @property
     def message(self) -> str:
@@ -42,7 +41,7 @@ Repair = Callable[[Tokens, range, Vocabulary], None]
 
 
 def repaired(text: str, refusal: Refusal, names: Vocabulary) -> str:
-    """The text after the first repair that applies, or as it was."""
+    """Gives the text after the first repair that applies, or as it was."""
     if refusal == NO_CODE and names.is_cxx:
         return without_template_heads(text, names.known)
     tokens = Tokens(text, names.is_cxx)
@@ -83,7 +82,7 @@ def _errors(text: str, is_cxx: bool) -> int:
 
 
 def _drop_macro_word(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """An unknown name right beside an operand is a macro. The parser tells which, if many are."""
+    """Drops an unknown name beside an operand, as a macro. The parser tells which, if many are."""
     lone = {k: last for k in range(len(tokens)) if (last := _lone_word_end(tokens, k, names))}
     used = {token.text for k, token in enumerate(tokens.all) if k not in lone}
 
@@ -115,12 +114,12 @@ def _drop_macro_word(tokens: Tokens, line: range, names: Vocabulary) -> None:
 
 
 def _is_twin(tokens: Tokens, one: int, other: int) -> bool:
-    """Whether two uses of a word have the same kind of token on each side."""
+    """Tells whether two uses of a word have the same kind of token on each side."""
     return all(tokens[one + d].is_word == tokens[other + d].is_word for d in (-1, 1))
 
 
 def _lone_word_end(tokens: Tokens, k: int, names: Vocabulary) -> int | None:
-    """The last token of an unknown name and its arguments, if no operator parts it from another."""
+    """Finds the end of an unknown name and its arguments, if no operator parts it from another."""
     if tokens[k].kind != "name" or tokens[k].text in names.known:
         return None
     if tokens[k - 1].text in (".", "->", "::"):
@@ -135,7 +134,7 @@ def _lone_word_end(tokens: Tokens, k: int, names: Vocabulary) -> int | None:
 
 
 def _mend_macro_arguments(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """A macro may take statements, a type or any other tokens."""
+    """Makes expressions of a macro's arguments, which may be statements, types or any tokens."""
     calls = [
         k
         for k in range(line.stop)
@@ -151,7 +150,7 @@ def _mend_macro_arguments(tokens: Tokens, line: range, names: Vocabulary) -> Non
 
 
 def _mend_argument(tokens: Tokens, first: int, last: int) -> bool:
-    """Whether it was no expression, and has been made one."""
+    """Makes an expression of an argument, and tells whether it was none before."""
     text, words = tokens.text[tokens[first].start : tokens[last].end], tokens.words(first, last)
     if last < first or words[:2] == ["(", "{"] or words[0] == "[":
         return False
@@ -169,7 +168,7 @@ def _mend_argument(tokens: Tokens, first: int, last: int) -> bool:
 
 
 def _new_case_labels(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """Labels that are computed from made-up constants may collide, so each becomes a constant."""
+    """Makes a new constant of each label, since those computed from made-up ones may collide."""
     for k in (k for k, token in enumerate(tokens.all) if token.text == "case"):
         colon = next((n for n in tokens.level(k, len(tokens)) if tokens[n].text == ":"), k)
         label = tokens.all[k + 1 : colon]
@@ -179,7 +178,7 @@ def _new_case_labels(tokens: Tokens, line: range, names: Vocabulary) -> None:
 
 
 def _drop_casts(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """`(handle) &x` was taken for a binary operation, since the type is unknown."""
+    """Drops the cast in `(handle) &x`, which reads as a binary operation if the type is unknown."""
     for k in (k for k in line if tokens[k].kind == "name" and tokens[k - 2].kind != "name"):
         if tokens[k - 1].text + "".join(tokens.words(k + 1, k + 2)) in ("()&", "()*"):
             tokens.replace(k - 1, k + 1)
@@ -192,7 +191,7 @@ def _drop_assertion(tokens: Tokens, line: range, names: Vocabulary) -> None:
 
 
 def _drop_neighbour(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """A declaration outside all functions has no code, and what it declares can be made up."""
+    """Drops a declaration outside all functions. It has no code, and its names can be made up."""
     start = 0
     for k in tokens.level(0, len(tokens)):
         if tokens[k].text == ";" and start < min(k, line.stop) and k >= line.start:

@@ -30,7 +30,7 @@ def doubt(tokens: Tokens, line: range, names: Vocabulary, blamed: Collection[str
 
 
 def without_library(text: str, names: Vocabulary) -> str:
-    """The last resort: of the library, only its macros and its types of numbers are known."""
+    """Makes all the library unknown but its macros and its types of numbers, as a last resort."""
     tokens = Tokens(text, is_cxx=True)
     _make_unknown(tokens, (k for k in range(len(tokens)) if _is_of_library(tokens, k, names)))
     text = freed(tokens.edited(), names)
@@ -67,7 +67,7 @@ def _statement_end(tokens: Tokens, k: int) -> int:
 
 
 def _convert_operands(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """`switch`, `delete` and `new` take only an object that has one conversion."""
+    """Converts the operands of `switch`, `delete` and `new`, which allow only one conversion."""
     for k in line:
         word, closer = tokens[k].text, tokens.call_end(k)
         if word == "switch" and closer and tokens.words(k + 2, k + 3) != ["(", "long"]:
@@ -87,7 +87,7 @@ def _convert_operands(tokens: Tokens, line: range, names: Vocabulary) -> None:
 
 
 def _name_auto(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """No pointer can be deduced from a made-up class, nor can it be taken apart."""
+    """Replaces `auto`, since a made-up class yields no pointer, nor can it be taken apart."""
     for k in (k for k in line if tokens[k].text == "auto"):
         last = k
         while tokens[last + 1].text in ("*", "&", "&&", "const"):
@@ -99,7 +99,7 @@ def _name_auto(tokens: Tokens, line: range, names: Vocabulary) -> None:
 
 
 def _lists_as_calls(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """A list in braces has no type, so only a known parameter or member could take it."""
+    """Makes calls of lists in braces, which only a known parameter or member could take."""
     lists: list[int] = []  # For each open bracket, the place of the outermost that holds values.
     for k, token in enumerate(tokens.all):
         before = tokens[k - 1].text
@@ -142,7 +142,7 @@ def _as_call(tokens: Tokens, brace: int) -> None:
 
 
 def _loosen_choices(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """The arms of `?:` get one type."""
+    """Gives the arms of `?:` one type."""
     for k in range(line.stop):
         if tokens[k].text != "?" or tokens.words(k + 1, k + 3) == ["featlog", "::", "Anything"]:
             continue
@@ -156,7 +156,7 @@ def _loosen_choices(tokens: Tokens, line: range, names: Vocabulary) -> None:
 
 
 def _loosen_values(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """What is assigned or returned becomes convertible to any type."""
+    """Makes what is assigned or returned convertible to any type."""
     for k in range(line.stop):
         is_assignment = tokens[k].text == "=" and tokens[k - 1].text not in (">", "<<", "[")
         if (is_assignment or tokens[k].text == "return") and tokens.is_in_body(k):
@@ -167,7 +167,7 @@ def _loosen_values(tokens: Tokens, line: range, names: Vocabulary) -> None:
 
 
 def _loosen_returns(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """All the results of a lambda get one type."""
+    """Gives all the results of a lambda one type."""
     for k, token in enumerate(tokens.all):
         if token.text == "return" and tokens[k + 1].text not in ("featlog", "{", ";"):
             _wrap(tokens, k, _statement_end(tokens, k))
@@ -179,7 +179,7 @@ def _wrap(tokens: Tokens, before: int, after: int) -> None:
 
 
 def _call_through(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """A variable is called, though its made-up type is no function."""
+    """Makes a variable callable, though its made-up type is no function."""
     variables = {x.text for x, after in pairwise(tokens.all) if after.text in ("=", ";", ",", ")")}
     for k in line:
         is_plain = tokens[k].kind == "name" and tokens[k - 1].text not in (".", "->", "::")
@@ -188,7 +188,7 @@ def _call_through(tokens: Tokens, line: range, names: Vocabulary) -> None:
 
 
 def _part_from_members(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """A method's made-up class has every member that is named, and one may hide a type."""
+    """Renames a type that a member hides. A made-up class has every member that is named."""
     members = {x.text for before, x in pairwise(tokens.all) if before.text in (".", "->")}
     free = [k for k in range(len(tokens)) if tokens[k - 1].text not in (".", "->", "::")]
     hidden = members.intersection(
@@ -201,7 +201,7 @@ def _part_from_members(tokens: Tokens, line: range, names: Vocabulary) -> None:
 
 
 def _stream_from_text(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """A macro puts a stream in front of `"size " << n`."""
+    """Puts a stream in front of `"size " << n`, as a macro would have."""
     for k, token in enumerate(tokens.all):
         if token.kind == "string" and tokens[k - 1].text in ("(", ","):
             last = k
@@ -212,7 +212,7 @@ def _stream_from_text(tokens: Tokens, line: range, names: Vocabulary) -> None:
 
 
 def _other_overload(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """A function's own name in its body may stand for another function."""
+    """Renames a function's own name in its body, where it may stand for another function."""
     for start, body in tokens.bodies_at_any_depth():
         own = {tokens[k].text for k in tokens.level(start, body) if tokens[k + 1].text == "("}
         for k in range(max(body, line.start), min(tokens.partners.get(body, 0), line.stop)):

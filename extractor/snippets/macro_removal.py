@@ -44,7 +44,7 @@ def as_function(text: str, is_cxx: bool) -> str:
 
 
 def with_explicit_int(text: str, is_cxx: bool) -> str:
-    """Old code leaves out a function's type, and the parser then sees a call."""
+    """Adds the type that old code leaves off a function, where the parser would see a call."""
     tokens = Tokens(text, is_cxx)
     ends: set[int | None] = set()
     for start, body in tokens.bodies():
@@ -63,7 +63,7 @@ def with_explicit_int(text: str, is_cxx: bool) -> str:
 
 
 def tidy(text: str, is_cxx: bool, known: Container[str]) -> str:
-    """`known` are the names that headers or the snippet's own macros define."""
+    """Removes the effects of macros that are not `known` from headers or the snippet itself."""
     steps = (_heads, _statements, _literals, _specifiers, _type_arguments)
     for repair in (expand_known_words, name_macro_types, *steps):
         repair(tokens := Tokens(text, is_cxx), known)
@@ -72,7 +72,7 @@ def tidy(text: str, is_cxx: bool, known: Container[str]) -> str:
 
 
 def _heads(tokens: Tokens, known: Container[str]) -> None:
-    """`API(int) f(int x) LOCKS(x) {`, `int NAME(f)(int x) {` and `TEST(a, b) {`."""
+    """Mends `API(int) f(int x) LOCKS(x) {`, `int NAME(f)(int x) {` and `TEST(a, b) {`."""
     for number, (start, body) in enumerate(tokens.bodies()):
         ends = (k for k in tokens.level(start, body) if tokens[k].text in (":", ";", "operator"))
         end = next(ends, body)
@@ -110,7 +110,7 @@ def _heads(tokens: Tokens, known: Container[str]) -> None:
 
 
 def _declares(tokens: Tokens, opener: int) -> bool:
-    """Whether some brackets hold parameters, and not arguments."""
+    """Tells whether some brackets hold parameters, and not arguments."""
     return all(
         (last > first and tokens[first].is_word) or tokens[first].text in ("void", "...")
         for first, last in tokens.items(opener)
@@ -156,7 +156,7 @@ def _is_cast(tokens: Tokens, closer: int) -> bool:
 
 
 def _statements(tokens: Tokens, known: Container[str]) -> None:
-    """A macro that heads a loop, or that brings its own semicolon."""
+    """Mends a macro that heads a loop, or that brings its own semicolon."""
     starts = set(_statement_starts(tokens))
     for k in range(len(tokens)):
         if k not in starts or tokens[k].kind != "name" or tokens[k].text in known:
@@ -185,7 +185,7 @@ def _column(tokens: Tokens, k: int) -> int:
 
 
 def _literals(tokens: Tokens, known: Container[str]) -> None:
-    """Names beside literals: `"%" FORMAT`, `64 KB` and `64_KB`."""
+    """Mends names beside literals, as in `"%" FORMAT`, `64 KB` and `64_KB`."""
     for k, token in enumerate(tokens.all):
         if token.kind == "number" and "_" in token.text and token.text[-1] != "'":
             tokens.replace(k, k, token.text.partition("_")[0])
@@ -240,12 +240,12 @@ def _specifiers(tokens: Tokens, known: Container[str]) -> None:
 
 
 def _is_attribute(name: str, known: Container[str]) -> bool:
-    """The headers define some macros, such as `__always_inline`, that are no type."""
+    """Tells whether a name is a macro of the headers that is no type, as `__always_inline` is."""
     return name in known and likeness_to_macro(name) > 3
 
 
 def _is_in_operand(tokens: Tokens, opener: int) -> bool:
-    """Whether a bracket starts a cast, which declares no name."""
+    """Tells whether a bracket starts a cast, which declares no name."""
     before = tokens[opener - 1]
     is_operator = before.kind == "punctuation" and before.text not in (")", "]", ">")
     return (is_operator and tokens[opener - 2].text != "operator") or before.text == "return"
@@ -257,7 +257,7 @@ def _ends_parameters(tokens: Tokens, closer: int) -> bool:
 
 
 def _type_arguments(tokens: Tokens, known: Container[str]) -> None:
-    """`NEW(struct node, 1)` gets the type's size, and an empty argument a 0."""
+    """Passes the type's size in `NEW(struct node, 1)`, and 0 for an empty argument."""
     heads = (k for start, body in tokens.bodies() for k in tokens.level(start, body))
     # Types after such a name are a prototype's, as in `int i, f(int);`.
     known = Either(known, {tokens[k].text for k in heads if tokens[k + 1].text == "("})

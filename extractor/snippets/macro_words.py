@@ -1,4 +1,4 @@
-"""What the name of an unknown macro tells of it, and the few whose meaning is widely known."""
+"""Judges an unknown macro by its name, and expands the few whose meaning is widely known."""
 
 import re
 from collections.abc import Container
@@ -21,7 +21,7 @@ def likeness_to_macro(name: str) -> int:
 
 
 def expand_known_words(tokens: Tokens, known: Container[str]) -> None:
-    """Qt's and Boost's words, a hint that stands alone, and a macro that is a whole condition."""
+    """Expands Qt's and Boost's words, a lone hint, and a macro that is a whole condition."""
     for k, token in enumerate(tokens.all):
         if token.kind != "name" or tokens[k - 1].text in (".", "->", "::"):
             continue
@@ -48,7 +48,7 @@ def expand_known_words(tokens: Tokens, known: Container[str]) -> None:
 
 
 def name_macro_types(tokens: Tokens, known: Container[str]) -> None:
-    """A macro that stands for a type, as in `STACK_OF(X509) *all`, becomes a plain name."""
+    """Makes a plain name of a macro that stands for a type, as in `STACK_OF(X509) *all`."""
     for k, token in enumerate(tokens.all):
         closer = tokens.call_end(k) if token.kind == "name" and token.text.isupper() else None
         if not closer or token.text in known:

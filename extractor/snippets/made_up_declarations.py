@@ -26,17 +26,17 @@ _COMPARISONS = "== != < > <= >="
 
 
 class Style(Enum):
-    """What stands for a type of which nothing is known."""
+    """A style says what stands for a type of which nothing is known."""
 
     NUMBERS = auto()
     OBJECTS = auto()
-    """A class of C++ that takes part in any expression."""
+    """A class of C++ that takes part in any expression stands for the type."""
     ONLY_OBJECTS = auto()
-    """That class stands for every unknown type, so that no two can clash."""
+    """The class of `OBJECTS` stands for every unknown type, so that no two can clash."""
 
 
 def declare(found: Inference, style: Style, is_cxx: bool, literals: Container[int]) -> str:
-    """`literals` are numbers that no constant may have, since a `case` may have them."""
+    """Writes the declarations. No constant gets one of the `literals`, which a `case` may have."""
     writer = _Writer(style, is_cxx)
     for name, term in found.types.items():
         if (sized := _SIZED.search(name)) and term.find().kind is Kind.FREE:
@@ -62,7 +62,7 @@ class _Writer:
         self._parameters = "(...)" if is_cxx else "()"
 
     def spell(self, term: Term, name: str, is_function: bool = False) -> str:
-        """A declaration of `name`. Unless `is_function`, a function becomes a pointer to one."""
+        """Declares `name`. Unless `is_function` is set, a function becomes a pointer to one."""
         term = term.find()
         if self._style is Style.ONLY_OBJECTS and term.use is not Use.INTEGER:
             return f"{ANYTHING} {name}"
@@ -104,7 +104,7 @@ class _Writer:
         return f"{self.spell(term.target, f'*{name}()')};\n{macro}"
 
     def records(self) -> list[str]:
-        """Each after those that it holds. Spelling the members may bring up more."""
+        """Defines each record after those that it holds. Spelling the members may bring up more."""
         lines: list[str] = []
         started: set[Term] = set()
 
@@ -135,7 +135,7 @@ class _Writer:
 
 
 def _anything(found: Inference) -> list[str]:
-    """It has every member that the snippet names. Its operators are calls."""
+    """Defines a class with every member that the snippet names. Its operators are calls."""
     members = {*filter(str.isidentifier, found.members), "begin", "end"}
     pair = "template <class A, class B, class = Either<A, B>>"
     return [

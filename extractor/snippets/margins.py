@@ -9,7 +9,7 @@ from ..project.languages import CXX, C
 from .snippet_tokens import TAG_WORDS, Tokens, blanked
 
 WRAPPER = "{ /* featlog */"
-"""It opens the function that bare statements are put in."""
+"""This text opens the function that bare statements are put in."""
 
 _FENCE = re.compile(r"(?:`{3,}|~{3,})(?:[ \t]*(?:[cC]\w*[+#]*|h|hpp|text|\{.*\})?[ \t\r]*$)?", re.M)
 _COMMENT_TAIL = re.compile(r"(?:(?!/\*|^\}).)*?\*/(?=[ \t\r]*$)", re.DOTALL | re.MULTILINE)
@@ -74,7 +74,7 @@ def without_strays(text: str, is_cxx: bool) -> str:
 
 
 def is_code(text: str, language: str) -> bool:
-    """Prose and other languages have no statements, or many errors among them."""
+    """Tells code from prose and other languages, which have no statements or many errors."""
     nodes = list(descendants(parse(text.encode("latin-1"), language)))
     statements = sum(
         node.type.endswith(("_statement", "declaration")) and not node.has_error
@@ -94,7 +94,7 @@ def is_code(text: str, language: str) -> bool:
 
 
 def holds_function(tokens: Tokens, brace: int) -> bool:
-    """Whether the first block inside another is a function's."""
+    """Tells whether the first block inside another is a function's."""
     for start, body in tokens.bodies(brace + 1, tokens.partners.get(brace)):
         head = _head_start(tokens, start, body)
         return _is_function(tokens, head, body) and not tokens[head].text.isupper()
@@ -102,7 +102,7 @@ def holds_function(tokens: Tokens, brace: int) -> bool:
 
 
 def _blank_scopes(tokens: Tokens) -> None:
-    """A namespace that nothing names makes no difference, nor does a block around functions."""
+    """Blanks a namespace that nothing names, and a block around functions. Neither matters."""
     named = {token.text for token, after in pairwise(tokens.all) if after.text == "::"}
     for k, token in enumerate(tokens.all):
         if token.text == "namespace" and tokens[k - 1].text != "using":
@@ -147,7 +147,7 @@ def _without_marks(tokens: Tokens) -> str:
 
 
 def _head_start(tokens: Tokens, start: int, body: int) -> int:
-    """It is past the last line before the parameters that can't be part of a function's head."""
+    """Finds where a function's head starts: past the last line that can't be part of one."""
     head = list(_outside_templates(tokens, start, body))
     openers = [k for k in head if tokens[k].text == "("]
     initialisers = next((k for k in head if tokens[k].text == ":" and k > openers[0]), body)
@@ -174,7 +174,7 @@ def _outside_templates(tokens: Tokens, start: int, end: int) -> Iterator[int]:
 
 
 def _is_function(tokens: Tokens, start: int, body: int) -> bool:
-    """A statement or a lambda has brackets and a block too."""
+    """Tells a function from a statement or a lambda, which have brackets and a block too."""
     head = [tokens[k].text for k in _outside_templates(tokens, start, body)]
     if "(" not in head or not _STATEMENT_WORDS.isdisjoint(head[: head.index("(")][:1]):
         return False
@@ -201,7 +201,7 @@ def _is_indented(tokens: Tokens, k: int) -> bool:
 
 
 def _blank_fragments(tokens: Tokens, first: int, end: int) -> None:
-    """Of some tokens outside all functions, only whole declarations are kept."""
+    """Blanks all but the whole declarations among some tokens outside all functions."""
     start = first
     cut = next((k for k in tokens.unclosed if k >= first), end)
     for k in tokens.level(first, min(cut, end)):
@@ -216,7 +216,7 @@ def _blank_fragments(tokens: Tokens, first: int, end: int) -> None:
 
 
 def _is_block(tokens: Tokens, start: int, brace: int) -> bool:
-    """No name is declared after its end."""
+    """Tells whether a brace opens a block, after whose end no name is declared."""
     return tokens[brace - 1].text == ")" or tokens[start].text in ("namespace", "extern")
 
 

@@ -70,7 +70,7 @@ class Inference(Scopes):
         return unknown.term
 
     def _is_misused(self, node: Node, name: str) -> bool:
-        """A function of the library in an expression is likelier to be a variable of its name."""
+        """Tells whether a library function's name is an operand, and so probably a variable."""
         parent = node.parent
         if name not in self._library.functions or parent is None:
             return False
@@ -268,7 +268,7 @@ def _is_argument_of(argument: Node, names: Container[str]) -> bool:
 
 
 def _decides(name: Node) -> bool:
-    """All but being passed on, and being compared with or masking something that varies."""
+    """Tells whether a value does more than be passed on, or meet an operand that varies."""
     parent = name.parent
     if parent is None or parent.type in (
         "argument_list",

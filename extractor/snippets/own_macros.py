@@ -16,7 +16,7 @@ class _Macro(NamedTuple):
 
 
 def with_own_macros_expanded(text: str, is_cxx: bool) -> str:
-    """Each use keeps its line, and the definitions go. Text that would grow too much is kept."""
+    """Expands each use on its line and drops the definitions, unless the text grows too much."""
     lines = text.split("\n")
     definitions = {n: found for n, x in enumerate(lines, 1) if (found := _DEFINITION.match(x))}
     expanded = "\n".join("" if n in definitions else x for n, x in enumerate(lines, 1))
@@ -40,7 +40,7 @@ def with_own_macros_expanded(text: str, is_cxx: bool) -> str:
 
 
 def _expand(tokens: Tokens, k: int, macro: _Macro) -> int:
-    """Gives the length of the expansion."""
+    """Expands one use of a macro, and gives the length of the expansion."""
     last, arguments = k, dict[str, str]()
     if macro.parameters is not None:
         if not (last := tokens.call_end(k) or 0):
@@ -67,5 +67,5 @@ def _expand(tokens: Tokens, k: int, macro: _Macro) -> int:
 
 
 def _joined(words: list[str]) -> str:
-    """The lexer parts the operators that hold `>`, since templates end with it."""
+    """Joins words, and the operators with `>` that the lexer parts since templates end with it."""
     return re.sub(r"(?<=>) (?=[>=])|(?<=<<) (?==)", "", " ".join(words))

@@ -1,4 +1,4 @@
-"""Types that are only partly known, and their unification. Two that clash stay as they are."""
+"""Unifies types that are only partly known. Two that clash stay as they are."""
 
 import re
 from enum import Enum, auto
@@ -10,14 +10,14 @@ _REAL = re.compile(r"float|double")
 class Kind(Enum):
     FREE = auto()
     FIXED = auto()
-    """A type that the snippet or a header declares."""
+    """A fixed type is one that the snippet or a header declares."""
     POINTER = auto()
     FUNCTION = auto()
     RECORD = auto()
 
 
 class Use(Enum):
-    """What its uses demand of a free type, in rising order."""
+    """Lists what the uses of a free type may demand of it, in rising order."""
 
     ANY = 0
     SCALAR = 1
@@ -31,11 +31,11 @@ class Term:
     ) -> None:
         self.kind = kind
         self.spelling = spelling
-        """Empty if it has none yet, or none that holds before the snippet."""
+        """The spelling is empty if the type has none yet, or none that holds before the snippet."""
         self._target = target
         self.fields: dict[str, Term] = {}
         self.is_defined = False
-        """Whether the snippet defines this record."""
+        """Tells whether the snippet defines this record."""
         self.use = Use.ANY
         self._same: Term | None = None
 
@@ -49,7 +49,6 @@ class Term:
 
     @property
     def target(self) -> "Term":
-        """What it points to or returns."""
         root = self.find()
         return root._target.find() if root._target else Term(Kind.FIXED)
 
@@ -59,7 +58,7 @@ class Term:
         return root
 
     def become(self, kind: Kind) -> "Term":
-        """A use that shows its shape outweighs any other."""
+        """Gives a free type a shape. A use that shows the shape outweighs any other."""
         root = self.find()
         if root.kind is Kind.FREE:
             root.kind, root._target = kind, None if kind is Kind.RECORD else Term()

@@ -1,5 +1,3 @@
-"""What a worker is given for a snippet, and what it gives back."""
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -15,17 +13,14 @@ FILE_NAME = "snippet"
 
 @dataclass(frozen=True)
 class Readers:
-    """How all the snippets of a run are read."""
-
     libraries: Mapping[str, Library]
-    """For each language that a snippet may be in."""
     front_ends: Mapping[str, tuple[FrontEnd, ...]]
-    """A language that can't be compiled here has none."""
+    """A language that can't be compiled here has no front ends."""
     without_compiler: FrontEnd
     layout: Layout
     states_all: bool
     ir: Build | None = None
-    """Set if the snippets are modules of LLVM's IR, which need no library."""
+    """This build is set if the snippets are modules of LLVM's IR, which need no library."""
 
 
 @dataclass(frozen=True)
@@ -33,18 +28,15 @@ class SnippetJob:
     text: bytes
     readers: Readers
     obstacle: str = ""
-    """Why it is not to be compiled."""
 
 
 @dataclass(frozen=True)
 class Reading:
     quality: str
     problem: str = ""
-    """A cause that other snippets may share, and perhaps a colon and details."""
+    """Names a cause that other snippets may share. A colon and details may follow."""
     language: str = ""
     result: UnitResult | None = None
     inputs: Inputs | None = None
-    """The further headers that it depends on."""
     is_repeatable: bool = True
     declarations: str = ""
-    """What was made up for it."""

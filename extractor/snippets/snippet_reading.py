@@ -56,18 +56,18 @@ def read_snippet(job: SnippetJob) -> Reading:
 
 @dataclass(frozen=True)
 class _PlacelessJob(Job):
-    """`__FILE__` and its kin give a file's name without its temporary folder."""
+    """Makes `__FILE__` and its kin give a file's name without its temporary folder."""
 
     def own_flags(self) -> list[str]:
         return [*super().own_flags(), f"-fmacro-prefix-map={self.root}/="]
 
     def environment(self) -> Environment:
-        """Without that flag it is the same for all snippets, and is asked for once."""
+        """Leaves out the folder's flag, so that all snippets share one answer of the compiler."""
         return Build(self.unit, self.compiler, self.stage).environment()
 
 
 class _InLanguage:
-    """A snippet with the headers of one language."""
+    """Prepares a snippet with the headers of one language."""
 
     def __init__(self, text: str, library: Library) -> None:
         self.library = library
@@ -178,7 +178,7 @@ class _Reader:
         return Reading(quality, guesses, library.language, result, declarations=made_up)
 
     def _with_all_functions(self, job: Job, library: Library) -> UnitResult:
-        """Other code was cut away, so a function that nothing calls is kept."""
+        """Reads a snippet, and keeps the functions that lack callers, which were cut away."""
         result = self._read(job, library)
         if lost := [key.function for key in result.discarded if key.file == FILE_NAME]:
             present = [key.function for key in result.functions]
@@ -201,7 +201,7 @@ class _Reader:
         )  # fmt: skip
 
     def _refusal(self, library: Library, messages: str) -> Refusal:
-        """What GCC says of another file may quote it."""
+        """Words the first error. That of another file is not shown, since it may quote it."""
         report, text = first_error(library.unit(self._source), messages, self._names)
         text = text.removeprefix("error: ").replace(f"{self._folder}/", "")
         if place := re.match(rf"{FILE_NAME}:(\d+)", report):

@@ -30,32 +30,30 @@ _MEMBERS_LOOKED_AT = 64
 
 @dataclass
 class Unknown:
-    """A variable, a constant or a function."""
-
     term: Term = field(default_factory=Term)
     must_be_constant: bool = False
     is_size: bool = False
     is_written: bool = False
     is_result_written: bool = False
     decides: bool = False
-    """Whether a wrong guess at its value would make the compiler drop code."""
+    """Tells whether a wrong guess at its value would make the compiler drop code."""
 
 
 class Scopes(ABC):
-    """It calls the method `_on_KIND` for a node of that kind, where there is one."""
+    """Walks a tree, and calls the method `_on_KIND` for a node of that kind, where there is one."""
 
     def __init__(self, root: Node, library: Names, macros: Container[str], is_cxx: bool) -> None:
         self.values: dict[str, Unknown] = {}
         self.types: dict[str, Term] = {}
         self.tags: dict[str, Term] = {}
-        """The unknown ones, by their spelling, such as `struct node`."""
+        """Holds the unknown tags by their spelling, such as `struct node`."""
         self.hints: dict[str, None] = {}
-        """The unknown macros, such as `likely`, that only say how a test will come out."""
+        """These unknown macros, such as `likely`, only say how a test will come out."""
         self.members: dict[str, None] = {}
         self.replacements: list[tuple[Node, str]] = []
         self.functions: list[Node] = []
         self.globals: dict[str, bool] = {}
-        """What the snippet declares outside functions, with whether that defines a function."""
+        """Tells for each name that is declared outside functions whether it is a function."""
         self.prototypes: set[str] = set()
         self._library, self._macros, self._is_cxx = library, macros, is_cxx
         self._keywords = keywords_of(is_cxx)
@@ -101,7 +99,7 @@ class Scopes(ABC):
                     self._type_names.add(text_of(named))
 
     def _visit(self, node: Node | None) -> Term:
-        """The type of an expression. Anything else is only looked through."""
+        """Gives the type of an expression. Any other node is only looked through."""
         if node is None or node.type in _UNREAD:
             return Term(Kind.FIXED)
         kind = node.type
@@ -124,7 +122,7 @@ class Scopes(ABC):
         return terms[-1] if terms and is_passed_on else Term(Kind.FIXED)
 
     def _part(self, node: Node, name: str, needs: str | None = None) -> Term:
-        """`needs` is "constant" or "size" where C demands one, and "" where it ceases to."""
+        """Visits a field. `needs` is "constant" or "size" where C asks for one; "" ends that."""
         before = self._needs
         self._needs = before if needs is None else needs
         try:
@@ -285,7 +283,7 @@ class Scopes(ABC):
                 self._part(node, "body")
 
     def _is_object(self, declarator: Node) -> bool:
-        """`Point p(x, y);` in a function of C++ is parsed as a prototype."""
+        """Tells whether a prototype is an object, as `Point p(x, y);` is in a C++ function."""
         return self._is_cxx and len(self._scopes) > 1 and declarator.type == "function_declarator"
 
     def _on_parameter_list(self, node: Node) -> None:
@@ -361,7 +359,7 @@ def _tag(node: Node) -> str:
 
 
 def _is_surely_type(owner: Node) -> bool:
-    """The parser can only guess at `sizeof(x)` and `(x) - 1`."""
+    """Tells whether a name must be a type. The parser only guesses at `sizeof(x)` and `(x) - 1`."""
     if owner.type != "type_descriptor" or owner.child_by_field_name("declarator"):
         return True
     if owner.parent and owner.parent.type == "template_argument_list":

@@ -1,4 +1,4 @@
-"""A snippet as tokens with their brackets matched, and edits that keep its lines."""
+"""Splits a snippet into tokens with their brackets matched, and edits it without moving lines."""
 
 import re
 from bisect import bisect
@@ -57,7 +57,7 @@ def blanked(text: str) -> str:
 class Token(NamedTuple):
     text: str
     kind: str
-    """ "name", "keyword", "string", "number" or "punctuation"; beyond the ends, empty."""
+    """The kind is "name", "keyword", "string", "number" or "punctuation", or "" past the ends."""
     start: int
     line: int
 
@@ -71,7 +71,7 @@ class Token(NamedTuple):
 
 
 class Either:
-    """The union of some sets, without copying them."""
+    """Stands for the union of some sets, without copying them."""
 
     def __init__(self, *parts: Container[str]) -> None:
         self._parts = parts
@@ -89,7 +89,7 @@ class Edits:
         self._changes.append((start, end, new))
 
     def edited(self) -> str:
-        """Of changes that overlap, the one that starts first is made."""
+        """Gives the changed text. Of changes that overlap, the one that starts first is made."""
         parts, done = [], 0
         for start, end, new in sorted(self._changes, key=lambda change: change[:2]):
             if start >= done:
@@ -99,7 +99,7 @@ class Edits:
 
 
 class Tokens(Edits):
-    """Comments and directives are no tokens."""
+    """Holds a text's tokens, among which are no comments and no directives."""
 
     def __init__(self, text: str, is_cxx: bool) -> None:
         super().__init__(text)
@@ -107,7 +107,6 @@ class Tokens(Edits):
         self.all: list[Token] = []
         self.directives: list[str] = []
         self.partners: dict[int, int] = {}
-        """Each bracket's other half."""
         self.unclosed: list[int] = []
         keywords, line, counted = keywords_of(is_cxx), 1, 0
         for found in _TOKEN.finditer(text):
@@ -144,13 +143,13 @@ class Tokens(Edits):
         return [token.text for token in self.all[first : last + 1]]
 
     def level(self, first: int, end: int) -> Iterator[int]:
-        """The places before `end`. Of what is in brackets, only the opening one is given."""
+        """Gives the places from `first` to before `end`, but only the opener of any brackets."""
         while first < end:
             yield first
             first = max(first, self.partners.get(first, first)) + 1
 
     def items(self, opener: int) -> Iterator[tuple[int, int]]:
-        """The first and last token of each part between the commas in some brackets."""
+        """Gives the first and last token of each part between the commas in some brackets."""
         first, closer = opener + 1, self.partners[opener]
         for k in (*self.level(first, closer), closer) if closer > first else ():
             if k == closer or self[k].text == ",":
@@ -158,18 +157,17 @@ class Tokens(Edits):
                 first = k + 1
 
     def function_end(self, body: int) -> int:
-        """The `}` of a body, or of the last handler if the whole function is a `try` block."""
+        """Gives the `}` of a body, or of the last handler if the function is one `try` block."""
         end = self.partners[body]
         while self[end + 1].text == "catch" and (closer := self.call_end(end + 1)):
             end = self.partners.get(closer + 1, closer)
         return end
 
     def call_end(self, name: int) -> int | None:
-        """The `)` of the brackets that follow a token, if any do."""
         return self.partners.get(name + 1) if self[name + 1].text == "(" else None
 
     def template_end(self, opener: int) -> int | None:
-        """The `>` for a `<`, if what is between them could be a template's arguments."""
+        """Gives the `>` for a `<`, if what is between them could be a template's arguments."""
         depth, end = 0, min(len(self), opener + _MOST_TEMPLATE_TOKENS)
         for k in self.level(opener, end) if self[opener].text == "<" else ():
             token = self[k]
@@ -193,7 +191,7 @@ class Tokens(Edits):
         return [edge for body in bodies for edge in (body + 1, self.partners.get(body, len(self)))]
 
     def bodies_at_any_depth(self) -> Iterator[tuple[int, int]]:
-        """The bodies of the functions in classes and namespaces too, in their order."""
+        """Gives the bodies of functions in order, also those in classes and namespaces."""
         found, scopes = [], [(0, len(self))]
         while scopes:
             first, end = scopes.pop()
@@ -204,7 +202,7 @@ class Tokens(Edits):
         return iter(sorted(found))
 
     def bodies(self, start: int = 0, end: int | None = None) -> Iterator[tuple[int, int]]:
-        """For each `{` outside all brackets that follows parameters: its head's start, and it."""
+        """Gives the head's start and the `{` of each body that is outside all brackets."""
         has_parameters = is_old_style = False
         for k in self.level(start, len(self) if end is None else end):
             word, before = self[k].text, self[k - 1]
@@ -227,5 +225,5 @@ class Tokens(Edits):
 
 
 def _initialises(tokens: Tokens, brace: int) -> bool:
-    """As in `Point() : x{0} {}`."""
+    """Tells whether a brace initialises a member, as in `Point() : x{0} {}`."""
     return tokens[brace - 1].kind == "name" and tokens[brace - 2].text in (":", ",")

@@ -1,4 +1,4 @@
-"""The standard headers that every snippet is given, and the names that headers declare."""
+"""Gives every snippet the standard headers, and finds the names that headers declare."""
 
 import hashlib
 import json
@@ -42,35 +42,34 @@ _TAGS = ("struct", "union", "enum", "class")
 
 
 class Names(NamedTuple):
-    """What some headers declare outside their functions and classes. It may list too many."""
+    """Lists what some headers declare outside their functions and classes, and perhaps more."""
 
     every: frozenset[str]
     functions: frozenset[str]
-    """With templates, and macros with parameters: the names that do not stand alone."""
+    """These names do not stand alone: functions, templates, and macros with parameters."""
     tags: frozenset[str]
     macros: frozenset[str]
 
 
 class Vocabulary(NamedTuple):
     known: Container[str]
-    """The names that headers or the snippet's own macros define."""
     library: Names
     is_cxx: bool
 
 
 @dataclass(frozen=True)
 class Library:
-    """How snippets of one language are compiled. Its unit's source is the standard headers."""
+    """Says how snippets of one language are compiled. Its unit's source is the standard headers."""
 
     build: Build
     digest: str = ""
     include_folders: tuple[str, ...] = ()
     forced_files: tuple[str, ...] = ()
-    """Those that the user's flags include from elsewhere."""
+    """The user's flags include these files from outside the include folders."""
 
     @classmethod
     def make(cls, build: Build, folder: Path) -> "Library":
-        """Writes its files in `folder`, which must last as long as it is used."""
+        """Writes the library's files in `folder`, which must last as long as the library."""
         unit = build.unit
         prelude = folder / f"standard.{'hpp' if unit.language == CXX else 'h'}"
         prelude.write_text(standard_headers(unit.language))
@@ -91,7 +90,7 @@ class Library:
         return frozenset(_headers(self.language))
 
     def precompile(self) -> None:
-        """It only saves time, so it may fail. GCC takes the result once it is there."""
+        """Precompiles the headers, which GCC takes once they are there. Failing only costs time."""
         unit = self.build.unit
         partial = unit.source.with_name(f"{unit.source.name}.partial")
         header = source_words(unit.source, f"{unit.language_option}-header")
@@ -111,7 +110,7 @@ class Library:
         return any(os.path.isfile(os.path.join(each, name)) for each in self.include_folders)
 
     def allows(self, path: str) -> bool:
-        """Whether a file that GCC has read is in the include folders."""
+        """Tells whether a file that GCC has read is in the include folders."""
         folders = (*self.include_folders, str(self.build.unit.source.parent))
         whole = os.path.join(self.build.unit.directory, path)
         return path in self.forced_files or any(
@@ -139,7 +138,7 @@ class Library:
         return _stored_names(self._names_file)
 
     def names_after(self, directives: str) -> tuple[Names, list[str]]:
-        """With those of the headers that a snippet includes, and their files."""
+        """Gives the names that are known after a snippet's `#include`s, and the files read."""
         return _names_after(self, directives)
 
     @property

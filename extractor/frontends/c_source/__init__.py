@@ -1,4 +1,4 @@
-"""The front end that parses preprocessed C. `__init__.pyi` lists what the C rewriter may use."""
+"""Parses preprocessed C. `__init__.pyi` lists what the C rewriter may use."""
 
 import lazy_loader
 

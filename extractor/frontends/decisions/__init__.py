@@ -1,4 +1,4 @@
-"""The front ends that state what the compiler says it did in the user's own build."""
+"""Registers the front ends that state what the compiler did in the user's own build."""
 
 from collections.abc import Sequence
 from typing import ClassVar

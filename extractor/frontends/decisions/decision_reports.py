@@ -1,4 +1,4 @@
-"""What any compiler reports on a call or a loop, and the facts that state it."""
+"""States what any compiler reports on a call or a loop."""
 
 import hashlib
 from collections import Counter
@@ -10,17 +10,16 @@ from ..front_end import UnitFacts
 
 class Place(NamedTuple):
     file: str
-    """As the compiler spells it."""
     line: int
     column: int
 
 
 class Holder(NamedTuple):
-    """A function that holds the reported code, as its own or by inlining."""
+    """Stands for a function that holds the reported code, as its own or by inlining."""
 
     name: str
     call: Place | None = None
-    """Where it calls the holder before it. The first has none."""
+    """The holder calls the one before it here. The first holder has no call."""
 
 
 class CallVerdict(NamedTuple):
@@ -42,7 +41,7 @@ class LoopVerdict(NamedTuple):
 class Report(NamedTuple):
     place: Place
     holders: tuple[Holder, ...]
-    """From the function that the code was written in, outwards."""
+    """The holders go outwards from the function that the code was written in."""
     body: str
     """Tells the last holder from its specialised and inlined copies."""
     verdict: CallVerdict | LoopVerdict
@@ -51,7 +50,7 @@ class Report(NamedTuple):
 def add_reports(
     facts: UnitFacts, reports: Iterable[Report], linkage_names: Callable[[str], Iterable[str]]
 ) -> None:
-    """`linkage_names` gives the functions that the name of a holder or a callee can stand for."""
+    """States reports. `linkage_names` gives the functions that a reported name can stand for."""
     out, unit = facts.out, _digest(facts.job.unit.source, facts.job.unit.flags)
     holders: dict[str, None] = {}
     names: dict[str, None] = {}

@@ -41,11 +41,11 @@ class _Record(NamedTuple):
     text: str
     place: Place
     function: str
-    """The symbol of the one being compiled. The late inliner has none."""
+    """Names the symbol that is being compiled. The late inliner names none."""
     chain: Sequence[Mapping[str, Any]]
 
     def report(self, outermost: str, body: str, verdict: CallVerdict | LoopVerdict) -> Report:
-        """The chain has only printed names, and the name of its end is known better."""
+        """Makes a report. The chain has only printed names, so `outermost` replaces its last."""
         inner = [_whole_function(printable(link["fndecl"])) for link in self.chain[:-1]]
         calls = [link.get("site") and Place(**link["site"]) for link in self.chain] or [None]
         return Report(self.place, tuple(map(Holder, [*inner, outermost], calls)), body, verdict)
@@ -66,7 +66,7 @@ class _Symbols:
                     self._by_name[name][linkage_name] = None
 
     def linkage_names(self, name: str) -> Iterable[str]:
-        """What GCC has moved out of `f`, as into `f._omp_fn.0`, may still be in `f` at a stage."""
+        """Gives the symbols for a name. Code moved from `f` to `f._omp_fn.0` may be in either."""
         symbols = self._by_name.get(name, [name])
         return dict.fromkeys(each for x in symbols for each in (x, x.partition(".")[0]))
 
@@ -86,7 +86,7 @@ def add_records(facts: UnitFacts) -> None:
 
 
 def _read(path: Path) -> tuple[list[_Record], dict[str, str]]:
-    """The records that matter, in order, and the name of each pass. Most are dropped at once."""
+    """Gives the few records that matter, in order, and the name of each pass."""
     records, passes = [], {}
 
     def take(node: dict[str, Any]) -> dict[str, Any] | None:
@@ -120,7 +120,7 @@ def _is_about_vectors(note: str) -> bool:
 
 
 def _last_names(name: str, linkage_name: str) -> Iterator[str]:
-    """A specialised copy of a C++ function is reported by its last name alone."""
+    """Gives a C++ function's last names, by which alone a specialised copy is reported."""
     yield from _LAST_NAME.findall(name)
     if "<lambda" in name:
         yield "operator()"
@@ -129,7 +129,7 @@ def _last_names(name: str, linkage_name: str) -> Iterator[str]:
 
 
 def _whole_function(name: str) -> str:
-    """A part that GCC has split off has its function's symbol in its name."""
+    """Gives a function's name, even for a part that GCC has split off and named after it."""
     part = _SPLIT_PART.search(name)
     return part[1] if part else original_name(name).strip()
 
@@ -147,7 +147,7 @@ def _inlining(records: Iterable[_Record], symbols: _Symbols) -> Iterator[Report]
 
 
 def _vectorising(records: Iterable[_Record]) -> Iterator[Report]:
-    """A loop is analysed for several vector modes, and then the remainder of a vectorised one."""
+    """Reports each loop once, though GCC analyses several vector modes and then the remainder."""
     factors: dict[str, int] = {}
     factor, chosen, reason = 0, 0, ""
     for record in records:

@@ -49,7 +49,7 @@ def add_remarks(facts: UnitFacts) -> None:
 
 
 def _reports(remarks: Iterable[Mapping[str, Any]]) -> Iterator[Report]:
-    """A remark does not say which inlined function its place is in, so it may be any."""
+    """Makes reports. A remark does not say which inlined function it is in, so it may be any."""
     for remark, verdict in _verdicts(each for each in remarks if "DebugLoc" in each):
         at, function = remark["DebugLoc"], remark["Function"]
         place = Place(at["File"], int(at["Line"]), int(at["Column"]))
@@ -88,6 +88,6 @@ def _verdicts(
 
 
 def _original(name: str) -> str:
-    """Without what LLVM adds for a copy, or for an `asm` label."""
+    """Removes what LLVM adds to a name for a copy, or for an `asm` label."""
     name = name.removeprefix("\x01")
     return re.sub(r"(\.(specialized|cold|argelim|argprom|retelim)(\.\d+)?)+$", "", name)

@@ -1,4 +1,4 @@
-"""The front end that reads GCC's text dumps of GIMPLE."""
+"""Registers the front end that reads GCC's text dumps of GIMPLE."""
 
 from collections.abc import Sequence
 from typing import ClassVar

@@ -1,4 +1,4 @@
-"""The front end that has a GCC plugin state the facts. It reads C, C++ and Fortran."""
+"""Registers the front end that has a GCC plugin state the facts of C, C++ and Fortran."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class GimplePlugin(FrontEnd):
     schema = ("core", "shared", "gimple", "plugin")
 
     built: Path | None = None
-    """The plugin on the machine that sends the work. A cluster's worker may need its own."""
+    """This is the plugin on the sending machine. A cluster's worker may need its own."""
 
     def prepare(self, compiler: Compiler, language: str) -> "GimplePlugin":
         check_installed(compiler, language)

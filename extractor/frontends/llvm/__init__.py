@@ -1,4 +1,4 @@
-"""The front ends that read LLVM's IR: from a file, or as clang makes it of a source file."""
+"""Registers the front ends that read LLVM's IR, from a file or as clang makes it."""
 
 from typing import ClassVar
 

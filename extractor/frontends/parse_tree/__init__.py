@@ -1,4 +1,4 @@
-"""The front end that states the syntax of C and C++ as it is written."""
+"""Registers the front end that states the syntax of C and C++ as it is written."""
 
 from functools import cache
 from typing import ClassVar
@@ -24,7 +24,7 @@ class ParseTree(FrontEnd):
 
 
 class ParseTreeAlone(ParseTree):
-    """For a snippet that no compiler takes. It is never chosen for a file."""
+    """Reads a snippet that no compiler takes. It is never chosen for a file."""
 
     name = "parse_tree_alone"
     languages: ClassVar = {}

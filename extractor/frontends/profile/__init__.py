@@ -1,4 +1,4 @@
-"""The front end that states what a training run has counted."""
+"""Registers the front end that states what a training run has counted."""
 
 from dataclasses import dataclass
 from pathlib import Path

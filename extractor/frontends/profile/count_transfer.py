@@ -22,26 +22,25 @@ _MOST_BLOCKS_SEARCHED = 100
 
 
 class Copy(NamedTuple):
-    """The function's own body in the training build, or one place where that has inlined it."""
+    """A copy is a function's own body in the training build, or one place where it is inlined."""
 
     run: Run
     entries: int | None
     matches: Mapping[Spot, Spot]
-    """For a statement of the stage, the same one in the run's body."""
+    """Gives each statement of the stage the same one in the run's body."""
     may_interrupt: Callable[[Mark], bool]
-    """Whether a call without a match may have failed to return."""
+    """Tells whether a call without a match may have failed to return."""
     start: Spot | None = None
-    """The marker of an inlined one."""
 
 
 @dataclass
 class Counts:
-    """An unknown count is absent."""
+    """Holds the counts that are known, and leaves out the others."""
 
     blocks: dict[int, int] = field(default_factory=dict)
     edges: dict[Edge, int] = field(default_factory=dict)
     losses: dict[Spot, int | None] = field(default_factory=dict)
-    """How often a call inside a block did not return: None if unknown, and absent if 0."""
+    """Tells how often a call inside a block did not return. None is unknown, and absent is 0."""
 
     def __add__(self, other: "Counts") -> "Counts":
         losses = dict(self.losses)
@@ -62,7 +61,7 @@ class Counts:
 
 
 def transferred(body: Body, copy: Copy, stage: Stage) -> Counts:
-    """If the evidence contradicts itself, only the calls are believed, and then nothing."""
+    """Gives a copy's counts. If the evidence clashes, only calls are believed, and then nothing."""
     transfer = _Transfer(body, copy, stage)
     for trusts_all in (True, False):
         with suppress(ContradictionError):
@@ -71,7 +70,7 @@ def transferred(body: Body, copy: Copy, stage: Stage) -> Counts:
 
 
 class _Transfer:
-    """A block is a chain of parts, with a way out after each call that may not have returned."""
+    """Models a block as a chain of parts, with a way out after each call that may not return."""
 
     def __init__(self, body: Body, copy: Copy, stage: Stage) -> None:
         self._body, self._copy, self._run = body, copy, copy.run
@@ -171,7 +170,7 @@ class _Transfer:
                     yield edge, caught
 
     def _may_be_merged_tests(self) -> Iterator[int]:
-        """An optimising parser makes one test of `a && b`, and gives it the place of either."""
+        """Finds the blocks of `a && b`. An optimising parser makes one test at either's place."""
         body, other = self._body, self._run.body
         theirs = {
             own[0]: spot[0]
@@ -192,7 +191,7 @@ class _Transfer:
                 yield from (ours[block] for block in pair if block in ours)
 
     def _is_firm(self, mark: Mark, own: Spot, theirs: Spot) -> bool:
-        """Whether an assignment or a branch runs as often in both compilations."""
+        """Tells whether an assignment or a branch runs as often in both compilations."""
         body, other = self._body, self._run.body
         if self._has_loop_optimisations:
             return False
@@ -205,7 +204,7 @@ class _Transfer:
         return not (has_left_arm or self._may_be_bypassed(own, theirs))
 
     def _may_be_bypassed(self, own: Spot, theirs: Spot) -> bool:
-        """A jump may be led around a branch, and around the assignments that only that needs."""
+        """Tells whether a jump may go around a branch, and the assignments that only it needs."""
         body, other = self._body, self._run.body
         ends: list[list[Spot | None]] = []
         if other.is_optimised and other.branch_of(theirs[0]):
@@ -216,7 +215,7 @@ class _Transfer:
         return not all(any(map(self._has_effect, end)) for end in ends)
 
     def _may_be_sunk(self, own: Spot, theirs: Spot) -> bool:
-        """Whether one compilation has a store before a join, and the other at a join."""
+        """Tells whether one compilation has a store before a join, and the other at a join."""
 
         def is_at_join(body: Body, block: int) -> bool:
             return len(body.predecessors[block]) > 1
@@ -238,7 +237,7 @@ class _Transfer:
         return mark.kind == CALL or mark.detail == STORE
 
     def _ways(self, own: int, theirs: int) -> Iterator[tuple[Hashable, int]]:
-        """An optimiser may swap a branch's edges, so each is known by the statements after it."""
+        """Counts a branch's edges. They may be swapped, so each is known by what follows it."""
         body, other = self._body, self._run.body
         by_outcome = [
             (body.targets[own, outcome], other.targets[theirs, outcome])
@@ -262,7 +261,7 @@ class _Transfer:
             yield (own, target), self._run.edges[theirs, other_target]
 
     def _ahead(self, block: int, in_run: bool) -> frozenset[Spot] | None:
-        """The first statements with a match on each way from a block, as the stage has them."""
+        """Gives the stage's first statement with a match on each way from a block."""
         body = self._run.body if in_run else self._body
         start = self._copy.start if in_run else None
         found, seen, waiting = set(), {block}, [block]

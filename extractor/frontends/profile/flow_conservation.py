@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 
 Edges = Mapping[Hashable, tuple[Hashable, Hashable]]
-"""Each with the nodes that it leads from and to."""
 
 
 class ContradictionError(Exception):
@@ -13,7 +12,7 @@ class ContradictionError(Exception):
 
 class Flow:
     def __init__(self, edges: Edges, start: Hashable | None) -> None:
-        """All runs begin at `start`. Without one, counts may be negative."""
+        """All runs begin at `start`. If that is None, counts may be negative."""
         self.counts: dict[Hashable, int] = {}
         self._edges, self._start = edges, start
         self._surplus: dict[Hashable, int] = defaultdict(int)
@@ -28,7 +27,7 @@ class Flow:
         self._changed = [*self._unknown_out, *self._unknown_in]
 
     def imply(self, edge: Hashable, count: int, others: Mapping[Hashable, int]) -> None:
-        """If `edge` turns out to have that count, the others have theirs."""
+        """Records that if `edge` turns out to have `count`, the `others` have their counts."""
         self._implied[edge, count] = others
 
     def know(self, edge: Hashable, count: int) -> None:
@@ -67,7 +66,7 @@ class Flow:
                 self.know(edge, rest)
 
     def _bridges(self) -> Iterator[tuple[Hashable, int]]:
-        """An unknown edge on no cycle of such edges carries all the surplus of one side."""
+        """Counts each unknown edge on no cycle of such edges. It carries one side's surplus."""
         number: dict[Hashable, int] = {}
         lowest: dict[Hashable, int] = {}
         surplus: dict[Hashable, int] = {}

@@ -13,14 +13,13 @@ from ...project.path_names import printable
 from .gcov_files import Function, GcovFile, MismatchError
 
 Pair = tuple[Function, Function]
-"""From the `.gcda`, and from featlog's notes."""
 
 _POLYNOMIAL = 0x104C11DB7
 _LONGEST_PATH = 4096
 
 
 def paired(counts: GcovFile, notes: GcovFile, spellings: Callable[[str], list[str]]) -> list[Pair]:
-    """`spellings` gives the ways in which a build is likely to have spelt a file of the notes."""
+    """Pairs the functions. `spellings` gives the ways in which a build may have spelt a file."""
     if counts.version != notes.version:
         raise MismatchError(f"it is from GCC {counts.major}.{counts.version[2]}; see --cc")
     counted, own = counts.functions, notes.present
@@ -45,7 +44,7 @@ def paired(counts: GcovFile, notes: GcovFile, spellings: Callable[[str], list[st
 
 
 def check_notes(theirs: GcovFile, own: GcovFile) -> None:
-    """The training build's own notes do have names and lines."""
+    """Checks the names and lines in the training build's own notes against featlog's."""
 
     def places(notes: GcovFile) -> set[tuple[str, int, int, int]]:
         return {(_name(x), x.first_line, x.last_line, x.shape_checksum) for x in notes.present}
@@ -57,7 +56,7 @@ def check_notes(theirs: GcovFile, own: GcovFile) -> None:
 
 
 def is_public(function: Function) -> bool:
-    """The identity of a function with external linkage depends on nothing but its name."""
+    """Tells whether a function has external linkage: its identity then depends only on its name."""
     return function.identity == (_checksum(0, function.name) & 0x7FFFFFFF or 1)
 
 
@@ -82,15 +81,15 @@ def _check_places(pairs: Sequence[Pair], spellings: Callable[[str], list[str]]) 
 def spelt_likely(
     candidates: Iterable[Function], own: Function, spellings: Iterable[str]
 ) -> list[Function]:
-    """Those that have the name and the line of `own`, in a file with one of the spellings."""
+    """Gives the candidates with the name and line of `own`, in a file with one of the spellings."""
     likely = {_checksum(_checksum(own.first_line, each), own.name) for each in spellings}
     return [each for each in candidates if each.line_checksum in likely]
 
 
 def _have_one_spelling(pairs: Sequence[Pair]) -> bool:
-    """With the name taken off, two checksums of one file differ by their lines alone.
+    """Tells whether the checksums, with the names taken off, differ by their lines alone.
 
-    That difference has been shifted through as many zeros as the spelling has bytes.
+    That difference has been shifted through as many zeros as the file's spelling has bytes.
     """
     bare = [(_without(x.line_checksum, own.name), own.first_line) for x, own in pairs]
     differences = sorted({(crc ^ bare[0][0], line ^ bare[0][1]) for crc, line in bare})
@@ -126,7 +125,6 @@ def _checksum(checksum: int, text: str) -> int:
 
 
 def _without(checksum: int, text: str) -> int:
-    """Undoes `_checksum`."""
     for byte in reversed(os.fsencode(text) + b"\0"):
         for _ in range(8):
             checksum = (checksum ^ (_POLYNOMIAL if checksum & 1 else 0)) >> 1

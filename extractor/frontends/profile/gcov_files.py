@@ -13,14 +13,14 @@ _ORDERS = {b"adcg": "<", b"gcda": ">", b"oncg": "<", b"gcno": ">"}
 _FUNCTION, _ARCS, _LINES, _ARC_COUNTERS = 0x01000000, 0x01430000, 0x01450000, 0x01A10000
 _ON_TREE, _FAKE = 1, 2
 _FIRST_IN_BYTES = 12
-"""Before this GCC, lengths are in words, and the header has no checksum."""
+"""Before this version of GCC, lengths are in words, and the header has no checksum."""
 _MOST_COUNTERS = 1 << 24
 
 ENTRY, EXIT = 0, 1
 
 
 class MismatchError(Exception):
-    """The argument says how a profile differs from the code."""
+    """A profile differs from the code. The argument says how."""
 
 
 class Arc(NamedTuple):
@@ -28,7 +28,7 @@ class Arc(NamedTuple):
     target: int
     is_counted: bool
     is_fake: bool
-    """It stands for a call that does not return, or returns twice."""
+    """A fake arc stands for a call that does not return, or returns twice."""
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Function:
     line_checksum: int
     shape_checksum: int
     counters: tuple[int, ...] | None = None
-    """Only a `.gcda` has these, and only a `.gcno` the rest."""
+    """Only a `.gcda` has counters, and only a `.gcno` has the fields below."""
     name: str = ""
     file: str = ""
     first_line: int = 0
@@ -46,7 +46,7 @@ class Function:
     arcs: list[Arc] = field(default_factory=list)
 
     def arc_counts(self, counters: Iterable[int]) -> list[tuple[Arc, int]]:
-        """GCC counts only as many arcs as it needs to work out the others."""
+        """Works out every arc's count. GCC counts only as many arcs as that needs."""
         ends = [*((arc.source, arc.target) for arc in self.arcs), (EXIT, ENTRY)]
         flow = Flow(dict(enumerate(ends)), None)
         counted = (k for k, arc in enumerate(self.arcs) if arc.is_counted)
@@ -63,9 +63,7 @@ class GcovFile:
         """None is an inline function whose counts are in another object's file."""
         self.has_value_profiles = False
         self.folder = ""
-        """Where the compiler ran, in a `.gcno`."""
         self.lines: dict[str, set[int]] = {}
-        """Those that have code, in each file of a `.gcno`."""
         try:
             self._order = _ORDERS[content[:4]]
             self.version = struct.pack(">I", self._word(4)).decode()
@@ -89,7 +87,7 @@ class GcovFile:
         return dict(zip(paths, self.lines.values(), strict=True))
 
     def renumbered(self, notes: "GcovFile", pairs: Iterable[tuple[Function, Function]]) -> bytes:
-        """These counts, as the compilation that wrote `notes` would have had them written."""
+        """Gives these counts as the compilation that wrote `notes` would have had them written."""
         content = bytearray(self.content)
         content[8:12] = notes.content[8:12]
         for counted, own in pairs:

@@ -18,7 +18,7 @@ from .training_build import TrainingBuild
 
 
 class Sharing:
-    """What the functions of a unit have in common, at the stage and in the training build."""
+    """Holds what the functions of a unit have in common, at the stage and in the training build."""
 
     def __init__(self, functions: StageFunctions, build: TrainingBuild, stage: Stage) -> None:
         self.functions, self.build, self.stage = functions, build, stage
@@ -37,7 +37,7 @@ class Sharing:
         return [symbol, *self.build.contents[symbol]]
 
     def home_of(self, mark: Mark, key: FunctionKey) -> tuple[str, int, int] | None:
-        """Where the function starts that a statement of `key` was written in, if it is known."""
+        """Gives the start of the function that a statement of `key` was written in, if known."""
         places = self.functions.places
         if self.stage.name == "source":  # Nothing is inlined there.
             return places[key] if mark.file else None
@@ -64,7 +64,7 @@ class Host:
         self._totals: dict[FunctionKey, Counts] = {}
 
     def totals(self) -> dict[FunctionKey, Counts]:
-        """Callers come first, since their counts say how often a copy without a marker ran."""
+        """Counts each function, callers first, since they say how often an unmarked copy ran."""
 
         def size(key: FunctionKey) -> int:
             return self._build.contents[self._symbols[key][0]].total()
@@ -81,12 +81,12 @@ class Host:
         return self._totals
 
     def _at(self, marker: Mark) -> FunctionKey | None:
-        """GCC does not print the symbol of a function that needs none."""
+        """Finds a marker's function by place, since GCC prints no symbol where none is needed."""
         keys = [key for key in self._symbols if self._places[key] == marker.place]
         return keys[0] if len(keys) == 1 else None
 
     def _copies(self, key: FunctionKey) -> Iterator[Copy | None]:
-        """None stands for some that ran an unknown number of times."""
+        """Gives a function's copies. None stands for some that ran an unknown number of times."""
         run, markers, expected = self._run, self._markers[key], self._expected[key]
         family = [each for each in self._symbols if self._places[each] == self._places[key]]
         if len(markers) > expected:  # An optimiser has duplicated part of a copy.
@@ -112,7 +112,7 @@ class Host:
     def _regions(
         self, key: FunctionKey, family: list[FunctionKey]
     ) -> dict[Spot | None, dict[Mark, list[Spot]]]:
-        """The statements that the function may have, and the markers, by their copy's start."""
+        """Groups the markers, and the function's possible statements, by their copy's start."""
         body, contents = self._run.body, self._build.contents
         regions: dict[Spot | None, dict[Mark, list[Spot]]] = defaultdict(lambda: defaultdict(list))
         symbols = {symbol for each in family for symbol in self._symbols[each]}
@@ -149,7 +149,7 @@ class Host:
     def _matches(
         self, key: FunctionKey, region: dict[Mark, list[Spot]], is_own: bool
     ) -> Iterator[tuple[Spot, Spot]]:
-        """The statements of one macro go in order, if none has come or gone."""
+        """Pairs statements. Those of one macro go in order, if none has come or gone."""
         spots, sharing = self._functions.bodies[key].spots, self._sharing
         alike: dict[tuple[str, int, int] | None, bool] = {self._places[key]: True}
         for mark, theirs in region.items():
@@ -169,7 +169,7 @@ class Host:
         region: dict[Mark, list[Spot]],
         is_own: bool,
     ) -> bool:
-        """Whether a region has the code from `home` through the same calls as the stage has."""
+        """Tells whether a region has the code from `home` through the same calls as the stage."""
         sharing, symbol = self._sharing, self._symbols[key][0]
 
         def is_home(each: str) -> bool:
@@ -188,14 +188,14 @@ class Host:
         return inside == sum(map(len, markers))
 
     def _has_become_loop(self, key: FunctionKey, region: dict[Mark, list[Spot]]) -> bool:
-        """A call of the function itself that has become a jump does not count as an entry."""
+        """Tells whether a recursive call has become a jump, which does not count as an entry."""
         name, spots = key.function, self._functions.bodies[key].spots
         own = (mark for mark in spots if mark.kind == CALL and mark.detail == name)
         is_optimised = self._run.body.is_optimised
         return is_optimised and any(len(region.get(x, ())) != len(spots[x]) for x in own)
 
     def _inlined_calls_of(self, key: FunctionKey) -> int | None:
-        """How often the calls ran that were replaced by a function's body."""
+        """Counts how often the calls ran that were replaced by a function's body."""
         total = 0
         for symbol in self._sharing.closure(self._symbol):
             calls = Counter(
@@ -229,7 +229,7 @@ class Host:
 
     @cached_property
     def _interrupters(self) -> tuple[set[str] | None, set[tuple[str, int, int]]]:
-        """The inlined functions with a call that did not return, or None for any; and its place."""
+        """Gives the inlined functions (None for any) and places of calls that did not return."""
         sharing, interrupted = self._sharing, self._run.interrupted
         places = {mark.place for mark in interrupted}
         homes = [self._symbols.keys() & sharing.holders.get(mark, ()) for mark in interrupted]

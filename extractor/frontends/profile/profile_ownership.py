@@ -22,7 +22,7 @@ _MOST_FUNCTIONS_TRIED = 16
 class Owner(Enum):
     THIS = auto()
     COPY = auto()
-    """A file with the same bytes that featlog was not given, as in a copy of the project."""
+    """The owner is an equal file that featlog was not given, as in a copy of the project."""
     OTHER = auto()
     UNCLEAR = auto()
 
@@ -38,7 +38,7 @@ def _load(path: Path, *_version: int) -> GcovFile:
 
 
 def notes_of(path: Path, counts: GcovFile, others: Iterable[Path] = ()) -> GcovFile | None:
-    """Those of the same compilation, which has stamped both."""
+    """Finds the notes of the compilation that wrote some counts. It has stamped both alike."""
     for candidates in ([path.with_suffix(NOTES)], [x for x in others if x.suffix == NOTES]):
         stamped = []
         for each in candidates:
@@ -62,7 +62,7 @@ class Ownership:
         self._namesakes = job.profile_context.namesakes
 
     def by_notes(self, path: Path, notes: GcovFile) -> Owner | None:
-        """Notes name their source, unless all its functions are in headers."""
+        """Finds the owner by the notes, which name the source unless all code is in headers."""
         spelt = {function.file for function in notes.present}
         named = {real_path(Path(notes.folder, each)): each for each in sorted(spelt)}
         if self._source in named:
@@ -79,7 +79,7 @@ class Ownership:
         return None
 
     def by_counts(self, path: Path, counts: GcovFile | None, own: GcovFile) -> Owner:
-        """Goes by the checksums of the functions, and then by where the file lies."""
+        """Finds the owner by the checksums of the functions, and then by where the file lies."""
         rivals = self._rivals(path)
         here = [each for each in own.present if self._path(each.file) == self._source]
         if not (counts and counts.version == own.version and here):
@@ -111,14 +111,14 @@ class Ownership:
         return real_path(path.parent / spelling) == self._source
 
     def _rivals(self, path: Path) -> list[Path]:
-        """Those that featlog was given, and one that lies nearer to the file than the source."""
+        """Lists the namesakes that featlog was given, and any that lies nearer to the counts."""
         nearer = (folder for folder in path.parents if not self._source.is_relative_to(folder))
         found = (real_path(folder / self._source.name) for folder in (path.parent, *nearer))
         rivals = [*self._namesakes, *(each for each in found if each.is_file())]
         return [each for each in dict.fromkeys(rivals) if each != self._source]
 
     def _by_tail(self, recorded: Path, if_best: Owner | None) -> Owner | None:
-        """For a project that has moved. Without namesakes, or with a tie, it can't tell."""
+        """Finds the owner in a project that has moved. Without namesakes, or in a tie, it can't."""
 
         def shared(file: Path) -> int:
             return _common(recorded.parts[::-1], file.parts[::-1])
@@ -131,7 +131,7 @@ class Ownership:
         return Owner.OTHER if shared(self._source) < best else if_best or Owner.THIS
 
     def _by_folder(self, path: Path, rivals: Sequence[Path]) -> Owner:
-        """A build writes beside its source, below it, or in a tree that repeats its folders."""
+        """Finds the owner by folder. A build writes near its source, or repeats its folders."""
         *folders, name = re.split("[/#]", str(path))
         folders = [each for each in folders if not each.endswith((".dir", ".p", ".libs"))]
         prefixes = name.split("_")[:-1]  # Meson writes `folder_x.c.gcda`.
@@ -154,7 +154,7 @@ def _was_counted_in(file: Path, own: Function, counted: Sequence[Function], path
 
 
 def _lacks(rival: Path, source: Path, function: Function) -> bool:
-    """Whether the rival can't define the function, since its name is not on that line."""
+    """Tells whether the rival can't define the function, since the name is not on its line."""
 
     def words(file: Path) -> list[bytes]:
         lines = file.read_bytes().splitlines()[function.first_line - 1 : function.first_line]
@@ -166,6 +166,5 @@ def _lacks(rival: Path, source: Path, function: Function) -> bool:
 
 
 def _common(first: Sequence[str], second: Sequence[str]) -> int:
-    """How many items both start with."""
     differing = (k for k, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differing, min(len(first), len(second)))

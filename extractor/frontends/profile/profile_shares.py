@@ -19,11 +19,10 @@ _HOMONYM = "the training build does not tell it from another function of its nam
 class Share(NamedTuple):
     counts: Counts
     reason: str = ""
-    """Why it has no counts at all."""
 
 
 def shares_of(pairs: Iterable[Pair], sharing: Sharing) -> dict[FunctionKey, Share]:
-    """A function that did not run has none."""
+    """Gives each function's share of the counts. A function that did not run has none."""
     shares: dict[FunctionKey, Share] = {}
     for key, share in _parts(pairs, sharing):
         if earlier := shares.get(key):
@@ -64,7 +63,7 @@ def _parts(pairs: Iterable[Pair], sharing: Sharing) -> Iterator[tuple[FunctionKe
 
 
 def _uncounted(sharing: Sharing, called: Mapping[str, bool]) -> Iterator[str]:
-    """An attribute can turn the counters off, and an `extern inline` body never has any.
+    """Finds the bodies without counters: `extern inline` ones, and those an attribute exempts.
 
     `called` says of each callee whether its caller is optimised, and so may yet inline such a body.
     """
@@ -81,7 +80,7 @@ def _uncounted(sharing: Sharing, called: Mapping[str, bool]) -> Iterator[str]:
 
 
 def _only_forwards(symbol: str, run: Run, sharing: Sharing) -> bool:
-    """With -Os, the variants of a constructor may all call one body."""
+    """Tells whether a variant of a constructor only calls a shared body, as it may with -Os."""
     key = sharing.key_of(symbol)
     if key is None or any(
         mark.detail == key.function for mark in sharing.functions.bodies[key].spots

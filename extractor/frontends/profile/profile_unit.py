@@ -116,7 +116,7 @@ class _Reader:
         return False
 
     def _is_current(self, notes: Path) -> bool:
-        """Whether the notes of a build that left no counts are of the source as it is now."""
+        """Tells whether the notes of a build that left no counts are of the source as it is now."""
         with suppress(MismatchError):
             check_notes(load(notes), self._usual_notes())
             return not notes.with_suffix(COUNTS).exists()
@@ -153,7 +153,7 @@ class _Reader:
         return match(())  # Stopping before the back end changes a rare function.
 
     def _with_markers(self, build: TrainingBuild) -> TrainingBuild:
-        """Markers change the lines that gcov counts, and the blocks of a rare function."""
+        """Builds with markers, unless they change the blocks. They always change gcov's lines."""
         inlined = (symbol for contents in build.contents.values() for symbol in contents)
         if not any(map(self._functions.keys_of, inlined)):
             return build
@@ -184,7 +184,7 @@ class _Reader:
             self._facts.out.add("profile_doubt", *self._about(origin, key), reason)
 
     def _doubt_shared(self, others: Sequence[Path]) -> None:
-        """The counts of a header's function may be in the file of a unit that is not read."""
+        """Doubts each function of a header whose counts may be in a unit that is not read."""
         shared = [key for key in self._used if key.file != self._facts.result.file]
         if not (others and self._used):
             return
@@ -251,12 +251,12 @@ class _Reader:
 
 
 def _implied_flags(counts: GcovFile | None) -> list[str]:
-    """Those that -fprofile-generate brings."""
+    """Gives the flags that -fprofile-generate brings."""
     return ["-finline-functions"] if counts and counts.has_value_profiles else []
 
 
 def _gcov_of(compiler: Compiler) -> str:
-    """The one beside it, with its prefix and version."""
+    """Finds the gcov beside a compiler, with the same prefix and version."""
     for driver in (Path(compiler.path).resolve(), Path(compiler.path)):
         if _DRIVER.search(driver.name) and (
             found := shutil.which(driver.with_name(_DRIVER.sub("gcov", driver.name)))

@@ -1,4 +1,4 @@
-"""A function's blocks, with what their statements are known by in any compilation."""
+"""Holds a function's blocks, with what their statements are known by in any compilation."""
 
 import hashlib
 from collections import defaultdict
@@ -12,7 +12,7 @@ from .gcov_files import ENTRY
 
 Edge = tuple[int, int]
 Spot = tuple[int, int]
-"""A block, and an index into its marks."""
+"""A spot is a block and an index into its marks."""
 
 ASSIGN, CALL, CONDITION, SWITCH, INLINED = "assign", "call", "condition", "switch", "inlined"
 STORE = "store"
@@ -25,7 +25,7 @@ class Mark(NamedTuple):
     column: int
     kind: str
     detail: str = ""
-    """The name of a callee. For an assignment it is `STORE`, or else the opcode."""
+    """The detail is a callee's name. For an assignment it is `STORE`, or else the opcode."""
 
     @property
     def place(self) -> tuple[str, int, int]:
@@ -35,17 +35,14 @@ class Mark(NamedTuple):
 @dataclass
 class Body:
     marks: dict[int, list[Mark]] = field(default_factory=dict)
-    """Those of each block. The blocks are in the order in which they are laid out."""
     edges: list[Edge] = field(default_factory=list)
     exceptional: set[Edge] = field(default_factory=set)
     abnormal: set[Edge] = field(default_factory=set)
     targets: dict[tuple[int, bool], int] = field(default_factory=dict)
-    """Where a block's condition leads when it holds, and when it does not."""
+    """Tells where a block's condition leads when it holds, and when it does not."""
     comparisons: dict[int, str] = field(default_factory=dict)
-    """The opcode of a block's condition."""
     ends_in_call: set[int] = field(default_factory=set)
     positions: dict[Spot, int] = field(default_factory=dict)
-    """Those of the statements in their blocks, at the stage."""
 
     @cached_property
     def spots(self) -> dict[Mark, list[Spot]]:
@@ -71,7 +68,6 @@ class Body:
         return hashlib.blake2b(ascii(parts).encode(), digest_size=8).hexdigest()
 
     def ways_on(self, block: int) -> list[int]:
-        """Its successors, without those that an exception leads to."""
         return [x for x in self.successors[block] if (block, x) not in self.exceptional]
 
     def branch_of(self, block: int) -> Mark | None:
@@ -79,7 +75,7 @@ class Body:
         return marks[-1] if marks and marks[-1].kind in BRANCHES else None
 
     def guard_of(self, block: int) -> Mark | None:
-        """The branch that alone leads to a block."""
+        """Gives the branch that alone leads to a block."""
         while len(before := self.predecessors[block]) == 1 and before[0] in self.dominators:
             block = before[0]
             if len(self.ways_on(block)) > 1:
@@ -88,7 +84,7 @@ class Body:
 
     @cached_property
     def short_circuits(self) -> list[tuple[int, int]]:
-        """The blocks of the two tests of each `&&` or `||`, if the second calls nothing."""
+        """Gives the blocks of the two tests of each `&&` or `||`, if the second calls nothing."""
         pairs = []
         for first in self.comparisons:
             for second, shared in permutations(self.successors[first][:2], 2):
@@ -117,14 +113,12 @@ class Body:
         return any(block in self.above(each) for each in self.predecessors[block])
 
     def above(self, block: int) -> Iterator[int]:
-        """The block and its dominators, from the nearest on."""
         while block != ENTRY and block in self.dominators:
             yield block
             block = self.dominators[block]
 
     @cached_property
     def dominators(self) -> dict[int, int]:
-        """The immediate one of each block that ENTRY leads to."""
         order, parents = self._postorder(), {ENTRY: ENTRY}
         ranks = {block: rank for rank, block in enumerate(order)}
         is_changed = True

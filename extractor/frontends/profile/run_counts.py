@@ -1,4 +1,4 @@
-"""How often the blocks and edges of one function of the training build ran."""
+"""Tells how often the blocks and edges of one function of the training build ran."""
 
 import re
 from collections import Counter
@@ -27,25 +27,24 @@ class Run:
 
     @property
     def is_possible(self) -> bool:
-        """Threads that race for the counters leave some that no run can have."""
+        """Tells whether a run can have these counts. Racing threads may spoil the counters."""
         return all(count >= 0 for count in (*self.blocks.values(), *self.edges.values()))
 
     def returns(self, call: Spot) -> int:
-        """GCC ends a block at each call that may not return."""
+        """Counts a call's returns. GCC ends a block at each call that may not return."""
         block = call[0]
         if not self._ends_block(call):
             return self.blocks[block]
         return sum(self.edges[block, target] for target in self.body.ways_on(block))
 
     def caught(self, call: Spot) -> int | None:
-        """How often an exception went from a call to a landing pad, if it has one."""
+        """Counts how often an exception went from a call to its landing pad, if it has one."""
         leaving = ((call[0], target) for target in self.body.successors[call[0]])
         edges = [edge for edge in leaving if edge in self.body.exceptional]
         return self.edges[edges[0]] if edges and self._ends_block(call) else None
 
     @cached_property
     def interrupted(self) -> set[Mark]:
-        """The calls that did not always return."""
         ends = ((block, len(self.body.marks[block]) - 1) for block in self.body.ends_in_call)
         return {
             self.body.marks[block][index]
@@ -54,7 +53,7 @@ class Run:
         }
 
     def _starts_with_setjmp(self, block: int) -> bool:
-        """A fake arc into such a block stands for a second return, and not for a call."""
+        """Tells whether a fake arc into a block stands for a second return, and not for a call."""
         firsts = self.body.marks.get(block, [])[:1]
         return any(mark.kind == CALL and _RETURNS_TWICE.fullmatch(mark.detail) for mark in firsts)
 

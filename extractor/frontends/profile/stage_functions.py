@@ -1,4 +1,4 @@
-"""The user's functions of one unit, as the stage has them."""
+"""Collects the user's functions of one unit, as the stage has them."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ from .profiled_bodies import ASSIGN, BRANCHES, CALL, CONDITION, STORE, Body, Mar
 _OUTCOMES = {"true_value": True, "false_value": False}
 _SPECIAL_MEMBER = re.compile(r"(?<=[CD])[12](?=[EIB])")
 _NO_COPY = re.compile(r"D0Ev$|\.(_omp_fn|resolver|simdclone|actor|destroy)")
-"""These have other code than the function that they are named after."""
+"""The symbols that match have other code than the function that they are named after."""
 
 
 class StageFunctions:
@@ -42,7 +42,7 @@ class StageFunctions:
                 self.bodies.setdefault(keys[function], body)
 
     def add_inlined_everywhere(self, facts: UnitFacts) -> None:
-        """Their rows may come from another unit, but this one has its share of their counts."""
+        """Adds the functions that are always inlined. This unit has a share of their counts."""
         job, discarded = facts.job, facts.result.discarded
         if names := tuple(key.function for key, is_unused in discarded.items() if not is_unused):
             keep = Keep(names, () if job.stage.is_local else names, are_unused=False)
@@ -51,26 +51,25 @@ class StageFunctions:
             self.add(kept)
 
     def keys_of(self, symbol: str) -> set[FunctionKey]:
-        """The functions that a symbol of the training build may be a body of. It is mostly one."""
+        """Gives the functions, mostly one, that a symbol of the training build may be a body of."""
         if symbol in self._keys and not symbol.endswith("D0Ev"):
             return self._keys[symbol]
         return set() if _NO_COPY.search(symbol) else self._keys.get(symbol.partition(".")[0], set())
 
     def name_of(self, symbol: str) -> str:
-        """What the mark of a call calls it."""
         name = self._names.get(symbol) or self._names.get(symbol.partition(".")[0], symbol)
         return name.removeprefix("__builtin_")
 
 
 def _with_abstract_forms(symbol: str) -> Iterator[str]:
-    """An inlined constructor or destructor goes by the name of the one that the source has."""
+    """Gives a symbol, and the names that it goes by as an inlined constructor or destructor."""
     yield symbol
     for found in _SPECIAL_MEMBER.finditer(symbol) if symbol.startswith("_Z") else ():
         yield f"{symbol[: found.start()]}4{symbol[found.end() :]}"
 
 
 def _bodies(facts: Facts, names: Mapping[int, str]) -> dict[int, Body]:
-    """By the function's entity. Blocks go by their numbers."""
+    """Gives the body of each function's entity. Blocks go by their numbers."""
     bodies: dict[int, Body] = defaultdict(Body)
     numbers, following = dict(facts.rows("block_number")), dict(facts.rows("next_block"))
     homes = {block: bodies[function] for block, function in facts.rows("block")}

@@ -14,7 +14,7 @@ from .gcov_files import ENTRY, EXIT, GcovFile
 from .profiled_bodies import ASSIGN, CALL, CONDITION, INLINED, STORE, SWITCH, Body, Mark
 
 INLINE_MARKERS = ("-g", "-gstatement-frontiers", "-ginline-points")
-"""With these, a debug statement says where each inlined body starts."""
+"""With these flags, a debug statement says where each inlined body starts."""
 
 _INSTRUMENTING = ("-w", "-fprofile-arcs", "-ftest-coverage")
 _DUMPS = {
@@ -38,13 +38,12 @@ _INLINING = re.compile(rf"(?:{PLACE}: )?optimized: +Inlining .+?/(\d+) into .+/(
 
 @dataclass
 class TrainingBody(Body):
-    """A function as GCC instruments it, which is after the early optimisations."""
+    """Holds a function as GCC instruments it, which is after the early optimisations."""
 
     is_optimised: bool = False
     tests_memory: set[int] = field(default_factory=set)
-    """The blocks whose branch depends on what they load, and so can't be foreseen."""
+    """The branches of these blocks depend on what they load, and so can't be foreseen."""
     tests_number: set[int] = field(default_factory=set)
-    """The blocks whose condition compares no truth value."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,6 @@ class InlinedCall:
 
 
 class TrainingBuild:
-    """Functions go by their symbols."""
-
     def __init__(
         self, facts: UnitFacts, flags: Sequence[str], folder: Path, name_of: Callable[[str], str]
     ) -> None:
@@ -67,10 +64,10 @@ class TrainingBuild:
         facts.note_files(rebuild(facts.job, [*flags, *_INSTRUMENTING, *dumps], folder))
         self.notes = GcovFile((folder / f"{OUTPUT_STEM}{NOTES}").read_bytes())
         self.defined: dict[str, set[str]] = {}
-        """The functions that have a body, with GCC's words on their visibility."""
+        """Gives each function that has a body GCC's words on its visibility."""
         self.inlined_calls: dict[str, list[InlinedCall]] = defaultdict(list)
         self.contents: dict[str, Counter[str]] = defaultdict(Counter)
-        """How many copies of other functions each holds, at any depth."""
+        """Counts the copies of other functions that each function holds, at any depth."""
         self._read_inlining(folder / "inlining", self._read_symbols(folder / "symbols"))
         self._texts = dict(_body_texts(folder / "blocks"))
         self._bodies: dict[str, TrainingBody] = {}
@@ -81,7 +78,6 @@ class TrainingBuild:
         return self._bodies.get(symbol)
 
     def _read_symbols(self, dump: Path) -> dict[str, str]:
-        """Gives the symbol for each of GCC's numbers."""
         symbols, symbol, is_defined = {}, "", False
         for _, line in dump_lines(dump):
             if found := _SYMBOL.match(line):
@@ -93,7 +89,7 @@ class TrainingBuild:
         return symbols
 
     def _read_inlining(self, report: Path, symbols: dict[str, str]) -> None:
-        """GCC is done with a callee before it inlines that."""
+        """Reads what was inlined where. GCC is done with a callee before it inlines that."""
         for _, line in dump_lines(report):
             if found := _INLINING.match(line):
                 callee, caller = (symbols.get(found[k], found[k]) for k in (4, 5))
@@ -150,7 +146,7 @@ class TrainingBuild:
 def _follow_values(
     body: TrainingBody, block: int, found: re.Match[str], numbers: set[str], loaded: set[str]
 ) -> None:
-    """`numbers` are the variables that are no truth values. It adds to the `loaded` ones."""
+    """Notes what a branch tests, and adds to `loaded`. `numbers` are no truth values."""
     first, *operands = found["rest"].strip("<>").split(", ")
     if found["kind"] == "assign" and (first in _LOADS or loaded.intersection(operands[1:])):
         loaded.add(operands[0])
@@ -170,7 +166,7 @@ def _add_edge(body: Body, source: int, target: int, flags: Sequence[str]) -> Non
 
 
 def _body_texts(dump: Path) -> Iterator[tuple[str, list[str]]]:
-    """The first body under a heading has the blocks of the notes. Later ones are instrumented."""
+    """Gives each function's first body, which matches the notes. Later ones are instrumented."""
     if not dump.exists():
         return
     symbol, lines = "", None
