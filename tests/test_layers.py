@@ -23,6 +23,7 @@ ALLOWED = {
 PARTS_OF_EXTRACTOR = [
     "__init__", "extractor", "graphs", "inspection", "features", "running", "snippets", "frontends",
     "facts", "toolchain", "project", "output_files", "options", "omissions", "errors",
+    "reachability",
 ]  # fmt: skip
 FRONT_ENDS = {path.parent.name for path in ROOT.glob("extractor/frontends/*/__init__.py")}
 FILES = [path for folder in ALLOWED for path in sorted((ROOT / folder).rglob("*.py"))]

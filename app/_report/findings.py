@@ -158,6 +158,5 @@ def _largest(values: Floats) -> list[int]:
 
 
 def _homes(files: Sequence[str]) -> list[str]:
-    """Gives each file's folder, or the file itself if all are in one folder."""
     folders = [f"{file.rpartition('/')[0] or '.'}/" for file in files]
     return folders if len(set(folders)) > 1 else list(files)

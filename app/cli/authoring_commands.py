@@ -5,7 +5,7 @@ from featlog.datalog import plural
 from featlog.extractor import FeatlogError, find_feature, load_catalog, load_everything
 
 from . import shared_options as options
-from .click_signatures import Argument, Option
+from .click_signatures import Argument, Option, output_option
 from .code_commands import Code, reads_code
 from .printing import SOME_INPUT_FAILED, complain, print_records, warn_about
 
@@ -16,10 +16,7 @@ def query(
     body: Annotated[str, Argument(metavar="BODY", help="Such as 'store(i), !load(i)'.")],
     rules: options.RuleFiles = None,
     ids: Annotated[bool, Option("--ids", help="Show entities as numbers.")] = False,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help=".csv, .parquet or .jsonl"),
-    ] = None,
+    output: Annotated[Path | None, output_option("FILE", ".csv, .parquet or .jsonl")] = None,
 ) -> None:
     """Answer a rule body, with a column for each of its variables."""
     from featlog.datalog import QUERY, rows_of, with_query
@@ -89,7 +86,7 @@ def test(
 @reads_code
 def facts(
     code: Code,
-    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where to write.")],
+    output: Annotated[Path, output_option("DIR", "Where to write.")],
     form: Annotated[str, Option("--format", metavar="NAME", help="souffle or prolog.")] = "souffle",
     sets: options.Sets = None,
     rules: options.RuleFiles = None,

@@ -29,6 +29,10 @@ class Option:
         self.bounds = None if min is None else click.IntRange(min, max)
 
 
+def output_option(metavar: str, help: str) -> Option:
+    return Option("--output", "-o", metavar=metavar, help=help)
+
+
 class Argument:
     def __init__(self, *, metavar: str, help: str = "") -> None:
         self.metavar, self.help = metavar, help
@@ -75,7 +79,7 @@ def _parameter(declared: inspect.Parameter) -> click.Parameter:
     if not is_required and declared.default is not None:
         settings["default"] = declared.default
     if isinstance(note, Argument):
-        metavar = note.metavar + "..." * is_list
+        metavar = f"{note.metavar}..." if is_list else note.metavar
         return click.Argument(
             [declared.name], nargs=-1 if is_list else 1, metavar=metavar, **settings
         )

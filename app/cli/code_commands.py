@@ -35,10 +35,8 @@ class Code:
         """Opens the extractor, and tells what went wrong with the code once the command is done."""
         from featlog.extractor import Extractor
 
-        task, output = (
-            "Reading snippets" if self.has_snippets else "Compiling",
-            self.context.params.get("output"),
-        )
+        task = "Reading snippets" if self.has_snippets else "Compiling"
+        output = self.context.params.get("output")
         is_written = True
         with (
             progress_bar() as bar,

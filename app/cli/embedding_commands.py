@@ -7,7 +7,7 @@ from featlog.datalog import plural
 from featlog.extractor import FeatlogError
 
 from . import shared_options as options
-from .click_signatures import Option
+from .click_signatures import Option, output_option
 from .code_commands import Code, reads_code
 from .printing import complain, note, print_records, warn_about
 
@@ -22,7 +22,7 @@ _SAVED_TABLES = (".parquet", ".npz", ".jsonl", ".ndjson")
 @reads_code
 def fit(
     code: Code,
-    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
+    output: Annotated[Path, output_option("MODEL", "The file to write.")],
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
     level: options.Level = None,

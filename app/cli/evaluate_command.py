@@ -53,7 +53,7 @@ def evaluate(
     """Compare methods and feature sets, on families of programs that they have not seen."""
     from featlog.datalog import write_file
     from featlog.extractor import check_output
-    from featlog.search import SHIPPED_NAME, Trainer, method_comparison as comparison
+    from featlog.search import SHIPPED_NAME, Trainer, method_comparison
 
     if plot:
         from featlog.search import plots
@@ -74,7 +74,9 @@ def evaluate(
                 raise FeatlogError("--mine needs the sources of every program")
             miner = FoldMiner(found, workloads, mine, settings, rules or ())
         with measuring.progress_of("Fitting") as progress:
-            result = comparison.compare(model, found.notes, tested, folds, miner, progress, seed)
+            result = method_comparison.compare(
+                model, found.notes, tested, folds, miner, progress, seed
+            )
         scores, tested = result.scores(), result.tested
         title = (
             f"{tested.objective}: {plural(len(tested.programs), 'program')}, "

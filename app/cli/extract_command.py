@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from featlog.datalog import plural
 
 from . import shared_options as options
-from .click_signatures import Option
+from .click_signatures import Option, output_option
 from .code_commands import Code, reads_code
 from .printing import complain, note, print_table, warn_about
 
@@ -19,10 +19,7 @@ def extract(
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
     level: options.Level = None,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help=".csv, .parquet, .npz or .jsonl"),
-    ] = None,
+    output: Annotated[Path | None, output_option("FILE", ".csv, .parquet, .npz or .jsonl")] = None,
     declarations: options.Declarations = False,
     embedding: options.Embedding = None,
     omitted: Annotated[

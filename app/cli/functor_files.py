@@ -15,11 +15,8 @@ def functions_in(paths: Sequence[Path] | None) -> dict[str, Callable[..., Any]]:
         try:
             names = runpy.run_path(str(path))
         except Exception as error:  # It is the user's own code.
-            lines = [
-                x.lineno
-                for x in traceback.extract_tb(error.__traceback__)
-                if x.filename == str(path)
-            ]
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [frame.lineno for frame in frames if frame.filename == str(path)]
             place = f"{path}:{lines[-1]}" if lines else path
             raise FeatlogError(f"can't load {place}: {type(error).__name__}: {error}") from None
         found |= {name: each for name, each in names.items() if callable(each)}

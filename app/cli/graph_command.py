@@ -5,7 +5,7 @@ from typing import Annotated
 from featlog.datalog import plural
 
 from . import shared_options as options
-from .click_signatures import Option
+from .click_signatures import Option, output_option
 from .code_commands import Code, reads_code
 from .printing import complain, warn_about
 
@@ -28,8 +28,7 @@ def graph(
     function: options.Function = None,
     rules: options.RuleFiles = None,
     output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help=".dot, .graphml or .npz [print DOT]"),
+        Path | None, output_option("FILE", ".dot, .graphml or .npz [print DOT]")
     ] = None,
 ) -> None:
     """Export a graph, with its nodes' attributes and source lines."""

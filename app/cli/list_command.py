@@ -33,10 +33,10 @@ def list_things(
     """List the feature sets, features, levels, relations, flags or transformations."""
     chosen = sets or ([] if rules else set_names()), rules or []
     listers = {
-        "sets": _sets(*chosen),
+        "sets": _sets(chosen[0]),
         "features": _features(*chosen),
         "levels": _levels(rules or []),
-        "relations": _relations(*chosen),
+        "relations": _relations(rules or []),
         "flags": _flags(cc, unsafe),
         "transformations": _transformations(),
     }
@@ -50,7 +50,7 @@ def list_things(
         print(name, textwrap.indent(textwrap.fill(description, 76), "    "), sep="\n")
 
 
-def _sets(sets: Sequence[str], rules: Sequence[Path]) -> Iterator[Sequence[str]]:
+def _sets(sets: Sequence[str]) -> Iterator[Sequence[str]]:
     yield "set", "features", "description"
     for name in sets:
         count = sum(len(each.own_columns) for each in load_catalog([name]).features)
@@ -74,7 +74,7 @@ def _levels(rules: Sequence[Path]) -> Iterator[Sequence[str]]:
         yield level.name, " ".join(level.keys), described
 
 
-def _relations(sets: Sequence[str], rules: Sequence[Path]) -> Iterator[Sequence[str]]:
+def _relations(rules: Sequence[Path]) -> Iterator[Sequence[str]]:
     yield "relation", "description"
     for relation in visible_relations(load_library(rules)):
         yield str(relation), one_line(relation.doc)

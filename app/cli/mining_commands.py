@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
@@ -7,15 +8,13 @@ from featlog.extractor import FeatlogError
 from featlog.patterns import GenerationSettings, MiningSettings, as_options
 
 from . import shared_options as options
-from .click_signatures import Option
+from .click_signatures import Option, output_option
 from .code_commands import Code, reads_code
 from .printing import complain, note, progress_bar, warn_about
 
 _MINING, _GENERATION = MiningSettings(), GenerationSettings()
 
-RuleOutput = Annotated[
-    Path, Option("--output", "-o", metavar="FILE.dl", help="The rule file to write.")
-]
+RuleOutput = Annotated[Path, output_option("FILE.dl", "The rule file to write.")]
 _Prefix = Annotated[str | None, Option(metavar="NAME", help="What the columns start with.")]
 _MaxRows = Annotated[int, Option(metavar="N", help="Budget: the rows of one join.")]
 
@@ -63,6 +62,7 @@ def mine(
     max_rows: _MaxRows = _MINING.max_rows,
 ) -> None:
     """Find the frequent patterns of a graph, and write a feature for each."""
+    arguments = dict(locals())
     from featlog.datalog import write_file
     from featlog.extractor import check_output, load_library
     from featlog.patterns import (
@@ -75,24 +75,15 @@ def mine(
     )
 
     settings = MiningSettings(
-        max_edges=max_edges,
-        min_support=min_support,
-        support_by=support_by,
-        max_out=max_out,
-        max_in=max_in,
-        distinct=distinct,
-        closed=closed,
-        top=top,
-        max_candidates=max_candidates,
-        max_rows=max_rows,
+        **{each.name: arguments[each.name] for each in fields(MiningSettings)}
     )
     support_threshold(min_support, 1)
     library = warn_about(load_library(rules or ()))
     check_output(output, [".dl"], files_of(library))
     if draw:
-        from featlog.patterns import pattern_drawing as sheet
+        from featlog.patterns import pattern_drawing
 
-        check_output(draw, sheet.SUFFIXES)
+        check_output(draw, pattern_drawing.SUFFIXES)
     chosen = graph_rules(library, rules or (), graph)
     prefix = check_prefix(prefix or default_prefix(chosen, settings))
     own = ["--graph", graph, *repeated("--rules", rules), *as_options(settings), "--prefix", prefix]
@@ -115,10 +106,10 @@ def mine(
         if draw:
             cells = [
                 (pattern, pattern_name(prefix, pattern), f"in {plural(support, support_by)}")
-                for pattern, support, _ in mined.patterns[: sheet.MOST_PATTERNS]
+                for pattern, support, _ in mined.patterns[: pattern_drawing.MOST_PATTERNS]
             ]
-            write_file(draw, sheet.contact_sheet(cells, draw.suffix.lower()))
-            first = "the first " * (len(cells) < len(mined.patterns))
+            write_file(draw, pattern_drawing.contact_sheet(cells, draw.suffix.lower()))
+            first = "the first " if len(cells) < len(mined.patterns) else ""
             complain(f"featlog: drew {first}{plural(len(cells), 'pattern')} in {draw}")
 
 
@@ -155,7 +146,7 @@ def generate(
     from featlog.patterns import (
         Vocabulary,
         check_prefix,
-        feature_generation as generation,
+        feature_generation,
         omissions,
         text_of_generated,
     )
@@ -173,7 +164,7 @@ def generate(
     with code.opened() as extractor:
         facts = vocabulary.read(extractor)
         with progress_bar() as progress:
-            generated = generation.generate(facts, settings, progress)
+            generated = feature_generation.generate(facts, settings, progress)
         for omission in omissions(generated, settings):
             note(omission)
         if not generated.features:

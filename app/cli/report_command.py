@@ -5,7 +5,7 @@ from featlog.datalog import plural
 from featlog.extractor import FeatlogError
 
 from . import shared_options as options
-from .click_signatures import Option
+from .click_signatures import output_option
 from .code_commands import Code, reads_code
 from .printing import complain, warn_about
 
@@ -13,9 +13,7 @@ from .printing import complain, warn_about
 @reads_code
 def report(
     code: Code,
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="FILE.html", help="The page to write.")
-    ],
+    output: Annotated[Path, output_option("FILE.html", "The page to write.")],
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
 ) -> None:

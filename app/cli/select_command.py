@@ -16,7 +16,6 @@ from .printing import SOME_INPUT_FAILED, complain, note, print_records, progress
 
 if TYPE_CHECKING:
     from featlog.extractor import Catalog, Extractor, FeatureTable, Level
-    from featlog.patterns import RowFinder
 
 _KEYS_SHOWN = 50
 
@@ -60,7 +59,13 @@ def select(
     from featlog.datalog import write_file
     from featlog.extractor import check_output, load_catalog
     from featlog.extractor.project import a_few
-    from featlog.patterns import candidates_for, match_labels, read_labels, text_of_selected
+    from featlog.patterns import (
+        RowFinder,
+        candidates_for,
+        match_labels,
+        read_labels,
+        text_of_selected,
+    )
 
     from .._requests import level_for_snippets
 
@@ -87,11 +92,9 @@ def select(
         catalog = load_catalog(sets or (), rules or (), level if sets or rules else None)
     catalog.refuse_wide_vectors("select")
     check_output(output, [".dl"], files_of(catalog.rules))
-    given = (
-        read_labels(labels, label, classes, _inner_level(catalog, level), level is not None)
-        if labels
-        else None
-    )
+    given = None
+    if labels:
+        given = read_labels(labels, label, classes, _inner_level(catalog, level), level is not None)
     effects = _read_effects(trials, objective) if trials else None
     if given or effects:
         keyed = given.level if given else _level_of_trials(code.paths, list(effects or ()))
@@ -103,8 +106,8 @@ def select(
     settings = {"labels": labels, "label": label, "trials": trials, "objective": objective}
     command = ["select", *code.paths, *repeated("--set", sets), *repeated("--rules", rules)]
     command += [word for name, x in settings.items() if x for word in (f"--{name}", str(x))]
-    command += [*["--classes"] * classes, "--keep", str(keep), "--level", rows.name]
-    command += code.compiler_words()
+    command += ["--classes"] if classes else []
+    command += ["--keep", str(keep), "--level", rows.name, *code.compiler_words()]
 
     with code.opened() as extractor:
         table = extractor.table(catalog, rows)
@@ -113,7 +116,7 @@ def select(
         if given:
             if blank := given.blank_lines:
                 note(f"{labels}: no label on {plural(len(blank), 'line')}, first on {blank[0]}")
-            targets, unmatched = match_labels(given, _finder(table))
+            targets, unmatched = match_labels(given, RowFinder(table.key_columns, table.keys))
         elif own_labels is not None:
             owners = enumerate(key[0] for key in table.keys)
             targets = {row: own_labels[name] for row, name in owners if name in own_labels}
@@ -200,16 +203,12 @@ def _level_of_trials(paths: Sequence[str], programs: Sequence[str]) -> str:
     return "program" if any(finder.find({"program": name}) for name in programs) else "file"
 
 
-def _finder(table: "FeatureTable") -> "RowFinder":
-    from featlog.patterns import RowFinder
-
-    return RowFinder(table.key_columns, table.keys)
-
-
 def _match_trials(
     table: "FeatureTable", effects: Mapping[str, Any], path: str
 ) -> tuple[dict[int, Any], list[str]]:
-    finder = _finder(table)
+    from featlog.patterns import RowFinder
+
+    finder = RowFinder(table.key_columns, table.keys)
     rows = {name: finder.find({table.level: name}) for name in effects}
     unmatched = [f"{path}: nothing matches program `{name}`" for name in rows if not rows[name]]
     return {row: effects[name] for name in rows for row in rows[name]}, unmatched

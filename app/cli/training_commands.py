@@ -9,7 +9,7 @@ from featlog.extractor import FeatlogError
 from featlog.search import DEFAULT_TIMEOUT, SIZES, check_objective
 
 from . import shared_options as options, tuning_options as measuring
-from .click_signatures import Argument, Option
+from .click_signatures import Argument, Option, output_option
 from .printing import complain
 
 
@@ -17,9 +17,7 @@ def collect(
     context: click.Context,
     paths: measuring.Programs,
     objective: measuring.Objective,
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="FILE.jsonl", help="The log to append to.")
-    ],
+    output: Annotated[Path, output_option("FILE.jsonl", "The log to append to.")],
     space: measuring.Space = "flags",
     sampler: Annotated[
         str | None,
@@ -56,7 +54,7 @@ def collect(
     The same command again resumes where it stopped.
     """
     from featlog.extractor import Cluster, check_output
-    from featlog.search import Lab, load_suite, trial_collection as collecting
+    from featlog.search import Lab, load_suite, trial_collection
 
     check_objective(objective, space)
     check_output(output, [".jsonl"])
@@ -75,12 +73,12 @@ def collect(
             measuring.progress_of("Trying") as progress,
         ):
             configurations = lab.space.planned(sampler, count, length, seed, unsafe, like, notes)
-            done = collecting.collect(
+            done = trial_collection.collect(
                 suite.workloads, configurations, lab, output, progress, cluster
             )
         found.notes += done.notes
         found.problems += done.problems
-        known = f"; it had {done.known} already" * bool(done.known)
+        known = f"; it had {done.known} already" if done.known else ""
         complain(
             f"featlog: added {plural(done.new, 'trial')} to {output}, "
             f"of which {done.failed} failed{known}"
@@ -92,9 +90,7 @@ def train(
     inputs: Annotated[
         list[Path], Argument(metavar="FILE", help="Trial logs, earlier models or `shipped`.")
     ],
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="FILE.npz", help="The model to write.")
-    ],
+    output: Annotated[Path, output_option("FILE.npz", "The model to write.")],
     objective: Annotated[
         str | None, Option(metavar="NAME", help="Which trials, if there are several kinds.")
     ] = None,

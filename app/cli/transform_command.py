@@ -9,7 +9,7 @@ from featlog.datalog import plural
 from featlog.extractor import FeatlogError
 
 from . import shared_options as options
-from .click_signatures import Argument, Option
+from .click_signatures import Argument, Option, output_option
 from .printing import complain
 
 if TYPE_CHECKING:
@@ -23,9 +23,7 @@ def transform(
         str,
         Option(metavar="LABELS", help="Such as 4hs; see `featlog list transformations`."),
     ],
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="OUT.c", help="Write here.")
-    ] = None,
+    output: Annotated[Path | None, output_option("OUT.c", "Write here.")] = None,
     diff: Annotated[bool, Option("--diff", help="Give a patch instead of the file.")] = False,
     cc: options.Compiler = "gcc",
     no_cache: Annotated[

@@ -12,7 +12,7 @@ from featlog.extractor import FeatlogError
 from featlog.search import DEFAULT_BUILDS, DEFAULT_TIMEOUT, PLAIN_SWITCHES, UNITS, check_objective
 
 from . import shared_options as options, tuning_options as measuring
-from .click_signatures import Option
+from .click_signatures import Option, output_option
 from .printing import complain, print_records
 from .tuning_options import change
 
@@ -48,11 +48,9 @@ def predict(
         measuring.take_notes(found, suite)
         if objective == "linked-size":
             switches = PLAIN_SWITCHES[objective][1:]
-            fixed = (
-                *workload.wishes.fixed,
-                *(x for x in switches if not workload.wishes.forbids(x)),
-            )
-            workload = replace(workload, wishes=replace(workload.wishes, fixed=fixed))
+            allowed = [each for each in switches if not workload.wishes.forbids(each)]
+            wishes = replace(workload.wishes, fixed=(*workload.wishes.fixed, *allowed))
+            workload = replace(workload, wishes=wishes)
             found.notes.append(f"what {shlex.join(switches)} save comes on top of what is expected")
         advisor = Advisor(learnt, workload, found)
         with measuring.progress_of("Compiling") as found.progress:
@@ -122,12 +120,7 @@ def tune(
     ] = False,
     output: Annotated[
         Path | None,
-        Option(
-            "--output",
-            "-o",
-            metavar="PATH",
-            help="A folder for Make's and CMake's files; or the tuned source or IR.",
-        ),
+        output_option("PATH", "A folder for Make's and CMake's files; or the tuned source or IR."),
     ] = None,
     log: Annotated[
         Path | None, Option(metavar="FILE.jsonl", help="A trial log to append to.")
@@ -159,7 +152,7 @@ def tune(
 ) -> None:
     """Search for the best build, starting from a model. All the PATHs are one program."""
     from featlog.extractor import check_output
-    from featlog.search import Lab, Search, load_program, run_words, tuner as tuning
+    from featlog.search import Lab, Search, load_program, run_words, tuner
 
     check_objective(objective, space)
     if log:
@@ -182,14 +175,14 @@ def tune(
             trained = replace(workload.run, training_words=run_words(training_run))
             workload = replace(workload, run=trained)
         if target:
-            workload = tuning.target_of(workload, target, lab)
+            workload = tuner.target_of(workload, target, lab)
 
         def watch(number: int, trial: "Trial") -> None:
             said = trial.failure or change(math.exp(-(trial.gain or 0)), objective)
             complain(f"featlog: {number}/{budget}: {said}")
 
         how = Search(found, suite.names, *chosen, budget, unsafe, seed)
-        result = (tuning.tune_each_file if each_file else tuning.tune)(
+        result = (tuner.tune_each_file if each_file else tuner.tune)(
             workload, lab, how, minimize=minimize, output=output, paths=paths, log=log, watch=watch
         )
         print(

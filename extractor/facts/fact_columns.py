@@ -136,7 +136,6 @@ class FactWriter:
         return len(self._owners) - 1
 
     def entities(self, count: int) -> int:
-        """Makes `count` consecutive entities, and gives the first."""
         self._owners += [self._owner] * count
         return len(self._owners) - count
 

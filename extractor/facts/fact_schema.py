@@ -8,6 +8,7 @@ from typing import get_args
 from featlog.datalog import SHADOWED, Column, Database, Relation, RuleSet, core, program_of
 from featlog.rules import RULES_DIR
 
+from ..reachability import reachable
 from .fact_columns import ColumnKind, Declaration
 
 _KINDS: dict[str, ColumnKind] = {kind: kind for kind in get_args(ColumnKind)}
@@ -46,15 +47,12 @@ def library_relation(rules: RuleSet, name: str) -> Relation:
 
 def needed_by_all(rules: RuleSet, keys: Iterable[str]) -> set[str]:
     """Gives what the relations depend on with any compiler, leaving out the dialects' rules."""
-    program, needed = program_of(rules), list(dict.fromkeys(keys))
-    seen = set(needed)
-    for key in needed:  # It grows.
-        for clause in program.clauses[key]:
-            if not _is_dialect(clause.head.at.path):
-                more = {atom.relation for atom in core.atoms_in(clause.body)} - seen
-                needed += more
-                seen |= more
-    return seen
+
+    def read_by(key: str) -> Iterable[str]:
+        clauses = (x for x in program_of(rules).clauses[key] if not _is_dialect(x.head.at.path))
+        return (atom.relation for clause in clauses for atom in core.atoms_in(clause.body))
+
+    return set(reachable(keys, read_by))
 
 
 @cache

@@ -15,14 +15,12 @@ class ProgramIndex:
     functions: dict[FunctionKey, bool] = field(default_factory=dict)
     """Tells for each function whether any unit could give its facts."""
     readers: dict[FunctionKey | str, frozenset[str]] = field(default_factory=dict)
-    """Holds the front ends that have read each function and each file."""
     partly_read: set[FunctionKey] = field(default_factory=set)
     """Holds the functions on which one front end failed, and another did not."""
     from_own_file: set[FunctionKey] = field(default_factory=set)
     """These functions have their values from their own file's unit, not from an including one."""
     verdict: Verdict | None = None
     excluded_files: set[str] = field(default_factory=set)
-    """Holds the headers whose functions the user wants no rows for."""
 
     @property
     def files(self) -> list[str]:
@@ -48,7 +46,8 @@ class ProgramIndex:
             if key in unit.unreadable:
                 self.functions.setdefault(key, False)
             elif not self.functions.get(key) or (is_own and key not in self.from_own_file):
-                self.from_own_file.update([key] * is_own)
+                if is_own:
+                    self.from_own_file.add(key)
                 self.functions[key] = True
                 gaps = unit.gaps.get(key)
                 self.readers[key] = readers - gaps if gaps else readers

@@ -20,8 +20,6 @@ class FunctionKey(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """Tells how well a snippet could be read."""
-
     quality: str
     problem: str = ""
     """Names a cause that other snippets may share. A colon and details may follow."""

@@ -166,13 +166,10 @@ class _Programs(_Evaluation):
             linked = link([programs[number] for number in numbers], units, self.layout)
             results = self._evaluate(linked.facts)
             for values in self._values:
-                owners = {
-                    subject: (number, key)
-                    for number in numbers
-                    for subject, key in owners_in(
-                        programs[number], values.level, linked.functions
-                    ).items()
-                }
+                owners: dict[Any, Owner] = {}
+                for number in numbers:
+                    own = owners_in(programs[number], values.level, linked.functions)
+                    owners |= {subject: (number, key) for subject, key in own.items()}
                 self._take(values, owners, results)
 
     def _groups(self) -> Iterator[list[int]]:

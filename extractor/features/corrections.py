@@ -15,6 +15,7 @@ from featlog.datalog import RuleSet, digest_of, library_uses, program_of
 from featlog.rules import RULES_DIR
 
 from ..project.compiler_options import word_set
+from ..reachability import reachable
 from ..toolchain.compiler import Stage
 from .feature_catalog import Feature
 from .fingerprint import ALL_FEATURES, Revisions
@@ -86,7 +87,6 @@ def lasting_digest(rules: RuleSet, keys: Iterable[str]) -> str:
 def revisions_of(
     rules: RuleSet, features: Sequence[Feature], compiler: str, stage: Stage
 ) -> Revisions:
-    """Gives the latest correction of each feature that has had one."""
     revisions = {}
     behind = {feature.name: _shipped_behind(rules, feature.relation.key) for feature in features}
     for revision, correction in enumerate(CORRECTIONS, 1):
@@ -113,10 +113,7 @@ def _shipped_behind(rules: RuleSet, key: str) -> set[str]:
 
 @cache
 def _first_needs(name: str) -> frozenset[str]:
-    needed = [name]
-    for each in needed:
-        needed += _first_uses(each).difference(needed)
-    return frozenset(needed)
+    return frozenset(reachable([name], _first_uses))
 
 
 @cache

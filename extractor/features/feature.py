@@ -73,11 +73,13 @@ def read_feature(rules: RuleSet, relation: Relation, levels: Sequence[Level]) ->
     error, columns = relation.location.error, relation.columns
     options = dict(relation.annotations["feature"])
     is_vector = "slots" in options
-    shape = f"declare it as `{relation.name}(f: Function, {'slot: number, ' * is_vector}n: number)`"
+    slot = "slot: number, " if is_vector else ""
+    shape = f"declare it as `{relation.name}(f: Function, {slot}n: number)`"
     if is_vector and len(columns) != 3:
         raise error("a vector has three columns: what it describes, a slot, and a number", shape)
     if not is_vector and len(columns) != 2:
-        shape += ", or make it a vector with `@[feature(slots = N)]`" * (len(columns) == 3)
+        if len(columns) == 3:
+            shape += ", or make it a vector with `@[feature(slots = N)]`"
         raise error("a feature has two columns: what it describes, and a number", shape)
     name, named_level = relation.name, options.get("level")
     if named_level == _LEVEL_OF_INSTANCE and "." in name:

@@ -52,8 +52,6 @@ OUTER_LEVELS = (FUNCTION, FILE, PROGRAM)
 
 
 class Rows(NamedTuple):
-    """Holds the rows of a level in one database, in the table's order."""
-
     subjects: NDArray[Any]
     owners: NDArray[np.int64]
     keys: dict[str, NDArray[Any]]
@@ -70,7 +68,6 @@ def declared_levels(rules: RuleSet) -> list[Level]:
 
 
 def find_rows(level: Level, owners: Sequence[Any], results: Mapping[str, pa.Table]) -> Rows:
-    """Finds the rows of the `owners`, which are functions, files or programs."""
     if not (level.rows and level.places):
         kind = np.int64 if level == FUNCTION else object
         return Rows(np.array(owners, kind), np.arange(len(owners)), {})
@@ -104,7 +101,7 @@ def places_in(known: NDArray[Any], sought: NDArray[Any]) -> NDArray[np.int64]:
 
 def _level(rules: RuleSet, relation: Relation) -> Level:
     error, options = relation.location.error, dict(relation.annotations["level"])
-    allowed = ["name", *["default", "keys"] * relation.in_library]
+    allowed = ["name", "default", "keys"] if relation.in_library else ["name"]
     for unknown in options.keys() - set(allowed):
         raise error(f"unknown option `{unknown}`", suggest(unknown, allowed))
     placings = {

@@ -20,7 +20,6 @@ class Rollup:
     statistic: str
     values: NDArray[Any]
     groups: NDArray[np.int64]
-    """Holds the row of the table that each value belongs to."""
 
     @property
     def is_whole(self) -> bool:

@@ -248,7 +248,8 @@ def replaced(
     """Gives a copy of `table` with other content. `changes` are arguments of `FeatureTable`."""
     kept = "level", "fingerprint", "problems", "key_columns", "build_flags", "omitted"
     about = {name: getattr(table, name) for name in kept}
-    return FeatureTable(data, vectors=vectors, **about | {"revisions": table._revisions} | changes)
+    about["revisions"] = table._revisions
+    return FeatureTable(data, vectors=vectors, **about | changes)
 
 
 def pieces_of(table: FeatureTable) -> Iterator[pa.Table]:

@@ -31,7 +31,6 @@ _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
 def save_rows(data: pa.Table, path: PathLike) -> None:
-    """Writes any table of numbers and text, without a record of how it was made."""
     with writing(path, ROW_SUFFIXES) as stream:
         ROW_WRITERS[Path(path).suffix.lower()]([data], len(data), stream)
 

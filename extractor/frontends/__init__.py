@@ -83,7 +83,6 @@ def is_at_hand(relation: Relation, compiler: type[Compiler] = Gcc) -> bool:
 class Choice(NamedTuple):
     front_ends: tuple[FrontEnd, ...]
     lack: UnavailableError | None
-    """Says why the best front end can't read the language here."""
 
 
 def front_ends_for(language: str, layout: Layout, compiler: Compiler) -> Choice:
@@ -114,7 +113,6 @@ def _fewest(able: Sequence[FrontEnd], layout: Layout) -> tuple[FrontEnd, ...]:
 
 
 def unstated(layout: Layout, readers: Collection[str]) -> Sequence[str]:
-    """Gives the relations that none of the named front ends states."""
     named = [front_end for front_end in FRONT_ENDS if front_end.name in readers]
     files = {declared.file for declared in layout.values()}
     stated = {file for file in files if any(each.states(file) for each in named)}

@@ -54,7 +54,6 @@ class FrontEnd(ABC):
     """Tells whether the front end compiles with all the user's flags, whatever the stage."""
     needs_profile: ClassVar[bool] = False
     reads: ClassVar[Sequence[str]] = ()
-    """The front end needs these relations from the front ends before it."""
 
     @abstractmethod
     def read(self, facts: "UnitFacts") -> None:
@@ -112,7 +111,7 @@ class Keep(NamedTuple):
     def flags(self) -> list[str]:
         """These flags keep equal functions apart, and unused ones independent of the others."""
         alone = ["-fno-ipa-cp-clone", "-fno-ipa-reference-addressable"]
-        return ["-fno-ipa-icf", *alone * self.are_unused]
+        return ["-fno-ipa-icf", *alone] if self.are_unused else ["-fno-ipa-icf"]
 
 
 @dataclass(frozen=True)
@@ -129,7 +128,6 @@ class Job(Build):
     profile_context: ProfileContext = field(default_factory=ProfileContext)
 
     def preprocessor_runs(self) -> list[list[str]]:
-        """Gives the flags and the source, as each of the front ends has them preprocessed."""
         runs = (front_end.preprocessor_flags(self) for front_end in self.front_ends)
         return [[*run, "-w", *unit_words(self.unit)] for run in runs if run is not None]
 

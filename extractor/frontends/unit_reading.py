@@ -62,11 +62,8 @@ def read_with(facts: UnitFacts, front_ends: Sequence[FrontEnd]) -> UnitResult:
         result.included = sorted({_real_path(run, folder, file) for file in files})
         authorship = Authorship(job.unit, job.environment().system_folders, lambda file: False)
         result.system_folders = list(map(str, authorship.system_folders))
-    if (
-        job.traces_inputs
-        and files is not None
-        and not (failed or result.problems or result.refused)
-    ):
+    is_whole = not (failed or result.problems or result.refused)
+    if job.traces_inputs and files is not None and is_whole:
         result.inputs = inputs_of(job.compiler, job.unit, files, facts.files_named)
     return result
 
@@ -79,13 +76,9 @@ def _real_path(run: bytes, folder: Path, file: str) -> str:
 
 def _failure(job: Job, error: CompileError) -> Problem:
     problem = compile_problem(job.unit, str(error), job.names, job.root)
-    is_crash = "internal compiler error" in str(error)
+    is_about_code = error.is_refusal or "internal compiler error" in str(error)
     with suppress(CompileError, OSError):
-        if (
-            (error.is_refusal or is_crash)
-            and job.front_ends[0].added_flags(job)
-            and job.preprocessor_runs()
-        ):
+        if is_about_code and job.front_ends[0].added_flags(job) and job.preprocessor_runs():
             return replace(problem, hint=blame_flags(job) or problem.hint)
     return problem
 

@@ -1,6 +1,6 @@
 """Tells which relation a graph's name stands for, and which columns are an edge's ends."""
 
-from featlog.datalog import Column, Relation, RuleSet
+from featlog.datalog import Column, Relation, RuleSet, plural
 
 from ..errors import FeatlogError, suggest
 from ..facts.fact_schema import extent_of, holds_entities, library_relation
@@ -41,7 +41,7 @@ def roles_of(rules: RuleSet, relation: Relation) -> str:
 
     if len(columns) not in (2, 3):
         hint = "a graph has two columns, or three with a label or a function"
-        raise refusal(f"it has {len(columns)} column{'s' * (len(columns) != 1)}", hint)
+        raise refusal(f"it has {plural(len(columns), 'column')}", hint)
     if len(columns) == 2:
         return "ab"
     entities = [holds_entities(rules, column) for column in columns]

@@ -55,7 +55,7 @@ class TreePrinter:
 
     def miss(self, miss: Miss) -> Iterator[str]:
         before = f", after `{miss.previous}` left {plural(miss.bindings, 'candidate')}"
-        yield f"`{miss.step}` matches nothing{before * bool(miss.previous)}"
+        yield f"`{miss.step}` matches nothing{before if miss.previous else ''}"
 
     def _support(self, support: Support, seen: set[SourceLine]) -> Iterator[str]:
         for found in support.tuples:
@@ -103,11 +103,8 @@ class TreePrinter:
 
     def _source_lines(self, found: Derivation, seen: set[SourceLine]) -> Iterator[str]:
         for column, value in zip(found.relation.columns, found.values, strict=True):
-            if (
-                isinstance(value, int)
-                and holds_entities(self._rules, column)
-                and column.type != "Function"
-            ):
+            is_entity = holds_entities(self._rules, column) and column.type != "Function"
+            if is_entity and isinstance(value, int):
                 place = self._labels.place(value)
                 if place and place not in seen:
                     seen.add(place)

@@ -51,7 +51,8 @@ def explain_feature(
         raise FeatlogError(f"`{feature.name}` describes a {feature.level}; leave out {option}")
     shown = subjects = list(_subjects(sources, rules, feature, slot, function, line))
     if not (subjects or sources.problems):
-        yield f"There is no {feature.level}{f' on line {line}' * bool(line)} to explain."
+        where = f" on line {line}" if line else ""
+        yield f"There is no {feature.level}{where} to explain."
     if len(subjects) > MOST_SUBJECTS:
         shown = sorted(subjects, key=lambda s: -max(s.values, default=feature.default or 0))
         shown = shown[:MOST_SUBJECTS]
@@ -99,9 +100,8 @@ def _subjects(
             for subject, *own_slot, value in sorted(rows_of(results[feature.relation.key])):
                 if tuple(own_slot) == slot:
                     values.get(subject, []).append(value)
-            for key, (title, at) in zip(
-                values, _titles(level, rows, [*owners.values()]), strict=True
-            ):
+            titles = _titles(level, rows, [*owners.values()])
+            for key, (title, at) in zip(values, titles, strict=True):
                 if line in (None, at):
                     yield _Subject(title, key, linked.facts, values[key])
 
@@ -143,11 +143,8 @@ def _explain_subject(
     width: int,
 ) -> Iterator[str]:
     key, facts = feature.relation.key, sources.keyed(rules, subject.facts, feature.relations)
-    running: dict[str, Any] = {
-        "engine": sources.options.engine,
-        "limits": sources.limits,
-        "functors": sources.options.functors,
-    }
+    running: dict[str, Any] = {"engine": sources.options.engine, "limits": sources.limits}
+    running["functors"] = sources.options.functors
     printer = TreePrinter(rules, Labels(rules, subject.facts), line_reader(sources))
     column = "_".join([feature.name, *map(str, slot)])
     if not subject.values:

@@ -31,9 +31,8 @@ def line_reader(sources: Sources) -> Callable[[str], list[str]]:
     @cache
     def lines_of(file: str) -> list[str]:
         if isinstance(cell := snippets.get(file), str | bytes):
-            return decode(cell if isinstance(cell, bytes) else cell.encode(errors="replace")).split(
-                "\n"
-            )
+            content = cell if isinstance(cell, bytes) else cell.encode(errors="replace")
+            return decode(content).split("\n")
         escaped = _UNDECODED_BYTE.sub(lambda found: chr(0xDC00 + int(found[1], 16)), file)
         for path in (spelled.get(file, Path(file)), Path(escaped)):
             with suppress(OSError):  # `#line` can name a file that is not there.

@@ -7,7 +7,6 @@ from .flag_kinds import (
     build_flags as build_flags,
     changes_meaning as changes_meaning,
     flag_pattern as flag_pattern,
-    ignored_flags as ignored_flags,
     link_flags as link_flags,
     stage_flags as stage_flags,
     target_flags as target_flags,

@@ -59,11 +59,8 @@ def read_command(words: Sequence[str], directory: Path, source_name: str) -> Com
     def likelihood(step: tuple[str, Path, list[str]]) -> tuple[bool, bool, bool]:
         compiler, _, arguments = step
         names_source = any(word.endswith(source_name) for word in arguments)
-        return (
-            bool(_COMPILER.fullmatch(program_of(compiler or "cc"))),
-            names_source,
-            "-c" in arguments,
-        )
+        is_compiler = bool(_COMPILER.fullmatch(program_of(compiler or "cc")))
+        return is_compiler, names_source, "-c" in arguments
 
     steps = [step for step in _steps(words, directory) if _could_compile(step[2], source_name)]
     if not steps:

@@ -20,8 +20,6 @@ REGENERATE = "generate the database again, on this machine, after a build"
 
 @dataclass(frozen=True)
 class Entry:
-    """Says how one file is compiled. The file may be missing."""
-
     number: int
     source: Path
     directory: Path

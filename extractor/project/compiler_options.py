@@ -148,7 +148,6 @@ class Option:
 
 
 def parse_options(words: Iterable[str]) -> list[Option]:
-    """Gives the options and input files of a command line, in order."""
     options = []
     pending = deque(words)
     while pending:

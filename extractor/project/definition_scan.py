@@ -148,14 +148,8 @@ def _opened(state: _State, head: str, line: int) -> tuple[_State, Definition | N
     is_template = state.is_template or any(
         word.text == "template" and after.inside for word, after in pairwise(words)
     )
-    initialisers = next(
-        (
-            k
-            for k, text in enumerate(texts)
-            if text == ":" and "()" in texts[:k] and not _is_label(texts, k)
-        ),
-        None,
-    )
+    colons = (k for k, text in enumerate(texts) if text == ":" and "()" in texts[:k])
+    initialisers = next((k for k in colons if not _is_label(texts, k)), None)
     is_inside_head = (
         not is_closed
         or "=" in texts

@@ -84,7 +84,6 @@ def discover(
 
 
 def unit_of_file(path: Path, flags: Sequence[str]) -> Unit:
-    """Gives the unit of one file, which is read as C unless its name is of another language."""
     if (language := language_of_file(path)) in (CXX, FORTRAN):
         raise FeatlogError(f"{printable(path)} is {language}, and only C can be transformed")
     here = Path.cwd()

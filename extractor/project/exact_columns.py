@@ -23,7 +23,6 @@ def column_of(values: Sequence[Any]) -> Any:
 
 
 def values_of(column: Any) -> list[Any]:
-    """Gives the values that `column_of` was given."""
     values: list[Any] = column.to_pylist()
     return [x and json.loads(x) for x in values] if column.type == pa.json_() else values
 

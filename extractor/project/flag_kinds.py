@@ -240,13 +240,11 @@ def target_flags(flags: Sequence[str]) -> list[str]:
 
 
 def optimisation_flags(flags: Sequence[str]) -> list[str]:
-    """Gives the flags that steer the optimiser or choose the processor."""
     options = parse_options(stage_flags(flags, keep_optimisation=True))
     return option_words(x for x in options if x.name.startswith(("-O", "-f", "-m", "--param")))
 
 
 def link_flags(flags: Sequence[str]) -> list[str]:
-    """Gives the flags that only the linker needs, such as `-lm`."""
     return option_words(option for option in parse_options(flags) if _LINKS.match(option.name))
 
 

@@ -23,8 +23,6 @@ _NOT_SOURCES = ("._", ".#")  # macOS resource forks and Emacs locks, named after
 
 @dataclass
 class Listing:
-    """Lists what is below a folder. Paths are spelled from that folder, through any links."""
-
     files: list[Path] = field(default_factory=list)
     """Lists the files in any known language, each real file once."""
     links: list[Path] = field(default_factory=list)
@@ -44,7 +42,6 @@ def is_skipped(folder: Path) -> bool:
 
 
 def is_probe(path: Path) -> bool:
-    """Tells whether a build system wrote a file to try the compiler."""
     return bool(_PROBE.search(str(path)))
 
 

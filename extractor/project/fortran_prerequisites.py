@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from ..reachability import reachable
 from .compiler_options import option_words, parse_options
 from .flag_kinds import PREPROCESSED_FLAG
 from .header_names import header_names
@@ -89,7 +90,7 @@ class _Modules:
         }
 
     def behind(self, unit: Unit) -> Prerequisites:
-        *providers, _ = ordered = self._in_order(unit)
+        *providers, _ = ordered = reachable([unit], self._needs)
         outlines = [self._outlines[each] for each in ordered]
         others = (
             str(folder / f"{name}{suffix}")
@@ -116,18 +117,6 @@ class _Modules:
         outline = self._outlines[unit]
         names = sorted((outline.used - outline.provided) & self._providers.keys())
         return [max(self._providers[name], key=nearness) for name in names]
-
-    def _in_order(self, unit: Unit) -> list[Unit]:
-        """Orders a unit after all those that it needs. A cycle is cut where it closes."""
-        ordered, seen, path = [], {unit}, [(unit, iter(self._needs(unit)))]
-        while path:
-            following = next((each for each in path[-1][1] if each not in seen), None)
-            if following is None:
-                ordered.append(path.pop()[0])
-            else:
-                seen.add(following)
-                path.append((following, iter(self._needs(following))))
-        return ordered
 
 
 def _folders(unit: Unit) -> list[Path]:

@@ -56,7 +56,6 @@ def _probes(text: bytes) -> list[re.Match[bytes]]:
 
 
 def code_of(text: bytes) -> bytes:
-    """Gives the text without its comments, and with continued lines joined."""
     return _TEXT_OR_COMMENT.sub(lambda found: found[1] or b" ", _SPLICE.sub(b"", text))
 
 

@@ -74,7 +74,6 @@ def suffixes_of(language: str) -> list[str]:
 
 
 def is_source(name: str) -> bool:
-    """Tells whether a file of that name is compiled by itself."""
     return _BY_SUFFIX.get(os.path.splitext(name)[1]) in (C, CXX, FORTRAN)
 
 
@@ -99,11 +98,10 @@ def fortran_option(source: Path) -> str:
     """Gives the value of `-x` that says what the suffix does: the form, and any preprocessing."""
     suffix = source.suffix
     form = "f77" if suffix.lower() in _FIXED_FORM else "f95"
-    return form + "-cpp-input" * (suffix.isupper() or suffix == ".fpp")
+    return f"{form}-cpp-input" if suffix.isupper() or suffix == ".fpp" else form
 
 
 def chosen_languages(choice: str | Sequence[str] | None, known: Iterable[str]) -> frozenset[str]:
-    """Gives the languages that `--language` names, and none if it is not given."""
     if choice is None:
         return frozenset()
     by_word = {language.lower().split()[0]: [language] for language in known}

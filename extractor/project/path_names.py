@@ -2,6 +2,15 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """Holds a source location. The file is spelled as whoever reported it spells it."""
+
+    file: str
+    line: int
+    column: int
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,6 @@ class ProfileContext(NamedTuple):
     digest: str = ""
     """The digest covers all the profile's files, and is empty unless there are strangers."""
     has_other_builds: bool = False
-    """Tells whether the program builds the source in several ways."""
 
 
 class Profiles:
@@ -52,7 +51,6 @@ class Profiles:
         return tuple(sorted(file for name in names for file in self._by_name.get(name, ())))
 
     def context(self, project: Project, program: int, source: Path) -> ProfileContext:
-        """Gives the context of a source in the program whose number is `program`."""
         if not self._files:
             return ProfileContext()
         if not self._strangers:

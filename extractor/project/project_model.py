@@ -81,8 +81,6 @@ class Program:
 
 @dataclass(frozen=True)
 class Snippets:
-    """Holds the cells behind the programs of a table, in the same order."""
-
     snippets: Sequence[object]
     rows: Sequence[int]
     others: "pa.Table"

@@ -136,7 +136,6 @@ class Finder:
             self.problems.append(Problem(self._name, f"is not a {self._known('or')} file", hint))
 
     def _add_library(self, root: Path) -> None:
-        """Makes a unit of each header that no other includes."""
         paths = [path for path, kind in self._passed_over if kind in (HEADER, CXX_HEADER)]
         headers, flags = plan_library(paths, self._wanted)
         headers = [each for each in headers if each.languages]
@@ -300,15 +299,10 @@ class Finder:
         elif self._passed_over and not self.problems:
             message = f"has no source to read, only {self._describe(self._passed_over)}"
             hint = way_in if left_out else "name a file itself to read it"
-            self.problems.append(
-                Problem(
-                    self._name,
-                    f"{message}; {self._what_is_read()}",
-                    _OTHER_COMPILERS.get(foreign[0][1], ""),
-                )
-                if foreign and not left_out
-                else Problem(self._name, message, hint)
-            )
+            if foreign and not left_out:
+                message += f"; {self._what_is_read()}"
+                hint = _OTHER_COMPILERS.get(foreign[0][1], "")
+            self.problems.append(Problem(self._name, message, hint))
         elif not self.problems:
             self.problems.append(Problem(self._name, self._why_empty()))
 

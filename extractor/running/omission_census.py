@@ -84,20 +84,14 @@ class Census:
         text, definitions = "", []
         if language not in (ASSEMBLY, LLVM_IR) and path.is_file() and os.access(path, os.R_OK):
             text = os.fsdecode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
-            definitions = list(
-                (definitions_in_fortran if language == FORTRAN else definitions_in_c)(text)
-            )
+            scan = definitions_in_fortran if language == FORTRAN else definitions_in_c
+            definitions = list(scan(text))
         missing = _without_rows(definitions, rows.get(name, []))
         # `#line` moves a function's row to another place, and an `INCLUDE` of Fortran may do so.
         if missing and (language == FORTRAN or _LINE_DIRECTIVE.search(text)) and cause is None:
-            keys = (
-                rows.get(name, [])
-                if language == FORTRAN
-                else (k for own in rows.values() for k in own)
-            )
-            names = {
-                word for key in keys for word in re.findall(r"\w+", key.function.partition("(")[0])
-            }
+            lists = [rows.get(name, [])] if language == FORTRAN else rows.values()
+            heads = (key.function.partition("(")[0] for keys in lists for key in keys)
+            names = {word for head in heads for word in re.findall(r"\w+", head)}
             missing = [each for each in missing if each.name not in names]
         for each in missing:
             yield cause or _cause_of(each), Omission(name, each.name, each.line)

@@ -108,7 +108,6 @@ class Sources(Messages):
         return set(found)
 
     def keyed(self, rules: RuleSet, facts: Database, keys: Iterable[str]) -> Database:
-        """Gives the code's facts, and those of the user's that the relations `keys` need."""
         return {**keyed_for(rules, facts), **self.given.tables(rules, keys, self.programs)}
 
     def linked(
@@ -232,9 +231,5 @@ class Sources(Messages):
         return CompiledUnit(program, number, result, index.claim(result, wanted))
 
     def _excluded_files(self, result: UnitResult) -> set[str]:
-        is_excluded = self.project.exclusion.covers
-        return {
-            name
-            for name, path in result.paths.items()
-            if self.options.exclude and is_excluded(Path(path))
-        }
+        paths = result.paths.items() if self.options.exclude else ()
+        return {name for name, path in paths if self.project.exclusion.covers(Path(path))}

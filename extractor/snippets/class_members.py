@@ -66,7 +66,6 @@ def _drop_template_heads(tokens: Tokens) -> None:
 
 
 def drop_packs(tokens: Tokens) -> None:
-    """Makes one parameter of a template's pack of parameters."""
     for k, token in enumerate(tokens.all):
         before, after = tokens[k - 1].text, tokens[k + 1].text
         if token.text != "...":
@@ -135,13 +134,8 @@ def _simplify(tokens: Tokens, known: Container[str]) -> None:
         if not tokens.is_in_body(k):
             continue
         if token.text == "constexpr":
-            tokens.replace(
-                k,
-                k,
-                " "
-                if "if" in tokens.words(k - 1, k) or "const" in tokens.words(k - 1, k + 1)
-                else "const",
-            )
+            is_spare = "if" in tokens.words(k - 1, k) or "const" in tokens.words(k - 1, k + 1)
+            tokens.replace(k, k, " " if is_spare else "const")
         elif token.text in ("override", "final") and tokens[k + 1].text in ("{", ";"):
             tokens.replace(k, k)
         elif token.text in (".", "->") and tokens[k + 1].text == "*":
@@ -166,12 +160,8 @@ def _mark_objects(tokens: Tokens, known: Container[str]) -> None:
         is_typed = before.kind == "name" or before.text in (">", "const")
         if token.kind == "name" and closer and is_typed and tokens.is_in_body(k):
             first, last = next(tokens.items(k + 1), (k, k))
-            is_value = tokens[first].kind == "name" and tokens[first + 1].text in (
-                "(",
-                "[",
-                ")",
-                ",",
-            )
+            after = tokens[first + 1].text
+            is_value = tokens[first].kind == "name" and after in ("(", "[", ")", ",")
             if first > k and is_value and tokens[closer + 1].text in (";", ","):
                 tokens.insert(first, "(")
                 tokens.append(last, ")")
@@ -211,13 +201,9 @@ def _hold_methods(tokens: Tokens, known: Container[str]) -> None:
         if not is_method:
             continue
         holder = f"{HOLDER}{number}"
-        base = (
-            tokens[first - 2].text
-            if root < first
-            else tokens[name].text
-            if is_special
-            else _OWN_CLASS
-        )
+        base = tokens[name].text if is_special else _OWN_CLASS
+        if root < first:
+            base = tokens[first - 2].text
         tokens.insert(start, f"struct {holder} : {base} {{ ")
         tokens.append(close, " };")
         if root < first:

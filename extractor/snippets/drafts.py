@@ -123,9 +123,8 @@ class Drafts:
 
     @property
     def lacks_nothing(self) -> bool:
-        return not (self.survey.unknown_names or self._tree.has_error) and bool(
-            self.survey.functions
-        )
+        is_lacking = self.survey.unknown_names or self._tree.has_error
+        return bool(self.survey.functions) and not is_lacking
 
     @property
     def _may_lack_nothing(self) -> bool:
@@ -161,11 +160,8 @@ class Drafts:
     def _plain(self) -> Draft:
         self._add_common_edits(edits := Edits(self._text), self._tree, self.survey)
         # C lets a function be called undeclared, but then GCC makes the guess.
-        called = [
-            name
-            for name, each in self.survey.values.items()
-            if each.term.find().kind is Kind.FUNCTION
-        ]
+        values = self.survey.values
+        called = [name for name in values if values[name].term.find().kind is Kind.FUNCTION]
         is_guess = called and not (self._is_cxx or self._tree.has_error or "#if" in self._text)
         assumed = "".join(f"extern int {self._apart(x)}();\n" for x in called if is_guess)
         guesses = _lacking(called) if is_guess else ""
@@ -210,9 +206,8 @@ class Drafts:
             (_UNKNOWN_TYPE, self._more_types),
             (_NO_MEMBER, self._more_members),
         ):
-            if (found := pattern.search(self.refusal.text)) and (
-                name := found[found.lastindex or 0]
-            ) not in names:
+            found = pattern.search(self.refusal.text)
+            if found and (name := found[found.lastindex or 0]) not in names:
                 names.append(name)
                 return True
         if self._learn_clash():
@@ -285,7 +280,7 @@ def _mend_function(function: Node, edits: Edits, may_be_overloaded: bool) -> Non
     ):
         owner = function.parent.parent if function.parent else None
         if owner is None or HOLDER in text_of(owner)[: len(HOLDER) + 8]:
-            other = f" {'static ' * bool(owner)}{ANYTHING} {name}(...); "
+            other = f" {'static ' if owner else ''}{ANYTHING} {name}(...); "
             edits.change(function.start_byte, function.start_byte, other)
 
 

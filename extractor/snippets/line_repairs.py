@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ..frontends.grammars import parse
 from ..project.languages import CXX, C
-from . import loosened_cxx as loosening
-from .class_members import without_template_heads
+from . import loosened_cxx
+from .class_members import free_names, without_template_heads
 from .macro_words import likeness_to_macro
 from .snippet_tokens import Tokens
 from .standard_headers import Vocabulary
@@ -49,7 +49,7 @@ def repaired(text: str, refusal: Refusal, names: Vocabulary) -> str:
     for repair in _repairs_for(refusal, names) if on_line else ():
         repair(tokens, range(on_line[0], on_line[-1] + 1), names)
         if (edited := tokens.edited()) != text:
-            return loosening.freed(edited, names) if names.is_cxx else edited
+            return free_names(edited, names.known) if names.is_cxx else edited
     return text
 
 
@@ -65,8 +65,8 @@ def _repairs_for(refusal: Refusal, names: Vocabulary) -> Iterator[Repair]:
         yield _drop_macro_word
         yield _mend_macro_arguments
     if names.is_cxx:
-        yield from (each for pattern, each in loosening.BY_ERROR if re.search(pattern, said))
-        yield lambda tokens, line, names: loosening.doubt(
+        yield from (each for pattern, each in loosened_cxx.BY_ERROR if re.search(pattern, said))
+        yield lambda tokens, line, names: loosened_cxx.doubt(
             tokens, line, names, None if said == IN_HEADER else refusal.quoted_words
         )
     yield _drop_neighbour
@@ -114,7 +114,6 @@ def _drop_macro_word(tokens: Tokens, line: range, names: Vocabulary) -> None:
 
 
 def _is_twin(tokens: Tokens, one: int, other: int) -> bool:
-    """Tells whether two uses of a word have the same kind of token on each side."""
     return all(tokens[one + d].is_word == tokens[other + d].is_word for d in (-1, 1))
 
 

@@ -10,11 +10,6 @@ from .snippet_tokens import Tokens
 from .standard_headers import Vocabulary
 
 _NUMBER_TYPE = re.compile(r"\w+_t$|__")
-_BEFORE_CALL = ("return", "else", "do", "throw", "new", "case")
-
-
-def freed(text: str, names: Vocabulary) -> str:
-    return free_names(text, names.known)
 
 
 def doubt(tokens: Tokens, line: range, names: Vocabulary, blamed: Collection[str] | None) -> None:
@@ -33,7 +28,7 @@ def without_library(text: str, names: Vocabulary) -> str:
     """Makes all the library unknown but its macros and its types of numbers, as a last resort."""
     tokens = Tokens(text, is_cxx=True)
     _make_unknown(tokens, (k for k in range(len(tokens)) if _is_of_library(tokens, k, names)))
-    text = freed(tokens.edited(), names)
+    text = free_names(tokens.edited(), names.known)
     for repair in (_convert_operands, _name_auto, _lists_as_calls):
         tokens = Tokens(text, is_cxx=True)
         repair(tokens, range(len(tokens)), names)
@@ -47,11 +42,9 @@ def _is_of_library(tokens: Tokens, k: int, names: Vocabulary) -> bool:
         return False
     if name in names.library.macros or (_NUMBER_TYPE.match(name) and tokens[k + 1].text != "<"):
         return False
-    return (
-        tokens[k - 2].text == "std"
-        if before == "::" and tokens[k - 2].kind == "name"
-        else (name in names.library.every)
-    )
+    if before == "::" and tokens[k - 2].kind == "name":
+        return tokens[k - 2].text == "std"
+    return name in names.library.every
 
 
 def _make_unknown(tokens: Tokens, places: Iterable[int]) -> None:
@@ -142,7 +135,6 @@ def _as_call(tokens: Tokens, brace: int) -> None:
 
 
 def _loosen_choices(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """Gives the arms of `?:` one type."""
     for k in range(line.stop):
         if tokens[k].text != "?" or tokens.words(k + 1, k + 3) == ["featlog", "::", "Anything"]:
             continue
@@ -167,7 +159,6 @@ def _loosen_values(tokens: Tokens, line: range, names: Vocabulary) -> None:
 
 
 def _loosen_returns(tokens: Tokens, line: range, names: Vocabulary) -> None:
-    """Gives all the results of a lambda one type."""
     for k, token in enumerate(tokens.all):
         if token.text == "return" and tokens[k + 1].text not in ("featlog", "{", ";"):
             _wrap(tokens, k, _statement_end(tokens, k))

@@ -77,9 +77,7 @@ def _heads(tokens: Tokens, known: Container[str]) -> None:
         ends = (k for k in tokens.level(start, body) if tokens[k].text in (":", ";", "operator"))
         end = next(ends, body)
         calls = [
-            k
-            for k in tokens.level(start, end)
-            if tokens[k].kind == "name" and tokens[k + 1].text == "(" and k + 1 in tokens.partners
+            k for k in tokens.level(start, end) if tokens[k].kind == "name" and tokens.call_end(k)
         ]
         if not calls or tokens[end].text == "operator":
             continue
@@ -93,7 +91,8 @@ def _heads(tokens: Tokens, known: Container[str]) -> None:
         for k in (k for k in calls if k != name and tokens[k].text not in known):
             closer = tokens.partners[k + 1]
             gives_type = k < name and not has_type and _could_be_type(tokens, k + 2, closer - 1)
-            tokens.replace(k, closer, " ".join(tokens.words(k + 2, closer - 1)) * gives_type + " ")
+            inside = tokens.words(k + 2, closer - 1) if gives_type else []
+            tokens.replace(k, closer, " ".join(inside) + " ")
             has_type |= gives_type
         closer = tokens.partners[name + 1]
         if tokens[name].text in known:
@@ -134,19 +133,13 @@ def _statement_starts(tokens: Tokens) -> Iterator[int]:
         if holds_code[-1] and starts:
             yield k
         if token.text in ("(", "[", "{"):
-            after_head = (
-                before in _BLOCK_WORDS
-                or before == ":"
-                or (before == ")" and not _is_cast(tokens, k - 1))
-            )
+            follows_brackets = before == ")" and not _is_cast(tokens, k - 1)
+            after_head = follows_brackets or before in (*_BLOCK_WORDS, ":")
             is_inner = holds_code[-1] and (
                 starts or after_head or tokens[k - 2].text in (";", "{", "}")
             )
-            holds_code.append(
-                token.text == "{"
-                and (k in outer or is_inner)
-                and before not in (*TAG_WORDS, "return")
-            )
+            is_block = token.text == "{" and before not in (*TAG_WORDS, "return")
+            holds_code.append(is_block and (k in outer or is_inner))
         elif token.text in (")", "]", "}") and len(holds_code) > 1:
             holds_code.pop()
 
@@ -177,11 +170,8 @@ def _statements(tokens: Tokens, known: Container[str]) -> None:
 
 def _column(tokens: Tokens, k: int) -> int:
     start = tokens[k].start
-    return len(
-        tokens.text[tokens.text.rfind("\n", max(0, start - 200), start) + 1 : start][
-            -200:
-        ].expandtabs()
-    )
+    line_start = tokens.text.rfind("\n", max(0, start - 200), start) + 1
+    return len(tokens.text[line_start:start][-200:].expandtabs())
 
 
 def _literals(tokens: Tokens, known: Container[str]) -> None:
@@ -263,9 +253,7 @@ def _type_arguments(tokens: Tokens, known: Container[str]) -> None:
     known = Either(known, {tokens[k].text for k in heads if tokens[k + 1].text == "("})
     for start, body in tokens.bodies():
         for k in range(body, tokens.partners.get(body, start)):
-            is_call = (
-                tokens[k].kind == "name" and tokens[k + 1].text == "(" and k + 1 in tokens.partners
-            )
+            is_call = tokens[k].kind == "name" and tokens.call_end(k)
             declares = tokens[k - 1].is_word and tokens[k - 1].text not in ("return", "else", "do")
             if not is_call or declares or tokens[k].text in known:
                 continue

@@ -70,7 +70,7 @@ class _Writer:
             if term.kind is Kind.POINTER:
                 name, is_function = f"*{name}", True
             elif term.kind is Kind.FUNCTION:
-                name, is_function = f"({'*' * (not is_function)}{name}){self._parameters}", False
+                name, is_function = f"({'' if is_function else '*'}{name}){self._parameters}", False
             else:
                 break
             term = term.target
@@ -114,7 +114,9 @@ class _Writer:
             for name, term in record.fields.items():
                 if (term := term.find()).kind is Kind.RECORD and term not in started:
                     write(term)
-                members += [self._member(name, term)] * name.isidentifier()
+                member = self._member(name, term)
+                if name.isidentifier():
+                    members.append(member)
             if self._is_cxx:
                 members.append(f"template <class... A> {tag.split()[1]}(const A &...);")
                 tag += f" : {ANYTHING}"

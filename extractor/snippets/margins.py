@@ -94,7 +94,6 @@ def is_code(text: str, language: str) -> bool:
 
 
 def holds_function(tokens: Tokens, brace: int) -> bool:
-    """Tells whether the first block inside another is a function's."""
     for start, body in tokens.bodies(brace + 1, tokens.partners.get(brace)):
         head = _head_start(tokens, start, body)
         return _is_function(tokens, head, body) and not tokens[head].text.isupper()

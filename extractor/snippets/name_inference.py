@@ -22,6 +22,11 @@ _HINT = re.compile(
 )
 _ELEMENT_METHODS = ("front", "back", "at", "top")
 _OF_ONE_TYPE = ("min", "max", "swap")
+_MEET_A_VALUE = ("==", "!=", "&", "|", "+", "-", "*")
+_ONLY_PASS_ON = (
+    "argument_list", "return_statement", "subscript_expression", "assignment_expression",
+    "init_declarator", "initializer_list",
+)  # fmt: skip
 
 
 class Inference(Scopes):
@@ -52,14 +57,8 @@ class Inference(Scopes):
                 self.replacements.append((node, f"sizeof({name})"))
             self._named_type(name)
             return Term(Kind.FIXED)
-        if (
-            term
-            or not name
-            or name in self._macros
-            or name in self._own_types
-            or name in self._keywords
-            or _BUILT_IN.match(name)
-        ):
+        is_known = name in self._macros or name in self._own_types or name in self._keywords
+        if term or not name or is_known or _BUILT_IN.match(name):
             return term or Term(Kind.FIXED)
         if name in self._library.every and not self._is_misused(node, name):
             return Term(Kind.FIXED)
@@ -81,11 +80,8 @@ class Inference(Scopes):
         return parent.type not in ("call_expression", "template_function", "using_declaration")
 
     def _on_qualified_identifier(self, node: Node) -> Term:
-        return (
-            self._type(node)
-            if node.parent and node.parent.type == "type_descriptor"
-            else self._type_arguments(node)
-        )
+        is_type = node.parent and node.parent.type == "type_descriptor"
+        return self._type(node) if is_type else self._type_arguments(node)
 
     def _type_arguments(self, node: Node) -> Term:
         return Term(Kind.FIXED, target=self._type(node).target)
@@ -96,11 +92,7 @@ class Inference(Scopes):
         return self._this
 
     def _on_number_literal(self, node: Node) -> Term:
-        return (
-            Term(Kind.FIXED, "double")
-            if _REAL_LITERAL.match(text_of(node))
-            else Term(Kind.FIXED, "char")
-        )
+        return Term(Kind.FIXED, "double" if _REAL_LITERAL.match(text_of(node)) else "char")
 
     def _on_char_literal(self, node: Node) -> Term:
         return Term(Kind.FIXED, "char")
@@ -202,9 +194,8 @@ class Inference(Scopes):
 
     def _on_conditional_expression(self, node: Node) -> Term:
         self._part(node, "condition")
-        self._equations.append(
-            (term := self._part(node, "consequence"), self._part(node, "alternative"))
-        )
+        term = self._part(node, "consequence")
+        self._equations.append((term, self._part(node, "alternative")))
         return term
 
     def _on_assignment_expression(self, node: Node) -> Term:
@@ -219,11 +210,8 @@ class Inference(Scopes):
         left, right, operator = self._part(node, "left"), self._part(node, "right"), _operator(node)
         if node.type == "assignment_expression":
             operator = operator[:-1]
-        if (
-            self._is_cxx
-            and operator in ("<<", ">>", "+")
-            and right.find().spelling not in ("char", "int")
-        ):
+        is_by_number = right.find().spelling in ("char", "int")
+        if self._is_cxx and operator in ("<<", ">>", "+") and not is_by_number:
             return left if operator == "+" else Term(Kind.FIXED)  # Streams and strings have these.
         if operator in _ON_INTEGERS and not (self._is_cxx and operator in ("<<", ">>")):
             right.demand(Use.INTEGER)
@@ -233,11 +221,8 @@ class Inference(Scopes):
             self._equations.append((left.demand(Use.NUMBER), right.demand(Use.NUMBER)))
             return left
         if operator in ("+", "-", "<<", ">>"):
-            is_offset = (
-                operator == "+"
-                or right.find().kind is Kind.FIXED
-                or node.type != "binary_expression"
-            )
+            is_fixed = right.find().kind is Kind.FIXED
+            is_offset = operator == "+" or is_fixed or node.type != "binary_expression"
             right.demand(Use.NUMBER if operator == "+" else Use.SCALAR)
             left.demand(Use.SCALAR if operator in "+-" else Use.ANY)
             if right.find().kind is Kind.POINTER:
@@ -270,25 +255,9 @@ def _is_argument_of(argument: Node, names: Container[str]) -> bool:
 def _decides(name: Node) -> bool:
     """Tells whether a value does more than be passed on, or meet an operand that varies."""
     parent = name.parent
-    if parent is None or parent.type in (
-        "argument_list",
-        "return_statement",
-        "subscript_expression",
-    ):
+    if parent is None or parent.type in _ONLY_PASS_ON:
         return False
-    if parent.type in ("assignment_expression", "init_declarator", "initializer_list"):
-        return False
-    if parent.type == "binary_expression" and _operator(parent) in (
-        "==",
-        "!=",
-        "&",
-        "|",
-        "+",
-        "-",
-        "*",
-    ):
-        return all(
-            text_of(side).isupper() or side.type == "number_literal"
-            for side in parent.named_children
-        )
+    if parent.type == "binary_expression" and _operator(parent) in _MEET_A_VALUE:
+        sides = parent.named_children
+        return all(text_of(side).isupper() or side.type == "number_literal" for side in sides)
     return True

@@ -35,7 +35,6 @@ class Term:
         self._target = target
         self.fields: dict[str, Term] = {}
         self.is_defined = False
-        """Tells whether the snippet defines this record."""
         self.use = Use.ANY
         self._same: Term | None = None
 

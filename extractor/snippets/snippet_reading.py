@@ -48,10 +48,8 @@ def read_snippet(job: SnippetJob) -> Reading:
                 return read_module(job, job.readers.ir, real_path(folder))
             return _Reader(job, real_path(folder)).read()
         except Exception as error:  # One snippet's surprise must not cost the others their rows.
-            cause = f"featlog failed on it: {type(error).__name__}: {error}".replace(
-                f"{folder}/", ""
-            )
-            return Reading(FAILED, cause, is_repeatable=False)
+            cause = f"featlog failed on it: {type(error).__name__}: {error}"
+            return Reading(FAILED, cause.replace(f"{folder}/", ""), is_repeatable=False)
 
 
 @dataclass(frozen=True)
@@ -75,9 +73,8 @@ class _InLanguage:
         confined = confine(text, library.has_header)
         headers = confined.headers
         names, files, self.more_headers = library.names(), list[str](), ""
-        if not names.every.issuperset(_STANDARD_NAME.findall(text)) and library.has_header(
-            WHOLE_CXX_LIBRARY
-        ):
+        lacks_names = not names.every.issuperset(_STANDARD_NAME.findall(text))
+        if lacks_names and library.has_header(WHOLE_CXX_LIBRARY):
             self.more_headers = f"#include <{WHOLE_CXX_LIBRARY}>\n"
         if self.more_headers or not library.headers.issuperset(headers):
             directives = Tokens(confined.text, False).directives if headers else []

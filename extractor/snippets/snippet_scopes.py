@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from tree_sitter import Node
 
 from ..frontends.grammars import NAMES, declared_name, descendants, inner_declarator, text_of
+from ..project.compiler_options import word_set
 from .class_members import HOLDER
 from .partial_types import Kind, Term, Use, pointer_to, unify
 from .snippet_tokens import TYPE_WORDS, Either, keywords_of
@@ -25,6 +26,13 @@ _DECLARATIONS = (
 )  # fmt: skip
 _UNREAD = ("comment", "attribute_specifier", "preproc_call", "preproc_def", "preproc_function_def")
 _CONDITIONALS = ("preproc_if", "preproc_ifdef", "preproc_elif", "preproc_elifdef")
+_PASSING_ON = word_set(
+    "parenthesized_expression comma_expression condition_clause subscript_argument_list"
+)
+_NAMING_A_TYPE = word_set(
+    "type_parameter_declaration optional_type_parameter_declaration alias_declaration"
+)
+_PARTS_OF_FUNCTION = word_set("declaration field_initializer_list compound_statement try_statement")
 _MEMBERS_LOOKED_AT = 64
 
 
@@ -79,17 +87,11 @@ class Scopes(ABC):
             kind = node.type
             if kind in _TAGGED and node.child_by_field_name("body") and _tag(node):
                 self._own_types.update([_tag(node), _tag(node).split()[1]][: 1 + self._is_cxx])
-            elif kind in ("function_definition", "field_declaration") and (
-                self._is_cxx or kind == "function_definition"
-            ):
+            elif kind == "function_definition" or (kind == "field_declaration" and self._is_cxx):
                 for name in map(declared_name, node.children_by_field_name("declarator")):
                     if kind == "function_definition" or _is_in_class_with_methods(node):
                         self._later[text_of(name)] = Term(Kind.FIXED)
-            elif kind in (
-                "type_parameter_declaration",
-                "optional_type_parameter_declaration",
-                "alias_declaration",
-            ):
+            elif kind in _NAMING_A_TYPE:
                 self._own_types.update(text_of(n) for n in node.named_children[:1])
             elif kind == "base_class_clause":
                 self._type_names.update(map(text_of, node.named_children))
@@ -113,13 +115,7 @@ class Scopes(ABC):
         children = node.named_children
         with self._scope(kind in _SCOPES):
             terms = [self._visit(child) for child in children[kind in _CONDITIONALS :]]
-        is_passed_on = kind in (
-            "parenthesized_expression",
-            "comma_expression",
-            "condition_clause",
-            "subscript_argument_list",
-        )
-        return terms[-1] if terms and is_passed_on else Term(Kind.FIXED)
+        return terms[-1] if terms and kind in _PASSING_ON else Term(Kind.FIXED)
 
     def _part(self, node: Node, name: str, needs: str | None = None) -> Term:
         """Visits a field. `needs` is "constant" or "size" where C asks for one; "" ends that."""
@@ -132,9 +128,10 @@ class Scopes(ABC):
 
     @contextmanager
     def _scope(self, is_new: bool = True) -> Iterator[None]:
-        self._scopes += [{}] * is_new
+        self._scopes += [{}] if is_new else []
         yield
-        del self._scopes[len(self._scopes) - is_new :]
+        if is_new:
+            self._scopes.pop()
 
     def _declared(self, name: str) -> Term | None:
         return next((scope[name] for scope in reversed(self._scopes) if name in scope), None)
@@ -161,22 +158,16 @@ class Scopes(ABC):
         if node.type == "placeholder_type_specifier":
             return Term()
         # A container or a smart pointer of the library acts as a pointer to its last argument.
-        lists = (
-            n
-            for n in descendants(node, ("template_argument_list",))
-            if n.type == "template_argument_list"
-        )
+        inside = descendants(node, ("template_argument_list",))
+        lists = (each for each in inside if each.type == "template_argument_list")
         arguments = [self._visit(each) for found in lists for each in found.named_children]
         is_spelled = all(
             word in self._library.every or word in self.types
             for word in re.findall(r"[A-Za-z_]\w*", name)
             if word not in self._keywords
         )
-        return Term(
-            Kind.FIXED,
-            name if is_spelled and self._is_cxx else "",
-            arguments[-1] if arguments else None,
-        )
+        spelling = name if is_spelled and self._is_cxx else ""
+        return Term(Kind.FIXED, spelling, arguments[-1] if arguments else None)
 
     def _named_type(self, name: str) -> Term:
         if term := self._declared(name):
@@ -218,16 +209,9 @@ class Scopes(ABC):
                     self._bind(text_of(name), Term(Kind.FIXED, "int"))
             return
         clauses = (n for n in node.named_children if n.type == "base_class_clause")
-        bases = [
-            self._type(n).become(Kind.RECORD)
-            for c in clauses
-            for n in c.named_children
-            if "type" in n.type
-        ]
-        outer, self._this = (
-            self._this,
-            pointer_to(bases[0] if HOLDER in _tag(node) and bases else record),
-        )
+        named = (n for clause in clauses for n in clause.named_children if "type" in n.type)
+        bases, outer = [self._type(n).become(Kind.RECORD) for n in named], self._this
+        self._this = pointer_to(bases[0] if HOLDER in _tag(node) and bases else record)
         with self._scope():
             for member in body.named_children:
                 self._visit(member)
@@ -271,9 +255,8 @@ class Scopes(ABC):
                     self.prototypes.add(name)
                 self._bind(name, term, term.kind is Kind.FUNCTION)
                 # In a condition, the value belongs to the declaration.
-                if value := (
-                    declarator.child_by_field_name("value") or node.child_by_field_name("value")
-                ):
+                value = declarator.child_by_field_name("value") or node.child_by_field_name("value")
+                if value:
                     self._needs = "constant" if is_static and not self._is_cxx else ""
                     self._initialise(term, value)
                     self._needs = ""
@@ -317,12 +300,8 @@ class Scopes(ABC):
                         self._needs, before = "constant", self._needs
                         self._visit(step)
                         self._needs, part = before, part.target
-            self._initialise(
-                part,
-                item.child_by_field_name("value") or item
-                if item.type == "initializer_pair"
-                else item,
-            )
+                item = item.child_by_field_name("value") or item
+            self._initialise(part, item)
 
     def _on_function_definition(self, node: Node) -> None:
         self.functions.append(node)
@@ -343,12 +322,7 @@ class Scopes(ABC):
                 else:
                     self._visit(each)
             for child in node.named_children:
-                if child.type in (
-                    "declaration",
-                    "field_initializer_list",
-                    "compound_statement",
-                    "try_statement",
-                ):
+                if child.type in _PARTS_OF_FUNCTION:
                     self._visit(child)
         self._returned = outer
 

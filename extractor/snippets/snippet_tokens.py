@@ -6,24 +6,23 @@ from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from ..project.compiler_options import word_set
 
-def words(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
-TYPE_WORDS = words("void char short int long float double signed unsigned bool _Bool _Complex")
-TAG_WORDS = words("struct union enum")
-QUALIFIERS = words("""
+TYPE_WORDS = word_set("void char short int long float double signed unsigned bool _Bool _Complex")
+TAG_WORDS = word_set("struct union enum")
+QUALIFIERS = word_set("""
     const volatile static extern inline register typedef auto restrict __restrict __restrict__
     __inline __inline__ __const __volatile__ _Noreturn _Thread_local __thread _Atomic __extension__
 """)
-CXX_QUALIFIERS = words("virtual explicit friend constexpr consteval mutable typename thread_local")
-_STATEMENT_WORDS = words("""
+CXX_QUALIFIERS = word_set(
+    "virtual explicit friend constexpr consteval mutable typename thread_local"
+)
+_STATEMENT_WORDS = word_set("""
     if else while for do switch case default break continue return goto sizeof asm __asm __asm__
     typeof __typeof __typeof__ __attribute __attribute__ _Alignas _Alignof __alignof__ _Generic
     _Static_assert _Pragma __real__ __imag__ __label__
 """)
-_CXX_WORDS = words("""
+_CXX_WORDS = word_set("""
     class new delete throw try catch this operator template namespace using public private
     protected noexcept override final decltype alignas alignof static_assert typeid true false
     nullptr static_cast dynamic_cast const_cast reinterpret_cast and or not xor
@@ -112,7 +111,7 @@ class Tokens(Edits):
         for found in _TOKEN.finditer(text):
             word, kind = found[0], found.lastgroup or ""
             if kind in ("comment", "directive"):
-                self.directives += [word] * (kind == "directive")
+                self.directives += [word] if kind == "directive" else []
                 continue
             line, counted = line + text.count("\n", counted, found.start()), found.start()
             if kind == "word":
@@ -175,9 +174,8 @@ class Tokens(Edits):
             if not depth:
                 return k
             is_bracket = token.text in ("<", ">", "(", "[")
-            if token.kind == "punctuation" and not (
-                is_bracket or token.text in _TEMPLATE_PUNCTUATION
-            ):
+            fits = is_bracket or token.text in _TEMPLATE_PUNCTUATION
+            if token.kind == "punctuation" and not fits:
                 break
         return None
 
@@ -213,12 +211,8 @@ class Tokens(Edits):
             elif word == "{" and self.is_cxx and has_parameters and _initialises(self, k):
                 continue
             elif word in ("{", "}") or (word == ";" and not is_old_style):
-                if (
-                    word == "{"
-                    and has_parameters
-                    and before.text != "="
-                    and self[start].text != "catch"
-                ):
+                is_body = before.text != "=" and self[start].text != "catch"
+                if word == "{" and has_parameters and is_body:
                     yield start, k
                 start = max(k, self.partners.get(k, k)) + 1
                 has_parameters = is_old_style = False

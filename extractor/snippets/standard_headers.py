@@ -101,7 +101,7 @@ class Library:
 
     def unit(self, source: Path, with_headers: bool = True) -> Unit:
         own = self.build.unit
-        first = ("-include", str(own.source)) * with_headers
+        first = ("-include", str(own.source)) if with_headers else ()
         return replace(
             own, source=source, flags=(*first, *own.flags), may_use_precompiled=with_headers
         )
@@ -155,7 +155,7 @@ class Library:
 
 def standard_headers(language: str) -> str:
     wanted = (f"#if __has_include(<{h}>)\n#include <{h}>\n#endif\n" for h in _headers(language))
-    return "".join(wanted) + 'extern "C" ' * (language == CXX) + _GETS
+    return "".join(wanted) + (f'extern "C" {_GETS}' if language == CXX else _GETS)
 
 
 def _headers(language: str) -> list[str]:

@@ -9,7 +9,7 @@ from .invocation import (
     line_marker as line_marker,
     source_words as source_words,
 )
-from .llvm_compilers import GivenIr as GivenIr
+from .llvm_compilers import GivenIr as GivenIr, open_to_passes as open_to_passes
 from .processes import CompileError as CompileError, compiler_variables as compiler_variables
 from .result_probes import BUILTIN_PREFIXES as BUILTIN_PREFIXES, function_result as function_result
 from .unit_inputs import files_needed as files_needed, inputs_of as inputs_of

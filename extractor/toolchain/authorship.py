@@ -32,7 +32,6 @@ class Authorship:
         self._answers: dict[str, bool] = {}
 
     def is_users(self, file: str) -> bool:
-        """Tells whether a file, spelled as GCC spells it, is the user's."""
         if file not in self._answers:
             path = (self._unit.directory / true_path(file)).resolve()
             self._answers[file] = not any(map(path.is_relative_to, self.system_folders)) or (

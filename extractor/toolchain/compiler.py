@@ -27,7 +27,6 @@ class Stage:
     gcc_pass: str = ""
     flags: tuple[str, ...] = ()
     uses_own_flags: bool = False
-    """Tells whether the project's optimisation flags apply."""
     in_ssa: bool = True
     is_local: bool = False
     """Tells whether the stage precedes the passes that make a function depend on its callers."""

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import ClassVar, Self
 
 from ..errors import FeatlogError
-from ..project import Project, ignored_flags
+from ..project import Project
+from ..project.flag_kinds import ignored_flags
 from .compiler import Compiler
 from .database_compilers import other_compilers
 from .processes import CompileError

@@ -5,7 +5,8 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+
+from ..project.path_names import Place
 
 _ENTRY = re.compile(r"\n( *)DIE +\d+: DW_TAG_(\w+) \((\w+)\)")
 _ATTRIBUTE = re.compile(r'DW_AT_(\w+): (?:"(.*)"|die -> \d+ \((\w+)\)|(.*))')
@@ -22,14 +23,6 @@ _NAMESPACES = {
     "structure_type": "tag",
     "union_type": "tag",
 }
-
-
-class Place(NamedTuple):
-    """Holds a source location, with the file spelled as GCC spells it."""
-
-    file: str
-    line: int
-    column: int
 
 
 @dataclass(slots=True, eq=False)

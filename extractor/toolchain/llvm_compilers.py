@@ -1,6 +1,7 @@
 """Defines clang, and the stand-in for whichever compiler wrote an IR file."""
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Collection, Iterable, Sequence
@@ -18,6 +19,7 @@ from .driver import Driver, locate
 
 LLVMLITE_HINT = "install featlog with its extra, as in `pip install '.[llvm]'`"
 AS_GIVEN = "given"
+UNTOUCHABLE = re.compile(rb"^(attributes #\d+ = \{.*?) noinline(.*?) optnone", re.MULTILINE)
 # At -O0 clang would mark all functions `noinline`, and none `inline`. Markers of lifetimes would
 # bring blocks that nobody wrote, and contraction would hide multiplications and additions.
 _FRONT_END_ONLY = (
@@ -110,6 +112,11 @@ def _as_given(name: str, compiler: Compiler) -> Stage:
         stages = f"{', '.join(FIXED_STAGES)} or {AS_GIVEN}"
         raise FeatlogError(f"unknown stage `{name}`. With {compiler.title}, a stage is {stages}.")
     return Stage(AS_GIVEN, uses_own_flags=True)
+
+
+def open_to_passes(ir: bytes) -> bytes:
+    """Removes the marks with which clang at -O0 keeps every pass away from a function."""
+    return UNTOUCHABLE.sub(rb"\1\2", ir)
 
 
 def llvmlite_version() -> str | None:

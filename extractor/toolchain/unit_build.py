@@ -36,7 +36,7 @@ class Build:
         macros = self.environment().macros
         if self.unit.language == FORTRAN:  # Its `!$` lines go too, so the macros can't stay.
             return [[flag, "-frecursive"] for macro, flag in _OUTLINING.items() if macro in macros]
-        implied = ["-D_REENTRANT"] * ("_REENTRANT" in macros)
+        implied = ["-D_REENTRANT"] if "_REENTRANT" in macros else []
         in_place = [
             [flag, f"-D{macro}={macros[macro]}", *implied]
             for macro, flag in _OUTLINING.items()

@@ -78,15 +78,12 @@ def inputs_of(
         return dict.fromkeys(_absolute(unit.directory, path) for path in paths)
 
     read = absolute([str(unit.source), *files])
+    others = absolute([*named, *unit.prerequisites.other_modules])
     return Inputs(
         tuple(read),
         tuple(absolute([".", *searched, *embedded, *cpath()])),
         tuple(o.value for o in options if o.name in _HEADER_OPTIONS and o.value),
-        tuple(
-            path
-            for path in absolute([*named, *unit.prerequisites.other_modules])
-            if path not in read
-        ),
+        tuple(path for path in others if path not in read),
     )
 
 
@@ -96,6 +93,5 @@ def _absolute(directory: Path, path: str) -> str:
 
 
 def cpath() -> list[str]:
-    """Gives the folders that the environment adds as -I does."""
     value = os.environ.get("CPATH")
     return [folder or "." for folder in value.split(os.pathsep)] if value else []

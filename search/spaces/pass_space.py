@@ -8,6 +8,7 @@ from pathlib import Path
 
 from featlog.extractor import FeatlogError
 from featlog.extractor.project import LLVM_IR, C, Unit
+from featlog.extractor.toolchain import open_to_passes
 
 from ..measuring.equipment import Equipment
 from ..measuring.program_builder import Build
@@ -17,13 +18,7 @@ from ..objectives import SIZES, Configuration
 from ..workload import Workload
 from .sequences.alphabets import LLVM, SequenceSpace
 from .sequences.llvm_passes import DEFAULT, opt_arguments
-from .sequences.llvm_tools import (
-    Llvm,
-    count_instructions,
-    find_llvm,
-    open_to_passes,
-    without_comments,
-)
+from .sequences.llvm_tools import Llvm, count_instructions, find_llvm, without_comments
 from .sequences.sequence_space import Sequences
 from .sequences.staged_builder import StagedBuilder, digest_of
 

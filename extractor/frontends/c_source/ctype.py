@@ -81,7 +81,6 @@ class CType:
         return None
 
     def wrap(self, value: int) -> int:
-        """Gives the value that an integer has once it is converted to this type."""
         if self.kind == "boolean":
             return int(value != 0)
         bits = self.precision or 64

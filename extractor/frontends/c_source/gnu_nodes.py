@@ -28,8 +28,6 @@ class GnuNode(c_ast.Node):  # type: ignore[misc]
 
 @dataclass(eq=False)
 class Verbatim(GnuNode):
-    """Holds an attribute or an asm label as text."""
-
     attr_names = ("text",)
     text: str
     coord: Coord

@@ -79,7 +79,6 @@ class DeclarationParser(TokenParser):
         return self._specifiers(with_storage=False)
 
     def _parse_declaration(self) -> list[Any]:
-        """Parses a declaration or a function definition, at any scope."""
         if self._peek_type() in ("ATTRIBUTE_BEGIN", "_STATIC_ASSERT"):
             return list(super()._parse_declaration())
         spec = self._specifiers(with_storage=True)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from ...project import Unit
 from ...toolchain.compiler import Compiler
-from ...toolchain.invocation import NO_OUTPUT, QUIET, SOURCE_FLAGS, source_words
+from ...toolchain.invocation import NO_BACK_END, NO_OUTPUT, QUIET, SOURCE_FLAGS, source_words
 from ...toolchain.processes import CompileError
 from ...toolchain.unit_inputs import output_and_files
 from .c_lexer import QUOTED
 
 # Only GCC's inliner sees that an intrinsic needs an -m flag, and only its gimplifier checks asm.
 _CHECKED_LATE = re.compile(r"__builtin_(?:ia32|aarch64)_|\b(?:asm|__asm|__asm__)\b[^;]*:")
-_UP_TO_INLINING = ("-flto", "-fno-fat-lto-objects", *NO_OUTPUT)
+_UP_TO_INLINING = (*NO_BACK_END, *NO_OUTPUT)
 
 _MAYBE_RESPELLED = re.compile(r"""<[%:]|[%:]>|\\[uU]|R"|'(?<=[0-9a-fA-F]')[0-9a-fA-F]""")
 _RESPELLED = re.compile(

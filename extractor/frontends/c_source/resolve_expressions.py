@@ -83,9 +83,8 @@ class ExpressionResolver(TypeResolver):
     def _identifier(self, node: c_ast.ID) -> Typed:
         symbol = self.scopes.find(node.name)
         if symbol is None:
-            return array_of(
-                self.target.char, None
-            ) if node.name in _FUNCTION_NAMES else UNKNOWN, None
+            is_text = node.name in _FUNCTION_NAMES
+            return array_of(self.target.char, None) if is_text else UNKNOWN, None
         self.meanings.symbols[node] = symbol
         return symbol.type, symbol.value if symbol.is_constant else None
 
@@ -136,13 +135,12 @@ class ExpressionResolver(TypeResolver):
         if symbol in COMPARISONS:
             if "vector" in (left.kind, right.kind):
                 return self._mask(target.common(left, right)), None
-            return target.int, fold(
-                symbol, a, b, target.common(left, right)
-            ) if is_constant else None
+            value = fold(symbol, a, b, target.common(left, right)) if is_constant else None
+            return target.int, value
         if left.kind in ("pointer", "array", "function"):
-            return target.decayed(left) if right.kind in INTEGRAL or symbol == "+" else (
-                UNKNOWN if right is UNKNOWN else target.ptrdiff_t
-            ), None
+            if right.kind in INTEGRAL or symbol == "+":
+                return target.decayed(left), None
+            return UNKNOWN if right is UNKNOWN else target.ptrdiff_t, None
         if right.kind in ("pointer", "array"):
             return target.decayed(right), None
         is_shift = symbol in ("<<", ">>") and right.kind != "vector"

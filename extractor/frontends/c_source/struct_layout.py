@@ -26,7 +26,7 @@ def lay_out(
     target: Target,
 ) -> None:
     """Fills in `record`. What depends on an unknown size stays unknown, and is never guessed."""
-    record.members = [_member(field, target) for field in fields]
+    record.members = [_member(field) for field in fields]
     if alignment is None or not target.has_usual_layout:
         return
     byte, end, at = target.byte, 0, 0
@@ -65,7 +65,7 @@ def field_alignment(of: CType, target: Target) -> int | None:
     return of.alignment
 
 
-def _member(field: Field, target: Target) -> Member:
+def _member(field: Field) -> Member:
     of = field.type
     if field.bits is not None and field.bits != of.precision:
         of = CType("integer", "", of.size, field.bits or 1, of.unsigned, qualifiers=of.qualifiers)

@@ -158,9 +158,10 @@ class Target:
             unsigned |= not sign and "__CHAR_UNSIGNED__" in self._macros
             return self._scalar("integer", f"{sign}char", 1, unsigned)
         if "__int128" in words:
-            return self._scalar("integer", "__int128" + " unsigned" * unsigned, 16, unsigned)
+            name = "__int128 unsigned" if unsigned else "__int128"
+            return self._scalar("integer", name, 16, unsigned)
         length = [word for word in words if word in ("short", "long")]
-        name = " ".join([*length, *["unsigned"] * unsigned, "int"])
+        name = " ".join([*length, "unsigned int" if unsigned else "int"])
         return self._scalar("integer", name, self._size(" ".join(length) or "int"), unsigned)
 
     def _from_name(self, name: str) -> CType:

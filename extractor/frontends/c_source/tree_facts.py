@@ -147,8 +147,7 @@ class TreeWriter:
 
     def _with(self, kind: str, n: int, **children: Any) -> str:
         for role, child in children.items():
-            if child is not None:
-                self._add("syntax_child", n, role, 1, self._node(child))
+            self._child(n, role, child)
         return kind
 
     def _list(self, kind: str, items: Iterable[Any], n: int) -> str:
@@ -180,29 +179,22 @@ class TreeWriter:
 
     def _binary(self, node: c_ast.BinaryOp, n: int) -> str:
         self._add("node_operator", n, node.op)
-        self._child(n, "left", node.left)
-        self._child(n, "right", node.right)
-        return "binary"
+        return self._with("binary", n, left=node.left, right=node.right)
 
     def _assignment(self, node: c_ast.Assignment, n: int) -> str:
         self._add("node_operator", n, node.op)
-        self._child(n, "target", node.lvalue)
-        self._child(n, "value", node.rvalue)
-        return "assign"
+        return self._with("assign", n, target=node.lvalue, value=node.rvalue)
 
     def _subscript(self, node: c_ast.ArrayRef, n: int) -> str:
         base, index = node.name, node.subscript
         if self._meanings.types[base].kind in INTEGRAL:
             base, index = index, base
-        self._child(n, "base", base)
-        self._child(n, "index", index)
-        return "subscript"
+        return self._with("subscript", n, base=base, index=index)
 
     def _member(self, node: c_ast.StructRef, n: int) -> str:
         self._add("node_operator", n, node.type)
         self._add("node_name", n, node.field.name)
-        self._child(n, "base", node.name)
-        return "member"
+        return self._with("member", n, base=node.name)
 
     def _call(self, node: c_ast.FuncCall, n: int) -> str:
         arguments = node.args.exprs if node.args else []
@@ -225,15 +217,13 @@ class TreeWriter:
         return kind
 
     def _statement_expression(self, node: nodes.StatementExpression, n: int) -> str:
-        self._child(n, "body", node.block)
-        return "statement_expression"
+        return self._with("statement_expression", n, body=node.block)
 
     def _root(self, node: c_ast.FuncDef, n: int) -> str:
         self._scope = n
         for position, parameter in enumerate(self._meanings.parameters[node], 1):
             self._add("syntax_child", n, "parameter", position, self._node(parameter, self._named))
-        self._child(n, "body", node.body)
-        return "function"
+        return self._with("function", n, body=node.body)
 
     def _named(self, node: Any, n: int) -> str:
         symbol = self._meanings.symbols[node]
@@ -269,7 +259,8 @@ class TreeWriter:
         if kind == "for" and node.init is not None:
             self._scope = n
             self._children(n, "init", getattr(node.init, "decls", [node.init]))
-        self._repeating += [n] * repeats
+        if repeats:
+            self._repeating.append(n)
         if kind != "do":
             self._with(kind, n, condition=node.cond, step=getattr(node, "next", None))
         self._breaks = self._continues = n
@@ -309,8 +300,7 @@ class TreeWriter:
     def _label(self, node: c_ast.Label, n: int) -> str:
         self._add("node_name", n, node.name)
         self._labels[self._local_labels.get(node.name, node.name)] = n
-        self._child(n, "body", node.stmt)
-        return "label"
+        return self._with("label", n, body=node.stmt)
 
     def _asm(self, node: nodes.Asm, n: int) -> str:
         self._children(n, "output", [operand.expr for operand in node.outputs or ()])

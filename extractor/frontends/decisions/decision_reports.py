@@ -5,13 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from ...project.path_names import Place
 from ..front_end import UnitFacts
-
-
-class Place(NamedTuple):
-    file: str
-    line: int
-    column: int
 
 
 class Holder(NamedTuple):

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...project.path_names import printable
+from ...project.path_names import Place, printable
 from ...toolchain.invocation import scratch_folder
 from ...toolchain.rebuilding import dump_lines, original_name
 from ..front_end import UnitFacts
-from .decision_reports import CallVerdict, Holder, LoopVerdict, Place, Report, add_reports
+from .decision_reports import CallVerdict, Holder, LoopVerdict, Report, add_reports
 from .reporting_build import build_for_labels
 
 _UNROLLERS = {"cunrolli": "early", "cunroll": "late", "loop2_unroll": "partial"}

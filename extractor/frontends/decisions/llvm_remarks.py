@@ -7,9 +7,10 @@ from typing import Any
 
 import yaml
 
+from ...project.path_names import Place
 from ...toolchain.invocation import CLANG_QUIET, scratch_folder
 from ..front_end import UnitFacts
-from .decision_reports import CallVerdict, Holder, LoopVerdict, Place, Report, add_reports
+from .decision_reports import CallVerdict, Holder, LoopVerdict, Report, add_reports
 from .reporting_build import build_for_labels
 
 _FLAGS = (
@@ -68,10 +69,8 @@ def _verdicts(
             if "Callee" in said and remark["Kind"] != "Analysis":
                 why = words.partition(" because ")[2] or said.get("Reason", words)
                 callee = _original(said["Callee"])
-                yield (
-                    remark,
-                    CallVerdict(owner, callee, "late", int(is_done), "" if is_done else why),
-                )
+                verdict = CallVerdict(owner, callee, "late", int(is_done), "" if is_done else why)
+                yield remark, verdict
         elif remark["Pass"] == "loop-unroll":
             if is_done and "UnrollCount" in said:
                 unroller = "late" if remark["Name"] == "FullyUnrolled" else "partial"

@@ -101,7 +101,8 @@ def _dump(compilation: Compilation, more_flags: Sequence[str], lists: bool = Tru
                 Pipe(folder, "rule") as rule,
             ):
                 outputs = [_dump_flag(compilation, body), f"-fdump-earlydebug={debug.path}"]
-                outputs += [*listing_flags(rule), *["-aux-info", str(listing.path)] * lists]
+                outputs += listing_flags(rule)
+                outputs += ["-aux-info", str(listing.path)] if lists else []
                 compiler.run([*words, *DEBUG_FLAGS, *QUIET, *NO_OUTPUT, *outputs], directory)
         except CompileError as error:
             # -aux-info crashes on some prototypes: `_Complex short`, and in GCC 16 `int a[n][n]`.

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from ...reachability import reachable
 from ...toolchain.dwarf import DebugInfo
 from ...toolchain.gcc_spelling import unescaped
 from ...toolchain.invocation import APPENDIX
@@ -39,11 +40,8 @@ def dump_kept(compilation: Compilation, keep: Keep) -> tuple[Dumps, dict[str, Co
 def context_of(functions: Sequence[DumpedFunction], names: Iterable[str]) -> set[str]:
     """Gives the named functions, all that they lead to, and those that mention any of these."""
     by_name = {function.name: function for function in functions}
-    reached, pending = set(), [name for name in names if name in by_name]
-    while pending:
-        if (name := pending.pop()) not in reached:
-            reached.add(name)
-            pending += by_name.keys() & _mentions(by_name[name])
+    starts = by_name.keys() & names
+    reached = set(reachable(starts, lambda name: by_name.keys() & _mentions(by_name[name])))
     return reached | {each.name for each in functions if not reached.isdisjoint(_mentions(each))}
 
 
@@ -69,7 +67,6 @@ class _Culprits:
         self._compilation = compilation
 
     def among(self, names: Sequence[str], error: CompileError) -> dict[str, CompileError]:
-        """Gives some of the names that made a compilation fail."""
         said = unescaped(str(error))
         if found := _IN_APPENDIX.search(said):
             place = min((int(found[1]) - 1) // _LINES_PER_NAME, len(names) - 1)
@@ -96,12 +93,7 @@ class _Culprits:
         }
 
     def _leading_to(self, names: Collection[str]) -> set[str]:
-        found, pending = set(names), list(names)
-        while pending:
-            more = self._users.get(pending.pop(), set()) - found
-            found |= more
-            pending += more
-        return found
+        return set(reachable(names, lambda name: self._users.get(name, ())))
 
     @cached_property
     def _functions(self) -> Mapping[str, DumpedFunction]:

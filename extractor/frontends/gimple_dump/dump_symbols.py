@@ -106,7 +106,6 @@ class Symbols:
         return symbol
 
     def state_attributes(self, function: Symbol, heading: str) -> None:
-        """States the attributes in `heading`, which is the line above a function's dump."""
         for name in dict.fromkeys(_ATTRIBUTE.findall(re.sub(STRING, "", heading))):
             self.out.add("function_attribute", function.entity, name)
 

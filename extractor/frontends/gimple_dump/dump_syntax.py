@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...toolchain.dwarf import Place as Place
+from ...project.path_names import Place as Place
 
 ENTRY, EXIT = 0, 1
 

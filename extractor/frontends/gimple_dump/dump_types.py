@@ -74,7 +74,6 @@ class Types:
         return self._from_entry(self._debug.target(declaration))
 
     def of_reference(self, reference: Operand, first_part: Type | None) -> Type | None:
-        """Gives the type of an address or reference that does not state its own."""
         match reference.kind:
             case "addr_expr":
                 return self.pointer_to(first_part)

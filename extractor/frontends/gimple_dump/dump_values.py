@@ -24,15 +24,12 @@ def readable(text: str) -> str:
     """Removes the uids that follow names in a dump's text."""
     if "D_" not in text:
         return text
-    return (
-        _STRING_OR_UID.sub(lambda found: found[1] or "", text)
-        if '"' in text
-        else _UID.sub("", text)
-    )
+    if '"' in text:
+        return _STRING_OR_UID.sub(lambda found: found[1] or "", text)
+    return _UID.sub("", text)
 
 
 def as_number(value: object) -> int | None:
-    """Gives an integer as a 64-bit Datalog number, if its bits fit."""
     if not isinstance(value, int) or not -(2**63) <= value < 2**64:
         return None
     return value - 2**64 if value >= 2**63 else value
@@ -111,7 +108,6 @@ class Values:
         self._operand_types[operand] = of
 
     def expected_types(self, statement: Statement) -> Iterator[tuple[Operand, Type]]:
-        """Gives the types that a statement's context asks of its operands."""
         if statement.kind == "return" and self._symbol.type:
             yield from ((value, self._symbol.type) for value in statement.inputs)
         elif statement.code == "bit_insert_expr":

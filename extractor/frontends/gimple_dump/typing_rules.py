@@ -34,7 +34,6 @@ _KINDS |= dict.fromkeys(_codes("lshift rshift"), ((*INTEGRAL, "vector"),) * 3)
 
 
 def alike_operands(statement: Statement) -> list[Operand]:
-    """Gives the operands that must have compatible types."""
     code, results, inputs = statement.code, statement.results, statement.inputs
     if code in _COMPARISONS or code in ("pointer_diff_expr", "complex_expr"):
         return inputs

@@ -133,6 +133,8 @@ def _culprits(names: Sequence[str], error: CompileError) -> dict[str, CompileErr
 
 def _crash(job: Job, error: CompileError) -> Problem:
     report, _ = first_error(job.unit, str(error), job.names)
-    way_round = f"; with {SWITCH}=1, C is read without the plugin" * (job.unit.language == C)
+    hint = REPORT_HINT
+    if job.unit.language == C:
+        hint += f"; with {SWITCH}=1, C is read without the plugin"
     message = f"GCC compiles it, but crashes with featlog's plugin: {report}"
-    return Problem(job.names.display(job.unit.source), message, REPORT_HINT + way_round)
+    return Problem(job.names.display(job.unit.source), message, hint)

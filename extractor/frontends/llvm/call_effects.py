@@ -28,7 +28,6 @@ def call_effects(module: Module, call: Instruction) -> frozenset[str]:
 
 
 def is_volatile_call(call: Instruction) -> bool:
-    """Tells whether a call copies or fills volatile memory."""
     return call.detail.startswith(_BLOCK_OPERATIONS) and call.operands[-1] == ("i1", "true")
 
 

@@ -229,11 +229,8 @@ class Body:
 
     def _state_pointer(self, pointer: Typed) -> None:
         (of, name), operands = pointer, self._operands
-        target, source, result = (
-            self._pointers.targets[name],
-            self._makers[name],
-            operands.registers[name],
-        )
+        target, source = self._pointers.targets[name], self._makers[name]
+        result = operands.registers[name]
         if isinstance(target, Piece):
             self._add(source, "assign", "address", result, [operands.address(target, of)])
         else:
@@ -277,7 +274,6 @@ class Body:
             self._out.add("may_throw", instruction.entity)
 
     def _special(self, instruction: Instruction, name: str = "") -> None:
-        """States an instruction that GCC has a builtin for."""
         opcode, inputs, of = instruction.opcode, instruction.operands, instruction.type
         if opcode == "alloca":
             of = f"ptr{instruction.detail}"

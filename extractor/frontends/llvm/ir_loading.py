@@ -1,6 +1,7 @@
 """Has LLVM read a module and print it again, which brings every version to one syntax."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,11 +9,17 @@ from dataclasses import dataclass, field
 from featlog.datalog import decode
 
 from ...project.languages import is_bitcode
+from ...toolchain.llvm_compilers import UNTOUCHABLE, open_to_passes
 from .intrinsic_masking import masked, unmasked
 from .loader_client import LLVM, LoadError
 from .module_salvage import Salvage
 from .old_ir_text import modernised
 
+_SLOT = re.compile(r"^  (%[^\s\"]+) = alloca (\w+), ", re.MULTILINE)
+_ACCESS = re.compile(r"(?:= load|  store) (\w+)(?: \S+)?, ptr (?:addrspace\S+ )?(%[^\s,]+),")
+_NAME = re.compile(r"%[-\w$.]+")
+_NO_USE = re.compile(r"(?:#dbg_|@llvm\.lifetime\.).*")
+_LEFT_BY_OPTIMISERS = (" local_unnamed_addr ", " tail call ")
 _PRODUCER = re.compile(rb"(?:clang|rustc|flang|[Ss]wift) version \d[\d.]*")
 _SIX_BIT_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
 _IDENTIFICATION = slice(16, 48)
@@ -33,8 +40,10 @@ def load(content: bytes, passes: Sequence[str], *, is_fresh: bool = False) -> Lo
 
     def checked(module: bytes, mends_debug: bool = False) -> tuple[str, bool]:
         module = masked(module, _WRONGLY_UPGRADED)
-        text, is_changed = LLVM.checked(module, passes, is_fresh, mends_debug)
-        return unmasked(text), is_changed
+        text = LLVM.checked(module, passes if is_fresh else None, mends_debug)
+        if is_fresh or not passes or not _is_unoptimised(text):
+            return unmasked(text), is_fresh
+        return unmasked(LLVM.checked(open_to_passes(text.encode()), passes, False)), True
 
     if not is_bitcode(content):
         content = _text_of(content).encode()
@@ -48,6 +57,21 @@ def load(content: bytes, passes: Sequence[str], *, is_fresh: bool = False) -> Lo
         content = salvage.parsable()
     text, is_changed = salvage.sound(checked)
     return Loaded(text, None if is_changed else content, salvage.broken)
+
+
+def _is_unoptimised(text: str) -> bool:
+    """Tells whether IR uses the stack with no trace of an optimiser, or keeps a scalar there."""
+    if UNTOUCHABLE.search(text.encode()):
+        return True
+    if " = alloca " in text and not any(trace in text for trace in _LEFT_BY_OPTIMISERS):
+        return True
+    for body in text.split("\ndefine ")[1:]:
+        if slots := set(_SLOT.findall(body)):
+            accessed = Counter(_ACCESS.findall(body))
+            named = Counter(_NAME.findall(_NO_USE.sub("", body)))
+            if any(0 < accessed[of, name] == named[name] - 1 for name, of in slots):
+                return True
+    return False
 
 
 def _text_of(content: bytes) -> str:

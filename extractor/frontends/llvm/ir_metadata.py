@@ -6,17 +6,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from ...project.path_names import Place
 from .ir_names import unescaped
 
 _NODE = re.compile(r"^(!\d+) = (.*)", re.MULTILINE)
 _LOCATION = re.compile(r"!DILocation\(line: (\d+), (?:column: (\d+), )?scope: (!\d+)")
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]*)')
-
-
-class Place(NamedTuple):
-    file: str
-    line: int
-    column: int
 
 
 class Declared(NamedTuple):

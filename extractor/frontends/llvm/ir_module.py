@@ -224,11 +224,8 @@ class Module:
     def name_variable(
         self, out: FactWriter | Draft, entity: int, own_name: str, declared: Declared | None
     ) -> None:
-        out.add(
-            "variable_name",
-            entity,
-            printable(declared.name) if declared and declared.name else own_name,
-        )
+        name = printable(declared.name) if declared and declared.name else own_name
+        out.add("variable_name", entity, name)
         if declared and declared.line:
             file = self._facts.file_name(declared.path)
             out.add("variable_location", entity, file, declared.line, 0)

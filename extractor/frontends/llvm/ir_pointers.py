@@ -61,7 +61,6 @@ class Pointers:
         return self.targets.get(text) or Memory(pointer, 0, "")
 
     def reference(self, pointer: Typed, of: str) -> Reference:
-        """Gives the memory at a pointer, taken as the type `of`."""
         target = self.target(pointer)
         if isinstance(target, Memory):
             base = target.base

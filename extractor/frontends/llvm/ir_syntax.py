@@ -51,7 +51,6 @@ def unguard(text: str) -> str:
 
 
 def split(text: str, separator: str = ", ") -> list[str]:
-    """Splits text at the separators that are outside all brackets."""
     parts = text.split(separator)
     if not _BRACKET.search(text):
         return parts

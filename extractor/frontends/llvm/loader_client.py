@@ -34,20 +34,17 @@ class _Process:
         atexit.register(self._stop)
         os.register_at_fork(after_in_child=self._disown)
 
-    def checked(
-        self, module: bytes, passes: Sequence[str], is_fresh: bool, mends_debug: bool = False
-    ) -> tuple[str, bool]:
-        """Verifies a module. Gives its text, and whether the passes have run on it."""
-        text, is_changed = self._ask(module, "checked", list(passes), is_fresh, mends_debug)
-        return text.decode(), is_changed
+    def checked(self, module: bytes, passes: Sequence[str] | None, mends_debug: bool) -> str:
+        """Verifies a module, runs the passes unless they are None, and gives its text."""
+        return self._ask(module, "checked", passes, mends_debug).decode()
 
     def unchecked(self, module: bytes) -> str:
-        return self._ask(module, "unchecked")[0].decode()
+        return self._ask(module, "unchecked").decode()
 
     def embedded_bitcode(self, object_file: bytes) -> bytes:
-        return self._ask(object_file, "embedded_bitcode")[0]
+        return self._ask(object_file, "embedded_bitcode")
 
-    def _ask(self, content: bytes, *settings: object) -> tuple[bytes, bool]:
+    def _ask(self, content: bytes, *settings: object) -> bytes:
         with self._lock:
             if self._running is None or self._running.poll() is not None:
                 self._start()
@@ -70,7 +67,7 @@ class _Process:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
 
-    def _exchange(self, request: bytes, content: bytes) -> tuple[bytes, bool]:
+    def _exchange(self, request: bytes, content: bytes) -> bytes:
         process = self._running
         assert process and process.stdin and process.stdout
         self._said.truncate(0)
@@ -79,10 +76,10 @@ class _Process:
             process.stdin.flush()
         if not (line := process.stdout.readline()):
             raise LoadError(self._last_words(process.wait()))
-        size, is_read, is_changed = json.loads(line)
+        size, is_read = json.loads(line)
         reply = process.stdout.read(size)
         if is_read:
-            return reply, is_changed
+            return reply
         text = reply.decode()
         if found := _PLACE.search(text):
             raise LoadError(found[3], int(found[1]), int(found[2]))

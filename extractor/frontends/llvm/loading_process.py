@@ -5,47 +5,33 @@ or LLVM's complaint.
 """
 
 import json
-import re
 import sys
-from collections import Counter
 from typing import Any
 
 import llvmlite.binding as llvm
 
 _BITCODE_SECTIONS = (b".llvmbc", b".llvm.lto", b"__bitcode")
-_SLOT = re.compile(r"^  (%[^\s\"]+) = alloca (\w+), ", re.MULTILINE)
-_ACCESS = re.compile(r"(?:= load|  store) (\w+)(?: \S+)?, ptr (?:addrspace\S+ )?(%[^\s,]+),")
-_NAME = re.compile(r"%[-\w$.]+")
-_NO_USE = re.compile(r"(?:#dbg_|@llvm\.lifetime\.).*")
-_UNTOUCHABLE = re.compile(r"^(attributes #\d+ = \{.*?) noinline(.*?) optnone", re.MULTILINE)
-_LEFT_BY_OPTIMISERS = (" local_unnamed_addr ", " tail call ")
 
 
-def checked(
-    content: bytes, passes: list[str], is_fresh: bool, mends_debug: bool
-) -> tuple[str, bool]:
-    """Verifies a module, and runs the passes if it `is_fresh` from clang or looks unoptimised."""
+def checked(content: bytes, passes: list[str] | None, mends_debug: bool) -> str:
     with llvm.create_context() as context, _parsed(content, context, mends_debug) as module:
         module.verify()
-        if is_fresh:
+        if passes is not None:
             _run(passes, module)
-        text = str(module)
-    if is_fresh or not passes or not _is_unoptimised(text):
-        return text, is_fresh
-    return checked(_UNTOUCHABLE.sub(r"\1\2", text).encode(), passes, True, False)
+        return str(module)
 
 
-def unchecked(content: bytes) -> tuple[str, bool]:
+def unchecked(content: bytes) -> str:
     with llvm.create_context() as context, _parsed(content, context, False) as module:
-        return str(module), False
+        return str(module)
 
 
-def embedded_bitcode(content: bytes) -> tuple[bytes, bool]:
+def embedded_bitcode(content: bytes) -> bytes:
     if not (object_file := llvm.ObjectFileRef.from_data(content)):
         raise RuntimeError("it is a damaged object file")
     with object_file:
         found = [x.data() for x in object_file.sections() if x.name() in _BITCODE_SECTIONS]
-    return b"".join(found), False
+    return b"".join(found)
 
 
 def _parsed(content: bytes, context: Any, mends_debug: bool) -> Any:
@@ -54,21 +40,6 @@ def _parsed(content: bytes, context: Any, mends_debug: bool) -> Any:
     if content.startswith((b"BC\xc0\xde", b"\xde\xc0\x17\x0b")):
         return llvm.parse_bitcode(content, context)
     return llvm.parse_assembly(content.decode(), context)
-
-
-def _is_unoptimised(text: str) -> bool:
-    """Tells whether IR uses the stack with no trace of an optimiser, or keeps a scalar there."""
-    if _UNTOUCHABLE.search(text):
-        return True
-    if " = alloca " in text and not any(trace in text for trace in _LEFT_BY_OPTIMISERS):
-        return True
-    for body in text.split("\ndefine ")[1:]:
-        if slots := set(_SLOT.findall(body)):
-            accessed = Counter(_ACCESS.findall(body))
-            named = Counter(_NAME.findall(_NO_USE.sub("", body)))
-            if any(0 < accessed[of, name] == named[name] - 1 for name, of in slots):
-                return True
-    return False
 
 
 def _run(passes: list[str], module: Any) -> None:
@@ -92,16 +63,11 @@ def serve() -> None:
     while line := sys.stdin.buffer.readline():
         size, action, *settings = json.loads(line)
         try:
-            is_read, (result, is_changed) = (
-                True,
-                actions[action](sys.stdin.buffer.read(size), *settings),
-            )
+            is_read, result = True, actions[action](sys.stdin.buffer.read(size), *settings)
         except (RuntimeError, UnicodeError) as error:
-            is_read, result, is_changed = False, str(error), False
+            is_read, result = False, str(error)
         reply = result.encode(errors="backslashreplace") if isinstance(result, str) else result
-        sys.stdout.buffer.write(
-            json.dumps([len(reply), is_read, is_changed]).encode() + b"\n" + reply
-        )
+        sys.stdout.buffer.write(json.dumps([len(reply), is_read]).encode() + b"\n" + reply)
         sys.stdout.buffer.flush()
 
 

@@ -82,7 +82,6 @@ class _Rewriter:
         self._for_phis: dict[tuple[str, str], tuple[str, str]] = {}
 
     def take_for_phis(self) -> list[tuple[str, str]]:
-        """Gives the instructions that each block has to run before it jumps to a phi."""
         taken = [(label, steps) for (label, _), (_, steps) in self._for_phis.items()]
         self._for_phis = {}
         return taken

@@ -18,6 +18,7 @@ _NAMED_DEFINITIONS = (
     "preproc_def", "preproc_function_def", "struct_specifier", "class_specifier", "union_specifier",
     "enum_specifier", "enumerator", "alias_declaration",
 )  # fmt: skip
+_WITH_DECLARATORS = ("function_definition", "declaration", "type_definition", "field_declaration")
 _LINE_END = re.compile(rb"\r\n?")
 _HEAD = re.compile(rb"[^{;]*\)(?:[^{;]|;\s*\n(?!\s*\n))*\{")
 _LAST_LINE = re.compile(rb"^\}", re.MULTILINE)
@@ -85,12 +86,10 @@ def add_functions_and_trees(facts: UnitFacts) -> None:
         out.add("function_name", entity, key.function)
         out.add("function_location", entity, name, key.line, tree.start_point.column + 1)
         head = text_of(tree).partition("{")[0]
-        for relation, pattern in (
-            ("static_function", r"\bstatic\b"),
-            ("variadic_function", r"\.\.\."),
-        ):
-            if re.search(pattern, head):
-                out.add(relation, entity)
+        if re.search(r"\bstatic\b", head):
+            out.add("static_function", entity)
+        if "..." in head:
+            out.add("variadic_function", entity)
         TreeWriter(out, entity, name, file.defined).write(tree, 1)
 
 
@@ -106,12 +105,7 @@ def _defined_names(root: Node) -> frozenset[str]:
         if node.type in _NAMED_DEFINITIONS:
             if not node.type.endswith("_specifier") or node.child_by_field_name("body"):
                 names.append(node.child_by_field_name("name"))
-        elif node.type in (
-            "function_definition",
-            "declaration",
-            "type_definition",
-            "field_declaration",
-        ):
+        elif node.type in _WITH_DECLARATORS:
             for name in map(declared_name, node.children_by_field_name("declarator")):
                 is_function = name.parent is not None and name.parent.type == "function_declarator"
                 if not (is_function and node.type.endswith("declaration")):

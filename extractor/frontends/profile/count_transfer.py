@@ -29,7 +29,6 @@ class Copy(NamedTuple):
     matches: Mapping[Spot, Spot]
     """Gives each statement of the stage the same one in the run's body."""
     may_interrupt: Callable[[Mark], bool]
-    """Tells whether a call without a match may have failed to return."""
     start: Spot | None = None
 
 

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 
+from ...reachability import reachable
+
 Edges = Mapping[Hashable, tuple[Hashable, Hashable]]
 
 
@@ -104,11 +106,10 @@ class Flow:
     def _unreached(self) -> Iterator[tuple[Hashable, int]]:
         if self._start is None:
             return
-        reached, waiting = {self._start}, [self._start]
-        while waiting:
-            for edge in self._leaving.get(waiting.pop(), ()):
-                if self.counts.get(edge) != 0 and (target := self._edges[edge][1]) not in reached:
-                    reached.add(target)
-                    waiting.append(target)
-        for node in self._leaving.keys() - reached:
+
+        def targets(node: Hashable) -> Iterator[Hashable]:
+            leaving = self._leaving.get(node, ())
+            return (self._edges[edge][1] for edge in leaving if self.counts.get(edge) != 0)
+
+        for node in self._leaving.keys() - set(reachable([self._start], targets)):
             yield from ((edge, 0) for edge in self._leaving[node])

@@ -251,7 +251,6 @@ class _Reader:
 
 
 def _implied_flags(counts: GcovFile | None) -> list[str]:
-    """Gives the flags that -fprofile-generate brings."""
     return ["-finline-functions"] if counts and counts.has_value_profiles else []
 
 

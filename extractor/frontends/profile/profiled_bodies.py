@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import permutations
 from typing import NamedTuple
 
+from ...reachability import reachable
 from .gcov_files import ENTRY
 
 Edge = tuple[int, int]
@@ -39,7 +40,6 @@ class Body:
     exceptional: set[Edge] = field(default_factory=set)
     abnormal: set[Edge] = field(default_factory=set)
     targets: dict[tuple[int, bool], int] = field(default_factory=dict)
-    """Tells where a block's condition leads when it holds, and when it does not."""
     comparisons: dict[int, str] = field(default_factory=dict)
     ends_in_call: set[int] = field(default_factory=set)
     positions: dict[Spot, int] = field(default_factory=dict)
@@ -90,11 +90,8 @@ class Body:
             for second, shared in permutations(self.successors[first][:2], 2):
                 is_test = second in self.comparisons and self.predecessors[second] == [first]
                 ends = map(self._past_empty_blocks, self.successors[second])
-                if (
-                    is_test
-                    and not self.has_call(second)
-                    and self._past_empty_blocks(shared) in ends
-                ):
+                is_plain_test = is_test and not self.has_call(second)
+                if is_plain_test and self._past_empty_blocks(shared) in ends:
                     pairs.append((first, second))
         return pairs
 
@@ -119,7 +116,7 @@ class Body:
 
     @cached_property
     def dominators(self) -> dict[int, int]:
-        order, parents = self._postorder(), {ENTRY: ENTRY}
+        order, parents = reachable([ENTRY], self.successors.__getitem__), {ENTRY: ENTRY}
         ranks = {block: rank for rank, block in enumerate(order)}
         is_changed = True
         while is_changed:
@@ -133,17 +130,6 @@ class Body:
                 is_changed |= parents.get(block) != parent
                 parents[block] = parent
         return parents
-
-    def _postorder(self) -> list[int]:
-        order, seen, path = [], {ENTRY}, [(ENTRY, iter(self.successors[ENTRY]))]
-        while path:
-            block = next((each for each in path[-1][1] if each not in seen), None)
-            if block is None:
-                order.append(path.pop()[0])
-            else:
-                seen.add(block)
-                path.append((block, iter(self.successors[block])))
-        return order
 
 
 def _grouped(pairs: Iterable[Edge]) -> dict[int, list[int]]:

@@ -38,7 +38,6 @@ class Run:
         return sum(self.edges[block, target] for target in self.body.ways_on(block))
 
     def caught(self, call: Spot) -> int | None:
-        """Counts how often an exception went from a call to its landing pad, if it has one."""
         leaving = ((call[0], target) for target in self.body.successors[call[0]])
         edges = [edge for edge in leaving if edge in self.body.exceptional]
         return self.edges[edges[0]] if edges and self._ends_block(call) else None

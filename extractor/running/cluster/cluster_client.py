@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar
 from ...errors import FeatlogError
 from ...toolchain.compiler import Compiler
 from ..workers import WorkerDiedError
-from . import cluster_worker as remote
+from . import cluster_worker
 
 Result = TypeVar("Result")
 
@@ -25,9 +25,7 @@ _POLL_SECONDS = 1.0
 # A second job waits at each of the cluster's threads while the first one's result travels.
 _JOBS_PER_THREAD = 2
 _MOST_JOBS = 256
-_SETTINGS = {
-    "distributed.admin.large-graph-warning-threshold": "1TB",
-}
+_SETTINGS = {"distributed.admin.large-graph-warning-threshold": "1TB"}
 
 
 class Cluster:
@@ -46,13 +44,13 @@ class Cluster:
             ) from None
         self._address = address
         packages = ("featlog.extractor", *packages)
-        self._required = remote.Requirements(
+        self._required = cluster_worker.Requirements(
             type(compiler),
             cc,
             compiler.title,
             compiler.target,
             packages,
-            remote.installed_code(packages),
+            cluster_worker.installed_code(packages),
             os.urandom(8).hex(),
         )
         self._lock = threading.Lock()
@@ -76,7 +74,6 @@ class Cluster:
         self._exit.close()
 
     def busy_machines(self) -> list[str]:
-        """Lists the machines that would run several jobs at once."""
         threads = Counter[str]()
         with self._failures_named():
             for worker, count in self._client.nthreads().items():
@@ -91,15 +88,15 @@ class Cluster:
         from distributed import KilledWorker
 
         with self._failures_named():
-            task = partial(remote.run, self._required, function, seconds)
+            task = partial(cluster_worker.run, self._required, function, seconds)
             future = self._client.submit(task, key=f"featlog-{os.urandom(16).hex()}")
             try:
                 reply = self._wait_for(future)
             except KilledWorker:
-                reply = remote.Reply(error=WorkerDiedError())
+                reply = cluster_worker.Reply(error=WorkerDiedError())
             finally:
                 future.release()
-        if isinstance(reply.error, remote.RefusedError):
+        if isinstance(reply.error, cluster_worker.RefusedError):
             raise _refusal([str(reply.error)])
         if reply.error:
             raise reply.error
@@ -135,7 +132,7 @@ class Cluster:
                 f"the cluster at {self._address} has no worker; "
                 f"start one with `dask worker {self._address}`"
             ) from None
-        replies = self._client.run(partial(remote.check, self._required), on_error="return")
+        replies = self._client.run(partial(cluster_worker.check, self._required), on_error="return")
         refusals = [
             f"{worker} {_unfitness(reply)}"
             for worker, reply in sorted(replies.items())
@@ -160,7 +157,7 @@ class Cluster:
 
 
 def _unfitness(reply: object) -> str:
-    if isinstance(reply, remote.Reply):
+    if isinstance(reply, cluster_worker.Reply):
         return str(reply.error or "")
     if isinstance(reply, OSError):  # It has just left.
         return ""

@@ -22,8 +22,6 @@ _PROCESSES = Workers()
 
 @dataclass(frozen=True)
 class Requirements:
-    """Lists what a worker must have in common with the machine that sends the work."""
-
     kind: type[Compiler]
     cc: str
     title: str

@@ -39,8 +39,6 @@ _PREDEFINITIONS = "stdc-predef.h"
 
 @dataclass(frozen=True)
 class Survey:
-    """Records how this machine's GCC sees a unit."""
-
     inputs: Inputs
     system_path: tuple[str, ...]
     macros: Mapping[str, str]

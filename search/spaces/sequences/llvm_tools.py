@@ -15,7 +15,6 @@ _INSTALL = "install clang and LLVM (on Debian or Ubuntu: apt install clang llvm)
 _SECONDS = 60
 # Instructions are indented by two. Deeper lines, and a switch's closing bracket, continue one.
 _INSTRUCTION = re.compile(rb"^  [^ \];]", re.MULTILINE)
-_UNTOUCHABLE = re.compile(rb"^(attributes #\d+ = \{.*?) noinline(.*?) optnone", re.MULTILINE)
 _COMMENT = re.compile(rb"^; .*\n| +; preds = .*", re.MULTILINE)
 
 
@@ -54,11 +53,6 @@ def find_llvm(sandbox: Sandbox) -> Llvm:
 def without_comments(ir: bytes) -> bytes:
     """Drops the comments, which name the input file and list blocks in a varying order."""
     return _COMMENT.sub(b"", ir)
-
-
-def open_to_passes(ir: bytes) -> bytes:
-    """At -O0, clang marks each function so that no pass touches it."""
-    return _UNTOUCHABLE.sub(rb"\1\2", ir)
 
 
 def count_instructions(ir: bytes) -> int:

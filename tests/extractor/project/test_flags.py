@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from featlog.extractor.project import ignored_flags, stage_flags, target_flags
+from featlog.extractor.project.flag_kinds import ignored_flags, stage_flags, target_flags
 
 
 def groups(text):

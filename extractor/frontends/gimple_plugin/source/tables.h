@@ -1,4 +1,4 @@
-// Collects facts, and writes them column by column. columns.py describes the format, and reads it.
+// Collects facts, and writes them column by column. plugin_output.py has the format.
 // A table whose name starts with `#` is a message to that reader, and no relation of the schema.
 #pragma once
 
