@@ -14,7 +14,7 @@ from ..facts.unit_result import FunctionKey, UnitResult
 from ..omissions import Omission, Omitted
 from ..project import Project, Unit
 from ..project.definition_scan import Definition, definitions_in_c, definitions_in_fortran
-from ..project.languages import ASSEMBLY, FORTRAN, LLVM_IR, ONLY_WHEN_NAMED, language_of_file
+from ..project.languages import ASSEMBLY, CXX, FORTRAN, LLVM_IR, ONLY_WHEN_NAMED, language_of_file
 
 _LINE_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:line[ \t]+)?\d", re.MULTILINE)
 
@@ -94,7 +94,7 @@ class Census:
             names = {word for head in heads for word in re.findall(r"\w+", head)}
             missing = [each for each in missing if each.name not in names]
         for each in missing:
-            yield cause or _cause_of(each), Omission(name, each.name, each.line)
+            yield cause or _cause_of(each, language), Omission(name, each.name, each.line)
         is_header = language_of_file(path) in ONLY_WHEN_NAMED
         if cause and not (definitions or is_header or name in rows):
             yield cause, Omission(name, "", 0)
@@ -125,7 +125,7 @@ def _has_name(function: str, name: str) -> bool:
     )
 
 
-def _cause_of(definition: Definition) -> str:
-    if definition.is_template:
+def _cause_of(definition: Definition, language: str) -> str:
+    if definition.is_template and language == CXX:
         return omissions.UNINSTANTIATED
     return omissions.SWITCHED_OFF if definition.is_conditional else omissions.NO_CODE

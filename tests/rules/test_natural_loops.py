@@ -181,3 +181,10 @@ def test_a_nest_past_the_limit_costs_only_its_own_function(cli, write):
     result = cli("extract", path, "--set", "natural_loops", "--level", "natural_loop")
     assert (result.status, [row["function"] for row in result.rows]) == (1, ["g"])
     assert "no values for `f`, whose loops hold over a million pairs" in result.err
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_a_store_that_continue_skips_is_guarded_however_many_latches_there_are(cc):
+    code = "void f(int *a, int n) { while (n-- > 0) { if (n & 1) continue; a[n] = 0; } }"
+    table = featlog.extract(featlog.Code(code), sets="natural_loops", level="natural_loop", cc=cc)
+    assert table.to_arrow()["body_guarded_stores"].to_pylist() == [1]
