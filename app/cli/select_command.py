@@ -80,7 +80,7 @@ def select(
             raise FeatlogError(message)
     candidates, own_labels = None, None
     if code.has_snippets and not labels:
-        own_labels = _labels_of_snippets(code, label, classes) if label else None
+        own_labels = _labels_of_snippets(code, label, classes, rules or ()) if label else None
         level = level_for_snippets(level)
     if label and not labels and own_labels is None:
         scratch = Path(code.context.with_resource(tempfile.TemporaryDirectory(prefix="featlog-")))
@@ -147,13 +147,19 @@ def select(
         raise SystemExit(SOME_INPUT_FAILED)
 
 
-def _labels_of_snippets(code: Code, label: str, are_classes: bool) -> dict[str, Any] | None:
+def _labels_of_snippets(
+    code: Code, label: str, are_classes: bool, rule_files: Sequence[Path]
+) -> dict[str, Any] | None:
     """Gives the label of each snippet by its name, if the table of snippets has that column."""
+    from featlog.extractor import features_by_column, load_everything, suggest
     from featlog.extractor.project import read_snippets
 
     others = read_snippets(code.paths, str(code.options.code_column)).others
     name = next((each for each in others.column_names if each.casefold() == label.casefold()), None)
     if name is None:
+        if label not in features_by_column(load_everything(rule_files)):
+            columns = suggest(label, others.column_names) if others.num_columns else "it has none"
+            raise FeatlogError(f"`{label}` is no feature and no column of the table; {columns}")
         return None
     values = {f"row {n}": x for n, x in enumerate(others[name].to_pylist()) if x not in (None, "")}
     are_numbers = not are_classes and all(isinstance(x, int | float) for x in values.values())

@@ -15,6 +15,8 @@ from .unit_result import FunctionKey
 class LinkedProgram:
     facts: Database
     functions: dict[FunctionKey, int]
+    starts: Sequence[tuple[int, int]] = ()
+    """The first entity of each unit, with the number of its program."""
 
 
 def link(
@@ -22,10 +24,11 @@ def link(
 ) -> LinkedProgram:
     """Links all the `units` of `programs`. Calls to a header's function lead to its one copy."""
     functions: dict[FunctionKey, int] = {}
-    offset = 0
+    offset, starts = 0, []
     for unit in units:
         assert unit.result.facts is not None
         functions |= {key: offset + unit.result.functions[key] for key in unit.claimed}
+        starts.append((offset, unit.program))
         offset += len(unit.result.facts.owners)
 
     batch = Batch(layout)
@@ -57,4 +60,4 @@ def link(
         "program": arrow.table([arrow.strings(sorted({program.name for program in programs}))]),
         "file_program": arrow.table(map(arrow.strings, columns)),
     }
-    return LinkedProgram(tables, functions)
+    return LinkedProgram(tables, functions, starts)

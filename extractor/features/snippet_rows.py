@@ -8,6 +8,7 @@ import pyarrow as pa
 from ..errors import Problem
 from ..facts.unit_result import FAILED, SYNTAX, Verdict
 from ..running.sources import Sources
+from .feature_values import Integers
 from .fingerprint import SNIPPETS
 from .levels import PROGRAM
 from .table import FeatureTable, parts_of, replaced, signature_of_table
@@ -60,6 +61,17 @@ def with_snippet_keys(sources: Sources, table: FeatureTable) -> FeatureTable:
         revisions=(*signature_of_table(table).revisions, (SNIPPETS, 2)),
         problems=sorted(sources.problems, key=lambda problem: places.get(problem.path, -1)),
     )
+
+
+def with_input_columns(sources: Sources, data: pa.Table, owners: Integers) -> pa.Table:
+    """Puts the other columns and the row number of the snippets at `owners` before `data`."""
+    snippets = sources.project.snippets
+    assert snippets is not None
+    front = dict(zip(snippets.others.column_names, snippets.others.columns, strict=True))
+    front[_free_name(LEVEL, front, ())] = pa.array(snippets.rows, pa.int64())
+    names = [_free_name(name, data.column_names, front) for name in front]
+    columns = [*(column.take(owners) for column in front.values()), *data.columns]
+    return pa.Table.from_arrays(columns, [*names, *data.column_names])
 
 
 def _fail(sources: Sources, places: Collection[int]) -> None:

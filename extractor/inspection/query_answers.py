@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 
 from featlog.datalog import QUERY, Relation, RuleSet, arrow_tables as arrow
 
 from ..facts.fact_schema import holds_entities
+from ..features.snippet_rows import with_input_columns
 from ..running.sources import Sources
 from .entity_labels import Labels, label_facts
 
@@ -21,14 +23,19 @@ def answer_query(sources: Sources, rules: RuleSet, labelled: bool) -> pa.Table:
     """Evaluates the query that `with_query` has added. Without columns, a row means yes."""
     relation = rules.relations[QUERY]
     spare = label_facts(rules, relation.columns) if labelled else ()
-    facts = sources.linked(rules, [QUERY], spare).facts
+    facts = (linked := sources.linked(rules, [QUERY], spare)).facts
     answer = _tidy(relation, sources.evaluate(rules, facts, [QUERY])[QUERY])
+    entities = [answer[k] for k, each in enumerate(relation.columns) if holds_entities(rules, each)]
     labels = Labels(rules, facts, relation.columns if labelled else ())
     for position, column in enumerate(relation.columns):
         if labelled and holds_entities(rules, column):
             names = arrow.strings(list(map(labels.label_with_line, answer[position].to_pylist())))
             answer = answer.set_column(position, column.name, names)
-    return answer
+    if not (sources.project.snippets and entities and linked.starts):
+        return answer
+    firsts, programs = np.array(linked.starts).T
+    owners = programs[np.searchsorted(firsts, arrow.to_numpy(entities[0]), "right") - 1]
+    return with_input_columns(sources, answer, owners)
 
 
 def _tidy(relation: Relation, table: pa.Table) -> pa.Table:

@@ -31,7 +31,7 @@ _NO_NAMES = word_set("""
 _FORTRAN_LINE = re.compile(
     r"^[ \t]*(?:(?P<end>end[ \t]*)?(?:abstract[ \t]+)?interface\b(?![ \t]*=)"
     r"|(?!end|c[ \t]|\*)(?:[\w*]+(?:[ \t]*\([^\n!]*?\))?[ \t]+){0,5}?"
-    r"(?:subroutine|function|program)[ \t]+(?P<name>[a-z]\w*)[ \t\r]*(?:[(&!]|$))",
+    r"(?:subroutine|function|program)[ \t]+(?:&[\s&]*)?(?P<name>[a-z]\w*)[ \t\r]*(?:[(&!]|$))",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -138,7 +138,8 @@ def definitions_in_fortran(text: str) -> Iterator[Definition]:
         if not found["name"]:
             interfaces += -1 if found["end"] else 1
         elif interfaces <= 0:
-            yield Definition(found["name"].lower(), line, line, line, is_conditional=True)
+            last = line + found[0].count("\n")
+            yield Definition(found["name"].lower(), line, line, last, is_conditional=True)
 
 
 def _opened(state: _State, head: str, line: int) -> tuple[_State, Definition | None]:

@@ -12,7 +12,8 @@ C, CXX, FORTRAN = "C", "C++", "Fortran"
 OPENCL, LLVM_IR, ASSEMBLY = "OpenCL C", "LLVM IR", "assembly"
 HEADER, CXX_HEADER = "C header", "C++ header"
 PREPROCESSED, CXX_PREPROCESSED = "preprocessed C", "preprocessed C++"
-ONLY_WHEN_NAMED = {HEADER: C, PREPROCESSED: C, CXX_HEADER: CXX, CXX_PREPROCESSED: CXX}
+FRAGMENT = "included"
+ONLY_WHEN_NAMED = {HEADER: C, FRAGMENT: C, PREPROCESSED: C, CXX_HEADER: CXX, CXX_PREPROCESSED: CXX}
 """These kinds of file, each with its language, are no units in a folder with sources."""
 ALL = "all"
 
@@ -25,6 +26,7 @@ _FIXED_FORM = (".f", ".for", ".ftn", ".fpp", ".f77")
 _SUFFIXES = {
     C: ".c",
     HEADER: ".h .inl",
+    FRAGMENT: ".inc .def",
     PREPROCESSED: ".i",
     CXX: ".cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX",
     CXX_HEADER: ".hh .hpp .hxx .h++ .hp .H .HPP .tcc .tpp .txx .ipp .icc",

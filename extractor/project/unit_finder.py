@@ -21,6 +21,7 @@ from .languages import (
     CXX_HEADER,
     CXX_PREPROCESSED,
     FORTRAN,
+    FRAGMENT,
     HEADER,
     LLVM_IR,
     ONLY_WHEN_NAMED,
@@ -112,7 +113,7 @@ class Finder:
         kind = self._kind_of(source)
         if kind is None and source.is_file() and may_hold_bitcode(source):
             kind = LLVM_IR
-        elif kind is None and len(self._chosen) == 1:
+        elif kind in (None, FRAGMENT) and len(self._chosen) == 1:
             (kind,) = self._chosen
         language = ONLY_WHEN_NAMED.get(kind or "", kind)
         if cause := why_unusable(source):

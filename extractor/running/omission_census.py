@@ -15,6 +15,7 @@ from ..omissions import Omission, Omitted
 from ..project import Project, Unit
 from ..project.definition_scan import Definition, definitions_in_c, definitions_in_fortran
 from ..project.languages import ASSEMBLY, CXX, FORTRAN, LLVM_IR, ONLY_WHEN_NAMED, language_of_file
+from ..toolchain.compiler import Stage
 
 _LINE_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:line[ \t]+)?\d", re.MULTILINE)
 
@@ -22,8 +23,8 @@ _LINE_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:line[ \t]+)?\d", re.MULTILINE)
 class Census:
     """Compares the functions in the text of the user's files with those that have rows."""
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, stage: Stage) -> None:
+        self._project, self._stage = project, stage
         self._languages: dict[str, str] = {}
         self._system_headers: set[str] = set()
         self._first_builds: dict[FunctionKey, tuple[Unit, int]] = {}
@@ -88,16 +89,23 @@ class Census:
             definitions = list(scan(text))
         missing = _without_rows(definitions, rows.get(name, []))
         # `#line` moves a function's row to another place, and an `INCLUDE` of Fortran may do so.
-        if missing and (language == FORTRAN or _LINE_DIRECTIVE.search(text)) and cause is None:
+        directive = _LINE_DIRECTIVE.search(text) if missing else None
+        if missing and (language == FORTRAN or directive) and cause is None:
+            first = text.count("\n", 0, directive.start()) if directive else 0
             lists = [rows.get(name, [])] if language == FORTRAN else rows.values()
             heads = (key.function.partition("(")[0] for keys in lists for key in keys)
             names = {word for head in heads for word in re.findall(r"\w+", head)}
-            missing = [each for each in missing if each.name not in names]
+            missing = [each for each in missing if each.line <= first or each.name not in names]
         for each in missing:
-            yield cause or _cause_of(each, language), Omission(name, each.name, each.line)
-        is_header = language_of_file(path) in ONLY_WHEN_NAMED
+            yield cause or self._cause_of(each, language), Omission(name, each.name, each.line)
+        is_header = not ONLY_WHEN_NAMED.keys().isdisjoint([language, language_of_file(path)])
         if cause and not (definitions or is_header or name in rows):
             yield cause, Omission(name, "", 0)
+
+    def _cause_of(self, definition: Definition, language: str) -> str:
+        if definition.is_template and language == CXX and self._stage.has_discarded_functions:
+            return omissions.UNINSTANTIATED
+        return omissions.SWITCHED_OFF if definition.is_conditional else omissions.NO_CODE
 
 
 def _without_rows(definitions: Sequence[Definition], rows: list[FunctionKey]) -> list[Definition]:
@@ -115,7 +123,9 @@ def _without_rows(definitions: Sequence[Definition], rows: list[FunctionKey]) ->
     return [
         each
         for each, keys, own in zip(definitions, near, named, strict=True)
-        if not own and taken.issuperset(keys)
+        # A macro before the name may have defined a function of its own.
+        if not own
+        and taken.issuperset(k for k in keys if k.line >= each.line or each.name[:2] == "__")
     ]
 
 
@@ -123,9 +133,3 @@ def _has_name(function: str, name: str) -> bool:
     return name in function and (
         function == name or bool(re.search(rf"(?<![\w~]){re.escape(name)}(?!\w|::)", function))
     )
-
-
-def _cause_of(definition: Definition, language: str) -> str:
-    if definition.is_template and language == CXX:
-        return omissions.UNINSTANTIATED
-    return omissions.SWITCHED_OFF if definition.is_conditional else omissions.NO_CODE

@@ -139,7 +139,10 @@ class Sources(Messages):
         """
         project = self.project
         self._problems, self._done = dict.fromkeys(project.problems), 0
-        self._census, self._omitted = None if project.snippets else Census(project), None
+        self._census, self._omitted = (
+            None if project.snippets else Census(project, self.stage),
+            None,
+        )
         self.programs = [ProgramIndex(program.name) for program in project.programs]
         discarded = [Discarded(self.stage) for _ in project.programs]
         spares = Spares(project.programs)

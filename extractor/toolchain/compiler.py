@@ -32,6 +32,8 @@ class Stage:
     """Tells whether the stage precedes the passes that make a function depend on its callers."""
     llvm_passes: tuple[str, ...] = ()
     """These passes, by llvmlite's names, run on unoptimised IR."""
+    has_discarded_functions: bool = True
+    """Whether the functions that the compiler discards get rows too."""
 
 
 class AbsentWords(NamedTuple):

@@ -111,7 +111,7 @@ def _as_given(name: str, compiler: Compiler) -> Stage:
     if name not in (AS_GIVEN, "optimized"):
         stages = f"{', '.join(FIXED_STAGES)} or {AS_GIVEN}"
         raise FeatlogError(f"unknown stage `{name}`. With {compiler.title}, a stage is {stages}.")
-    return Stage(AS_GIVEN, uses_own_flags=True)
+    return Stage(AS_GIVEN, uses_own_flags=True, has_discarded_functions=False)
 
 
 def open_to_passes(ir: bytes) -> bytes:

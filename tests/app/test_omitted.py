@@ -99,6 +99,33 @@ def test_macros_and_line_directives_cause_no_false_omission(write):
     assert extracted("a.c") == (["one_two", "new", "pick", "parse"], {}, [])
 
 
+def test_a_macro_or_a_line_directive_nearby_hides_no_omission(write):
+    write(
+        "p/a.c",
+        """\
+        #define GETTER(name) int name(void) { return 1; }
+        GETTER(width)
+        #ifdef OTHER
+        int size(void) { return 1; }
+        #include "other.inc"
+        #endif
+        #line 70 "grammar.y"
+        int size(void) { return 2; }
+        """,
+    )
+    write("p/other.inc", "int other(void) { return 0; }\n")
+    assert extracted("p")[1] == {
+        omissions.SWITCHED_OFF: ["size"],
+        omissions.NOT_INCLUDED: ["other"],
+    }
+
+
+def test_an_instance_that_clang_discards_is_not_called_uninstantiated(write):
+    write("a.cc", "template <class T> T twice(T x) { return x + x; }\nint f() { return twice(2); }")
+    found = extracted("a.cc", cc="clang", stage="given", flags="-O2")
+    assert found[1] == {omissions.NO_CODE: ["twice"]}
+
+
 def test_a_header_function_that_units_build_differently_is_counted(write):
     write("p/h.h", "void g(void);\nstatic void shared(void) { BODY; }\nstatic void same(void) {}\n")
     write("p/a.c", '#define BODY g()\n#include "h.h"\nvoid *a[] = {shared, same};\n')
@@ -144,7 +171,8 @@ def test_an_interface_defines_no_procedure():
         ! subroutine comment
         pure real(kind=8) function Twice(x)
         end function
-        recursive subroutine walk
+        recursive subroutine &
+          walk
         end subroutine walk
     """
     assert [(x.name, x.line) for x in definitions_in_fortran(text)] == [("twice", 6), ("walk", 8)]

@@ -54,10 +54,15 @@ def test_each_level_can_be_saved_and_loaded(run, level):
 
 def test_queries_explanations_and_graphs_name_the_row_and_show_its_text(run):
     asked = run("query", "function(_f), function_location(_f, file, line, _)")
-    assert [tuple(row.values()) for row in asked.rows] == [
+    assert [(row["file"], row["line"]) for row in asked.rows] == [
         ("row 0", "1"),
         ("row 2", "3"),
         ("row 3", "1"),
+    ]
+    counted = run("query", "function(f), ft1_basic_blocks(f, n)").rows
+    assert [(row["id"], row["snippet"], row["f"]) for row in counted[:2]] == [
+        ("007", "0", "one"),
+        ("sum", "2", "sum"),
     ]
     explained = run("explain", "ft20_conditional_branches", "--row", "2").out
     assert "= 1 for sum (row 2:3)" in explained
