@@ -83,9 +83,10 @@ def measure_command(
             costs.append(cost([command[0], path, *command[1:]]))
     (least, _), (small, small_peak), (large, large_peak) = costs
     cpu, memory = large / small, large_peak / small_peak
-    net = (large - least) / max(small - least, 0.01)
+    # Where start-up is nearly all of the smaller run, the difference is only noise.
+    net = f"{(large - least) / (small - least):.1f}" if small > 1.5 * least else "-"
     print(
-        f"{name:<12}{small:>7.2f}{large:>8.2f}{cpu:>7.1f}{net:>6.1f}"
+        f"{name:<12}{small:>7.2f}{large:>8.2f}{cpu:>7.1f}{net:>6}"
         f"{small_peak // 1000:>8}{large_peak // 1000:>8}{memory:>7.1f}  "
         f"{verdict(max(cpu, memory), MOST)}",
         flush=True,
