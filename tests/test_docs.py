@@ -36,7 +36,7 @@ def run(command):
     """What a shell command prints, with this environment's programs first on the PATH."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
-        f"{command} 2>&1", shell=True, env=os.environ | {"PATH": path}, capture_output=True
+        f"({command}) 2>&1", shell=True, env=os.environ | {"PATH": path}, capture_output=True
     )
     return done.stdout.decode()
 
