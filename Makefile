@@ -18,7 +18,7 @@ QUICK_TESTS := \
 	tests/learner/test_learners.py tests/patterns/test_labels.py tests/rules/test_entities.py \
 	tests/search/test_suite.py tests/search/test_trials.py tests/transforms/test_firing.py
 
-.PHONY: demo quick test test-lowest style lint docs bench agreement system-packages
+.PHONY: demo quick quick-tests test test-lowest lint docs bench agreement system-packages
 
 demo: .venv/demo.stamp
 	@command -v gcc >/dev/null && command -v g++ >/dev/null || { $(APT_INSTALL) gcc g++ libc6-dev; }
@@ -31,7 +31,10 @@ demo: .venv/demo.stamp
 
 # This installs no system package, and reads C from GCC's dumps so that it builds no plugin.
 quick: APT_INSTALL = echo "Python's venv module is missing: install python3-venv." >&2 && false
-quick: style
+quick: .venv/test.stamp
+	$(MAKE) --no-print-directory --jobs=2 lint quick-tests
+
+quick-tests: .venv/test.stamp
 	FEATLOG_NO_PLUGIN=1 $(BIN)/$(PYTEST) $(QUICK_TESTS)
 
 test:
@@ -46,12 +49,10 @@ test-lowest: system-packages
 	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable '.[test]'
 	$(LOWEST)/bin/$(PYTEST)
 
-style: .venv/test.stamp
+# mypy needs the folders under one roof, as they are once installed.
+lint: .venv/test.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-
-# mypy needs the folders under one roof, as they are once installed.
-lint: style
 	rm -rf build/typing/featlog && mkdir -p build/typing/featlog
 	ln -sr app/* $(FOLDERS) build/typing/featlog
 	cd build/typing && ../../$(BIN)/mypy --config-file ../../pyproject.toml --strict -p featlog
