@@ -18,6 +18,7 @@ from pathlib import Path
 
 import featlog
 from benchmarks.shared import counting_programs
+from featlog.extractor.toolchain.compiler import FIXED_STAGES
 
 Count = counting_programs.Count
 
@@ -30,7 +31,8 @@ def counts_of(seed: int, stages: list[str], cc: str) -> Iterator[tuple[str, str,
             truth = counting_programs.train(program, folder, [level, "--coverage"], cc)
             for stage in stages:
                 options = {"flags": level, "stage": stage, "cc": cc, "cache": False, "jobs": 1}
-                earlier = unoptimised.get(stage, ())
+                # Only a fixed stage has the same blocks for both builds.
+                earlier = unoptimised.get(stage, ()) if stage in FIXED_STAGES else ()
                 counts = list(counting_programs.compare(program, truth, folder, earlier, **options))
                 unoptimised.setdefault(stage, counts)
                 yield from ((level, stage, count) for count in counts)

@@ -11,7 +11,8 @@ from functools import cached_property
 from ...facts.unit_result import FunctionKey
 from ...toolchain.compiler import Stage
 from .count_transfer import Copy, Counts, transferred
-from .profiled_bodies import ASSIGN, CALL, INLINED, Mark, Spot
+from .gcov_files import ENTRY
+from .profiled_bodies import ASSIGN, CALL, INLINED, Body, Mark, Spot
 from .run_counts import Run
 from .stage_functions import StageFunctions
 from .training_build import TrainingBuild
@@ -72,13 +73,34 @@ class Host:
         for key in sorted(self._symbols, key=size, reverse=True):
             body = self._functions.bodies[key]
             parts = [
-                transferred(body, copy, self._sharing.stage) if copy else Counts()
+                self._counts(key, copy) if copy else Counts()
                 for copy in self._copies(key)
                 if copy is None or copy.entries != 0
             ]
             idle = Counts(dict.fromkeys(body.marks, 0), dict.fromkeys(body.edges, 0))
             self._totals[key] = sum(parts, idle)
         return self._totals
+
+    def _counts(self, key: FunctionKey, copy: Copy) -> Counts:
+        """Counts a copy. Where recursion has become a loop, a call no longer passes the entry."""
+        body, stage = self._functions.bodies[key], self._sharing.stage
+        loops_in_run = self._run.body.is_optimised and self._loops_for_calls(key, self._run.body)
+        if stage.name == "source" or not self._loops_for_calls(key, body):
+            return transferred(body, copy._replace(entries=None) if loops_in_run else copy, stage)
+        if not loops_in_run:
+            return Counts({} if copy.entries is None else {ENTRY: copy.entries})
+        counts = transferred(body, copy, stage)
+        counts.blocks.pop(ENTRY, None)
+        return counts
+
+    def _loops_for_calls(self, key: FunctionKey, body: Body) -> bool:
+        """Tells whether a body has a loop, and fewer recursive calls than the function's source."""
+        symbol = self._symbols[key][0]
+        if not (written := self._build.recursive_calls(symbol)):
+            return False
+        names = set(map(self._functions.name_of, self._build.cycle_of(symbol)))
+        kept = [x for x in body.spots if x.kind == CALL and x.detail in names]
+        return len(kept) < len(written) and any(map(body.heads_loop, body.marks))
 
     def _at(self, marker: Mark) -> FunctionKey | None:
         """Finds a marker's function by place, since GCC prints no symbol where none is needed."""

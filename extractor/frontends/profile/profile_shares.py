@@ -14,6 +14,7 @@ from .run_counts import Run
 _IMPOSSIBLE = "its counters contradict each other; if it has threads, use -fprofile-update=atomic"
 _UNCOUNTED = "the training build has no counters in it"
 _HOMONYM = "the training build does not tell it from another function of its name"
+_CLONE = "the stage has made it from another function, which the training build counts whole"
 
 
 class Share(NamedTuple):
@@ -60,6 +61,11 @@ def _parts(pairs: Iterable[Pair], sharing: Sharing) -> Iterator[tuple[FunctionKe
                         yield key, Share(counts)
     for symbol in _uncounted(sharing, called):
         yield from lost(sharing.closure(symbol), _UNCOUNTED)
+    if not sharing.stage.is_local:
+        trained = {key for symbol in build.defined for key in functions.keys_of(symbol)}
+        yield from (
+            (key, Share(Counts(), _CLONE)) for key in functions.clones if key not in trained
+        )
 
 
 def _uncounted(sharing: Sharing, called: Mapping[str, bool]) -> Iterator[str]:
@@ -86,4 +92,5 @@ def _only_forwards(symbol: str, run: Run, sharing: Sharing) -> bool:
         mark.detail == key.function for mark in sharing.functions.bodies[key].spots
     ):
         return False
-    return any(mark.kind == CALL and mark.detail == key.function for mark in run.body.spots)
+    calls_own = any(mark.kind == CALL and mark.detail == key.function for mark in run.body.spots)
+    return calls_own and not sharing.build.recursive_calls(symbol)

@@ -53,6 +53,7 @@ class _Reader:
 
     def read(self) -> None:
         facts = self._facts
+        self._await_other_units()
         try:
             self._functions.add_inlined_everywhere(facts)
             problem = self._read_own_files()
@@ -64,6 +65,14 @@ class _Reader:
             own = (key for key in facts.result.discarded if key.file == facts.result.file)
             reason = "the profile of a file that has it can't be used"
             self._doubt(self._job.unit.source, [*self._used, *own], reason)
+
+    def _await_other_units(self) -> None:
+        """Doubts the functions of headers until each unit with counts has said that it was read."""
+        team, size = self._job.profile_context.team
+        if size > 1:
+            self._facts.out.add("profile_unit", team, printable(self._job.unit.source), size)
+            shared = (key for key in self._used if key.file != self._facts.result.file)
+            self._doubt(Path(team), shared, "a unit that has counts, and may use it, can't be read")
 
     def _read_own_files(self) -> Problem | None:
         owners = {path: self._owner(path) for path in self._job.profiles if path.suffix == COUNTS}

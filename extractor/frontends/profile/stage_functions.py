@@ -50,6 +50,11 @@ class StageFunctions:
             job.front_ends[0].read(kept)
             self.add(kept)
 
+    @property
+    def clones(self) -> list[FunctionKey]:
+        """Lists the functions that the compiler has named itself, such as `f.part.0`."""
+        return sorted({key for symbol, keys in self._keys.items() if "." in symbol for key in keys})
+
     def keys_of(self, symbol: str) -> set[FunctionKey]:
         """Gives the functions, mostly one, that a symbol of the training build may be a body of."""
         if symbol in self._keys and not symbol.endswith("D0Ev"):

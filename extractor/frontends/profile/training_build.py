@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...project.path_names import printable
 from ...project.profile_files import NOTES
+from ...reachability import reachable
 from ...toolchain.rebuilding import FUNCTION_HEADING, OUTPUT_STEM, PLACE, dump_lines, rebuild
 from ..front_end import UnitFacts
 from .gcov_files import ENTRY, EXIT, GcovFile
@@ -68,6 +69,8 @@ class TrainingBuild:
         self.inlined_calls: dict[str, list[InlinedCall]] = defaultdict(list)
         self.contents: dict[str, Counter[str]] = defaultdict(Counter)
         """Counts the copies of other functions that each function holds, at any depth."""
+        self._callees: dict[str, list[str]] = {}
+        self._cycles: dict[str, set[str]] = {}
         self._read_inlining(folder / "inlining", self._read_symbols(folder / "symbols"))
         self._texts = dict(_body_texts(folder / "blocks"))
         self._bodies: dict[str, TrainingBody] = {}
@@ -77,7 +80,24 @@ class TrainingBuild:
             self._bodies[symbol] = self._parse(self._texts.pop(symbol))
         return self._bodies.get(symbol)
 
+    def recursive_calls(self, symbol: str) -> list[str]:
+        """Gives the callee of each call in a function's source that may lead back to it."""
+        cycle = self.cycle_of(symbol)
+        return [each for each in self._callees.get(symbol, ()) if each in cycle]
+
+    def cycle_of(self, symbol: str) -> set[str]:
+        """Gives the functions that a function reaches by calls, and is reached from."""
+        if symbol not in self._cycles:
+            callers = defaultdict(list)
+            for caller in reachable([symbol], lambda each: self._callees.get(each, ())):
+                for callee in self._callees.get(caller, ()):
+                    callers[callee].append(caller)
+            cycle = set(reachable([symbol], callers.__getitem__))
+            self._cycles |= dict.fromkeys(cycle, cycle)
+        return self._cycles[symbol]
+
     def _read_symbols(self, dump: Path) -> dict[str, str]:
+        callees: dict[str, list[str]] = {}
         symbols, symbol, is_defined = {}, "", False
         for _, line in dump_lines(dump):
             if found := _SYMBOL.match(line):
@@ -86,6 +106,9 @@ class TrainingBuild:
                 is_defined = "function definition" in line and " alias" not in line
             elif line.startswith("  Visibility:") and is_defined:
                 self.defined[symbol] = set(line.split())
+            elif line.startswith("  Calls:"):
+                callees[symbol] = re.findall(r"/(\d+)", line)
+        self._callees = {x: [symbols.get(n, n) for n in nodes] for x, nodes in callees.items()}
         return symbols
 
     def _read_inlining(self, report: Path, symbols: dict[str, str]) -> None:

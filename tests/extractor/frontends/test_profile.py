@@ -377,3 +377,35 @@ def test_a_second_return_of_setjmp_is_no_call(write):
     shell("cd p && gcc -O2 --coverage a.c && ./a.out")
     row = counts().set_index("function").loc["guarded"]
     assert (row.executed_calls, row.executed_branches) == (12 + 12, 12 + 4)
+
+
+RECURSIVE = """\
+    int gcd(int a, int b) { if (b == 0) return a; return gcd(b, a % b); }
+    int fact(int n) { return n <= 1 ? 1 : n * fact(n - 1); }
+    int main(int count, char **words) { return gcd(47 + count, 18) + fact(4 + count) != 126; }
+    """
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_recursion_that_becomes_a_loop(write, level):
+    write("p/a.c", RECURSIVE)
+    subprocess.run(f"gcc {level} --coverage a.c && ./a.out", shell=True, check=True, cwd="p")
+    for stage in ("source", "early", "milepost", "optimized"):
+        found = counts(flags=level, stage=stage).set_index("function").executions
+        found = found if level == "-O0" else found.dropna()
+        assert found.to_dict().items() <= {"gcd": 4, "fact": 5, "main": 1}.items(), stage
+
+
+def test_an_object_with_another_name(write):
+    command = "gcc {flags} -c main.c -o one.o && gcc {flags} -c work.c -o two.o"
+    train(write, "--coverage", command=command + " && gcc {flags} *.o && ./a.out")
+    assert counts(flags="-O0").executions.tolist() == [0, 1, 80, 5]
+
+
+def test_a_unit_that_does_not_compile_leaves_a_headers_function_empty(write, cli):
+    train(write, "--coverage")
+    write("p/work.c", WORK + "#error no")
+    result = cli("extract", "p", "--set", "profile", "--profile", "p", "--stage", "source")
+    found = {row["function"]: row["executions"] for row in result.rows}
+    assert found == {"never": "0", "main": "1", "odd": ""}
+    assert "may use it, can't be read" in result.err
