@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Container, Sequence
 
+from .snippet_tokens import Tokens
+
 _DIRECTIVE = re.compile(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b(.*)")
 _DEFINED = re.compile(r"defined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _COMMENT = re.compile(r"/\*.*?\*/|//.*")
@@ -15,6 +17,27 @@ def one_arm(text: str, known: Container[str]) -> str:
     chosen = _chosen(text, lambda word, condition: _holds(word, condition, known))
     is_all_gone = "{" in text and "{" not in chosen  # It was cut with the `#if` around it.
     return _chosen(text, lambda *_: True) if is_all_gone else chosen
+
+
+def without_orphan_arms(text: str) -> str:
+    """Blanks an `#else` arm whose `#if` was cut away, unless the snippet's function is in it."""
+    lines, depth, is_off = text.split("\n"), 0, False
+    for number, found in enumerate(map(_DIRECTIVE.match, lines[:])):
+        word = found[1] if found else ""
+        if word.startswith("el") and not (depth or is_off):
+            before = Tokens("\n".join(lines[:number]), is_cxx=False)
+            has_function = _has_function(Tokens(text, is_cxx=False))
+            is_off = _has_function(before) if has_function else bool(before)
+        if is_off:
+            lines[number] = ""
+        is_off &= bool(depth) or word != "endif"
+        depth = max(0, depth + word.startswith("if") - (word == "endif"))
+    return "\n".join(lines)
+
+
+def _has_function(tokens: Tokens) -> bool:
+    words = ("if", "else", "for", "while", "switch", "do")
+    return any(tokens[start].text not in words for start, _ in tokens.bodies())
 
 
 def _chosen(text: str, holds: Callable[[str, str], bool]) -> str:

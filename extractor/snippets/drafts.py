@@ -11,21 +11,23 @@ from tree_sitter import Node
 from ..frontends.grammars import declared_name, descendants, parse, text_of
 from ..project.languages import CXX
 from ..project.path_names import a_few
+from .bare_statements import has_only_macro_blocks
 from .class_members import HOLDER, detach
-from .conditionals import one_arm
+from .conditionals import one_arm, without_orphan_arms
 from .line_repairs import Refusal, repaired
 from .loosened_cxx import without_library
 from .macro_removal import as_function, tidy, with_explicit_int
 from .made_up_declarations import ANYTHING, Style, declare
-from .margins import is_code, without_strays
+from .margins import is_code, lines_lost, without_strays
 from .name_inference import Inference
 from .own_macros import with_own_macros_expanded
 from .partial_types import Kind, Term
 from .snippet_scopes import Unknown
-from .snippet_tokens import Edits, Either
+from .snippet_tokens import Edits, Either, Tokens
 from .standard_headers import Names, Vocabulary
 
 _DEFINED = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
+_CONDITION = re.compile(r"#\s*if")
 _LITERAL = re.compile(r"\b0[xX]([\da-fA-F]{1,8})|\b(\d{1,9})|'(.)'")
 _ESCAPED_CHARACTERS = {7, 8, 9, 10, 11, 12, 13, 27, 34, 39, 92}
 _MOST_ROUNDS = 12
@@ -53,6 +55,10 @@ class Draft(NamedTuple):
     guesses: str
     """Says what was made up, and is empty if nothing was."""
     needs_headers: bool = True
+    may_call_undeclared: bool = False
+    """Tells whether only the compiler can say which functions are called without a declaration."""
+    left_out: Collection[int] = ()
+    """Code on these lines of the snippet is missing from the draft."""
 
 
 class Drafts:
@@ -65,7 +71,9 @@ class Drafts:
         self.refusal = Refusal("")
         self._given, self._has_headers = text, has_headers
         self._language, self._is_cxx = language, language == CXX
-        self._text = with_explicit_int(text, self._is_cxx)
+        self._is_bare = has_only_macro_blocks(Tokens(text, self._is_cxx))
+        self._text = text if self._is_bare else with_explicit_int(text, self._is_cxx)
+        self.left_out: set[int] = set()
         self._macros = set(_DEFINED.findall(text))
         self._library = library
         self._known = Either(library.every, self._macros)
@@ -78,8 +86,9 @@ class Drafts:
     def __iter__(self) -> Iterator[Draft]:
         if self._may_lack_nothing:
             yield from self._rounds(self._plain, self._learn_clash)
-        if self._has_headers and not self.survey.hints:  # The standard ones may be in its way.
-            yield Draft("", "", self._given, self._given, "", needs_headers=False)
+        # The standard headers may be in its way.
+        if self._has_headers and not (self.survey.hints or self._is_bare):
+            yield Draft("", "", self._given, self._given, "", False, not self._is_cxx)
         if not is_code(self.readable, self._language):
             return
         self._start_from(self.readable)
@@ -129,7 +138,7 @@ class Drafts:
     @property
     def _may_lack_nothing(self) -> bool:
         """Tells whether to try the plain text. Where the parser may misread, only GCC can tell."""
-        if self.survey.hints:
+        if self.survey.hints or self._is_bare:
             return False
         is_sure = not (self._is_cxx or "#" in self._text or self._tree.has_error)
         return self.lacks_nothing or not (is_sure or self._starts_with_unknown_type)
@@ -151,11 +160,15 @@ class Drafts:
 
     @cached_property
     def _one_arm(self) -> str:
-        return one_arm(self._text, self._known)
+        text = without_orphan_arms(self._text)
+        self.left_out |= lines_lost(self._text, text)
+        return one_arm(text, self._known)
 
     def _tidied(self, text: str) -> str:
-        text = as_function(without_strays(text, self._is_cxx), self._is_cxx)
-        return tidy(text, self._is_cxx, self._known)
+        kind = self._is_cxx, self._is_bare
+        whole = as_function(without_strays(text, *kind), *kind)
+        self.left_out |= lines_lost(text, whole)
+        return tidy(whole, self._is_cxx, self._known)
 
     def _plain(self) -> Draft:
         self._add_common_edits(edits := Edits(self._text), self._tree, self.survey)
@@ -164,8 +177,12 @@ class Drafts:
         called = [name for name in values if values[name].term.find().kind is Kind.FUNCTION]
         is_guess = called and not (self._is_cxx or self._tree.has_error or "#if" in self._text)
         assumed = "".join(f"extern int {self._apart(x)}();\n" for x in called if is_guess)
-        guesses = _lacking(called) if is_guess else ""
-        return Draft(self._preamble(), assumed, edits.edited(), self._text, guesses)
+        guesses = lacking(called) if is_guess else ""
+        is_unsure = (
+            self._tree.has_error or bool(self._macros) or bool(_CONDITION.search(self._text))
+        )
+        draft = Draft(self._preamble(), assumed, edits.edited(), self._text, guesses)
+        return draft._replace(may_call_undeclared=is_unsure and not (self._is_cxx or is_guess))
 
     def _inferred(self, style: Style) -> Draft:
         tree = self._parse(text := self._mended)
@@ -189,8 +206,9 @@ class Drafts:
         found.values = {self._apart(name): each for name, each in found.values.items()}
         found.types = {self._apart(name): each for name, each in found.types.items()}
         declarations = declare(found, style, self._is_cxx, _literals(text))
-        guesses = _lacking(shown) if shown else "was changed so that it compiles"
-        return Draft(self._preamble(), declarations, edits.edited(), self.readable, guesses)
+        guesses = lacking(shown) if shown else "was changed so that it compiles"
+        draft = Draft(self._preamble(), declarations, edits.edited(), self.readable, guesses)
+        return draft._replace(left_out=self.left_out)
 
     def _learn_clash(self) -> bool:
         """Renames what GCC's error says both the snippet and the headers declare, if anything."""
@@ -289,5 +307,5 @@ def _literals(text: str) -> set[int]:
     return {int(h, 16) if h else int(d) if d else ord(c) for h, d, c in found} | _ESCAPED_CHARACTERS
 
 
-def _lacking(names: Sequence[str]) -> str:
+def lacking(names: Sequence[str]) -> str:
     return f"does not declare: {a_few(names)}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..frontends.grammars import parse
 from ..project.languages import CXX, C
-from . import loosened_cxx
+from . import bare_statements, loosened_cxx
 from .class_members import free_names, without_template_heads
 from .macro_words import likeness_to_macro
 from .snippet_tokens import Tokens
@@ -20,6 +20,11 @@ _SYNTAX_ERROR = re.compile(
     r"|has initializer but incomplete|declared void|specifier"
 )
 _MOST_WORDS_TRIED = 12
+_COMPLETIONS = (
+    ("used but not defined|undeclared label", bare_statements.add_labels),
+    ("(?:break|continue)'? statement not", bare_statements.add_loop),
+    ("(?:case|default).* not (?:with)?in (?:a )?switch", bare_statements.add_switch),
+)
 
 
 class Refusal(NamedTuple):
@@ -44,6 +49,11 @@ def repaired(text: str, refusal: Refusal, names: Vocabulary) -> str:
     """Gives the text after the first repair that applies, or as it was."""
     if refusal == NO_CODE and names.is_cxx:
         return without_template_heads(text, names.known)
+    for pattern, complete in _COMPLETIONS:
+        if re.search(pattern, refusal.text):
+            complete(tokens := Tokens(text, names.is_cxx))
+            if (edited := tokens.edited()) != text:
+                return edited
     tokens = Tokens(text, names.is_cxx)
     on_line = [k for k, token in enumerate(tokens.all) if token.line == refusal.line]
     for repair in _repairs_for(refusal, names) if on_line else ():

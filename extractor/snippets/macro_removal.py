@@ -3,8 +3,9 @@
 from collections.abc import Container, Iterator
 from itertools import pairwise
 
+from .bare_statements import WRAPPER
 from .macro_words import expand_known_words, likeness_to_macro, name_macro_types
-from .margins import WRAPPER, holds_function
+from .margins import holds_function
 from .snippet_tokens import (
     CXX_QUALIFIERS,
     QUALIFIERS,
@@ -20,7 +21,7 @@ _BLOCK_WORDS = ("else", "do", "try", "const", "mutable", "noexcept")
 _TYPE_STARTS = TYPE_WORDS | TAG_WORDS | {"const", "volatile"}
 
 
-def as_function(text: str, is_cxx: bool) -> str:
+def as_function(text: str, is_cxx: bool, is_bare: bool) -> str:
     """Puts bare statements in a function, and closes one that was cut short."""
     tokens = Tokens(text, is_cxx)
     if tokens.unclosed and tokens[tokens.unclosed[0]].text == "{":
@@ -30,7 +31,7 @@ def as_function(text: str, is_cxx: bool) -> str:
         end = tokens[tokens.partners.get(last, last)].end
         tokens = Tokens(text := text[:end] + closers + blanked(text[end:]), is_cxx)
     outer = {tokens[k].text for k in tokens.level(0, len(tokens))}
-    has_statement = not outer.isdisjoint((*_CONDITIONS, "return", "do", "goto"))
+    has_statement = is_bare or not outer.isdisjoint((*_CONDITIONS, "return", "do", "goto", "case"))
     if any(tokens.bodies()) and not has_statement:
         return text
     if not has_statement and outer & {*TAG_WORDS, "class", "namespace", "typedef", "extern"}:

@@ -1,15 +1,14 @@
 """Blanks what was cut out along with a snippet: Markdown's fences, and bits of its neighbours."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
 from ..frontends.grammars import descendants, parse
 from ..project.languages import CXX, C
+from .bare_statements import WRAPPER
 from .snippet_tokens import TAG_WORDS, Tokens, blanked
-
-WRAPPER = "{ /* featlog */"
-"""This text opens the function that bare statements are put in."""
 
 _FENCE = re.compile(r"(?:`{3,}|~{3,})(?:[ \t]*(?:[cC]\w*[+#]*|h|hpp|text|\{.*\})?[ \t\r]*$)?", re.M)
 _COMMENT_TAIL = re.compile(r"(?:(?!/\*|^\}).)*?\*/(?=[ \t\r]*$)", re.DOTALL | re.MULTILINE)
@@ -42,7 +41,7 @@ def without_fences(text: str) -> str:
     return "".join(part if k in inside else blanked(part) for k, part in enumerate(parts))
 
 
-def without_strays(text: str, is_cxx: bool) -> str:
+def without_strays(text: str, is_cxx: bool, is_bare: bool) -> str:
     """Keeps the whole functions and declarations of a text that starts early or ends late."""
     if (tail := _COMMENT_TAIL.match(text)) and _is_outside_line_comment(text, tail.end()):
         text = blanked(tail[0]) + text[tail.end() :]
@@ -62,7 +61,15 @@ def without_strays(text: str, is_cxx: bool) -> str:
         for start, body in bodies
         if body in tokens.partners and _is_function(tokens, start, body)
     ]
-    if not whole:
+    cut_short = [x for x in bodies if x[1] not in tokens.partners and _is_function(tokens, *x)]
+    if cut_short and not (is_bare or whole):  # Of the parts of two functions, the longer is kept.
+        start, end = cut_short[0][0], len(tokens) - 1
+        before, after = tokens.words(0, start), tokens.words(start, end)
+        if after.count(";") < min(before.count(";") - 1, _MOST_STRAY_STATEMENTS + 1):
+            tokens.replace(start, end)
+        else:
+            _blank_fragments(tokens, 0, start)
+    if is_bare or not whole:
         return text if not tokens.text.strip() else _without_marks(tokens)
     _blank_fragments(tokens, 0, whole[0][0])
     last = whole[-1][1] + 1
@@ -71,6 +78,21 @@ def without_strays(text: str, is_cxx: bool) -> str:
     if unfinished.count(";") <= _MOST_STRAY_STATEMENTS:
         _blank_fragments(tokens, last, len(tokens))
     return tokens.edited()
+
+
+def lines_lost(before: str, after: str) -> set[int]:
+    """Gives the lines that an edit has taken words from."""
+
+    def words(text: str) -> Counter[tuple[int, str]]:
+        return Counter((x.line, x.text) for x in Tokens(text, is_cxx=False).all if x.is_word)
+
+    return set() if before == after else {line for line, _ in words(before) - words(after)}
+
+
+def code_outside_fences(given: str, kept: str) -> set[int]:
+    """Gives the lines that `without_fences` has blanked, though they end as code does."""
+    pairs = enumerate(zip(given.split("\n"), kept.split("\n"), strict=True), 1)
+    return {n for n, (old, new) in pairs if old.rstrip().endswith((";", "{")) and not new.strip()}
 
 
 def is_code(text: str, language: str) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,11 +19,12 @@ from ..toolchain.processes import CompileError
 from ..toolchain.self_report import Environment
 from ..toolchain.unit_build import Build
 from ..toolchain.unit_inputs import Inputs
-from .drafts import Draft, Drafts
+from .drafts import Draft, Drafts, lacking
+from .given_columns import with_given_columns
 from .include_guarding import confine, guarded
 from .ir_snippets import read_module
 from .line_repairs import IN_HEADER, NO_CODE, Refusal
-from .margins import is_code, without_fences
+from .margins import code_outside_fences, is_code, without_fences
 from .snippet_job import FILE_NAME, Reading, SnippetJob
 from .snippet_tokens import Tokens
 from .standard_headers import WHOLE_CXX_LIBRARY, Library
@@ -39,6 +41,8 @@ _CXX_SIGNS = re.compile(
 _CXX_HEADER = re.compile(r"#\s*include\s*<(?:\w+|bits/stdc\+\+\.h)>")
 _STANDARD_NAME = re.compile(r"\bstd\s*::\s*(\w+)")
 _NO_FUNCTION = "defines no function"
+_PARSERS = ("c_source", "parse_tree")
+"""These front ends take a function's column from the readable text of a draft."""
 
 
 def read_snippet(job: SnippetJob) -> Reading:
@@ -97,7 +101,8 @@ class _InLanguage:
 class _Reader:
     def __init__(self, job: SnippetJob, folder: Path) -> None:
         self._job, self._readers, self._folder = job, job.readers, folder
-        self._text = without_fences(job.text.decode("latin-1"))
+        self._given = job.text.decode("latin-1")
+        self._text = without_fences(self._given)
         self._source = folder / FILE_NAME
         self._names = PathNames(folder)
         self._made: dict[str, _InLanguage] = {}
@@ -158,6 +163,7 @@ class _Reader:
             if not library.headers.issuperset(late_headers):
                 library.check_reach(unit)
             result = self._with_all_functions(self._job_for(library, unit), library)
+            undeclared = library.undeclared_calls(unit) if draft.may_call_undeclared else []
         except CompileError as error:
             self._is_repeatable &= error.is_refusal
             return self._refusal(library, str(error).translate(_PLAIN_QUOTES))
@@ -167,12 +173,25 @@ class _Reader:
             return Refusal(said.replace(f"{self._folder}/", ""))
         if not any(key not in result.unreadable for key in result.functions):
             return NO_CODE
-        guesses = draft.guesses or (
-            f"can't include: {a_few(snippet.losses)}" if snippet.losses else ""
-        )
+        guesses = lacking(undeclared) if undeclared else draft.guesses
+        if snippet.losses and not draft.guesses:
+            guesses = "; ".join(filter(None, (f"can't include: {a_few(snippet.losses)}", guesses)))
+        guesses = self._with_omissions(guesses, draft.left_out)
+        is_compiled = self._readers.front_ends[library.language][0].name not in _PARSERS
+        result = self._as_given(result, draft.code if is_compiled else draft.readable)
         quality = INFERRED if guesses else EXACT
         made_up = draft.declarations.encode("latin-1").decode(errors="replace")
         return Reading(quality, guesses, library.language, result, declarations=made_up)
+
+    def _with_omissions(self, problem: str, left_out: Collection[int]) -> str:
+        if not (lines := sorted({*left_out, *code_outside_fences(self._given, self._text)})):
+            return problem
+        omission = f"has code that is left out: on line {a_few([*map(str, lines)])}"
+        return f"{problem}; {omission}" if problem else omission
+
+    def _as_given(self, result: UnitResult, read: str) -> UnitResult:
+        facts = result.facts and with_given_columns(result.facts, self._given, read)
+        return replace(result, facts=facts)
 
     def _with_all_functions(self, job: Job, library: Library) -> UnitResult:
         """Reads a snippet, and keeps the functions that lack callers, which were cut away."""
@@ -212,10 +231,10 @@ class _Reader:
     def _syntax_alone(self, language: str) -> Reading:
         library = self._readers.libraries[language]
         if self._job.obstacle:  # Not even the preprocessor is run.
-            text = Drafts(confine(self._text, bool).text, language, library.names()).readable
+            drafts = Drafts(confine(self._text, bool).text, language, library.names())
         else:
-            text = self._in(language).drafts.readable
-        if not is_code(text, language):
+            drafts = self._in(language).drafts
+        if not is_code(text := drafts.readable, language):
             is_valid = not parse(self._text.encode("latin-1"), language).has_error
             return Reading(FAILED, _NO_FUNCTION if is_valid else "is not C or C++", language)
         self._source.write_text(text, "latin-1")
@@ -225,4 +244,5 @@ class _Reader:
         problem = self._job.obstacle or (
             f"does not compile: {error.message}" if error else f"{language} can't be compiled here"
         )
-        return Reading(SYNTAX, problem, language, read_with(UnitFacts(job), front_ends))
+        result = self._as_given(read_with(UnitFacts(job), front_ends), text)
+        return Reading(SYNTAX, self._with_omissions(problem, drafts.left_out), language, result)

@@ -37,6 +37,8 @@ WHOLE_CXX_LIBRARY = "bits/stdc++.h"
 
 _MACRO = re.compile(r"^#(define|undef) (\w+)(\(?).*|^#.*", re.MULTILINE)
 _PIECE = re.compile(r"""[A-Za-z_]\w*|[(){};]|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)+'|::""")
+_NO_WARNINGS = ("-w", "--no-warnings")
+_IMPLICIT = re.compile(r"(?:declaration of|undeclared|declaring) (?:library )?function \W([\w$]+)")
 _INCLUDED = re.compile(r'^#(?:include(?:_next)?|import) [<"](.*)[>"]', re.MULTILINE)
 _TAGS = ("struct", "union", "enum", "class")
 
@@ -133,6 +135,14 @@ class Library:
             if all(map(self.allows, files)) and not any(".." in x.split("/") for x in names):
                 return
         raise CompileError("error: its headers can't be read from the include folders alone")
+
+    def undeclared_calls(self, unit: Unit) -> list[str]:
+        """Asks the compiler which functions a unit of C calls without a declaration."""
+        build = replace(self.build, unit=unit)
+        flags = [each for each in build.flags_with_back_end() if each not in _NO_WARNINGS]
+        flags += ["-fsyntax-only", "-Wno-error", "-Wimplicit-function-declaration"]
+        words = [*flags, *source_words(unit.source, unit.language_option)]
+        return list(dict.fromkeys(_IMPLICIT.findall(build.compiler.run(words, unit.directory))))
 
     def names(self) -> Names:
         return _stored_names(self._names_file)
