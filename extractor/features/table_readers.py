@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from ..errors import FeatlogError, FeatlogWarning
 from ..project.exact_columns import column_of
+from ..project.json_numbers import number_of
 from ..project.path_names import printable
 from .fingerprint import Fingerprint, Revisions, Signature, oldest
 from .table_format import (
@@ -173,7 +174,7 @@ def _read_json_lines(stream: BinaryIO) -> _Content:
         if not line.strip():
             continue
         try:
-            row = json.loads(line)
+            row = json.loads(line, parse_float=number_of)
         except ValueError:
             raise FeatlogError(f"line {number} is not JSON") from None
         if RECORD_KEY not in row:

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
@@ -16,6 +17,7 @@ import pyarrow as pa
 from ..options import PathLike
 from ..output_files import writing
 from ..project.exact_columns import values_of
+from ..project.json_numbers import json_text
 from .table_format import EXACT_KEYS, MISSING_CELLS, RECORD_KEY, SPARSE_NPZ_VERSION, npz_name
 
 if TYPE_CHECKING:
@@ -61,7 +63,7 @@ def _csv_cell(value: object) -> str:
 def _as_text(value: object) -> str:
     """Gives any value as text, since the columns that come with snippets may hold anything."""
     if isinstance(value, list | dict):
-        return json.dumps(value, default=_as_text, ensure_ascii=False)
+        return json_text(value, partial(json.dumps, default=_as_text, ensure_ascii=False))
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return value if isinstance(value, str) else "" if value is None else str(value)
@@ -86,13 +88,15 @@ def _write_json_lines(pieces: Iterable[pa.Table], count: int, stream: BinaryIO) 
     encode, number = json.JSONEncoder(separators=(",", ":"), default=_as_text).encode, 0
     for data in pieces:
         names, record = data.column_names, json.loads(_record(data) or "{}")
+        holds_json = pa.json_() in data.schema.types
         for row in _rows(data):
             # JSON has no infinity and no NaN.
             values = [None if type(v) is float and not math.isfinite(v) else v for v in row]
             line, number = dict(zip(names, values, strict=True)), number + 1
             if record:  # With the numbers, a file that is cut at a line end shows it.
                 line[RECORD_KEY] = record | {"row": number, "rows": count}
-            stream.write(encode(line).encode() + b"\n")
+            text = json_text(line, encode) if holds_json else encode(line)
+            stream.write(text.encode() + b"\n")
 
 
 def _write_parquet(pieces: Iterable[pa.Table], count: int, stream: BinaryIO) -> None:
@@ -153,7 +157,7 @@ def _key_arrays(keys: pa.Table, *, is_sparse: bool) -> dict[str, Any]:
 
 
 def _holds_exactly(plain: Any, column: pa.ChunkedArray) -> bool:
-    pairs = zip(column.to_pylist(), plain.tolist(), strict=True)
+    pairs = zip(values_of(column), plain.tolist(), strict=True)
     is_same_type = pa.from_numpy_dtype(plain.dtype) == column.type
     return is_same_type and all(value is None or value == held for value, held in pairs)
 

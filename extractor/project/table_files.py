@@ -17,6 +17,7 @@ from typing import Any
 from featlog.datalog import plural
 
 from ..errors import FeatlogError, suggest
+from .json_numbers import number_of
 from .path_names import printable
 
 _PARQUET, _JSON = (".parquet", ".pq"), (".json", ".jsonl", ".ndjson")
@@ -125,7 +126,7 @@ def _parquet(origin: str, data: bytes) -> Table:
 
 def _json(origin: str, text: str) -> Table:
     """Reads text that holds objects, or arrays of them, one after another."""
-    decoder, end = json.JSONDecoder(strict=False), 0
+    decoder, end = json.JSONDecoder(strict=False, parse_float=number_of), 0
     rows: list[dict[str, Any]] = []
     while found := _JSON_START.search(text, end):
         try:

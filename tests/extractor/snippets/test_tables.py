@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -194,3 +195,21 @@ def test_the_transformer_feeds_a_pipeline():
         == np.isnan(matrix).any(axis=1).tolist()
         == [True, False]
     )
+
+
+def test_long_numbers_and_fine_times_keep_their_digits(write, cli):
+    numbers = '"b":1e400,"d":0.1234567890123456789012,"e":[1e-400],"f":0.5'
+    write("t.jsonl", "{" + numbers + ',"code":"int f(){return 1;}"}')
+    for output in ("o.jsonl", "o.csv", "o.npz", "o.parquet"):
+        assert cli("extract", "t.jsonl", "--code-column", "code", "-o", output).status == 0
+    assert Path("o.jsonl").read_text().startswith("{" + numbers)
+    assert "\n1e400,0.1234567890123456789012,[1e-400],0.5," in Path("o.csv").read_text()
+    for output in ("o.jsonl", "o.npz", "o.parquet"):
+        assert repr(featlog.FeatureTable.load(output).keys[0][1]) == "0.1234567890123456789012"
+    fine, text = pa.time64("ns"), "00:00:01.000000001"
+    times = {"t": pa.array([10**9 + 1], fine), "u": pa.array([[10**9 + 1]], pa.list_(fine))}
+    table = featlog.extract(pa.table(times | {"code": ["int f(){return 1;}"]}), code_column="code")
+    assert table.keys[0][:2] == (text, [text])
+    for output in ("o.jsonl", "o.csv", "o.npz"):
+        table.save(output)
+    assert Path("o.jsonl").read_text().count(text) == Path("o.csv").read_text().count(text) == 2
