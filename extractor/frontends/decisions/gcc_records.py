@@ -76,7 +76,9 @@ def add_records(facts: UnitFacts) -> None:
         flags = ["-w", "-fsave-optimization-record", f"-fdump-ipa-visibility={folder / 'symbols'}"]
         build_for_labels(facts, flags, folder)
         symbols = _Symbols(folder / "symbols")
-        records, passes = _read(next(folder.glob("*.opt-record.json.gz")))
+        records, passes, unplaced = _read(next(folder.glob("*.opt-record.json.gz")))
+    for owner in dict.fromkeys(unplaced):
+        facts.out.add("unplaced_unrolling", owner)
     reports = [
         *_inlining(records, symbols),
         *_vectorising(each for each in records if passes.get(each.pass_id) == "vect"),
@@ -85,9 +87,9 @@ def add_records(facts: UnitFacts) -> None:
     add_reports(facts, reports, symbols.linkage_names)
 
 
-def _read(path: Path) -> tuple[list[_Record], dict[str, str]]:
-    """Gives the few records that matter, in order, and the name of each pass."""
-    records, passes = [], {}
+def _read(path: Path) -> tuple[list[_Record], dict[str, str], list[str]]:
+    """Gives the records that matter, the passes' names, and the owners of unplaced unrollings."""
+    records, passes, unplaced = [], {}, []
 
     def take(node: dict[str, Any]) -> dict[str, Any] | None:
         if "optgroups" in node:
@@ -102,11 +104,13 @@ def _read(path: Path) -> tuple[list[_Record], dict[str, str]]:
             records.append(
                 _Record(node.get("pass", ""), kind, line, Place(**node["location"]), *about)
             )
+        elif _UNROLLED.match(text):
+            unplaced.append(original_name(printable(node.get("function", ""))))
         return None
 
     with gzip.open(path, "rt", encoding="utf-8", errors="surrogateescape") as file:
         json.load(file, object_hook=take, strict=False)
-    return records, passes
+    return records, passes, unplaced
 
 
 def _text_of(item: str | Mapping[str, str]) -> str:

@@ -218,3 +218,16 @@ def test_a_macros_calls_of_one_callee_do_not_share_one_success(cli, write, cc, f
     words = "a.c", "--set", "decisions", "--level", "call", "--stage", "source", "--cc", cc
     found = labels(cli, *words, "--", "-O2", *flags, columns="callee was_inlined")
     assert found[-4:] == [("no", ""), ("no", ""), ("small", "1"), ("small", "1")]
+
+
+@pytest.mark.parametrize("cc", ["gcc-12", "newest", "clang"])
+def test_a_vector_loop_that_is_unrolled_completely_is_not_said_to_be_kept(cli, write, cc):
+    code = """
+        void fixed(int *a) { for (int j = 0; j < 64; j++) a[j]++; }
+        void open(int *a, int n) { for (int j = 0; j < n; j++) a[j]++; }
+        """
+    words = write("a.c", code), "--set", "decisions", "--level", "natural_loop"
+    words += "--cc", cc if cc == "clang" else toolchains.compiler(cc), "--", "-O3"
+    fixed, open_ended = labels(cli, *words, columns="was_vectorised was_unrolled")
+    assert fixed == ("1", "")
+    assert open_ended == ("1", "0") or cc == "clang"  # Clang may unroll it in part.
