@@ -57,7 +57,7 @@ CORRECTIONS = (
         backward_stores skipping_loads skipping_stores sliding_loads sliding_stores scattered_loads
         scattered_stores largest_stride alias_tests flow_dependences false_dependences
         backward_distance unknown_dependences body_guarded_loads body_guarded_stores
-        body_guarded_floats
+        body_guarded_floats external_calls incoming_calls sole_calls
         was_inlined was_vectorised vector_factor was_unrolled unroll_factor call_record
         inlining_reason reported_loop loop_vectorising vectorising_reason loop_unrolling
         inlining_record vectorising_record unrolling_record reported_name

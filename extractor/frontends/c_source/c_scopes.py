@@ -25,6 +25,8 @@ class Symbol:
     is_aliased: bool = False
     """Tells whether the linker may give the symbol the storage of another name."""
     never_returns: bool = False
+    alias_of: str = ""
+    """Names the function that this one is another name for."""
 
 
 @dataclass

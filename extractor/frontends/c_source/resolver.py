@@ -18,6 +18,7 @@ _SCOPES = (c_ast.Compound, c_ast.For, c_ast.While, c_ast.DoWhile, c_ast.Switch)
 _WITHOUT_MEANING = (c_ast.StaticAssert, c_ast.AttributeDeclaration, nodes.Verbatim)
 _CLEANUP = re.compile(r"[(,:[]\s*(?:__)?cleanup(?:__)?\s*\(\s*([\w$]+)")
 _NORETURN = re.compile(r"[(,:[]\s*(?:noreturn|__noreturn__|_Noreturn)\s*[),\]]")
+_TARGET = re.compile(r'[(,:[]\s*(?:__)?(?:alias|weakref)(?:__)?\s*\(\s*"([\w$]+)"')
 _ALIAS = re.compile(r"^_*asm|[(,:[]\s*(?:__)?(?:alias|weak|weakref)(?:__)?\s*[(),\]]")
 
 
@@ -92,6 +93,9 @@ class Resolver(ExpressionResolver):
             self._apply_attributes(node, symbol)
         elif "_Noreturn" in node.funcspec or any(map(_NORETURN.search, attribute_texts(node))):
             symbol.never_returns = True
+        for found in filter(None, map(_TARGET.search, attribute_texts(node))):
+            target = self.scopes.current.get(found[1])
+            symbol.alias_of = (target and target.alias_of) or found[1]
         return symbol
 
     def _apply_attributes(self, node: c_ast.Decl, symbol: Symbol) -> None:

@@ -74,6 +74,10 @@ class Entities:
                 add("declared_value", entity, symbol.value)
         for symbol in self._new_functions:
             self._describe_function(symbol, self._functions[symbol])
+        by_name = {x.name: entity for x, entity in self._functions.items() if not x.is_nested}
+        for symbol, entity in self._functions.items():
+            if symbol.alias_of in by_name:
+                add("declared_alias", entity, by_name[symbol.alias_of])
 
     def _describe_function(self, symbol: Symbol, entity: int) -> None:
         add, coord = self.out.add, symbol.coord

@@ -15,6 +15,7 @@ PRELUDE = """
     __attribute__((noinline)) void check(int x) { if (x) longjmp(away, 1); }
     __attribute__((noinline)) void check_twice(int x) { check(x); check(x + 1); }
     __attribute__((noinline)) void harmless(int x) { other(x); }
+    void second_name(int) __attribute__((alias("check")));
     """
 LOOPS = {
     "returns": (f"{EACH} other(i);", 8),
@@ -23,6 +24,7 @@ LOOPS = {
     "breaks": (f"{EACH} if (a[i]) break;", -1),
     "jumps": (f"{EACH} if (a[i]) longjmp(away, 1);", -1),
     "callee_jumps": (f"{EACH} check_twice(a[i]);", -1),
+    "alias_jumps": (f"{EACH} second_name(a[i]);", -1),
     "hands_on": (f"{EACH} visit(check);", -1),
     "lands": (f"if (setjmp(away)) return; {EACH} other(i);", -1),
     "fails": (f"{EACH} if (a[i]) fail();", -1),

@@ -55,8 +55,8 @@ Definition *definition_or_offshoot(tree function) {
   return definition_of(function);
 }
 
-// GCC sends calls to these in place of a function: its local alias, and the dispatcher of its
-// versions for several processors.
+// These are called in place of a function: an alias that the user has declared, GCC's local alias,
+// and the dispatcher of its versions for several processors.
 tree behind_stand_in(tree function) {
   cgraph_node *node = cgraph_node::get(function);
   if (!node) return function;
@@ -64,7 +64,11 @@ tree behind_stand_in(tree function) {
     for (auto *version = node->function_version(); version; version = version->next)
       if (definition_of(version->this_node->decl)) return version->this_node->decl;
   bool is_local_alias = node->alias && symbol_of(function).find(".localalias") != std::string::npos;
-  return is_local_alias ? node->ultimate_alias_target()->decl : function;
+  tree attributes = DECL_ATTRIBUTES(function);
+  bool is_declared_alias = node->alias && node->analyzed && lookup_attribute("alias", attributes) &&
+                           !lookup_attribute("ifunc", attributes) &&
+                           definition_of(node->ultimate_alias_target()->decl);
+  return is_local_alias || is_declared_alias ? node->ultimate_alias_target()->decl : function;
 }
 
 }  // namespace featlog
