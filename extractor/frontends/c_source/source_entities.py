@@ -76,6 +76,8 @@ class Entities:
             self._describe_function(symbol, self._functions[symbol])
         by_name = {x.name: entity for x, entity in self._functions.items() if not x.is_nested}
         for symbol, entity in self._functions.items():
+            if symbol.never_returns:
+                add("declared_noreturn", entity)
             if symbol.alias_of in by_name:
                 add("declared_alias", entity, by_name[symbol.alias_of])
 
@@ -89,8 +91,6 @@ class Entities:
             add("return_type", entity, result)
         if symbol.storage == "static":
             add("static_function", entity)
-        if symbol.never_returns:
-            add("declared_noreturn", entity)
         if symbol.type.variadic:
             add("variadic_function", entity)
 

@@ -72,3 +72,13 @@ def test_exceptions(write, cc):
         """
     unknown = dict.fromkeys(["throws", "callee_throws", "may_throw", "catches"], -1)
     assert counts(write("a.cc", code), cc=cc) == {"returns": 8, **unknown}
+
+
+def test_a_trip_count_is_the_same_beside_a_feature_of_the_compiled_code(write, both_ways):
+    code = f"{PRELUDE} void fails(volatile int *a) {{ {LOOPS['fails'][0]} }}"
+    rules = """
+        @[feature]
+        .decl blocks(l: Loop, n: number)
+        blocks(l, n) :- source_loop(l, _), n = count : { block_number(_, _) }.
+        """
+    assert counts(write("a.c", code), "trip_count", rules=[write("a.dl", rules)]) == {"fails": -1}
