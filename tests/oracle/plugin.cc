@@ -296,7 +296,9 @@ class Features {
 
 void write_key(const char *kind, tree declaration) {
   expanded_location place = expand_location(DECL_SOURCE_LOCATION(declaration));
-  tree name = lang_GNU_CXX() ? DECL_ASSEMBLER_NAME(declaration) : DECL_NAME(declaration);
+  bool is_clone = strchr(IDENTIFIER_POINTER(DECL_NAME(declaration)), '.');
+  tree name = lang_GNU_CXX() || (lang_GNU_C() && is_clone) ? DECL_ASSEMBLER_NAME(declaration)
+                                                          : DECL_NAME(declaration);
   bool is_generated = DECL_ARTIFICIAL(declaration) && !DECL_LAMBDA_FUNCTION_P(declaration);
   fprintf(output, "%s\t%s\t%s\t%d\t%s", kind, IDENTIFIER_POINTER(name),
           place.file ? place.file : "", place.line,

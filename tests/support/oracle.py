@@ -40,7 +40,7 @@ class Function(NamedTuple):
 
 @dataclass
 class Measurement:
-    """The functions of one translation unit, without clones and those of system headers.
+    """The functions of one translation unit, with their clones, but not those of system headers.
 
     `features[f][n]` is the paper's feature n up to 56, and cTuning's from 57 to 65.
     `defined` has every file-scope definition, also those that GCC drops before the pass.
@@ -119,8 +119,7 @@ def _read(output, directory):
     resolve = functools.cache(lambda file: (directory / file).resolve())
     for record in output.read_text().splitlines():
         kind, name, file, line, origin, *values = record.split("\t")
-        is_clone = "." in name
-        if is_clone or origin == "system":
+        if origin == "system" or name.endswith(".resolver"):
             continue
         function = Function(resolve(file), name, int(line))
         if kind == "defined":

@@ -160,6 +160,9 @@ def expected_values(path, cc="gcc-12", stage="early", flags=(), jobs=1, keep=fro
         reruns = pool.map(lambda run: measure_dropped(*run), dropped)
         for functions, rerun in zip(dropped.values(), reruns, strict=True):
             values |= {f: rerun.features[f] for f in functions if f in rerun.features}
+            origins = {f.name for f in functions}
+            made = {f: x for f, x in rerun.features.items() if f.name.partition(".")[0] in origins}
+            values = made | values
     return values, set(definers)
 
 

@@ -28,12 +28,20 @@ def test_invariants_hold(cli, cc, stage, both_ways):
 def test_every_fact_of_the_schema_is_stated_and_none_twice(both_ways, write):
     layout = rules_harness.layout_of_one_build(load_library())
     paths = [PROGRAMS, write("restrict.c", "int get(int *restrict p) { return *p; }")]
+    paths.append(write("stop.c", "_Noreturn void stop(void); void go(void) { stop(); }"))
     stated = set()
     if both_ways == "plugin":
         paths.append(LANGUAGES)
     else:
-        lacking = ("objects.dl", "exceptions.dl", "plugin/declarations.dl")
+        lacking = (
+            "objects.dl",
+            "exceptions.dl",
+            "plugin/declarations.dl",
+            "inline.dl",
+            "throwing.dl",
+        )
         stated = {name for name, each in layout.items() if str(each.file).endswith(lacking)}
+        stated.add("reference_type")  # C has none.
     stated |= {name for name in layout if name.startswith("llvm_") or name == "function_module"}
     for options in ({}, {"stage": "optimized", "flags": ["-O2"]}):
         sources = Extractor(paths, Options(jobs=1, **options))
