@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -34,6 +34,9 @@ _WARNING = re.compile(
     r"In function .(.*).:\n(?:(?!.*In function).*\n)*?"
     r"(.*):(\d+):\d+: \w+: .*(?:ISO C style function definitions|old-style function definition)"
 )
+# An entry of GCC's symbol table: its symbol, its name in the source, and its other lines.
+_SYMBOL = re.compile(r"^(\S+/\d+) \((\S+)\).*\n((?:  .*\n)+)", re.MULTILINE)
+_ALIAS = re.compile(r"  Type: function .* alias\n.*  References: (\S+) \(alias\)", re.DOTALL)
 _NO_LTO = re.compile(r"LTO support has not been enabled|supported only with linker plugin")
 
 
@@ -50,6 +53,8 @@ class Dumps:
     definitions: list[Definition]
     files_read: list[str] | None
     """The list is None if GCC can't name all the files."""
+    aliases: dict[str, str] = field(default_factory=dict)
+    """Gives each name that is an alias of a function the name that it stands for."""
 
     @cached_property
     def functions(self) -> list[DumpedFunction]:
@@ -99,9 +104,10 @@ def _dump(compilation: Compilation, more_flags: Sequence[str], lists: bool = Tru
                 Pipe(folder, "debug") as debug,
                 Pipe(folder, "listing") as listing,
                 Pipe(folder, "rule") as rule,
+                Pipe(folder, "symbols") as symbols,
             ):
                 outputs = [_dump_flag(compilation, body), f"-fdump-earlydebug={debug.path}"]
-                outputs += listing_flags(rule)
+                outputs += [f"-fdump-ipa-cgraph={symbols.path}", *listing_flags(rule)]
                 outputs += ["-aux-info", str(listing.path)] if lists else []
                 compiler.run([*words, *DEBUG_FLAGS, *QUIET, *NO_OUTPUT, *outputs], directory)
         except CompileError as error:
@@ -113,7 +119,19 @@ def _dump(compilation: Compilation, more_flags: Sequence[str], lists: bool = Tru
     body_text, debug_text, listed = on_one_line(body.text, debug.text, listed)
     definitions = _listed_definitions(listed) if lists else _warned_definitions(listed)
     files = [file for file in listed_files(rule) if file != str(folder / APPENDIX)]
-    return Dumps(body_text, DebugInfo(debug_text), definitions, files)
+    return Dumps(body_text, DebugInfo(debug_text), definitions, files, _aliases(symbols.text))
+
+
+def _aliases(symbol_tables: str) -> dict[str, str]:
+    if "(alias)" not in symbol_tables:
+        return {}
+    entries = _SYMBOL.findall(symbol_tables)
+    names = {symbol: name for symbol, name, _ in entries}
+    return {
+        name: names[found[1]]
+        for _, name, lines in entries
+        if (found := _ALIAS.match(lines)) and found[1] in names and "ifunc" not in lines
+    }
 
 
 def _words(compilation: Compilation, folder: Path) -> list[str]:

@@ -1,7 +1,7 @@
 """States the entities that the functions of a unit share: types, globals and callees."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from ...toolchain.dwarf import DebugInfo, Entry
@@ -33,6 +33,7 @@ class Symbols:
         debug: DebugInfo,
         types: Types,
         probe_result: Callable[[str], str | None],
+        aliases: Mapping[str, str],
     ) -> None:
         self.out = facts.out
         self.debug = debug
@@ -40,6 +41,8 @@ class Symbols:
         self.file_name = facts.file_name
         self._facts = facts
         self._probe_result = probe_result
+        self._aliases = aliases
+        self._defined: dict[str, Symbol] = {}
         self._by_uid: dict[int, Symbol] = {}
         self._by_name: dict[str, Symbol] = {}
         self._named_in_sets: dict[int, int] = {}
@@ -88,6 +91,8 @@ class Symbols:
         if entry is None or entry.function is None or not entry.is_definition:
             self._facts.functions_by_name.setdefault(name, symbol.entity)
             out.identify(symbol.entity, "function", name)
+            if entry is not None and entry.is_definition:
+                self._defined.setdefault(name, symbol)
         self.state_type("return_type", symbol.entity, result)
         linkage = entry and entry.get("linkage_name")
         out.add("linkage_name", symbol.entity, linkage.lstrip("*") if linkage else name)
@@ -112,6 +117,8 @@ class Symbols:
     def callee(self, operand: Operand, place: Place | None) -> Symbol:
         if known := self._by_uid.get(operand.number) or self._by_name.get(operand.name):
             return known
+        if aliased := self._behind_alias(operand.name):
+            return aliased
         entry = self.debug.visible(self._function_entries(operand.name), place)
         if entry is not None:
             return self.function(operand.number, operand.name, entry, self.types.of(entry))
@@ -171,6 +178,11 @@ class Symbols:
     def type_entity(self, of: Type) -> int:
         types = self._facts.types
         return types.stated.get(of) or types.entity(of, self.types.members)
+
+    def _behind_alias(self, name: str) -> Symbol | None:
+        if (target := self._aliases.get(name)) is None:
+            return None
+        return self._behind_alias(target) or self._defined.get(target)
 
     def _function_entries(self, name: str) -> list[Entry]:
         debug = self.debug

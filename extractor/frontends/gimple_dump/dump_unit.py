@@ -51,7 +51,7 @@ class UnitReader:
         out, result = facts.out, facts.result
         types = Types(dumps.debug, self._environment.macros)
         probe = cache(partial(function_result, job.compiler, unit.source, unit.directory, flags))
-        symbols = Symbols(facts, dumps.debug, types, probe)
+        symbols = Symbols(facts, dumps.debug, types, probe, dumps.aliases)
 
         folders = self._environment.system_folders
         authorship = Authorship(unit, folders, dumps.debug.defines_public_function)
