@@ -61,7 +61,7 @@ def read_with(facts: UnitFacts, front_ends: Sequence[FrontEnd]) -> UnitResult:
         run, folder = job.compiler.lookup, job.unit.directory
         result.included = sorted({_real_path(run, folder, file) for file in files})
         authorship = Authorship(job.unit, job.environment().system_folders, lambda file: False)
-        result.system_folders = list(map(str, authorship.system_folders))
+        result.system_folders = sorted(map(str, authorship.system_folders))
     is_whole = not (failed or result.problems or result.refused)
     if job.traces_inputs and files is not None and is_whole:
         result.inputs = inputs_of(job.compiler, job.unit, files, facts.files_named)

@@ -118,7 +118,7 @@ def unwrap(parcel: Parcel, compiler: Compiler) -> UnitResult | None:
         facts=result.facts and _without_root(result.facts, root),
         paths={name: path.removeprefix(str(root)) for name, path in result.paths.items()},
         included=[path.removeprefix(str(root)) for path in result.included],
-        system_folders=[path.removeprefix(str(root)) for path in result.system_folders],
+        system_folders=sorted(path.removeprefix(str(root)) for path in result.system_folders),
         inputs=replace(parcel.survey.inputs, named=tuple(named)),
     )
 
