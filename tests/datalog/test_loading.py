@@ -181,7 +181,7 @@ def test_slow_libraries_are_imported_only_when_needed(tmp_path):
         from featlog.datalog import evaluate, load_rules
         rules = load_rules([pathlib.Path("r.dl")])
         print(sorted({"duckdb", "pyarrow", "pandas"} & sys.modules.keys()))
-        from featlog.datalog.tables import table_of
+        from featlog.datalog.arrow_tables import table_of
         evaluate(rules, {"a": table_of(rules.relations["a"], [("x",)])}, ["r"])
         print(sorted({"duckdb", "pyswip", "pandas"} & sys.modules.keys()))
     """

@@ -121,8 +121,8 @@ def test_new_trials_can_be_added_to_a_model_whose_sources_are_gone(cli, write, f
         Path(name).unlink()
     like = "--like", "model.npz"
     assert cli("collect", write("p.c", MAIN), "--objective", "size", *like, "-o", "p.jsonl")[0] == 0
-    assert cli("train", "model.npz", "p.jsonl", "-o", "model.npz").status == 0
-    model = load_model(Path("model.npz"))
+    assert cli("train", "model.npz", "p.jsonl", "-o", "larger.npz").status == 0
+    model = load_model(Path("larger.npz"))
     assert model.programs == (*SOURCES, "p.c")
     assert model.features[:, 0].tolist() == [3, 3, 3, 0, 0, 0, 0]
     assert not np.isnan(model.gains).any()
@@ -190,7 +190,7 @@ def test_a_timed_winner_counts_only_if_a_fresh_timing_confirms_it(high, winner):
         ("predict reads1.c --objective time --model model.npz", "a model for size, not for time"),
         ("predict reads1.c --objective size --model log.jsonl", "log.jsonl is damaged, or is not"),
         ("predict reads1.c --objective size --model gone.npz", "can't read the model gone.npz"),
-        ("collect reads1.c --objective size -o reads1.c", "use one of .jsonl"),
+        ("collect reads1.c --objective size -o other.c", "use one of .jsonl"),
         ("collect reads1.c --objective size --sampler hlaf -o t.jsonl", "unknown sampler"),
         ("collect reads1.c --objective time --each-file -o t.jsonl", "measures size"),
         ("tune reads1.c --objective instructions", "undefined reference to `main'"),
