@@ -59,6 +59,7 @@ def extract(
     facts: PathLike | Iterable[PathLike] = (),
     functors: Mapping[str, Callable[..., Any]] | None = None,
     exclude: str | Iterable[str] = (),
+    one_program: bool = False,
 ) -> FeatureTable:
     """Computes the features of C, C++ or Fortran code.
 
@@ -91,6 +92,7 @@ def extract(
         facts: TSV, CSV or Parquet files, or folders of them, for the `.input` relations of `rules`.
         functors: A Python function for each `.functor` of `rules`, by its name.
         exclude: Patterns of files and folders to leave out, such as "tests" or "*_pb.cc".
+        one_program: Whether all the `paths` are one program, so that calls between them are known.
 
     Raises:
         FeatlogError: For a wrong call or rule file, or if no file compiles.
@@ -123,6 +125,7 @@ def relations(
     facts: PathLike | Iterable[PathLike] = (),
     functors: Mapping[str, Callable[..., Any]] | None = None,
     exclude: str | Iterable[str] = (),
+    one_program: bool = False,
     code_column: str | None = None,
 ) -> dict[str, pa.Table]:
     """Gives the sorted tuples of facts, analyses, features or relations of `rules`, by their names.
@@ -162,6 +165,7 @@ def graph(
     facts: PathLike | Iterable[PathLike] = (),
     functors: Mapping[str, Callable[..., Any]] | None = None,
     exclude: str | Iterable[str] = (),
+    one_program: bool = False,
     code_column: str | None = None,
 ) -> Graph:
     """Gives a graph of all the code, with its nodes' attributes and source lines.

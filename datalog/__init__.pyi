@@ -34,6 +34,7 @@ from .provenance import (
     Miss as Miss,
     Support as Support,
     explain as explain,
+    path_to as path_to,
     why_not as why_not,
 )
 from .record_values import Record as Record, Records as Records, shapes_of as shapes_of

@@ -20,18 +20,18 @@ class _Reference(NamedTuple):
     name: str
 
 
+def _plain(program: CheckedProgram, node: object) -> object:
+    if isinstance(node, core.Atom):
+        return [{_USES: _reference(program, node.relation)}, _plain(program, node.arguments)]
+    if isinstance(node, tuple):
+        return [type(node).__name__, *(_plain(program, part) for part in node)]
+    return None if isinstance(node, Location) else node
+
+
 def definition_of(program: CheckedProgram, key: str) -> str:
-
-    def plain(node: object) -> object:
-        if isinstance(node, core.Atom):
-            return [{_USES: _reference(program, node.relation)}, plain(node.arguments)]
-        if isinstance(node, tuple):
-            return [type(node).__name__, *(plain(part) for part in node)]
-        return None if isinstance(node, Location) else node
-
     relation = program.relations[key]
     columns = [(column.name, column.type, column.primitive) for column in relation.columns]
-    clauses = [plain((clause.head, clause.body)) for clause in program.clauses[key]]
+    clauses = [_plain(program, (clause.head, clause.body)) for clause in program.clauses[key]]
     parts = [relation.name, relation.is_input, columns, relation.annotations, clauses]
     subsuming = [k for k, clause in enumerate(program.clauses[key]) if clause.subsumes]
     more = [program.choices.get(key), program.size_limits.get(key), subsuming]
@@ -47,7 +47,13 @@ def digest_of(
     name, or else for that name alone.
     """
     keys = sorted(outputs, key=lambda key: key.removeprefix(SHADOWED))
-    program.needed_by(keys)
+    added = [
+        _plain(program, (clause.head, clause.body))
+        for key in program.needed_by(keys)
+        if "extensible" in program.relations[key].annotations
+        for clause in program.clauses[key]
+        if not clause.head.at.source.in_library
+    ]
     needed = list(dict.fromkeys(_reference(program, key) for key in keys))
     numbers = {reference: number for number, reference in enumerate(needed)}
 
@@ -59,7 +65,8 @@ def digest_of(
             needed.append(reference)
         return numbers[reference]
 
-    description = []
+    # What the user adds to a table of the library changes the values, so no pin hides it.
+    description = json.loads(json.dumps(added), object_hook=numbered)
     for in_library, name in needed:  # It grows, nearest first.
         if in_library and pinned is not None:
             text = pinned.get(name) or json.dumps(name)

@@ -21,6 +21,7 @@ from .features.table_assembly import make_table, signature_of
 from .frontends import layout_for
 from .options import Options
 from .project.code import Code, project_of, refuse_tables
+from .project.discovery import as_one_program
 from .running.compiler_choice import CompilerChoice
 from .running.sources import Sources
 
@@ -54,7 +55,7 @@ class Extractor(Sources):
             options = replace(options, cache=False)  # An entry goes by its path.
         choice = CompilerChoice(options)
         with project_of(inputs, choice.discover, choice.readable, options.language) as project:
-            yield cls(project, options, choice)
+            yield cls(as_one_program(project) if options.one_program else project, options, choice)
 
     @classmethod
     def of_snippets(cls, table: "SnippetTable", options: Options) -> Self:

@@ -38,6 +38,7 @@ class Options:
     exclude: Sequence[str] = ()
     code_column: str | None = None
     rows: Sequence[int] = ()
+    one_program: bool = False
 
     def __post_init__(self) -> None:
         if not (seconds := self.file_time_limit) > 0:
@@ -45,6 +46,8 @@ class Options:
         if (self.declarations or self.rows) and self.code_column is None:
             asked = "declarations" if self.declarations else "rows"
             raise FeatlogError(f"only snippets have {asked}; name their column with --code-column")
+        if self.one_program and self.code_column is not None:
+            raise FeatlogError("each snippet is a program of its own; leave out --one-program")
         if self.jobs is not None and self.jobs < 1:
             raise FeatlogError(f"the number of jobs must be at least 1, not {self.jobs}")
 

@@ -76,6 +76,7 @@ class Code:
         chosen = ["--language", ",".join(language)] if language else []
         chosen += ["--code-column", column] if (column := self.options.code_column) else []
         chosen += [word for row in self.options.rows for word in ("--row", str(row))]
+        chosen += ["--one-program"] if self.options.one_program else []
         for option in ("exclude", "profile", "facts"):
             values = getattr(self.options, option)
             chosen += [word for value in values for word in (f"--{option}", str(value))]
@@ -90,6 +91,7 @@ def _code(
     stage: options.Stage = DEFAULT_STAGE,
     language: options.Language = None,
     exclude: options.Exclude = None,
+    one_program: options.OneProgram = False,
     engine: options.Engine = "auto",
     cc: options.Compiler = "gcc",
     jobs: options.Jobs = None,
@@ -106,7 +108,7 @@ def _code(
     reading = context.obj, cc, stage, jobs, engine, limits, not no_cache
     given: dict[str, Any] = {"profile": profile or (), "facts": facts or ()}
     given |= time_limits(file_time_limit) | {"exclude": exclude or ()}
-    given |= {"code_column": code_column, "rows": row or ()}
+    given |= {"code_column": code_column, "rows": row or (), "one_program": one_program}
     if functors:
         from .functor_files import functions_in
 

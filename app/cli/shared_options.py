@@ -33,6 +33,9 @@ Exclude = Annotated[
     list[str] | None,
     Option(metavar="GLOB", help="Files or folders to leave out, such as tests or '*_pb.cc'."),
 ]
+OneProgram = Annotated[
+    bool, Option("--one-program", help="All the PATHs are one program, not one each.")
+]
 Jobs = Annotated[
     int | None,
     Option("--jobs", "-j", metavar="N", help="Files to compile at once [all cores]."),

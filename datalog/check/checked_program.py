@@ -137,7 +137,8 @@ class CheckedProgram:
 
     def _owned_key(self, name: tree.Name, scope: Scope, declared: _Declarations) -> str:
         key = self.names.relations.resolve(name, scope)
-        _check_ownership(declared[key], scope, name)
+        if "extensible" not in declared[key].item.annotations:
+            _check_ownership(declared[key], scope, name)
         return key
 
     def _add_unparsed(self, rule: tree.UnparsedRule, scope: Scope, declared: _Declarations) -> None:

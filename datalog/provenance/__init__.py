@@ -2,6 +2,6 @@
 
 from .derivation_nodes import Absence, Aggregation, Derivation, Miss, Support
 from .misses import why_not
-from .proof_search import explain
+from .proof_search import explain, path_to
 
-__all__ = ["Absence", "Aggregation", "Derivation", "Miss", "Support", "explain", "why_not"]
+__all__ = ["Absence", "Aggregation", "Derivation", "Miss", "Support", "explain", "path_to", "why_not"]

@@ -1,7 +1,7 @@
 """Builds a derivation tree from traced bindings."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from .. import core
@@ -49,21 +49,28 @@ def explain(
     if not (1 <= depth <= DEEPEST and width >= 0):
         raise EvaluationError(f"the depth must be from 1 to {DEEPEST}, and the width at least 0")
     goal = (relation, _checked_row(program.relations[relation], values))
-    builder = _TreeBuilder(
-        program, facts, width, MissFinder(program, facts, engine, limits, functors)
-    )
-    if builder.is_given(goal):
-        return builder.derivation(goal, depth)
-    if not program.clauses[relation]:
-        return None
-    tracer = Tracer(program, *goal, depth)
-    tables = evaluate_program(
-        tracer.program, facts, [*tracer.keys, relation], engine, limits, functors
-    )
-    if goal[1] not in set(rows_of(tables.pop(relation))):
-        return None
-    builder.find_proofs(tracer, {key: sorted(rows_of(table)) for key, table in tables.items()})
-    return builder.derivation(goal, depth)
+    builder = _TreeBuilder(program, facts, width, (engine, limits, functors))
+    return builder.derivation(goal, depth) if builder.proves(goal, depth) else None
+
+
+def path_to(
+    rules: RuleSet,
+    facts: Database,
+    relation: str,
+    values: Sequence[Value],
+    *,
+    engine: str = "auto",
+    limits: Limits = DEFAULT_LIMITS,
+    functors: Functors | None = None,
+) -> list[Derivation]:
+    """Gives the tuples that a shortest proof uses, from its start to its end.
+
+    The recursion that the relation reads is followed to any length, and nothing else is expanded.
+    """
+    program = program_of(rules)
+    goal = (relation, _checked_row(program.relations[relation], values))
+    builder = _TreeBuilder(program, facts, 0, (engine, limits, functors))
+    return builder.path(goal) if builder.proves(goal, 2) else []
 
 
 def _checked_row(relation: Relation, values: Sequence[Value]) -> Row:
@@ -90,15 +97,27 @@ def _in_written_order(steps: Iterable[core.Atom]) -> list[core.Atom]:
     return sorted(steps, key=lambda atom: atom.at.offset)
 
 
+def _premises(proof: _Proof) -> list[_Tuple]:
+    atoms = _in_written_order(step for step in proof.trace.steps if isinstance(step, core.Atom))
+    return [_ground(atom, proof.binding) for atom in atoms]
+
+
 class _TreeBuilder:
     def __init__(
-        self, program: CheckedProgram, facts: Database, width: int, misses: MissFinder
+        self,
+        program: CheckedProgram,
+        facts: Database,
+        width: int,
+        running: tuple[str, Limits, Functors | None],
     ) -> None:
-        self._misses = misses
+        self._running = running
+        self._misses = MissFinder(program, facts, *running)
         self.program = program
         self.facts = facts
         self.width = width
         self.proofs: dict[_Tuple, _Proof] = {}
+        self._all_proofs: dict[_Tuple, list[_Proof]] = defaultdict(list)
+        self._stratum_of: Mapping[str, Container[str]] = {}
         self._rows: Mapping[str, list[Row]] = {}
         self._given: dict[str, set[Row]] = {}
         self._members: dict[str, dict[Row, list[_Binding]]] = {}
@@ -112,11 +131,49 @@ class _TreeBuilder:
             self._given[key] = set(rows_of(self.facts[self.program.inputs[key]]))
         return row in self._given[key]
 
+    def proves(self, goal: _Tuple, depth: int) -> bool:
+        """Finds the proofs within `depth` rules of a tuple, and tells whether it holds."""
+        key, row = goal
+        if self.is_given(goal):
+            return True
+        if not self.program.clauses[key]:
+            return False
+        tracer = Tracer(self.program, key, row, depth)
+        tables = evaluate_program(tracer.program, self.facts, [*tracer.keys, key], *self._running)
+        if row not in set(rows_of(tables.pop(key))):
+            return False
+        self.find_proofs(tracer, {name: sorted(rows_of(table)) for name, table in tables.items()})
+        return True
+
+    def path(self, goal: _Tuple) -> list[Derivation]:
+        """Lists each tuple after its premises, which come in the order of their rule."""
+        strata = self.program.strata_for([goal[0]])
+        recursive = {key for each in strata if each.is_recursive for key in each.relations}
+        listed: dict[_Tuple, None] = {}
+        opened, pending = set[_Tuple](), [goal]
+        while pending:
+            step = pending[-1]
+            if step in opened or step not in self.proofs:
+                listed.setdefault(pending.pop())
+                continue
+            opened.add(step)
+            # A proof that goes on from the path so far beats a shorter one that starts anew.
+            ways = [_premises(proof) for proof in self._all_proofs[step]]
+            going_on = (way for way in ways if self._goes_on(step, way, listed))
+            premises = next(going_on, _premises(self.proofs[step]))
+            if step == goal or step[0] in recursive:
+                pending += reversed(premises)
+        return [self.derivation(step, 0) for step in listed]
+
+    def _goes_on(self, step: _Tuple, premises: list[_Tuple], listed: Container[_Tuple]) -> bool:
+        recursive = [each for each in premises if each[0] in self._stratum_of[step[0]]]
+        return bool(recursive) and all(each in listed for each in recursive)
+
     def find_proofs(self, tracer: Tracer, rows: Mapping[str, list[Row]]) -> None:
         """Chains forward, breadth first: a proof only uses tuples that were proved before it."""
         self._rows = rows
         strata = self.program.strata_for(tracer.traces)
-        stratum_of = {key: s.relations for s in strata for key in s.relations}
+        stratum_of = self._stratum_of = {key: s.relations for s in strata for key in s.relations}
         ready: deque[_Proof] = deque()
         blocked: defaultdict[_Tuple, list[tuple[_Proof, set[_Tuple]]]] = defaultdict(list)
         for key, traces in tracer.traces.items():
@@ -147,6 +204,7 @@ class _TreeBuilder:
             proof = ready.popleft()
             proved = _ground(proof.clause.head, proof.binding)
             self.proofs.setdefault(proved, proof)
+            self._all_proofs[proved].append(proof)
             release(proved)
 
     def derivation(self, goal: _Tuple, depth: int) -> Derivation:

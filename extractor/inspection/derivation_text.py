@@ -3,6 +3,7 @@
 import json
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 
 from featlog.datalog import (
     RECORD,
@@ -31,8 +32,13 @@ _DEEPEST_RECORD = 20
 
 class TreePrinter:
     def __init__(
-        self, rules: RuleSet, labels: Labels, lines_of: Callable[[str], list[str]]
+        self,
+        rules: RuleSet,
+        labels: Labels,
+        lines_of: Callable[[str], list[str]],
+        path_to: Callable[[Derivation], list[Derivation]],
     ) -> None:
+        self._path_to = path_to
         self._rules, self._labels, self._lines_of = rules, labels, lines_of
         self._quoted: set[str] = set()
 
@@ -60,12 +66,20 @@ class TreePrinter:
     def _support(self, support: Support, seen: set[SourceLine]) -> Iterator[str]:
         for found in support.tuples:
             yield self._atom(found.relation, found.values)
+            if "path" in found.relation.annotations:
+                yield from indented(["along this path:", *indented(self._path(found))])
+                continue
             yield from indented(self._source_lines(found, seen))
             yield from indented(self.reasons(found, seen))
         for absence in support.absences:
             yield "!" + self._atom(absence.relation, absence.values)
         for aggregation in support.aggregations:
             yield from self._aggregation(aggregation, seen)
+
+    def _path(self, end: Derivation) -> Iterator[str]:
+        steps = (step for step in self._path_to(end) if "path_step" in step.relation.annotations)
+        lines = (line for step in steps for line in self._source_lines(step, set()))
+        return (line for line, _ in groupby(lines))
 
     def _aggregation(self, found: Aggregation, seen: set[SourceLine]) -> Iterator[str]:
         yield f"{found.function} = {found.value}, over {plural(found.size, 'tuple')}"

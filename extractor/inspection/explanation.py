@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from featlog.datalog import Database, RuleSet, explain, rows_of, why_not
+from featlog.datalog import Database, RuleSet, explain, path_to, rows_of, why_not
 
 from ..errors import FeatlogError
 from ..facts.fact_columns import Batch, Layout
@@ -145,7 +145,12 @@ def _explain_subject(
     key, facts = feature.relation.key, sources.keyed(rules, subject.facts, feature.relations)
     running: dict[str, Any] = {"engine": sources.options.engine, "limits": sources.limits}
     running["functors"] = sources.options.functors
-    printer = TreePrinter(rules, Labels(rules, subject.facts), line_reader(sources))
+    printer = TreePrinter(
+        rules,
+        Labels(rules, subject.facts),
+        line_reader(sources),
+        lambda end: path_to(rules, facts, end.relation.key, end.values, **running),
+    )
     column = "_".join([feature.name, *map(str, slot)])
     if not subject.values:
         shown = "is empty" if feature.default is None else f"= {feature.default}"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -81,6 +82,23 @@ def discover(
         tuple(passed_over),
         exclusion,
     )
+
+
+def as_one_program(project: Project) -> Project:
+    """Joins a project's programs. The result is named after the folder that holds them all."""
+    programs = project.programs
+    if len(programs) == 1:
+        return project
+    # A file that several PATHs cover is built as the first of them builds it.
+    owners = {unit.source: each for each in reversed(programs) for unit in each.units}
+    units = [unit for each in programs for unit in each.units if owners[unit.source] is each]
+    spares = {unit: None for each in programs for unit in each.spares}
+    root = Path(os.path.commonpath([each.root for each in programs]))
+    names = [each.name for each in programs]
+    is_mixed = len({os.path.isabs(name) for name in names}) > 1
+    name = printable(root) if is_mixed else os.path.commonpath(names) or "."
+    whole = Program(name, root, tuple(sorted(units, key=lambda unit: unit.source)), tuple(spares))
+    return replace(project, programs=(whole,))
 
 
 def unit_of_file(path: Path, flags: Sequence[str]) -> Unit:

@@ -28,6 +28,7 @@ from .omission_census import Census
 from .refusals import refusals_behind, refused_in
 from .runner import Runner
 from .spare_units import Spares
+from .split_programs import CrossCalls, links_units
 from .task_planning import Planner
 from .tasks import FileTask, Task
 from .users_facts import GivenFacts
@@ -143,6 +144,8 @@ class Sources(Messages):
         self.programs = [ProgramIndex(program.name) for program in project.programs]
         discarded = [Discarded(self.stage) for _ in project.programs]
         spares = Spares(project.programs)
+        cross_calls = CrossCalls()
+        may_be_split = len(project.programs) > 1 and not project.snippets and links_units(layout)
         with ExitStack() as lifetime:
             planner = self._planner(layout, {**layout, **(spare or {})}, lifetime)
             first = [(n, unit) for n, each in enumerate(project.programs) for unit in each.units]
@@ -158,6 +161,8 @@ class Sources(Messages):
                     self.record(spares.add(program, unit, result))
                     if result.facts is not None:
                         discarded[program].add(number, result)
+                        if may_be_split:
+                            cross_calls.add(self.programs[program].name, result.facts)
                         if self._census:
                             self._census.add(unit, result)
                         yield self._claim(program, number, result, list(result.functions))
@@ -168,6 +173,7 @@ class Sources(Messages):
             self.record(spares.problems())
             yield from self._compile_discarded(runner, planned, discarded)
         self.warn(runner.notes)
+        self.warn(cross_calls.notes())
         self.warn(f"--exclude {glob} matches no file" for glob in project.exclusion.unused)
         if self.needs_a_unit and not any(program.sources for program in self.programs):
             raise NothingReadError

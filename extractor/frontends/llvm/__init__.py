@@ -19,6 +19,7 @@ class LlvmIr(FrontEnd):
         "llvm",
         "shared/inline.dl",
         "shared/throwing.dl",
+        "shared/symbols.dl",
         "shared/estimates.dl",  # The rules in dialects/llvm/ derive this file and the next.
         "shared/memory.dl",
     )

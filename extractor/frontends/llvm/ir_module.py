@@ -28,6 +28,7 @@ _ATTRIBUTE_NAMES = {
 }  # fmt: skip
 _OWN_LINKAGES = frozenset(("internal", "private"))
 _SHARED_LINKAGES = frozenset(("linkonce", "linkonce_odr", "weak_odr", "available_externally"))
+_DECLARING_LINKAGES = frozenset(("external", "extern_weak"))
 _REPLACEABLE_LINKAGES = frozenset(("weak", "linkonce"))
 ANY_EFFECT = frozenset(("read", "write"))
 
@@ -70,6 +71,14 @@ class Global(NamedTuple):
     """A string literal has its text here."""
 
 
+class Storage(NamedTuple):
+    is_external: bool
+    is_writable: bool
+    initial_value: str
+    """The value follows its type. The text is empty for a variable that is only declared."""
+    declared: Declared | None
+
+
 class Module:
     def __init__(self, text: str, facts: UnitFacts) -> None:
         self.out, self._facts = facts.out, facts
@@ -90,6 +99,9 @@ class Module:
         }
         self.stand_ins: dict[Function, Function] = {}
         """Gives each clone, as of a constructor, the one that has the row."""
+        self.stated_variables: set[str] = set()
+        self.opaque_constants: list[str] = []
+        """The facts do not tell which symbols these operands mention."""
         self._entities: dict[Function | str, int] = {}
         self._linked: set[str] = set()
         self._lender: Module | None = None
@@ -119,6 +131,25 @@ class Module:
         while symbol in self.aliases:
             symbol = self.aliases[symbol]
         return self.functions.get(symbol) or self.ifuncs.get(symbol)
+
+    def is_variable(self, symbol: str) -> bool:
+        """Tells whether a symbol is data other than a string literal."""
+        found = self._globals.get(symbol)
+        is_data = found is not None and found[3] in ("global", "constant")
+        return is_data and self.global_named(symbol).string is None
+
+    def variable_symbols(self) -> list[str]:
+        return list(filter(self.is_variable, self._globals))
+
+    def storage_of(self, symbol: str) -> Storage:
+        _, words, kind, rest = self._globals[symbol].groups()
+        node, linkage = _DEBUG_NODE.search(rest), words.split()
+        return Storage(
+            _OWN_LINKAGES.isdisjoint(linkage),
+            kind == "global",
+            split(rest)[0] if _DECLARING_LINKAGES.isdisjoint(linkage) else "",
+            self.metadata.declared(node[1]) if node else None,
+        )
 
     def stand_in(self, function: Function) -> Function:
         return self.stand_ins.get(function, function)
@@ -209,6 +240,7 @@ class Module:
         return Global(own_type, "" if is_empty else None)
 
     def _variable(self, symbol: str) -> int:
+        self.stated_variables.add(symbol)
         if self._lender and symbol in self._lender._globals and "$_" not in plain_name(symbol):
             return self._lender.variable(symbol)
         out, (_, words, _, rest) = self.out, self._globals[symbol].groups()

@@ -154,6 +154,7 @@ class Operands:
             return entity
         if kind == "pointer" and is_constant(target := self.pointers.target(operand)):
             return self._constant_address(target, of)
+        self._module.opaque_constants.append(text)
         kinds = {"vector": "vector_cst", "array": "constructor", "struct": "constructor"}
         return self._new(kinds.get(kind, "constant_expression"), of, unguard(text))
 

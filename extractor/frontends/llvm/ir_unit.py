@@ -16,11 +16,13 @@ from .ir_body import Body
 from .ir_loading import load, producer_of
 from .ir_module import Function, Module
 from .ir_names import plain_name
+from .ir_symbols import Symbols
 from .loader_client import LoadError
 from .pending_facts import Draft
 from .unused_lambdas import is_call_operator, may_lack_lambdas, twins
 
 _AS_GIVEN = ("llvm_original", "llvm_added_block", "llvm_declaration")
+_OF_SYMBOLS = ("symbol_name", "symbol_flag", "symbol_variable", "symbol_function", "initial_address")
 _EMBEDDING_HINT = "name its source, or build it with clang and -fembed-bitcode or -flto"
 
 
@@ -140,6 +142,8 @@ def _state(facts: UnitFacts, reading: _Reading, rows: Rows) -> None:
             result.problems.append(problem)
         for whole in reading.origins.made_of.get(function, ()):
             facts.out.add("function_origin", entity, module.function_entity(whole.symbol))
+    if any(map(facts.out.wants, _OF_SYMBOLS)):
+        Symbols(facts, module).state(rows)
 
 
 def _state_body(

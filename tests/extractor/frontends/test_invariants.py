@@ -32,7 +32,7 @@ def test_every_fact_of_the_schema_is_stated_and_none_twice(both_ways, write):
     if both_ways == "plugin":
         paths.append(LANGUAGES)
     else:
-        lacking = ("objects.dl", "exceptions.dl", "plugin/declarations.dl")
+        lacking = ("objects.dl", "exceptions.dl", "symbols.dl", "plugin/declarations.dl")
         stated = {name for name, each in layout.items() if str(each.file).endswith(lacking)}
     stated |= {name for name in layout if name.startswith("llvm_") or name == "function_module"}
     for options in ({}, {"stage": "optimized", "flags": ["-O2"]}):

@@ -4,6 +4,7 @@
 #include "body.h"
 #include "classes.h"
 #include "keeping.h"
+#include "linkage.h"
 
 int plugin_is_GPL_compatible;
 
@@ -32,6 +33,7 @@ void write_facts() {
   state_refused();
   state_definitions();
   state_opaque_variables();
+  link_symbols();
   write_tables();
 }
 
@@ -56,6 +58,7 @@ void parse_and_survey() {
 void on_ipa_start(void *, void *) {
   note_used_definitions();
   note_mentions();
+  if (!has_failed()) state_symbols();
   if (!is_before_ipa) return;
   // The body of an OpenMP region starts after the passes that its function has had.
   for (auto &entry : definitions) {
