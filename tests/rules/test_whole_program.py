@@ -74,9 +74,7 @@ TARGETS = """
       return run_first(a) + run_second(a) + run_other(b);
     }
 """
-CALLS = (
-    "indirect_call(_i), call_target(_i, g), instruction_function(_i, f), !unknown_call(_i)"
-)
+CALLS = "indirect_call(_i), call_target(_i, g), instruction_function(_i, f), !unknown_call(_i)"
 
 
 def targets(cli, path, *options):
@@ -104,7 +102,7 @@ def test_a_program_past_the_budget_gets_a_coarse_answer_that_is_still_safe(cli, 
     )
     body = (
         'coarse_points_to(), function_name(f, "read_v0"), operand_home(p, f), may_point_to(p, 0), '
-        'exposed_object(o), object_name(o, "v349")'
+        'exposed_object(o), object_name(o, "all")'
     )
     assert answers(cli, path, body, "--stage", "source")
 
@@ -195,4 +193,6 @@ def test_guards_hold_on_every_path(cli, write, cc):
         """,
     )
     found = answers(cli, path, "bound(g, c, k)", "--rules", rules, "--stage", "source", "--cc", cc)
-    assert found == {f"{x},less_equal,8" for x in ("after", "either", "inside")} | {"inside,equal,5"}
+    assert found == {f"{x},less_equal,8" for x in ("after", "either", "inside")} | {
+        "inside,equal,5"
+    }

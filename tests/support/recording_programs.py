@@ -1,7 +1,7 @@
 """Generates C programs of several files that record their writes, calls and flows when they run.
 
-The macros do nothing in the code that featlog reads. No branch depends on the source, so a sink that
-prints other numbers when the source changes was reached by a flow of values.
+The macros do nothing in the code that featlog reads. No branch depends on the source, so a sink
+that prints other numbers when the source changes was reached by a flow of values.
 """
 
 import random
@@ -36,7 +36,7 @@ void *alive(void *at), enter(const char *name), leave(void);
 extern int calling;
 #define BORN(x, name, is_local) born(&(x), sizeof(x), name, is_local)
 #define P(x) ((__typeof__(x))alive(x))
-#define SET(x, value) do {{ unsigned w = value, *at = &(x); wrote(at, __LINE__); *at = w; }} while (0)
+#define SET(x, value) {{ unsigned w = value, *at = &(x); wrote(at, __LINE__); *at = w; }}
 #define ENTER enter(__func__)
 #define LEAVE leave()
 #define CALLING calling = __LINE__
@@ -162,7 +162,7 @@ class Generator:
             return self.pick(write, write, own, own, self.call)
         sink = f'printf("sink %d %u\\n", __LINE__, {self.value()});'
         allocation = (
-            f"h = malloc(sizeof *h); BORN(*h, \"heap\", 0); *h = *P({self.pick('n', '&own')});"
+            f'h = malloc(sizeof *h); BORN(*h, "heap", 0); *h = *P({self.pick("n", "&own")});'
         )
         return self.pick(write, write, own, sink, sink, allocation, self.link, self.call, self.call)
 
@@ -269,5 +269,10 @@ def missed(real, found, stage):
         for line, name in real.writes - found.writes
         if stage == "source" and (name not in ("t", "local") or (line, "") in found.writes)
     }
-    lost = writes, real.calls - found.calls, real.flows - found.flows, real.changers - found.changers
+    lost = (
+        writes,
+        real.calls - found.calls,
+        real.flows - found.flows,
+        real.changers - found.changers,
+    )
     return [each for group in lost for each in sorted(group)]

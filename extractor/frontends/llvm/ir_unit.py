@@ -22,7 +22,13 @@ from .pending_facts import Draft
 from .unused_lambdas import is_call_operator, may_lack_lambdas, twins
 
 _AS_GIVEN = ("llvm_original", "llvm_added_block", "llvm_declaration")
-_OF_SYMBOLS = ("symbol_name", "symbol_flag", "symbol_variable", "symbol_function", "initial_address")
+_OF_SYMBOLS = (
+    "symbol_name",
+    "symbol_flag",
+    "symbol_variable",
+    "symbol_function",
+    "initial_address",
+)
 _EMBEDDING_HINT = "name its source, or build it with clang and -fembed-bitcode or -flto"
 
 

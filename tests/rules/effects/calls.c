@@ -10,7 +10,7 @@ void bump(void), attach(struct holder *, int *), release(int *);
 // expect: may_exit=1 has_side_effects=0 reads_other_memory=1
 int checked(void) { if (!*shared) abort(); return *shared; }
 
-// expect: may_exit=0 reads_other_memory=0
+// expect: may_exit=0 reads_other_memory=0 may_allocate=0
 int unchecked(int n) { return n; }
 
 int each_kind(struct holder *h, int *p, char *to, const char *from) {
