@@ -28,6 +28,8 @@ RUNNABLE = (
     "decisions",
     "profiles",
     "inlining",
+    "effects",
+    "flow",
 )
 BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)
 

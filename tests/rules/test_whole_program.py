@@ -35,6 +35,23 @@ def test_flow_reaches_the_marked_sinks_and_no_others(cli, cc, stage):
     assert result.status == 0, result.out
 
 
+def test_the_first_member_stays_apart_after_llvm_has_folded_its_address(cli, write):
+    path = write(
+        "a.c",
+        """
+        typedef struct { int first, second; } pair;
+        int rand(void);
+        void sink(int x) {}
+        void fill(pair *p) { p->first = rand(); }
+        void use(pair *p) {
+          sink(p->first); // expect: reached=1
+          sink(p->second); // expect: reached=0
+        }
+        """,
+    )
+    assert cli("test", path, "--rules", SINKS, "--cc", "clang", "-j", 1).status == 0
+
+
 def test_explain_prints_the_path_of_a_flow(cli):
     printed = cli("explain", HERE / "flow", "reached", "--rules", SINKS, "--line", 21, "-j", 1).out
     path = printed.partition("along this path:\n")[2].splitlines()

@@ -206,6 +206,9 @@ class Body:
 
     def _memory(self, instruction: Instruction, pointer: Typed, of: str, mode: str) -> int:
         self._effects[instruction.entity] = ONLY[mode]
+        out, metadata = self._out, self._module.metadata
+        if metadata.tags_first_member(instruction.attached("!tbaa")):
+            out.add("llvm_first_member", instruction.entity)
         return self._operands.memory(pointer, of, bool(instruction.flags))
 
     def _indexing(self, instruction: Instruction) -> None:

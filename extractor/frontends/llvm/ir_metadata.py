@@ -11,6 +11,7 @@ from .ir_names import unescaped
 
 _NODE = re.compile(r"^(!\d+) = (.*)", re.MULTILINE)
 _LOCATION = re.compile(r"!DILocation\(line: (\d+), (?:column: (\d+), )?scope: (!\d+)")
+_ACCESS_TAG = re.compile(r"!\{(!\d+), (!\d+), i64 0[,}]")
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]*)')
 
 
@@ -48,6 +49,11 @@ class Metadata:
         text = self._nodes.get(node, "")
         found = re.findall(r"i32 (-?\d+)", text) if '"branch_weights"' in text else []
         return [int(weight) % 2**32 for weight in found]
+
+    def tags_first_member(self, node: str) -> bool:
+        """Tells whether a TBAA tag is that of a struct's member at offset 0."""
+        found = _ACCESS_TAG.match(self._nodes.get(node, ""))
+        return found is not None and found[1] != found[2]
 
     def _place(self, node: str) -> Place | None:
         found = _LOCATION.search(self._nodes.get(node, ""))

@@ -1,0 +1,82 @@
+"""Compares `has_side_effects` with the functions that GCC's own analysis finds const or pure.
+
+Each package has a file of results, so a stopped run goes on with the packages that have none.
+"""
+
+import argparse
+import json
+import re
+import resource
+import subprocess
+import tempfile
+import warnings
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import featlog
+from benchmarks.shared import corpus
+
+FOUND = re.compile(r"^Function found to be (?:looping )?(?:const|pure): ([^\s/]+)", re.MULTILINE)
+DUMPS = "-fdump-tree-local-pure-const1", "-fdump-ipa-pure-const"
+FLOW = Path(__file__).with_name("purity_flow.dl")
+
+
+def cpu_seconds() -> float:
+    used = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(each.ru_utime + each.ru_stime for each in used)
+
+
+def pure_by_gcc(unit: Any, folder: Path) -> set[tuple[str, str]]:
+    command = ["gcc", *unit.flags, "-w", "-O2", "-c", *DUMPS, unit.file, "-o", folder / "unit.o"]
+    subprocess.run(command, cwd=unit.directory, check=True)
+    names = set()
+    for dump in folder.glob("*pure-const*"):
+        names |= set(FOUND.findall(dump.read_text(errors="replace")))
+        dump.unlink()
+    return {(Path(unit.file).name, name) for name in names}
+
+
+def measure(package: str) -> dict[str, Any]:
+    units = corpus.units(package)
+    with tempfile.TemporaryDirectory() as name, warnings.catch_warnings(action="ignore"):
+        database = Path(name, "compile_commands.json")
+        corpus.write_database(units, database)
+        times = [cpu_seconds()]
+        pure = set().union(*(pure_by_gcc(unit, Path(name)) for unit in units))
+        times.append(cpu_seconds())
+        table = featlog.extract(database, sets="effects", jobs=1).to_pandas()
+        times.append(cpu_seconds())
+        featlog.extract(database, rules=FLOW, jobs=1)
+        times.append(cpu_seconds())
+    names = {name for _, name in pure}
+    agreed, exceptions, more = 0, [], 0
+    for row in table.itertuples():
+        file = Path(row.file).name
+        is_pure = (file, row.function) in pure if file.endswith(".c") else row.function in names
+        agreed += is_pure and row.has_side_effects == 0
+        more += not is_pure and row.has_side_effects == 0
+        if is_pure and row.has_side_effects == 1:
+            exceptions.append(f"{file}:{row.line} {row.function}")
+    seconds = [round(end - start, 1) for start, end in pairwise(times)]
+    counts = {"functions": len(table), "agreed": agreed, "more": more, "exceptions": exceptions}
+    return counts | dict(
+        zip(("gcc_seconds", "effects_seconds", "flow_seconds"), seconds, strict=True)
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("packages", nargs="*", default=corpus.LARGE)
+    parser.add_argument("--results", type=Path, default=Path("build/purity"))
+    arguments = parser.parse_args()
+    arguments.results.mkdir(parents=True, exist_ok=True)
+    for package in arguments.packages:
+        result = arguments.results / f"{package}.json"
+        if not result.exists():
+            result.write_text(json.dumps(measure(package)))
+        print(package, result.read_text(), flush=True)
+
+
+if __name__ == "__main__":
+    main()
