@@ -17,7 +17,7 @@ from typing import Any
 import featlog
 from benchmarks.shared import corpus
 
-FOUND = re.compile(r"^Function found to be (?:looping )?(?:const|pure): ([^\s/]+)", re.MULTILINE)
+FOUND = re.compile(r"^Function found to be (looping )?(?:const|pure): ([^\s/]+)", re.MULTILINE)
 DUMPS = "-fdump-tree-local-pure-const1", "-fdump-ipa-pure-const"
 FLOW = Path(__file__).with_name("purity_flow.dl")
 
@@ -27,14 +27,15 @@ def cpu_seconds() -> float:
     return sum(each.ru_utime + each.ru_stime for each in used)
 
 
-def pure_by_gcc(unit: Any, folder: Path) -> set[tuple[str, str]]:
+def pure_by_gcc(unit: Any, folder: Path) -> set[tuple[str, str, bool]]:
+    """Gives each function with its file, and with whether GCC says that it may not return."""
     command = ["gcc", *unit.flags, "-w", "-O2", "-c", *DUMPS, unit.file, "-o", folder / "unit.o"]
     subprocess.run(command, cwd=unit.directory, check=True)
     names = set()
     for dump in folder.glob("*pure-const*"):
         names |= set(FOUND.findall(dump.read_text(errors="replace")))
         dump.unlink()
-    return {(Path(unit.file).name, name) for name in names}
+    return {(Path(unit.file).name, name, bool(looping)) for looping, name in names}
 
 
 def measure(package: str) -> dict[str, Any]:
@@ -49,15 +50,19 @@ def measure(package: str) -> dict[str, Any]:
         times.append(cpu_seconds())
         featlog.extract(database, rules=FLOW, jobs=1)
         times.append(cpu_seconds())
-    names = {name for _, name in pure}
-    agreed, exceptions, more = 0, [], 0
+    agreed, more = 0, 0
+    exceptions: dict[str, list[str]] = {"returning": [], "looping": []}
     for row in table.itertuples():
         file = Path(row.file).name
-        is_pure = (file, row.function) in pure if file.endswith(".c") else row.function in names
+        loops = [
+            x for unit, g, x in pure if g == row.function and (unit == file or file.endswith(".h"))
+        ]
+        is_pure = bool(loops)
         agreed += is_pure and row.has_side_effects == 0
         more += not is_pure and row.has_side_effects == 0
         if is_pure and row.has_side_effects == 1:
-            exceptions.append(f"{file}:{row.line} {row.function}")
+            kind = "looping" if all(loops) else "returning"
+            exceptions[kind].append(f"{file}:{row.line} {row.function}")
     seconds = [round(end - start, 1) for start, end in pairwise(times)]
     counts = {"functions": len(table), "agreed": agreed, "more": more, "exceptions": exceptions}
     return counts | dict(

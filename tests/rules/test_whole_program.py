@@ -52,6 +52,34 @@ def test_the_first_member_stays_apart_after_llvm_has_folded_its_address(cli, wri
     assert cli("test", path, "--rules", SINKS, "--cc", "clang", "-j", 1).status == 0
 
 
+def test_a_flow_past_the_budget_still_tells_calls_and_members_apart(cli, write):
+    wide = ", ".join(f"a{k}" for k in range(120))
+    path = write(
+        "a.c",
+        f"""
+        struct pair {{ int first, second; }};
+        int rand(void);
+        void sink(int x) {{}}
+        int same(int x) {{ return x; }}
+        void put(int *p, int x) {{ *p = x; }}
+        int mix({wide.replace("a", "int a")}) {{
+          return ({wide.replace(",", " ^")}) {"* a0 + a1 " * 250};
+        }}
+        int main(void) {{
+          struct pair p = {{1, 2}};
+          int x = rand();
+          put(&p.second, same(mix({", ".join(["x"] * 120)})));
+          int kept = same(p.first);
+          sink(p.second); // expect: reached=1
+          sink(kept); // expect: reached=0
+        }}
+        """,
+    )
+    options = "--rules", SINKS, "--stage", "source"
+    assert cli("test", path, *options, "-j", 1).status == 0
+    assert cli("query", path, "given.is_coarse()", *options).out.strip() == "yes"
+
+
 def test_explain_prints_the_path_of_a_flow(cli):
     printed = cli("explain", HERE / "flow", "reached", "--rules", SINKS, "--line", 21, "-j", 1).out
     path = printed.partition("along this path:\n")[2].splitlines()
