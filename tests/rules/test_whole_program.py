@@ -63,7 +63,7 @@ def test_a_flow_past_the_budget_still_tells_calls_and_members_apart(cli, write):
         int same(int x) {{ return x; }}
         void put(int *p, int x) {{ *p = x; }}
         int mix({wide.replace("a", "int a")}) {{
-          return ({wide.replace(",", " ^")}) {"* a0 + a1 " * 250};
+          return ({wide.replace(",", " ^")}) {"* a0 + a1 " * 500};
         }}
         int main(void) {{
           struct pair p = {{1, 2}};

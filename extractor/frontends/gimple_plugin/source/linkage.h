@@ -116,7 +116,7 @@ void state_symbols() {
   FOR_EACH_SYMBOL(node) {
     if (VAR_P(node->decl) && !keeps_function(node->decl)) variable_symbol(node->decl);
     cgraph_node *function = dyn_cast<cgraph_node *>(node);
-    if (function ? definition_or_offshoot(node->decl) != nullptr : !node->alias) continue;
+    if (function ? definition_of(node->decl) != nullptr : !node->alias) continue;
     ipa_ref *reference;
     for (int k = 0; node->iterate_reference(k, reference); k++) note_unseen_use(reference->referred);
     for (cgraph_edge *call = function ? function->callees : nullptr; call; call = call->next_callee)
