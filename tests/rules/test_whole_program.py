@@ -147,7 +147,7 @@ def test_a_program_past_the_budget_gets_a_coarse_answer_that_is_still_safe(cli, 
     )
     body = (
         'coarse_points_to(), function_name(f, "read_v0"), operand_home(p, f), may_point_to(p, 0), '
-        'exposed_object(o), object_name(o, "all")'
+        'exposed_object(o), object_name(o, "v349")'
     )
     assert answers(cli, path, body, "--stage", "source")
 
