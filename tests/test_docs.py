@@ -30,6 +30,7 @@ RUNNABLE = (
     "inlining",
     "effects",
     "flow",
+    "cost",
 )
 BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)
 

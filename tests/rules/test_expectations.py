@@ -17,7 +17,10 @@ from featlog.extractor.features.feature_catalog import (
 )
 
 HERE = Path(__file__).parent
-FOLDERS = {"early": ("milepost", "effects", "semantic", "loops", "classes"), "source": ("calls",)}
+FOLDERS = {
+    "early": ("milepost", "effects", "cost", "semantic", "loops", "classes"),
+    "source": ("calls",),
+}
 # The GCC plugin in tests/oracle checks every feature of these.
 SETS_WITH_AN_ORACLE = {"milepost", "ctuning"}
 SETS_WITH_OWN_TESTS = {"opcodes", "structure", "natural_loops", "decisions", "profile", "autophase"}
