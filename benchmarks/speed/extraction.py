@@ -102,6 +102,10 @@ def natural_loops(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
     yield extracting(Case("natural_loops, cold", 1.0), packages, scratch, *words)
 
 
+def cost(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
+    yield extracting(Case("cost, cold", 0.8), packages, scratch, "--set", "cost")
+
+
 def decisions(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
     for name in ("decisions, with its build", "  again, cached"):
         yield extracting(Case(name), packages, scratch, "--set", "decisions", "--", "-O2")
@@ -127,7 +131,7 @@ ONE_FILE = Case("zstd's one file, cold", memory_target=1)
 CASES = {
     f.__name__.replace("_", "-"): f
     for f in (milepost, dumps, ir2vec, one_file, semantic, loops, calls, natural_loops, decisions)
-}
+} | {"cost": cost}
 
 
 def count_lines(units: Sequence[corpus.Unit]) -> int:
