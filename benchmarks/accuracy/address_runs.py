@@ -11,7 +11,8 @@ PROTOTYPES = "int record_entry(int); void record_iteration(void); void record_ex
 LOOP = re.compile(r"^([^\S\n]*)for\s*\(([^;]*);([^;]+);", re.MULTILINE)
 WRAPPED = (
     r"\1for (int recorded_ __attribute__((cleanup(record_exit))) = record_entry(__LINE__), "
-    r"recorded_once = 1; recorded_once; recorded_once = 0) for (\2; (\3) && (record_iteration(), 1);"
+    r"recorded_once = 1; recorded_once; recorded_once = 0) "
+    r"for (\2; (\3) && (record_iteration(), 1);"
 )
 NAME = r"[%@][\w.]+"
 ACCESS = rf"  (?:({NAME}) = load|store) .*?, ptr ({NAME}|getelementptr .*\)), align"
@@ -48,12 +49,15 @@ def instrumented(module: str, numbers: dict[str, int]) -> str:
             lines.append(f"  call void @record_access(ptr {address}, i32 {writes}, i32 {number})")
         elif line.startswith("define"):
             origins = {}
-    lines += ["declare void @record_variable(ptr, i64, i32)", "declare void @record_access(ptr, i32, i32)"]
+    lines += [
+        "declare void @record_variable(ptr, i64, i32)",
+        "declare void @record_access(ptr, i32, i32)",
+    ]
     return "\n".join(lines)
 
 
 def carried_by_line(folder: Path, main: str, flags: list[str]) -> dict[int, Carried]:
-    """Build the folder's files in place and run them. Only loops of `main` that repeat are listed."""
+    """Build a folder in place and run it. Only the loops of `main` that repeat are listed."""
     source, numbers = folder / main, {}
     source.write_text(PROTOTYPES + LOOP.sub(WRAPPED, source.read_text()))
     clang = ["clang", "-w", "-mllvm", "-opaque-pointers"]
@@ -63,7 +67,9 @@ def carried_by_line(folder: Path, main: str, flags: list[str]) -> dict[int, Carr
         unit.with_suffix(".ll").write_text(instrumented(module, numbers))
     recorder = folder / "recorder.o"
     subprocess.run(["gcc", "-O2", "-c", RECORDER, "-o", recorder], check=True)
-    subprocess.run([*clang, *folder.glob("*.ll"), recorder, "-lm", "-o", folder / "run"], check=True)
+    subprocess.run(
+        [*clang, *folder.glob("*.ll"), recorder, "-lm", "-o", folder / "run"], check=True
+    )
     subprocess.run(["./run"], cwd=folder, check=True, capture_output=True)
     names, loops = {number: name for name, number in numbers.items()}, defaultdict(Carried)
     for row in (folder / "carried.txt").read_text().splitlines():

@@ -2,9 +2,9 @@
 
 python -m benchmarks.accuracy.generated_loops [--seeds N]
 
-Each seed is a program of 100 loop nests and one of 25 functions of integers. Each is analysed at two
-stages and through both compilers. The results are kept under build/generated_loops, so a stopped run
-resumes; delete them after changing a rule.
+Each seed is a program of 100 loop nests and one of 25 functions of integers. Each is analysed at
+two stages and through both compilers. The results are kept under build/generated_loops, so a
+stopped run resumes; delete them after changing a rule.
 """
 
 import argparse
@@ -28,7 +28,9 @@ def results(seed: int) -> tuple[list[str], dict[str, int]]:
             (recorded_loops.check_values, values, recorded_loops.recorded_values(values)),
         ]
         faults, counts = [], Counter()
-        for (check, source, run), cc, stage in product(checks, ["gcc", "clang"], ["source", "early"]):
+        for (check, source, run), cc, stage in product(
+            checks, ["gcc", "clang"], ["source", "early"]
+        ):
             found, more = check(source, run, cc=cc, stage=stage)
             faults += [f"{source.name}, {cc}, {stage}: {fault}" for fault in found]
             counts += more

@@ -2,8 +2,8 @@
 
 python -m benchmarks.accuracy.parallel_loops CLONE [--stage NAME] [--list]
 
-CLONE is a checkout of github.com/LLNL/AutoParBench. The tables are kept under build/parallel_loops, so
-a stopped run resumes; delete them after changing a rule. A loop that has no row counts as serial.
+CLONE is a checkout of github.com/LLNL/AutoParBench. The tables are kept under build/parallel_loops,
+so a stopped run resumes; delete them after changing a rule. A loop without a row counts as serial.
 Each program is also run at a small size with its addresses recorded, which needs clang 14. That
 settles the disagreements, and checks every loop that is called parallel.
 """
@@ -83,7 +83,9 @@ def recorded(clone: Path, name: str) -> dict[int, Carried]:
         for macro, value in SMALL_SIZES[name].items():
             sizes = re.sub(rf"(#define\s+{macro}\s).*", rf"\g<1>{value}", sizes)
         (folder / "npbparams.h").write_text(sizes)
-        loops = carried_by_line(folder, f"{name.lower()}.c", [f"-I{clone.resolve() / SUITE / name}"])
+        loops = carried_by_line(
+            folder, f"{name.lower()}.c", [f"-I{clone.resolve() / SUITE / name}"]
+        )
         rows = [(line, sorted(loop.flows), sorted(loop.overwrites)) for line, loop in loops.items()]
         path.write_text(json.dumps(rows))
     rows = json.loads(path.read_text())
@@ -91,10 +93,12 @@ def recorded(clone: Path, name: str) -> dict[int, Carried]:
 
 
 def left_over(loop: Carried, needs: list[str]) -> str:
-    """Name what a loop carried besides its counters, reductions, local scalars and private memory."""
+    """Name what a loop carried besides counters, reductions, local scalars and private memory."""
     # GCC calls a member `sum$real`, and clang numbers a counter that shares its name.
     gathered = {name[1:].split("$")[0] for name in needs if name.startswith("+")}
-    gathered |= {name[1:] for name in loop.flows if name[0] == "%" and name[1:].rstrip(digits) in gathered}
+    gathered |= {
+        name[1:] for name in loop.flows if name[0] == "%" and name[1:].rstrip(digits) in gathered
+    }
     flows = {name.lstrip("%") for name in loop.flows} - gathered
     overwrites = {name for name in loop.overwrites if name[0] != "%"} - gathered - set(needs)
     return " ".join(sorted(flows | overwrites))
@@ -103,9 +107,15 @@ def left_over(loop: Carried, needs: list[str]) -> str:
 def labels(clone: Path, name: str) -> pd.DataFrame:
     source = f"{name}/{name.lower()}.c"
     loops = json.loads((clone / SUITE / f"{source}.json").read_text()).values()
-    rows = [line.split(" | ") for line in (clone / REPORT).read_text().splitlines() if source in line]
+    rows = [
+        line.split(" | ") for line in (clone / REPORT).read_text().splitlines() if source in line
+    ]
     icc = {int(cells[3]): cells[9].split()[0] for cells in rows}
-    found = {int(loop["loop line"]): loop["pragma type"] != "NULL" for loop in loops if "loop line" in loop}
+    found = {
+        int(loop["loop line"]): loop["pragma type"] != "NULL"
+        for loop in loops
+        if "loop line" in loop
+    }
     return pd.DataFrame(
         {"program": name, "line": line, "label": label, "icc": icc.get(line, "")}
         for line, label in found.items()

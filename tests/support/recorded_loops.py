@@ -63,15 +63,16 @@ HEADS = (
     "int V = 6; V > 0; V -= 3", "unsigned char V = 0; V < 3; V++", "int V = 1; V < 5; V++",
 )  # fmt: skip
 INDICES = (
-    *["V"] * 8, "V + 1", "V + 4", "V + n", "2 * V", "2 * V + 1", "0", "1", "3", "n", "V + k", "V + U",
-    "8 - V", "V & 1", "V / 2", "order[V]", "4 * V",
+    *["V"] * 8, "V + 1", "V + 4", "V + n", "2 * V", "2 * V + 1", "0", "1", "3", "n", "V + k",
+    "V + U", "8 - V", "V & 1", "V / 2", "order[V]", "4 * V",
 )  # fmt: skip
 FLAT = (
-    *["V * n + U"] * 4, "V * n + U + 1", "(V + 1) * n + U", "V * k + U", "V * 4 + U", "V * 5 + U + 1",
+    *["V * n + U"] * 4, "V * n + U + 1", "(V + 1) * n + U", "V * k + U", "V * 4 + U",
+    "V * 5 + U + 1",
     "(V * n + U) * n + W", "(V * n + U) * k + W", "V * sizes[0] + U", "V * n + n - U", "V * n",
     "V * 4 + (U & 3)", "V * n + U + k",
 )  # fmt: skip
-POINTERS = ("a, b", "a, b", "b, a", "a, a", "a + 1, a", "b, b + 4", "a, w", "m[1], m[0]", "a, &g")
+POINTERS = ("a, b", "a, b", "b, a", "a, a", "a + 1, a", "b, b + 4", "a, w", "m[1], m[0]")
 
 
 class Nest:
@@ -97,8 +98,8 @@ class Nest:
         inner = pick([one, counters[-1], counters[-1], "0"])
         text = {
             "m": f"m[{one}][{two}]", "v": f"v[{counters[0]}][{self.spelled('V', counters)} % n]",
-            "s": pick([f"s[{one}].x", f"s[{one}].y[{two}]"]), "t": f"t[{inner}]", "w": f"w[{inner}]",
-            "g": "g", "x": "x", "q": f"q[{one}]",
+            "s": pick([f"s[{one}].x", f"s[{one}].y[{two}]"]), "t": f"t[{inner}]",
+            "w": f"w[{inner}]", "g": "g", "x": "x", "q": f"q[{one}]",
         }.get(shape, f"{shape}[{pick([flat, flat, one])}]")  # fmt: skip
         self.used[shape].append((len(counters), text))
         return text
@@ -147,8 +148,10 @@ class Nest:
             out += x; {after} }}"""
 
     def calls(self):
-        pointers = [self.chance.choice(POINTERS[:-1]) for _ in range(2)]
-        sizes = self.chance.choice([("4, 2", "3, 5"), ("5, 1", "5, 1"), ("4 + z, z", "3 + z, 4 + z")])
+        pointers = [self.chance.choice(POINTERS) for _ in range(2)]
+        sizes = self.chance.choice(
+            [("4, 2", "3, 5"), ("5, 1", "5, 1"), ("4 + z, z", "3 + z, 4 + z")]
+        )
         return "".join(
             f'EVENT("{self.name}", 0); {self.name}({size}, {both}, (void *)(a + 3000));\n'
             for size, both in zip(sizes, pointers, strict=True)
@@ -218,13 +221,15 @@ def is_excused(dependence, given):
     # The compiler may leave `x`, which is in a register, without its name.
     if name == "x" and before == mode and any(what == mode for _, what in given):
         return True
-    is_written_first = mode == "write" or mode.startswith("re") and mode != "read"
+    is_written_first = mode == "write" or (mode.startswith("re") and mode != "read")
     return is_written_first and (name == "x" or (name, "private") in given)
 
 
 def check_loops(source, happened, **options):
     """The faults, and how many loops had each verdict with and without a dependence in the run."""
-    verdicts, givens, spans, stores = rows_of(source, ["verdict", "given", "spanned", "stores"], **options)
+    verdicts, givens, spans, stores = rows_of(
+        source, ["verdict", "given", "spanned", "stores"], **options
+    )
     (written,) = rows_of(source, ["stores"], **{**options, "stage": "source"})
     # Where the compiler has dropped a dead store or a loop, the run is of other code.
     changed = {function for function, *_ in set(stores) ^ set(written)}
@@ -249,9 +254,9 @@ def check_loops(source, happened, **options):
 TYPES = ("int", "int", "unsigned", "long", "unsigned long", "short", "unsigned char", "signed char")
 CONSTANTS = (0, 1, 2, 3, 7, 10, 100, 255, -1, -5, 65535, 2147483647, -2147483647, 4294967295, 2**62)
 OPERATIONS = (
-    "X + Y", "X - Y", "X * Y", "X & Y", "X + C", "X - C", "X * C", "X & C", "X % 7", "X / 3", "X >> 2",
+    "X + Y", "X - Y", "X * Y", "X & Y", "X + C", "X - C", "X * C", "X & C", "X % 7", "X / 3",
     "X % ((Y & 7) + 1)", "X / ((Y & 7) + 1)", "(X & 255) << (Y & 3)", "-X", "X < Y ? X : Y",
-    "X > C ? X : C", "X", "C", "X < Y", "X >> (Y & 7)",
+    "X > C ? X : C", "X", "C", "X < Y", "X >> (Y & 7)", "X >> 2",
 )  # fmt: skip
 
 
@@ -272,7 +277,7 @@ def value_program(seed, count):
                 lines.append(f"if ({test}) {block(names, depth - 1)} else {block(names, 0)}")
             elif depth and roll < 0.45:
                 head = chance.choice(["= X & 7; N < (Y & 15); N++", "= 9; N > (X & 3); N--",
-                                      "= 1; N <= 20; N += 3", "= 120; N != 3 + 120; N++"])  # fmt: skip
+                                      "= 1; N <= 20; N += 3", "= 120; N != 123; N++"])  # fmt: skip
                 head = spelled(head, names).replace("N", name)
                 lines.append(f"for ({kind} {name} {head}) {block([*names, name], depth - 1)}")
             else:

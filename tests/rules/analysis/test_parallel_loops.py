@@ -32,7 +32,9 @@ def test_no_loop_with_a_dependence_that_happened_is_parallel(way, write):
 @pytest.mark.parametrize("way", WAYS, ids=str)
 def test_no_value_that_happened_is_outside_its_range(way, write):
     source = write("values.c", recorded_loops.value_program(seed=1, count=12)).resolve()
-    faults, counts = recorded_loops.check_values(source, recorded_loops.recorded_values(source), **way)
+    faults, counts = recorded_loops.check_values(
+        source, recorded_loops.recorded_values(source), **way
+    )
     assert faults == []
     assert counts["exact ranges"] >= 20
 

@@ -48,3 +48,8 @@ int exits(int n)
     for (int i = 0; i < n && i < 100; i++) a[i] = 0;  // expect: is_parallel=1 volatile_obstacles=0
     return -1;
 }
+
+void endless(void)
+{
+    for (;;) total = 1;  // expect: is_parallel=0
+}
