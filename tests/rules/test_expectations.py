@@ -18,7 +18,7 @@ from featlog.extractor.features.feature_catalog import (
 
 HERE = Path(__file__).parent
 FOLDERS = {
-    "early": ("milepost", "effects", "cost", "semantic", "loops", "classes"),
+    "early": ("milepost", "effects", "cost", "semantic", "loops", "classes", "parallelism"),
     "source": ("calls",),
 }
 # The GCC plugin in tests/oracle checks every feature of these.

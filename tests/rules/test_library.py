@@ -21,6 +21,11 @@ def test_each_file_can_be_included_alone(write, file):
 def test_no_file_reads_a_helper_of_another():
     program = program_of(load_everything([RULES_DIR / "graph_views.dl"]).rules)
     generic = (RULES_DIR / "analysis" / "graphs.dl").resolve()  # Its components are instantiated.
+
+    def analysis_of(path):
+        """The files of analysis/parallel/ are the stages of one analysis."""
+        return path.parent if path.parent.name == "parallel" else path
+
     foreign = {
         (atom.at.path.name, atom.relation)
         for key in program.relations
@@ -28,7 +33,10 @@ def test_no_file_reads_a_helper_of_another():
         for atom in core.atoms_in(clause.body)
         if "." in atom.relation
         and len(
-            {atom.at.path.resolve(), program.relations[atom.relation].location.path.resolve()}
+            {
+                analysis_of(atom.at.path.resolve()),
+                analysis_of(program.relations[atom.relation].location.path.resolve()),
+            }
             - {generic}
         )
         > 1
