@@ -106,6 +106,11 @@ def cost(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
     yield extracting(Case("cost, cold", 0.8), packages, scratch, "--set", "cost")
 
 
+def parallelism(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
+    words = "--set", "parallelism", "--level", "natural_loop"
+    yield extracting(Case("parallelism, cold", 0.8), packages, scratch, *words)
+
+
 def decisions(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
     for name in ("decisions, with its build", "  again, cached"):
         yield extracting(Case(name), packages, scratch, "--set", "decisions", "--", "-O2")
@@ -131,7 +136,7 @@ ONE_FILE = Case("zstd's one file, cold", memory_target=1)
 CASES = {
     f.__name__.replace("_", "-"): f
     for f in (milepost, dumps, ir2vec, one_file, semantic, loops, calls, natural_loops, decisions)
-} | {"cost": cost}
+} | {"parallelism": parallelism, "cost": cost}
 
 
 def count_lines(units: Sequence[corpus.Unit]) -> int:
