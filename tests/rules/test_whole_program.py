@@ -136,6 +136,12 @@ def test_targets_tell_members_and_allocations_apart(cli, write, cc):
     assert found == {"run_first,one", "run_second,two", "run_other,three"}
 
 
+def test_a_pointer_from_outside_may_lead_to_any_external_function(cli, write):
+    code = "static int own(int x) { return x; } int run(int (*f)(int)) { return f(own(1)); }"
+    found = answers(cli, write("a.c", code), "unknown_call(_i), call_target(_i, g)")
+    assert found == {"run"}
+
+
 def test_a_program_past_the_budget_gets_a_coarse_answer_that_is_still_safe(cli, write):
     names = [f"v{k}" for k in range(350)]
     path = write(
