@@ -80,6 +80,28 @@ def test_a_flow_past_the_budget_still_tells_calls_and_members_apart(cli, write):
     assert cli("query", path, "given.is_coarse()", *options).out.strip() == "yes"
 
 
+def test_unknown_code_gives_back_what_it_was_given(cli, write):
+    path = write(
+        "a.c",
+        """
+        #include <stdio.h>
+        int rand(void), fetch(void), quiet;
+        void stash(int x), fill(int *p);
+        void sink(int x) { fputc(x, stderr); }
+        void use(void) {
+          int filled, kept = fetch();
+          stash(rand());
+          fill(&filled);
+          sink(kept); // expect: reached=1
+          sink(filled); // expect: reached=1
+          sink(quiet); // expect: reached=0
+        }
+        """,
+    )
+    result = cli("test", path, "--rules", SINKS, "--stage", "source", "-j", 1)
+    assert result.status == 0, result.out
+
+
 def test_explain_prints_the_path_of_a_flow(cli):
     printed = cli("explain", HERE / "flow", "reached", "--rules", SINKS, "--line", 21, "-j", 1).out
     path = printed.partition("along this path:\n")[2].splitlines()
