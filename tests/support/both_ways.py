@@ -14,8 +14,9 @@ import featlog
 from featlog.extractor.features.feature_catalog import set_names
 from featlog.extractor.features.table import parts_of
 
-# Two need a second build, one needs LLVM, and `calls` reads attributes that the dumps lack.
-SETS = [name for name in set_names() if name not in ("decisions", "profile", "autophase", "calls")]
+# Two need a second build, one needs LLVM, and the others read facts that the dumps lack.
+LEFT_OUT = ("decisions", "profile", "autophase", "calls", "effects")
+SETS = [name for name in set_names() if name not in LEFT_OUT]
 
 
 def compare(path, cc="gcc-12", stage="early", flags=(), jobs=1, sets=SETS):
