@@ -69,7 +69,7 @@ INDICES = (
 FLAT = (
     *["V * n + U"] * 4, "V * n + U + 1", "(V + 1) * n + U", "V * k + U", "V * 4 + U",
     "V * 5 + U + 1",
-    "(V * n + U) * n + W", "(V * n + U) * k + W", "V * sizes[0] + U", "V * n + n - U", "V * n",
+    "(V * n + U) * n + W", "(V * n + U) * k + W", "V * sizes[0] + U", "V * n + 6 - U", "V * n",
     "V * 4 + (U & 3)", "V * n + U + k",
 )  # fmt: skip
 POINTERS = ("a, b", "a, b", "b, a", "a, a", "a + 1, a", "b, b + 4", "a, w", "m[1], m[0]")
@@ -140,11 +140,14 @@ class Nest:
 
     def code(self):
         linkage = self.chance.choice(["", "static"])
-        after = self.chance.choice(["", "out += t[1] + t[k];"])
+        body = self.loop([])
+        # Compilers remove an array that nothing reads, unless a callee gets it.
+        is_unread = "fill(t" in body and self.chance.random() < 0.7
+        after = "" if is_unread else "out += t[1] + t[k];"
         return f"""__attribute__((noinline)) {linkage} void {self.name}(int n, int k, unsigned *p,
             unsigned *q, unsigned v[n][n]) {{
             unsigned t[60], x = out; __builtin_memcpy(t, b + 3100, sizeof t); NAME(t); NAME(x);
-            {self.loop([])}
+            {body}
             out += x; {after} }}"""
 
     def calls(self):
