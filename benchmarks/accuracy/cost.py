@@ -116,8 +116,8 @@ def ranking(benchmarks: Path) -> None:
     }.items():
         forest = RandomForestRegressor(200, max_features=0.33, random_state=0)
         report(name, cross_val_predict(forest, vectors, truth, groups=programs, cv=GroupKFold(10)))
-    estimates = np.array([rows[number]["estimated_instructions"] or 0 for number in ran])
-    report("estimated_instructions, with no model", estimates)
+    estimates = np.array([rows[number]["approximate_instructions"] or 0 for number in ran])
+    report("approximate_instructions, with no model", estimates)
 
 
 def main() -> None:

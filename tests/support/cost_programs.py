@@ -189,8 +189,9 @@ def compare(source: Path, levels: tuple[str, ...] = ("function",), **options: st
         table = featlog.extract(source, sets="cost", level=level, flags="-w", jobs=1, **options)
         for row in table.to_arrow().to_pylist():
             line = row["line"]
-            # The header of a `do` loop may be placed on the line of the first loop in its body.
-            if level != "function" and "do {" in "".join(lines[line - 3 : line]):
+            # A `do` loop may be placed at the first loop in its body, or at its function.
+            is_misplaced = "do {" in "".join(lines[line - 3 : line]) or "void" in lines[line - 1]
+            if level != "function" and is_misplaced:
                 continue
             for unit in UNITS:
                 if (seen := runs.get((line, unit))) is None:

@@ -6,13 +6,13 @@ volatile int data;
 void unknown(void);
 
 // expect: exact_instructions=1 exact_flops=0 exact_loads=0 exact_stores=0 exact_bytes=0
-// expect: estimated_instructions=1 estimated_flops=0 estimated_loads=0 estimated_stores=0
-// expect: estimated_bytes=0 estimated_footprint=0
+// expect: approximate_instructions=1 approximate_flops=0 approximate_loads=0 approximate_stores=0
+// expect: approximate_bytes=0 approximate_footprint=0
 void nothing(void) {}
 
 // expect: exact_instructions=4 exact_flops=1 exact_loads=1 exact_stores=1 exact_bytes=16
-// expect: estimated_instructions=4 estimated_flops=1 estimated_loads=1 estimated_stores=1
-// expect: estimated_bytes=16 estimated_footprint=8 arithmetic_intensity=0.0625
+// expect: approximate_instructions=4 approximate_flops=1 approximate_loads=1 approximate_stores=1
+// expect: approximate_bytes=16 approximate_footprint=8 arithmetic_intensity=0.0625
 APART void once(void) { real = real * 3; }
 
 APART void product(int n, int p, double *a, double *b, double *c) {
@@ -26,7 +26,7 @@ APART void product(int n, int p, double *a, double *b, double *c) {
 
 // Three matrices of a million doubles.
 // expect: exact_flops=2000000000 exact_loads=2000000000 exact_stores=1000000
-// expect: estimated_footprint=24000000 arithmetic_intensity=0.1249
+// expect: approximate_footprint=24000000 arithmetic_intensity=0.1249
 void large_product(double *a, double *b, double *c) { product(1000, 1000, a, b, c); }
 
 APART void triples(int n) {
@@ -52,7 +52,7 @@ void either_way(void) {
 void copy(char *to, char *from) { memcpy(to, from, 1000); }
 
 // Four rounds over the same 1,004 floats, and one int.
-// expect: estimated_footprint=4020
+// expect: approximate_footprint=4020
 void window(float *x) {
     for (int round = 0; round < 4; round++)
         for (int i = 0; i < 1000; i++)
