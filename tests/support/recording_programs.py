@@ -263,16 +263,16 @@ def predicted(folder, **options):
 
 
 def missed(real, found, stage):
-    """Lists what happened and was not predicted. A later stage may drop or merge stores."""
+    """Lists what happened and was not predicted. A later stage may drop stores and calls."""
     writes = {
         (line, name)
         for line, name in real.writes - found.writes
         if stage == "source" and (name not in ("t", "local") or (line, "") in found.writes)
     }
-    lost = (
-        writes,
-        real.calls - found.calls,
-        real.flows - found.flows,
-        real.changers - found.changers,
-    )
+    calls = {
+        (line, name)
+        for line, name in real.calls - found.calls
+        if stage == "source" or (line, "") in found.calls
+    }
+    lost = writes, calls, real.flows - found.flows, real.changers - found.changers
     return [each for group in lost for each in sorted(group)]
