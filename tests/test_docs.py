@@ -28,6 +28,10 @@ RUNNABLE = (
     "decisions",
     "profiles",
     "inlining",
+    "effects",
+    "flow",
+    "cost",
+    "parallelism",
 )
 BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)
 

@@ -10,6 +10,10 @@ from featlog.extractor.features.feature_catalog import load_everything, load_lib
 from featlog.rules import RULES_DIR
 
 FILES = sorted(path.relative_to(RULES_DIR).as_posix() for path in RULES_DIR.rglob("*.dl"))
+WHOLE_PROGRAM = (
+    *("linkage", "library", "members", "value_moves", "points_to", "call_targets", "effects"),
+    *("flow_graph", "value_flow"),
+)
 
 
 @pytest.mark.parametrize("file", FILES)
@@ -21,6 +25,13 @@ def test_each_file_can_be_included_alone(write, file):
 def test_no_file_reads_a_helper_of_another():
     program = program_of(load_everything([RULES_DIR / "graph_views.dl"]).rules)
     generic = (RULES_DIR / "analysis" / "graphs.dl").resolve()  # Its components are instantiated.
+
+    def analysis_of(path):
+        """The files of analysis/parallel/ are the stages of one analysis, and so are these."""
+        if path.parent.name == "analysis" and path.stem in WHOLE_PROGRAM:
+            return "whole program"
+        return path.parent if path.parent.name == "parallel" else path
+
     foreign = {
         (atom.at.path.name, atom.relation)
         for key in program.relations
@@ -28,7 +39,10 @@ def test_no_file_reads_a_helper_of_another():
         for atom in core.atoms_in(clause.body)
         if "." in atom.relation
         and len(
-            {atom.at.path.resolve(), program.relations[atom.relation].location.path.resolve()}
+            {
+                analysis_of(atom.at.path.resolve()),
+                analysis_of(program.relations[atom.relation].location.path.resolve()),
+            }
             - {generic}
         )
         > 1

@@ -36,6 +36,7 @@ def test_every_fact_of_the_schema_is_stated_and_none_twice(both_ways, write):
         lacking = (
             "objects.dl",
             "exceptions.dl",
+            "symbols.dl",
             "plugin/declarations.dl",
             "inline.dl",
             "throwing.dl",
