@@ -38,8 +38,8 @@ def weights(cli, *words):
         ("samples.facts", "p/src/a.c\t2\t1.5\n"),
         ("Samples.CSV", "Run 4\n\nN;Note;FILE;Line\r\n1,5;x;p/src/a.c;2\r\n;;;\r\n"),
         ("samples.json", '[{"file": "p/src/a.c", "line": 2, "n": 1.5}]'),
-        ("samples.facts.gz", gzip.compress(b"p/src/a.c\t2\t1.5\n")),
-        ("samples.csv.gz", gzip.compress(b'p/src/a.c, 2, "1,5" \n')),
+        ("samples.facts.gz", gzip.compress(b"p/src/a.c\t2\t1.5\n", mtime=0)),
+        ("samples.csv.gz", gzip.compress(b'p/src/a.c, 2, "1,5" \n', mtime=0)),
         ("other.csv", "file,line,n\np/src/a.c,2.0,1.5\np/src/a.c,2,1.5\n"),
     ],
 )
