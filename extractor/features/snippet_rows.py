@@ -79,7 +79,7 @@ def _fail(sources: Sources, places: Collection[int]) -> None:
     for program in (sources.programs[place] for place in places):
         quality, problem, language, _ = program.verdict or Verdict(FAILED)
         if quality not in (SYNTAX, FAILED):
-            problem = f"has none of these features: it is {language}"
+            problem = f"has none of these features: it is {language}, or they need a `main`"
         program.verdict = Verdict(FAILED, problem, language)
         sources.record([Problem(program.name, problem)])
 

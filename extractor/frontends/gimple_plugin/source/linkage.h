@@ -58,6 +58,15 @@ void name_external(Entity entity, tree declaration) {
 std::vector<tree> unread_variables;
 
 Entity variable_symbol(tree variable) {
+  // An alias shares its target's uid only once GCC has computed points-to sets.
+  varpool_node *node = is_global_var(variable) ? varpool_node::get(variable) : nullptr;
+  if (node && node->alias) {
+    tree target = node->analyzed ? node->ultimate_alias_target()->decl : node->alias_target;
+    if (target && VAR_P(target) && target != variable) {
+      Entity shared = variable_symbol(target);
+      return variable_symbols[DECL_PT_UID(variable)] = shared;
+    }
+  }
   Entity &entity = variable_symbols[DECL_PT_UID(variable)];
   if (entity) return entity;
   entity = new_entity();
