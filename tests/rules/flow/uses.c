@@ -70,3 +70,11 @@ void indirectly(int k) {
   sink(a); // expect: reached=1
   sink(b); // expect: reached=0
 }
+
+int sprintf(char *, const char *, ...);
+
+void printed_length(void) {
+  char digits[16];
+  int n = sprintf(digits, "%d", rand());
+  sink(n); // expect: reached=1
+}
