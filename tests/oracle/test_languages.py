@@ -45,6 +45,16 @@ def test_both_ways_agree_on_random_programs(tmp_path):
     assert comparison.agrees, comparison.report()
 
 
+def test_both_ways_agree_on_parallel_loops_and_exact_costs(tmp_path):
+    oracle_compare.write_csmith_programs(tmp_path, 1)
+    sets = ["parallelism", "cost"]
+    comparison = both_ways.compare(tmp_path, flags=oracle_compare.CSMITH_FLAGS, sets=sets)
+    # The dumps lack initial values, and can't tell variables of one name apart.
+    approximate = ("approximate_", "arithmetic_intensity", "alias_obstacles", "private_scalars")
+    assert [name for name in comparison.mismatches if not name.startswith(approximate)] == []
+    assert comparison.functions > 10
+
+
 def test_both_ways_agree_where_preparing_for_link_time_removes_a_block(write):
     code = """\
         __attribute__((noipa)) void check(char *p) {

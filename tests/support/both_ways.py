@@ -15,7 +15,7 @@ from featlog.extractor.features.feature_catalog import set_names
 from featlog.extractor.features.table import parts_of
 
 # Two need a second build, one needs LLVM, and the others read facts that the dumps lack.
-LEFT_OUT = ("decisions", "profile", "autophase", "calls", "effects")
+LEFT_OUT = ("decisions", "profile", "autophase", "calls", "effects", "parallelism", "cost")
 SETS = [name for name in set_names() if name not in LEFT_OUT]
 
 
