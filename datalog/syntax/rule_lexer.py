@@ -101,10 +101,10 @@ _BEFORE_NO_RULE = ("DECL", "DIRECTIVE", "ANNOTATE", "_COMMA")
 _OPENS = re.compile(r"\s*\(")
 _PLAIN_STRING = r'"[^"\\]*"'
 _ARGUMENTS = reduce(
-    lambda inner, _: rf'\((?:[^()"]++|{_PLAIN_STRING}|{inner})*+\)', range(4), "(?!)"
+    lambda inner, _: rf'\((?:[^()"]++|{_PLAIN_STRING}|{inner})*+\)', range(8), "(?!)"
 )
 _BODY = rf'(?:[^."/]++|{_PLAIN_STRING}|//.*|/(?!\*)|(?<=\w)\.(?=\w))*+'
-_MORE_HEADS = rf"(?:,\s*[\w.]+{_ARGUMENTS})*"
+_MORE_HEADS = rf"(?:(?:,|\s*<=)\s*[\w.]+{_ARGUMENTS})*"  # `<=` is subsumption.
 _WHOLE_RULE = rf"{_ARGUMENTS}{_MORE_HEADS}\s*(?::-{_BODY})?\.(?=\s|$)(?!\s*\.plan)"
 
 

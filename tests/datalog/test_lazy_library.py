@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
-from featlog.datalog import RuleError, evaluate, load_rules
+from featlog.datalog import RuleError, evaluate, load_rules, program_of
 from featlog.datalog.arrow_tables import rows_of
 from featlog.datalog.library_cache import Shelf
 from featlog.datalog.store import Store
@@ -39,6 +39,12 @@ def test_every_shipped_rule_is_sound_and_reads_the_same():
     assert list(lazy.relations) == list(whole.relations)
     assert lazy.digest(whole.relations) == whole.digest(whole.relations)
     assert lazy.warnings == whole.warnings == ()
+
+
+def test_no_shipped_rule_is_checked_before_it_is_needed():
+    """One that is would be checked at every start, with all the rules that it depends on."""
+    rules = load_rules([LIBRARY], library=RULES_DIR, lazily=True)
+    assert list(program_of(rules).clauses) == []
 
 
 def test_a_rule_is_checked_when_it_is_needed(write):
