@@ -10,10 +10,6 @@ from featlog.extractor.features.feature_catalog import load_everything, load_lib
 from featlog.rules import RULES_DIR
 
 FILES = sorted(path.relative_to(RULES_DIR).as_posix() for path in RULES_DIR.rglob("*.dl"))
-WHOLE_PROGRAM = (
-    *("linkage", "library", "members", "value_moves", "points_to", "call_targets", "effects"),
-    *("flow_graph", "value_flow"),
-)
 
 
 @pytest.mark.parametrize("file", FILES)
@@ -27,10 +23,8 @@ def test_no_file_reads_a_helper_of_another():
     generic = (RULES_DIR / "analysis" / "graphs.dl").resolve()  # Its components are instantiated.
 
     def analysis_of(path):
-        """The files of analysis/parallel/ are the stages of one analysis, and so are these."""
-        if path.parent.name == "analysis" and path.stem in WHOLE_PROGRAM:
-            return "whole program"
-        return path.parent if path.parent.name == "parallel" else path
+        """The files of each of these folders are the stages of one analysis."""
+        return path.parent if path.parent.name in ("parallel", "whole_program") else path
 
     foreign = {
         (atom.at.path.name, atom.relation)
