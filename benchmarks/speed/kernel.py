@@ -1,6 +1,6 @@
-"""Extract `milepost` from millions of lines of Linux, in one command.
+"""Extract a set from millions of lines of Linux, in one command.
 
-python -m benchmarks.speed.kernel FOLDER [--lines N]
+python -m benchmarks.speed.kernel FOLDER [--lines N] [--set NAME] [--cache FOLDER]
 
 FOLDER is the unpacked archive of Debian's linux-source. The database has the commands that its own
 Makefile gives for `defconfig`, for the longest files, until those have N lines. Nothing is built,
@@ -59,18 +59,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--lines", type=int, default=2_000_000)
+    parser.add_argument("--set", default="milepost")
+    parser.add_argument("--cache", type=Path, help="keep the facts here, so that a run can resume")
     options = parser.parse_args()
     database = write_database(options.folder.resolve(), options.lines)
     with tempfile.TemporaryDirectory() as scratch, open(database.with_name("said"), "w+") as said:
-        variables = {"FEATLOG_CACHE_DIR": f"{scratch}/cache", "FEATLOG_PLUGIN_DIR": str(PLUGINS)}
+        variables = {
+            "FEATLOG_CACHE_DIR": str(options.cache or f"{scratch}/cache"),
+            "FEATLOG_CACHE_MB": "20000",
+            "FEATLOG_PLUGIN_DIR": str(PLUGINS),
+        }
         before, peak = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), 0
-        words = [FEATLOG, "extract", database, "-o", f"{scratch}/x.parquet"]
+        words = [FEATLOG, "extract", database, "--set", options.set, "-o", f"{scratch}/x.parquet"]
         with subprocess.Popen(words, stderr=said, env=os.environ | variables) as process:
             while process.poll() is None:
                 peak = max(peak, own_memory(psutil.Process(process.pid)))
                 time.sleep(0.5)
         seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-        values = pyarrow.parquet.read_table(f"{scratch}/x.parquet")["ft1_basic_blocks"]
+        values = pyarrow.parquet.read_table(f"{scratch}/x.parquet").columns[-1]
         print(f"{len(values):,} rows, of which {values.null_count} are empty")
         print(f"{seconds:,.0f} s of CPU, and {peak / GIGABYTE:.2f} GB")
         said.seek(0)

@@ -231,6 +231,94 @@ def test_virtual_calls_and_containers(write, stage):
     assert {name: found[name] for name in expected} == expected
 
 
+@pytest.mark.parametrize(("cc", "stage"), [("gcc", "early"), ("clang", "source")])
+def test_containers_change_only_what_they_are_given(cc, stage):
+    found = column(HERE / "containers" / "containers.cc", "has_side_effects", cc=cc, stage=stage)
+    assert found == {name: int(not name.startswith("keeps_")) for name in found}
+    assert len(found) > 30
+
+
+def test_flow_passes_through_containers(cli):
+    result = cli("test", HERE / "containers" / "flows.cc", "--rules", SINKS, "-j", 1)
+    assert result.status == 0, result.out
+
+
+def test_flow_passes_through_the_state_of_the_c_library(cli, write):
+    path = write(
+        "a.c",
+        """
+        #include <setjmp.h>
+        #include <stdlib.h>
+        void sink(long x) {}
+        static jmp_buf place;
+        static void jump(void) { longjmp(place, rand()); }
+        void use(void) {
+          int code = setjmp(place);
+          sink(code); // expect: reached=1
+          jump();
+        }
+        void scan(void) {
+          char text[2] = {rand(), 0}, *end;
+          strtol(text, &end, 10);
+          sink(end - text); // expect: reached=1
+        }
+        """,
+    )
+    seeded = write(
+        "b.c",
+        """
+        #include <stdlib.h>
+        #include <unistd.h>
+        void sink(long x) {}
+        void use(void) {
+          unsigned seed;
+          read(0, &seed, sizeof seed);
+          srandom(seed);
+          sink(random()); // expect: reached=1
+          sink(abs(2)); // expect: reached=0
+        }
+        """,
+    )
+    for each in (path, seeded):
+        result = cli("test", each, "--rules", SINKS, "--stage", "source", "-j", 1)
+        assert result.status == 0, result.out
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_a_weak_definition_gives_way(write, cc, both_ways):
+    write(
+        "src/defaults.c",
+        """
+        int calls;
+        __attribute__((weak)) void loud(void) {}
+        __attribute__((weak)) void quiet(void) { calls++; }
+        __attribute__((weak)) void open(void) {}
+        static void (*const hooks[])(void) = {open, open};
+        void calls_loud(void) { loud(); }
+        void calls_quiet(void) { quiet(); }
+        void calls_open(void) { open(); }
+        void calls_hook(int k) { hooks[k](); }
+        """,
+    )
+    write("src/own.c", "extern int calls; void loud(void) { calls++; } void quiet(void) {}")
+    found = column("src", "has_side_effects", cc=cc, stage="source")
+    assert [found[f"calls_{x}"] for x in ("loud", "quiet", "open", "hook")] == [1, 0, 1, 1]
+    costs = featlog.extract("src", sets="cost", cc=cc, stage="source", jobs=1).to_pandas()
+    stores = costs.set_index("function")["exact_stores"]
+    assert (stores["calls_loud"], stores["calls_quiet"]) == (1, 0)
+    assert stores.isna()["calls_open"]
+
+
+def test_a_number_may_overwrite_a_pointer_without_strict_aliasing(write):
+    code = "struct v { long *p; }; void f(struct v *s) { for (int i = 0; i < 9; i++) s->p[i] = 0; }"
+    options = {"sets": "parallelism", "level": "natural_loop", "jobs": 1}
+    verdicts = [
+        featlog.extract(write("a.c", code), flags=flags, **options).to_pandas()["is_parallel"][0]
+        for flags in (["-O0"], ["-O2"], ["-fno-strict-aliasing"])
+    ]
+    assert verdicts == [1, 1, 0]
+
+
 def test_fortran_passes_by_reference_across_files(write):
     write("src/set.f90", "subroutine set(x)\nreal x\nx = 1\nend\n")
     write(

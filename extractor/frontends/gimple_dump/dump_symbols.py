@@ -12,7 +12,7 @@ from .dump_syntax import Declaration, Operand, Place
 from .dump_types import Type, Types
 from .qualifiers import declares, spells
 
-_ATTRIBUTE = re.compile(r"(?:\(\(|, )(always_inline|noinline|hot|cold|pure|const)(?=[,)])")
+_ATTRIBUTE = re.compile(r"(?:\(\(|, )(always_inline|noinline|hot|cold|pure|const|weak)(?=[,)])")
 _NUMBERED = re.compile(r"(.+)\.\d+")
 
 
@@ -112,7 +112,10 @@ class Symbols:
 
     def state_attributes(self, function: Symbol, heading: str) -> None:
         for name in dict.fromkeys(_ATTRIBUTE.findall(re.sub(STRING, "", heading))):
-            self.out.add("function_attribute", function.entity, name)
+            if name == "weak":
+                self.out.add("weak_function", function.entity)
+            else:
+                self.out.add("function_attribute", function.entity, name)
 
     def callee(self, operand: Operand, place: Place | None) -> Symbol:
         if known := self._by_uid.get(operand.number) or self._by_name.get(operand.name):

@@ -64,6 +64,10 @@ class Function:
     def is_mergeable(self) -> bool:
         return not _SHARED_LINKAGES.isdisjoint(self.head)
 
+    @property
+    def is_weak(self) -> bool:
+        return not _REPLACEABLE_LINKAGES.isdisjoint(self.head)
+
 
 class Global(NamedTuple):
     type: str
@@ -74,6 +78,7 @@ class Global(NamedTuple):
 class Storage(NamedTuple):
     is_external: bool
     is_writable: bool
+    is_weak: bool
     initial_value: str
     """The value follows its type. The text is empty for a variable that is only declared."""
     declared: Declared | None
@@ -147,6 +152,7 @@ class Module:
         return Storage(
             _OWN_LINKAGES.isdisjoint(linkage),
             kind == "global",
+            not _REPLACEABLE_LINKAGES.isdisjoint(linkage),
             split(rest)[0] if _DECLARING_LINKAGES.isdisjoint(linkage) else "",
             self.metadata.declared(node[1]) if node else None,
         )

@@ -26,6 +26,8 @@ class Symbols:
         for function in with_rows:
             entity = module.function_entity(function.symbol)
             out.add("symbol_function", self._function(function), entity)
+            if function.is_weak:
+                out.add("weak_function", entity)
         for symbol in module.variable_symbols():
             self._state_variable(symbol)
         unseen = [x.body or "" for x in module.definitions if module.stand_in(x) not in with_rows]
@@ -47,7 +49,8 @@ class Symbols:
         if symbol in module.stated_variables:
             out.add("symbol_variable", entity, module.variable(symbol))
         if stored.initial_value:
-            out.add("symbol_flag", entity, "defined")
+            if not stored.is_weak:
+                out.add("symbol_flag", entity, "defined")
             for member, target in set(self._addresses(stored.initial_value, _NO_MEMBER)):
                 out.add("initial_address", entity, *member, target)
 

@@ -29,6 +29,7 @@ def test_every_fact_of_the_schema_is_stated_and_none_twice(both_ways, write):
     layout = rules_harness.layout_of_one_build(load_library())
     paths = [PROGRAMS, write("restrict.c", "int get(int *restrict p) { return *p; }")]
     paths.append(write("stop.c", "_Noreturn void stop(void); void go(void) { stop(); }"))
+    paths.append(write("weak.c", "__attribute__((weak)) void hook(void) {}"))
     stated = set()
     if both_ways == "plugin":
         paths.append(LANGUAGES)

@@ -61,6 +61,11 @@ bool is_generated(tree function) {
   return DECL_ARTIFICIAL(function) && !DECL_LAMBDA_FUNCTION_P(function) && !is_actor(function);
 }
 
+// DECL_WEAK also holds for inline functions and templates, whose copies are all alike.
+bool is_declared_weak(tree declaration) {
+  return lookup_attribute("weak", DECL_ATTRIBUTES(declaration));
+}
+
 // These are asked before GCC infers the same of other functions.
 struct Promises {
   bool is_pure, is_const, never_returns;
@@ -80,7 +85,7 @@ struct Definition {
   std::vector<std::string> symbols;  // Those of the clones, before any pass has renamed them.
   Definition *origin = nullptr;      // The user's function that GCC made it of.
   Entity entity;
-  bool is_used = false, is_stated = false;
+  bool is_used = false, is_stated = false, is_weak = false;
 };
 // By the uid of the original, and so in the order of the source.
 std::map<int, Definition> definitions;
@@ -123,6 +128,7 @@ void find_definitions() {
     definition.entity = new_entity();
     definition.name = function_name(definition.body);
     definition.file = DECL_SOURCE_FILE(definition.body);
+    definition.is_weak = is_declared_weak(definition.body);
     definition.line = DECL_SOURCE_LINE(definition.body);
     for (tree clone : definition.clones) definition.symbols.push_back(linkage_name(clone));
 #ifdef DECL_RAMP_FN

@@ -101,7 +101,7 @@ void state_initial_values() {
     unread_variables.pop_back();
     if (DECL_EXTERNAL(variable) || DECL_INITIAL(variable) == error_mark_node) continue;
     Entity entity = variable_symbol(variable);
-    state("symbol_flag", {entity, "defined"});
+    if (!is_declared_weak(variable)) state("symbol_flag", {entity, "defined"});
     state_initial_addresses(entity, DECL_INITIAL(variable), {});
   }
 }
@@ -134,6 +134,11 @@ void state_symbols() {
   state_initial_values();
 }
 
+// Low levels of optimisation leave the flag off too, which says nothing about the code.
+bool obeys_aliasing_rules() {
+  return flag_strict_aliasing || !global_options_set.x_flag_strict_aliasing;
+}
+
 // A variable that a pass has made since then has no symbol, so nothing is known of its value.
 void link_symbols() {
   for (const auto &entry : variable_symbols) {
@@ -145,6 +150,8 @@ void link_symbols() {
     if (!entry.second.is_stated) continue;
     Entity &entity = function_symbols[DECL_UID(entry.second.body)];
     state("symbol_function", {entity ? entity : entity = new_entity(), entry.second.entity});
+    if (entry.second.is_weak) state("weak_function", {entry.second.entity});
+    if (obeys_aliasing_rules()) state("symbol_flag", {entity, "strict_aliasing"});
   }
 }
 
