@@ -14,6 +14,7 @@ from featlog.extractor import (
     load_everything,
     of_function,
     plan_graph,
+    rule_files,
 )
 from featlog.extractor.project import Input
 
@@ -21,7 +22,6 @@ from ._calls import (
     compiled_nothing,
     each_input,
     each_name,
-    each_path,
     one_kind_of_error,
     opened,
     options_among,
@@ -99,7 +99,7 @@ def extract(
     """
     arguments = dict(locals())
     with one_kind_of_error():
-        asked = each_name(sets), each_path(rules), level, embedding
+        asked = each_name(sets), rule_files(rules), level, embedding
         request = Request.of(*asked, of_snippets=code_column is not None)
         with opened(each_input(paths), options_among(arguments)) as extractor:
             table = request.table_of(extractor)
@@ -135,13 +135,13 @@ def relations(
     """
     arguments = dict(locals())
     with one_kind_of_error():
-        rule_set = load_everything(each_path(rules)).rules
+        rule_set = load_everything(rule_files(rules)).rules
         wanted = [find_relation(rule_set, name).key for name in each_name(names)]
         if not wanted:
             raise FeatlogError("name at least one relation; `featlog list relations` shows them")
         with opened(each_input(paths), options_among(arguments)) as extractor:
             tables = extractor.relations(rule_set, wanted)
-    tell(extractor, rule_set.warnings, strict or compiled_nothing(extractor))
+    tell(extractor, rule_set.warnings_for(wanted), strict or compiled_nothing(extractor))
     return tables
 
 
@@ -180,8 +180,9 @@ def graph(
     """
     arguments = dict(locals())
     with one_kind_of_error():
-        plan = plan_graph(name, each_name(attributes), each_path(rules))
+        plan = plan_graph(name, each_name(attributes), rule_files(rules))
         with opened(each_input(paths), options_among(arguments)) as extractor:
             whole = extractor.graph(plan)
-    tell(extractor, plan.rules.warnings, strict or compiled_nothing(extractor))
+    warnings = plan.rules.warnings_for([name, *(each.key for each in plan.attributes)])
+    tell(extractor, warnings, strict or compiled_nothing(extractor))
     return of_function(whole, function)

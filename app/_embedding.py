@@ -22,6 +22,7 @@ from featlog.extractor import (
     FeatureTable,
     Fingerprint,
     PathLike,
+    RuleSource,
     Signature,
     as_record,
     corrected_between,
@@ -144,16 +145,16 @@ def check_dimensions(dimensions: int) -> None:
 
 
 def catalog_for(
-    model: Embedding, sets: Sequence[str], rule_files: Sequence[PathLike], level: str | None
+    model: Embedding, sets: Sequence[str], rule_files: Sequence[RuleSource], level: str | None
 ) -> Catalog:
     """Gives the features that the model reads, and any others that were asked for."""
-    fitted = _read_by(model, load_everything(rule_files, model._reads.level))
+    fitted = _read_by(model, load_everything(rule_files, model._reads.level, sets))
     levels = (feature.level.rows for feature in fitted.features)
     own_levels = dict.fromkeys(rows.key for rows in levels if rows and not rows.in_library)
     keys = [*(feature.relation.key for feature in fitted.features), *own_levels]
     if lasting_digest(fitted.rules, keys) != model._reads.fingerprint.rules:
         raise FeatlogError("the rules differ from those that the embedding was fitted with")
-    everything = load_everything(rule_files, level)
+    everything = load_everything(rule_files, level, sets)
     by_key = {feature.relation.key: feature for feature in everything.features}
     asked = load_catalog(sets, rule_files, level).features if sets or rule_files else ()
     read = _read_by(model, everything).features
@@ -164,7 +165,7 @@ def _read_by(model: Embedding, everything: Catalog) -> Catalog:
     features = features_by_column(everything)
     if missing := [column for column in model._reads.columns if column not in features]:
         raise FeatlogError(
-            f"the embedding reads {a_few(missing)}; give the rule files that it was fitted with"
+            f"the embedding reads {a_few(missing)}; give the rules and sets that it was fitted with"
         )
     return everything.only(features[column] for column in model._reads.columns)
 

@@ -9,6 +9,7 @@ from featlog.extractor import (
     FeatureTable,
     Level,
     PathLike,
+    RuleSource,
     load_catalog,
 )
 
@@ -26,7 +27,7 @@ class Request:
     def of(
         cls,
         sets: Sequence[str],
-        rule_files: Sequence[PathLike],
+        rule_files: Sequence[RuleSource],
         level: str | None,
         embedding: "Embedding | PathLike | None" = None,
         *,

@@ -1,9 +1,7 @@
 import os
-import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +11,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from featlog.datalog import Limits
+from featlog.datalog import Functors, Limits
 from featlog.extractor import (
     DEFAULT_STAGE,
     PROGRAM,
@@ -22,16 +20,19 @@ from featlog.extractor import (
     FeatlogError,
     Fingerprint,
     PathLike,
+    Rules,
+    RuleSource,
     Signature,
     load_catalog,
+    rule_files,
 )
 from featlog.extractor.project import Code, Input, SnippetTable, program_names
 from featlog.patterns import MiningSettings, mine_rules
 
-from ._calls import each_name, each_path, one_kind_of_error, opened, options_among, tell
+from ._calls import each_name, one_kind_of_error, opened, options_among, tell
 
 _MINING = MiningSettings()
-_OPTIONS = "flags cc stage jobs limits cache language profile facts exclude"
+_OPTIONS = "flags cc stage jobs limits cache language profile facts exclude functors"
 
 
 class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -41,8 +42,8 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         input: Whether a string in X is a "path" (a file, a folder or a compilation database),
             "code" that compiles, or a "snippet" that may lack its headers. Unless it is "snippet",
             a `pathlib.Path` or a `featlog.Code` is taken for what it is.
-        sets: Shipped feature sets. With none of `sets`, `rules` and `mine`, `milepost`.
-        rules: Rule files with features of your own, or with the graph to mine.
+        sets: Feature sets. With none of `sets`, `rules` and `mine`, `milepost`.
+        rules: Rule files, folders or `Rules` with features of your own, or with the graph to mine.
         mine: A graph, such as "cfg". `fit` mines its frequent patterns, which become columns.
         strict: Whether a file that fails is an error. Otherwise there is a `FeatlogWarning`, and a
             sample of which nothing compiles is a row of NaN. A snippet that fails is always that.
@@ -61,13 +62,15 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     profile: PathLike | Sequence[PathLike] = ()
     facts: PathLike | Sequence[PathLike] = ()
     exclude: str | Sequence[str] = ()
+    functors: Functors | None = None
+    include: PathLike | Sequence[PathLike] = ()
 
     def __init__(
         self,
         *,
         input: str = "path",
         sets: str | Sequence[str] = (),
-        rules: PathLike | Sequence[PathLike] = (),
+        rules: RuleSource | Sequence[RuleSource] = (),
         mine: str | None = None,
         max_edges: int = _MINING.max_edges,
         min_support: float | str = float(_MINING.min_support),
@@ -91,6 +94,8 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         profile: PathLike | Sequence[PathLike] = (),
         facts: PathLike | Sequence[PathLike] = (),
         exclude: str | Sequence[str] = (),
+        functors: Functors | None = None,
+        include: PathLike | Sequence[PathLike] = (),
     ) -> None:
         self.input = input
         self.sets = sets
@@ -118,6 +123,8 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.profile = profile
         self.facts = facts
         self.exclude = exclude
+        self.functors = functors
+        self.include = include
 
     def fit(self, X: Iterable[Input], y: object = None) -> Self:
         """Fixes the columns and the fingerprint. Only mining compiles anything."""
@@ -125,10 +132,10 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         mined, samples = None, self._samples(X)
         with one_kind_of_error(), self._opened(samples) as extractor:
             if self.mine is not None:
-                settings, files = self._mining_settings(), each_path(self.rules)
+                settings, files = self._mining_settings(), rule_files(self.rules, self.include)
                 mined = mine_rules(extractor, self.mine, settings, files, note=notes.append)
             catalog = self._catalog(mined)
-        self._tell(extractor, [*catalog.rules.warnings, *notes])
+        self._tell(extractor, [*catalog.rules.warnings_for([self.mine or ""]), *notes])
         self._signature = extractor.signature(catalog, PROGRAM)
         self.mined_rules_: str | None = mined
         self.fingerprint_: Fingerprint = self._signature.fingerprint
@@ -138,7 +145,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         samples = self._samples(X)
         with one_kind_of_error():
-            catalog = self._catalog(self.mined_rules_)
+            catalog = self._catalog(self.mined_rules_, self._signature.columns)
             with self._opened(samples) as extractor:
                 self._check(extractor.signature(catalog, PROGRAM))
                 table = extractor.keyed_table(catalog, PROGRAM)
@@ -206,12 +213,9 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         options["min_support"] = str(self.min_support)
         return MiningSettings(**options)
 
-    def _catalog(self, mined: str | None) -> Catalog:
-        files = each_path(self.rules)
-        with tempfile.TemporaryDirectory(prefix="featlog-") as folder:
-            if mined is not None:
-                files.append(Path(folder, "mined.dl"))
-                files[-1].write_text(mined, encoding="utf-8")
-            catalog = load_catalog(each_name(self.sets), files)
+    def _catalog(self, mined: str | None, fitted: Sequence[str] = ()) -> Catalog:
+        files = rule_files(self.rules, self.include)
+        files += rule_files([] if mined is None else Rules(mined, "<mined>"))
+        catalog = load_catalog(each_name(self.sets), files, keeping=fitted)
         catalog.level(PROGRAM.name)
         return catalog

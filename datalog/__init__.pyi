@@ -1,4 +1,4 @@
-from . import arrow_tables as arrow_tables, core as core
+from . import arrow_tables as arrow_tables, core as core, mathematics as mathematics
 from .arrow_tables import (
     ARROW_TYPES as ARROW_TYPES,
     Row as Row,
@@ -8,6 +8,7 @@ from .arrow_tables import (
 )
 from .body_query import QUERY as QUERY, with_query as with_query
 from .check.checked_program import CheckedProgram as CheckedProgram
+from .check.impossible_constants import values_of as values_of
 from .check.io_directives import FileFormat as FileFormat
 from .check.name_resolution import SHADOWED as SHADOWED
 from .delimited import parse_rows as parse_rows
@@ -38,20 +39,25 @@ from .provenance import (
     why_not as why_not,
 )
 from .record_values import Record as Record, Records as Records, shapes_of as shapes_of
+from .respelling import Respelling as Respelling
 from .rule_digest import digest_of as digest_of, library_uses as library_uses
 from .rule_errors import (
     DatalogError as DatalogError,
+    Diagnostic as Diagnostic,
     EvaluationError as EvaluationError,
+    Findings as Findings,
     Location as Location,
     RuleError as RuleError,
     RuleWarning as RuleWarning,
     Source as Source,
     did_you_mean as did_you_mean,
+    noting as noting,
     plural as plural,
 )
 from .rule_evaluation import (
     DEFAULT_LIMITS as DEFAULT_LIMITS,
     Database as Database,
+    called_functors as called_functors,
     evaluate as evaluate,
     evaluate_program as evaluate_program,
 )
@@ -68,10 +74,11 @@ from .ruleset import (
     files_behind as files_behind,
     load_rules as load_rules,
     program_of as program_of,
+    sources_of as sources_of,
 )
 from .standalone import run_program as run_program
 from .store import Store as Store
 from .syntax import tree as tree
-from .syntax.rule_files import decode as decode, read_items as read_items
+from .syntax.rule_files import RuleFile as RuleFile, decode as decode, read_items as read_items
 from .syntax.rule_lexer import tokenize as tokenize
 from .syntax.rule_parser import parse_program as parse_program

@@ -5,9 +5,9 @@ from pathlib import Path
 from . import core
 from .check.checked_program import finish_clause
 from .check.flatten_rules import Flattener, alternatives, expressions_of, leaves
-from .check.impossible_constants import impossible_constants
 from .check.name_resolution import Scope
 from .check.regex_warnings import pattern_warnings
+from .check.single_uses import single_uses
 from .check.type_inference import Inference
 from .rule_errors import Location, Source
 from .rule_schema import Relation
@@ -62,6 +62,6 @@ def with_query(rules: RuleSet, body: str) -> RuleSet:
     relation = Relation(QUERY, QUERY, columns, "", {}, start, is_input=False, in_library=False)
     extended = program.extended([relation], clauses)
     extended.warnings = [*program.warnings, *flattener.warnings]
-    extended.warnings += impossible_constants(extended.relations, extended.clauses, clauses)
+    extended.warnings += single_uses(head.arguments, formula, rule)
     extended.warnings += [each for clause in clauses for each in pattern_warnings(clause.body)]
-    return RuleSet(extended)
+    return RuleSet(extended, used=[QUERY])

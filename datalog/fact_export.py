@@ -52,7 +52,10 @@ def souffle_warnings(rules: RuleSet) -> list[str]:
         for (in_library, name), declared in space.items()
         if not in_library and (True, name) in space
     )
-    linking = (f"Soufflé needs `@{name}` in a library of its own" for name in program.functors)
+    linking = (
+        f"Soufflé needs `@{name}` in a library of its own"
+        for _, name in program.names.functors.entries
+    )
     return list(dict.fromkeys([*program.unportable, *hiding, *linking]))
 
 

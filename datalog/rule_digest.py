@@ -46,7 +46,9 @@ def digest_of(
     With `pinned`, a relation of the library stands for the definition that is pinned to its
     name, or else for that name alone.
     """
-    keys = sorted(outputs, key=lambda key: key.removeprefix(SHADOWED))
+    # A name counts as it is written, whichever other files declare it too.
+    written = program.names.files.written
+    keys = sorted(outputs, key=lambda key: written(key.removeprefix(SHADOWED)))
     added = [
         _plain(program, (clause.head, clause.body))
         for key in program.needed_by(keys)
@@ -74,7 +76,7 @@ def digest_of(
             is_hidden = in_library and SHADOWED + name in program.relations
             text = definition_of(program, SHADOWED + name if is_hidden else name)
         description.append(json.loads(text, object_hook=numbered))
-    return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(written(json.dumps(description, sort_keys=True)).encode()).hexdigest()
 
 
 def library_uses(definition: str) -> set[str]:

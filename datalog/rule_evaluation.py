@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, TypeAlias
 
-from . import core
+from . import core, mathematics
 from .check.checked_program import CheckedProgram
 from .engines.limits import Limits, runaway
 from .engines.phases import phases
 from .pruning import pruned
-from .rule_errors import EvaluationError
+from .rule_errors import EvaluationError, Location
 from .rule_schema import Functors
 from .ruleset import RuleSet, program_of
 
@@ -65,7 +65,7 @@ def evaluate_program(
     if program.shelf:
         program.shelf.save()
     needed = {key: inputs[key] for key in program.needed_by(wanted) if key in inputs}
-    _check_functors(program, wanted, functors := functors or {})
+    functors = _functions_for(program, wanted, functors or {})
     from .engines.numpy.evaluation_state import Symbols
     from .engines.numpy.numpy_engine import OutOfMemoryError, run
 
@@ -97,10 +97,30 @@ def _resumed(program: CheckedProgram, known: frozenset[str]) -> CheckedProgram:
     return program.resumed(known) if known else program
 
 
-def _check_functors(program: CheckedProgram, outputs: Sequence[str], given: Functors) -> None:
-    for key in program.needed_by(outputs) if program.functors else ():
-        for call in (call for clause in program.clauses[key] for call in core.functors_in(clause)):
-            if call.functor[0] == "@" and not callable(given.get(call.functor[1:])):
-                hint = "name a Python file that defines it with --functors, or pass `functors`"
-                message = f"no function was given for `{call.functor}`"
-                raise EvaluationError(call.at.describe("error", message, hint))
+def _functions_for(program: CheckedProgram, outputs: Sequence[str], given: Functors) -> Functors:
+    """Gives the function of each functor that is called, by its key."""
+    found = {}
+    for key, at in called_functors(program, outputs).items():
+        name = program.functor_names.get(key, key)
+        shipped = mathematics.FUNCTIONS.get(name.removeprefix(mathematics.PREFIX))
+        if callable(given.get(name)):
+            found[key] = given[name]
+        elif shipped and {column.primitive for column in program.functors[key]} == {"float"}:
+            found[key] = shipped.compute  # A file that is written for Soufflé declares it.
+        else:
+            hint = "name a Python file that defines it with --functors, or pass `functors`"
+            message = f"no function was given for `@{name}`"
+            raise EvaluationError(at.describe("error", message, hint))
+    return found
+
+
+def called_functors(program: CheckedProgram, outputs: Sequence[str]) -> dict[str, Location]:
+    """Gives the key of each functor behind some relations, with the place of its first call."""
+    found: dict[str, Location] = {}
+    clauses = (clause for key in program.needed_by(outputs) for clause in program.clauses[key])
+    for clause in clauses:
+        # The library calls none, and looking through its rules would slow every run down.
+        for call in () if clause.head.at.source.in_library else core.functors_in(clause):
+            if call.functor[0] == "@":
+                found.setdefault(call.functor[1:], call.at)
+    return found

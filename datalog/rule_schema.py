@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .rule_errors import Location
+from .rule_errors import Location, Source
 
 PRIMITIVES = ("number", "unsigned", "float", "symbol")
 RECORD = "record"
@@ -12,6 +12,8 @@ RECORD = "record"
 INTEGER_RANGES = {"number": range(-(2**63), 2**63), "unsigned": range(2**64)}
 Value = int | float | str
 Functors = Mapping[str, Callable[..., Any]]
+KnownValues = Callable[[str, str], frozenset[Value] | None]
+"""This gives what an input's column can hold, by the names of both, where no rule file can."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Relation:
     location: Location
     is_input: bool
     in_library: bool
+    home: Source | None = None
+    """Holds the file that declares it, or that made the instance which it is a part of."""
 
     def __str__(self) -> str:
         return f"{self.name}({', '.join(f'{c.name}: {c.type}' for c in self.columns)})"

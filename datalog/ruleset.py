@@ -6,13 +6,15 @@ from functools import lru_cache
 from pathlib import Path
 
 from .check.checked_program import CheckedProgram
+from .check.likely_mistakes import mistakes_in_clauses, unused_helpers
 from .check.name_resolution import SHADOWED
 from .library_cache import Shelf
 from .locality import Locality
 from .rule_digest import digest_of
-from .rule_schema import Relation, TypeInfo
+from .rule_errors import Findings, Source
+from .rule_schema import KnownValues, Relation, TypeInfo
 from .syntax import tree
-from .syntax.rule_files import read_files
+from .syntax.rule_files import Packages, Reading, RuleFile, read_files
 
 _Migration = Callable[[Sequence[tree.Item]], Sequence[tree.Item]]
 
@@ -20,17 +22,26 @@ _Migration = Callable[[Sequence[tree.Item]], Sequence[tree.Item]]
 class RuleSet:
     """Holds rule files that have passed every check. `load_rules` makes one."""
 
-    def __init__(self, program: CheckedProgram, files: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, program: CheckedProgram, reading: Reading | None = None, used: Iterable[str] = ()
+    ) -> None:
         self.relations: Mapping[str, Relation] = {
             key: relation
             for key, relation in program.relations.items()
             if key not in program.helpers
         }
         self.types: Mapping[str, TypeInfo] = program.types.info
-        self.warnings: Sequence[str] = tuple(dict.fromkeys(program.warnings))
         self._program = program
-        self._files = files
+        self._files = reading.files if reading else []
+        self._sources = reading.sources if reading else {}
+        self._mistakes = [*program.warnings, *mistakes_in_clauses(program)]
+        self.warnings = self.warnings_for(used)
         self._local: dict[frozenset[str], Locality] = {}
+
+    def warnings_for(self, used: Iterable[str], whole: Collection[Source] = ()) -> Sequence[str]:
+        """Gives the warnings where the relations `used` are asked for, and so are not needless."""
+        unused = unused_helpers(self._program, used, whole)
+        return tuple(dict.fromkeys([*self._mistakes, *unused]))
 
     def inputs_for(self, outputs: Iterable[str]) -> set[str]:
         inputs = self._program.inputs
@@ -58,38 +69,46 @@ class RuleSet:
 
 
 def load_rules(
-    paths: Sequence[Path],
+    paths: Sequence[Path | RuleFile],
     *,
     library: Path | None = None,
     lazily: bool = False,
     shelf: Shelf | None = None,
     migrate: _Migration = list,
+    packages: Packages | None = None,
+    known_values: KnownValues | None = None,
+    findings: Findings | None = None,
 ) -> RuleSet:
     """Reads and checks rule files, or raises `RuleError`.
 
-    `.include` looks beside the including file, then in the folder `library`. A user's declaration
-    shadows the library's of the same name, for the user's files only.
+    `.include` looks beside the including file, in a `RuleFile`'s folders, in the folder `library`,
+    and last among the `packages`. A user's declaration shadows the library's of the same name, for
+    the user's files only.
 
     `lazily` is for a library that is known to be sound: its rules are read only if they are needed.
-    `migrate` may change the parsed items before they are checked.
+    `migrate` may change the parsed items before they are checked. With `findings`, most errors are
+    noted there and not raised, and the rules can then only be inspected.
     """
-    items, contents, files = read_files(paths, library, (), lazily, shelf)
-    return _checked(_Reading(contents, shelf, migrate, items, files))
+    reading = read_files(paths, library, lazily, shelf, packages, findings)
+    check = _checked.__wrapped__ if findings else _checked
+    return check(_Loading(reading.key, shelf, migrate, known_values, findings, reading))
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Loading:
     contents: Hashable
     shelf: Shelf | None
     migrate: _Migration
-    items: Sequence[tree.Item] = field(compare=False)
-    files: Sequence[Path] = field(compare=False)
+    known_values: KnownValues | None
+    findings: Findings | None
+    reading: Reading = field(compare=False)
 
 
 @lru_cache(maxsize=8)
-def _checked(reading: _Reading) -> RuleSet:
-    items = reading.migrate(reading.items)
-    return RuleSet(CheckedProgram(items, reading.shelf), reading.files)
+def _checked(asked: _Loading) -> RuleSet:
+    items = asked.migrate(asked.reading.items)
+    program = CheckedProgram(items, asked.shelf, asked.known_values, asked.findings)
+    return RuleSet(program, asked.reading)
 
 
 def program_of(rules: RuleSet) -> CheckedProgram:
@@ -98,3 +117,8 @@ def program_of(rules: RuleSet) -> CheckedProgram:
 
 def files_behind(rules: RuleSet) -> Sequence[Path]:
     return rules._files
+
+
+def sources_of(rules: RuleSet) -> Mapping[Path, Source]:
+    """Gives the user's files, by their real paths."""
+    return rules._sources

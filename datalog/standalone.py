@@ -22,7 +22,7 @@ from .rule_errors import EvaluationError, Location, RuleWarning
 from .rule_evaluation import DEFAULT_LIMITS, evaluate
 from .rule_schema import Functors, Relation
 from .ruleset import RuleSet
-from .syntax.rule_files import read_items
+from .syntax.rule_files import RuleFile, read_items
 
 
 def run_program(
@@ -41,7 +41,7 @@ def run_program(
     Sizes go to standard output, and so do all relations if `output_dir` is `-`. No file outside
     the two folders is read or written, unless `allow_outside` is set.
     """
-    program = CheckedProgram(read_items([path], None, include_dirs))
+    program = CheckedProgram(read_items([RuleFile(path, None, tuple(include_dirs))], None))
     rules = RuleSet(program)
     outputs = [key for key, directive, _ in program.directives if directive.kind != "input"]
     for key, directive, style in () if allow_outside else program.directives:

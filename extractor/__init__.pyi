@@ -31,6 +31,7 @@ from .features.feature_catalog import (
     load_catalog as load_catalog,
     load_everything as load_everything,
     load_library as load_library,
+    set_file as set_file,
     set_names as set_names,
     set_path as set_path,
     visible_relations as visible_relations,
@@ -52,6 +53,13 @@ from .features.levels import (
 )
 from .features.reference_pages import one_line as one_line, set_summary as set_summary
 from .features.rule_migration import migrated as migrated
+from .features.rule_sources import (
+    Rules as Rules,
+    RuleSource as RuleSource,
+    included_set as included_set,
+    installed_set_names as installed_set_names,
+    rule_files as rule_files,
+)
 from .features.table import (
     FeatureTable as FeatureTable,
     parts_of as parts_of,
@@ -89,6 +97,11 @@ from .inspection.facts_folder import check_folder as check_folder
 from .inspection.function_names import (
     functions_called as functions_called,
     no_such_function as no_such_function,
+)
+from .inspection.rule_checking import (
+    Finding as Finding,
+    check_rules as check_rules,
+    is_shipped as is_shipped,
 )
 from .inspection.source_excerpts import definition as definition, line_reader as line_reader
 from .omissions import summary_of as summary_of

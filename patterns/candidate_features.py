@@ -11,6 +11,7 @@ from featlog.extractor import (
     FeatlogError,
     Feature,
     Level,
+    RuleSource,
     find_feature,
     load_catalog,
     load_everything,
@@ -36,10 +37,14 @@ class Candidates(NamedTuple):
 
 
 def candidates_for(
-    column: str, sets: Sequence[str], rule_files: Sequence[Path], level: str | None, scratch: Path
+    column: str,
+    sets: Sequence[str],
+    rule_files: Sequence[RuleSource],
+    level: str | None,
+    scratch: Path,
 ) -> Candidates:
     """Features of functions are given to the rows inside them, through a rule file in `scratch`."""
-    everything = load_everything(rule_files, level)
+    everything = load_everything(rule_files, level, sets)
     label = find_feature(everything, column)
     level = level or label.level.name
     own_set = [x for x in set_names() if set_path(x) == label.relation.location.path]

@@ -1,11 +1,10 @@
 """Mines the patterns of some code, and gives the rule file that counts them in any other."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from featlog.datalog import plural
-from featlog.extractor import Extractor, FeatlogError, load_library
+from featlog.extractor import Extractor, FeatlogError, RuleSource, load_library
 
 from .frequent_patterns import Mined, Progress, mine, support_threshold
 from .function_graphs import GraphRules, graph_rules, read_graphs
@@ -23,7 +22,7 @@ def mine_rules(
     extractor: Extractor,
     graph: str,
     settings: MiningSettings,
-    rule_files: Sequence[Path] = (),
+    rule_files: Sequence[RuleSource] = (),
     *,
     note: Callable[[str], None] = lambda message: None,
 ) -> str:

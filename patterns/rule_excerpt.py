@@ -11,6 +11,7 @@ from featlog.datalog import (
     Column,
     Location,
     Relation,
+    Respelling,
     RuleSet,
     Source,
     parse_program,
@@ -19,7 +20,7 @@ from featlog.datalog import (
     tokenize,
     tree,
 )
-from featlog.extractor import LIBRARY, migrated
+from featlog.extractor import LIBRARY, RuleSource, included_set, migrated, rule_files
 from featlog.rules import RULES_DIR
 
 from . import rule_text as text
@@ -60,9 +61,9 @@ class Excerpt:
     Items are chosen by name, so a namesake in another component may come along.
     """
 
-    def __init__(self, rules: RuleSet, paths: Sequence[Path], keys: Sequence[str]) -> None:
-        items = read_items([LIBRARY, *paths], RULES_DIR) if paths else []
-        self._items = items[len(_library_items()) :]
+    def __init__(self, rules: RuleSet, paths: Sequence[RuleSource], keys: Sequence[str]) -> None:
+        items = read_items([LIBRARY, *rule_files(paths)], RULES_DIR, included_set) if paths else []
+        self._items = Respelling(rules).items(items[len(_library_items()) :])
         needed = program_of(rules).needed_by(keys)
         self._names = {name for key in needed for name in _segments(key.removeprefix(SHADOWED))}
         self._mentions: dict[int, set[str]] = {}

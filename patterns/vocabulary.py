@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from featlog.datalog import Column, Relation, RuleSet
-from featlog.extractor import Extractor, FeatlogError, GimpleDump, layout_for, suggest
+from featlog.extractor import Extractor, FeatlogError, GimpleDump, RuleSource, layout_for, suggest
 from featlog.learner import Integers
 from featlog.rules import RULES_DIR
 
@@ -54,7 +53,7 @@ class Facts:
 class Vocabulary:
     """Holds the named relations, or by default the schema of GCC's facts and all the user's."""
 
-    def __init__(self, rules: RuleSet, paths: Sequence[Path], names: Sequence[str]) -> None:
+    def __init__(self, rules: RuleSet, paths: Sequence[RuleSource], names: Sequence[str]) -> None:
         self._rules = rules
         self._paths = paths
         for name in names:

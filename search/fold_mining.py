@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from featlog.extractor import RuleSource
 from featlog.learner import Floats
 from featlog.patterns import MiningSettings, mine_rules
 
@@ -18,7 +19,7 @@ class FoldMiner:
     workloads: Sequence[Workload]
     graph: str
     settings: MiningSettings
-    rule_files: Sequence[Path] = ()
+    rule_files: Sequence[RuleSource] = ()
 
     def __call__(self, training: Sequence[str]) -> dict[str, Floats]:
         names = set(training)

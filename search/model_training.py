@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from featlog.extractor import FeatlogError, Problem, corrected_between, oldest
+from featlog.extractor import FeatlogError, Problem, RuleSource, corrected_between, oldest
 from featlog.extractor.project import ALL, a_few
 
 from .feature_recipe import Recipe
@@ -38,7 +38,7 @@ class Trainer:
     paths: Sequence[str] = ()
     flags: Sequence[str] = ()
     sets: Sequence[str] = ()
-    rule_files: Sequence[Path] = ()
+    rule_files: Sequence[RuleSource] = ()
     space: str | None = None
     _suites: dict[tuple[str, Path], None] = field(default_factory=dict, init=False)
     _languages: dict[str, str] = field(default_factory=dict, init=False)

@@ -17,6 +17,7 @@ from featlog.extractor import (
     Options,
     Problem,
     Progress,
+    RuleSource,
     UnbuiltFunction,
     corrected_between,
     features_by_column,
@@ -50,7 +51,7 @@ class Extraction:
         return Extractor(project, replace(options, progress=self.progress))
 
     def fresh(
-        self, workloads: Sequence[Workload], sets: Sequence[str], rule_files: Sequence[Path]
+        self, workloads: Sequence[Workload], sets: Sequence[str], rule_files: Sequence[RuleSource]
     ) -> tuple[Recipe, NDArray[np.float64]]:
         sets = list(dict.fromkeys(sets or (() if rule_files else DEFAULT_SETS)))
         catalog = load_catalog(sets, rule_files)
@@ -58,15 +59,17 @@ class Extraction:
         columns, matrix = self._matrix(extractor, catalog)
         features = features_by_column(catalog)
         signature = extractor.signature(catalog, PROGRAM)
+        files = catalog.paths[len(sets) :]
         recipe = Recipe(
             tuple(sets),
-            {os.path.abspath(path): file_digest(path) for path in rule_files},
+            {os.path.abspath(each): file_digest(each.path) for each in files},
             tuple(columns),
             tuple(_origin(features[column]) for column in columns),
             signature.fingerprint.rules,
             signature.revisions,
             own_texts(catalog),
             signature.fingerprint.compiler,
+            [*dict.fromkeys(os.path.abspath(x) for each in files for x in each.include_dirs)],
         )
         return recipe, matrix
 

@@ -11,6 +11,9 @@ from typing import Any, get_args, get_origin
 
 import click
 
+from featlog.datalog import RuleFile
+from featlog.extractor import FeatlogError, rule_files
+
 from .input_protection import refuse_replacing_inputs
 
 
@@ -49,21 +52,43 @@ class _Command(click.Command):
 
 
 def command_of(name: str, function: Callable[..., None]) -> click.Command:
-    """Makes a command of a function. A parameter of the type `click.Context` gets the context."""
+    """Makes a command of a function. A parameter of the type `click.Context` gets the context.
+
+    A command with the parameter `rules` gets the option -I, and its files have those folders.
+    """
     declared = inspect.signature(function).parameters.values()
     contexts = [each.name for each in declared if each.annotation is click.Context]
     own = {each.name: each for each in declared if each.name not in contexts}
 
-    def call(**given: Any) -> None:
+    def call(folders: tuple[Path, ...] = (), **given: Any) -> None:
         lists = {key: [*x] or own[key].default for key, x in given.items() if type(x) is tuple}
+        if "rules" in own:
+            lists["rules"] = _rule_files(given["rules"], folders)
+            given["rules"] = tuple(each.path for each in lists["rules"])
         refuse_replacing_inputs(given)
         function(**given | lists | dict.fromkeys(contexts, click.get_current_context()))
 
     parameters = [*map(_parameter, own.values())]
+    if "rules" in own:
+        parameters.insert(list(own).index("rules") + 1, _include_option())
     command = _Command(name, callback=call, params=parameters, help=function.__doc__)
     notes = (get_args(each.annotation)[1] for each in own.values())
     command.arguments = [note for note in notes if isinstance(note, Argument)]
     return command
+
+
+def _include_option() -> click.Option:
+    names, help = ["folders", "--include-dir", "-I"], "Where the rules' `.include` looks."
+    return click.Option(
+        names, multiple=True, type=click.Path(path_type=Path), metavar="DIR", help=help
+    )
+
+
+def _rule_files(paths: tuple[Path, ...], folders: tuple[Path, ...]) -> list[RuleFile]:
+    if folders and not paths:
+        advice = f"the compiler's flags follow `--`, as in -- -I{folders[0]}"
+        raise FeatlogError(f"-I is for the files of --rules; {advice}")
+    return rule_files(paths, folders)
 
 
 def _parameter(declared: inspect.Parameter) -> click.Parameter:
@@ -74,7 +99,7 @@ def _parameter(declared: inspect.Parameter) -> click.Parameter:
     kind = get_args(kind)[0] if is_list else kind
     is_required = declared.default is declared.empty
     settings: dict[str, Any] = {"required": is_required, "type": kind}
-    if kind is Path:  # The commands have better words for a path that can't be read.
+    if kind in (Path, RuleFile):  # The commands have better words for a path that can't be read.
         settings["type"] = click.Path(readable=False, path_type=Path)
     if not is_required and declared.default is not None:
         settings["default"] = declared.default

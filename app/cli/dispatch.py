@@ -22,6 +22,7 @@ _COMMANDS = {
     "list": "list_command.list_things",
     "query": "authoring_commands.query",
     "explain": "authoring_commands.explain",
+    "check": "check_command.check",
     "test": "authoring_commands.test",
     "facts": "authoring_commands.facts",
     "graph": "graph_command.graph",

@@ -37,7 +37,7 @@ def graph(
     if output is not None:
         check_output(output, GRAPH_SUFFIXES)
     plan = plan_graph(name, attributes or (), rules or ())
-    warn_about(plan.rules)
+    warn_about(plan.rules, name, *(attributes or ()))
     with code.opened() as extractor:
         found = of_function(extractor.graph(plan), function)
         if output is None:

@@ -18,7 +18,7 @@ from featlog.extractor import (
 
 from . import shared_options as options, tuning_options as measuring
 from .click_signatures import Argument
-from .printing import print_records
+from .printing import print_records, warn_about
 
 
 def list_things(
@@ -42,6 +42,8 @@ def list_things(
     }
     if what not in listers:
         raise FeatlogError(f"can't list `{what}`; {suggest(what, list(listers))}")
+    if rules:
+        warn_about(load_everything(rules, None, sets or ()).rules)
     rows = list(listers[what])
     if what in ("sets", "transformations") or not sys.stdout.isatty():
         print_records(rows)

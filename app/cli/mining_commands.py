@@ -3,7 +3,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
-from featlog.datalog import RuleSet, plural
+from featlog.datalog import RuleFile, RuleSet, plural
 from featlog.extractor import FeatlogError
 from featlog.patterns import GenerationSettings, MiningSettings, as_options
 
@@ -78,7 +78,7 @@ def mine(
         **{each.name: arguments[each.name] for each in fields(MiningSettings)}
     )
     support_threshold(min_support, 1)
-    library = warn_about(load_library(rules or ()))
+    library = warn_about(load_library(rules or ()), graph)
     check_output(output, [".dl"], files_of(library))
     if draw:
         from featlog.patterns import pattern_drawing
@@ -86,7 +86,7 @@ def mine(
         check_output(draw, pattern_drawing.SUFFIXES)
     chosen = graph_rules(library, rules or (), graph)
     prefix = check_prefix(prefix or default_prefix(chosen, settings))
-    own = ["--graph", graph, *repeated("--rules", rules), *as_options(settings), "--prefix", prefix]
+    own = ["--graph", graph, *rule_options(rules), *as_options(settings), "--prefix", prefix]
     command = ["mine", *code.paths, *own, *code.compiler_words()]
 
     with code.opened() as extractor:
@@ -155,10 +155,11 @@ def generate(
         max_joins, max_repeats, max_arity, max_features, max_candidates, max_rows
     )
     prefix = check_prefix(prefix or "gen")
-    library = warn_about(load_library(rules or ()))
+    library = load_library(rules or ())
+    warn_about(library, *(relations or library.relations))
     check_output(output, [".dl"], files_of(library))
     vocabulary = Vocabulary(library, rules or (), relations or ())
-    own = [*repeated("--relation", relations), *repeated("--rules", rules), *as_options(settings)]
+    own = [*repeated("--relation", relations), *rule_options(rules), *as_options(settings)]
     command = ["generate", *code.paths, *own, "--prefix", prefix, *code.compiler_words()]
 
     with code.opened() as extractor:
@@ -181,6 +182,11 @@ def generate(
 
 def files_of(rules: RuleSet) -> set[Path]:
     return {relation.location.path for relation in rules.relations.values()}
+
+
+def rule_options(rules: Sequence[RuleFile] | None) -> list[str]:
+    folders = dict.fromkeys(folder for each in rules or () for folder in each.include_dirs)
+    return [*repeated("--rules", rules), *repeated("-I", list(folders))]
 
 
 def repeated(option: str, values: Sequence[object] | None) -> list[str]:

@@ -24,8 +24,9 @@ def note(message: str) -> None:
     complain(f"featlog: note: {message}")
 
 
-def warn_about(rules: RuleSet) -> RuleSet:
-    for warning in rules.warnings:
+def warn_about(rules: RuleSet, *used: str) -> RuleSet:
+    """Prints the rules' warnings. The command itself uses the relations that are named."""
+    for warning in rules.warnings_for(used) if used else rules.warnings:
         complain(warning)
     return rules
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from featlog.datalog import plural
-from featlog.extractor import FeatlogError
+from featlog.extractor import FeatlogError, RuleSource
 
 from . import shared_options as options
 from .click_signatures import Option
 from .code_commands import Code, reads_code
-from .mining_commands import RuleOutput, files_of, repeated
+from .mining_commands import RuleOutput, files_of, repeated, rule_options
 from .printing import SOME_INPUT_FAILED, complain, note, print_records, progress_bar, warn_about
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ def select(
     rows = catalog.level(level)
     warn_about(catalog.rules)
     settings = {"labels": labels, "label": label, "trials": trials, "objective": objective}
-    command = ["select", *code.paths, *repeated("--set", sets), *repeated("--rules", rules)]
+    command = ["select", *code.paths, *repeated("--set", sets), *rule_options(rules)]
     command += [word for name, x in settings.items() if x for word in (f"--{name}", str(x))]
     command += ["--classes"] if classes else []
     command += ["--keep", str(keep), "--level", rows.name, *code.compiler_words()]
@@ -148,7 +148,7 @@ def select(
 
 
 def _labels_of_snippets(
-    code: Code, label: str, are_classes: bool, rule_files: Sequence[Path]
+    code: Code, label: str, are_classes: bool, rule_files: Sequence[RuleSource]
 ) -> dict[str, Any] | None:
     """Gives the label of each snippet by its name, if the table of snippets has that column."""
     from featlog.extractor import features_by_column, load_everything, suggest

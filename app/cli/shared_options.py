@@ -1,6 +1,8 @@
 from pathlib import Path
 from typing import Annotated
 
+from featlog.datalog import RuleFile
+
 from .click_signatures import Argument, Option
 
 Paths = Annotated[
@@ -9,10 +11,11 @@ Paths = Annotated[
 ]
 Sets = Annotated[
     list[str] | None,
-    Option("--set", metavar="NAME", help="A shipped feature set; see `featlog list`."),
+    Option("--set", metavar="NAME", help="A feature set; see `featlog list`."),
 ]
 RuleFiles = Annotated[
-    list[Path] | None, Option("--rules", metavar="FILE.dl", help="A rule file of your own.")
+    list[RuleFile] | None,
+    Option("--rules", metavar="PATH", help="A rule file of your own, or a folder of them."),
 ]
 Stage = Annotated[
     str,

@@ -10,15 +10,15 @@ from typing import Any, TypeVar
 
 from .. import core
 from ..library_cache import Shelf
-from ..rule_errors import RuleError, did_you_mean
-from ..rule_schema import Relation
+from ..rule_errors import Findings, RuleError, did_you_mean, noting
+from ..rule_schema import KnownValues, Relation
 from ..syntax import tree
 from .flatten_rules import Flattener, alternatives
-from .impossible_constants import impossible_constants
 from .io_directives import FileFormat, choice_domains, file_format, size_limit
 from .name_resolution import Declared, Names, Scope
 from .record_equations import with_equations
 from .regex_warnings import pattern_warnings
+from .single_uses import single_uses, written_atoms
 from .step_order import order_steps
 from .strata import dependencies_of, stratify
 from .type_inference import Inference
@@ -37,8 +37,15 @@ class _OnDemand(dict[str, _Value]):
 
 
 class CheckedProgram:
-    def __init__(self, items: Sequence[tree.Item], shelf: Shelf | None = None) -> None:
-        self.names = Names(items)
+    def __init__(
+        self,
+        items: Sequence[tree.Item],
+        shelf: Shelf | None = None,
+        known_values: KnownValues | None = None,
+        findings: Findings | None = None,
+    ) -> None:
+        """With `findings`, it notes errors and goes on, and the result can't be evaluated."""
+        self.names, self.known_values = Names(items, findings), known_values
         self.shelf = None if self.names.hides_any() else shelf
         self.compiled: dict[object, Any] = {}
         """An engine keeps its compiled strata here. Copies with fewer clauses share them."""
@@ -50,24 +57,21 @@ class CheckedProgram:
         self.written: set[object] = set()
         """Holds the constants in the heads of the user's rules."""
         self.size_limits: dict[str, int] = {}
-        self.choices = {
-            key: choice_domains(x.item) for key, x in declared.items() if x.item.choices
-        }
+        self.choices: dict[str, Sequence[tuple[int, ...]]] = {}
         """Holds, for each relation with a choice, the columns that determine the others."""
+        for key in (key for key, entry in declared.items() if entry.item.choices):
+            with noting(findings):
+                self.choices[key] = choice_domains(declared[key].item)
         self.shapes, self.functors = self.types.shapes, self.types.functors
+        self.functor_names = {key: self.names.files.written(key) for key in self.functors}
         for directive, scope in self.names.directives:
-            key = self.names.relations.resolve(directive.relation, scope)
-            if directive.kind == "input":
-                _check_ownership(declared[key], scope, directive.relation)
-            if directive.kind == "limitsize":
-                _check_ownership(declared[key], scope, directive.relation)
-                self.size_limits[key] = size_limit(directive)
-            else:
-                self.directives.append((key, directive, file_format(directive, declared[key].item)))
+            with noting(findings):
+                self._add_directive(directive, scope, declared)
         inputs = {key for key, directive, _ in self.directives if directive.kind == "input"}
-        self.relations = {
-            key: self._relation(key, entry, key in inputs) for key, entry in declared.items()
-        }
+        self.relations: dict[str, Relation] = {}
+        for key, entry in declared.items():
+            with noting(findings):
+                self.relations[key] = self._relation(key, entry, key in inputs)
         self.helpers: set[str] = set()  # relations that the author did not declare
         # For each relation that starts from facts, the key under which the caller gives them.
         self.inputs = {key: key for key in declared if key in inputs}
@@ -77,17 +81,41 @@ class CheckedProgram:
             if isinstance(rule, tree.UnparsedRule):
                 self._add_unparsed(rule, scope, declared)
                 continue
-            for head in rule.heads:
-                key = self._owned_key(tree.Name(head.name, head.at), scope, declared)
-                self.clauses[key] += self._clauses(rule, head, scope)
+            self._add_rule(rule, scope, declared)
         for key, entry in declared.items():
-            if "eqrel" in entry.item.qualifiers:
-                self._close_equivalence(self.relations[key])
-        self._stratify(key for key in self.relations if key in self.clauses)
-        own = [key for key, relation in self.relations.items() if not relation.in_library]
-        if len(own) < len(self.relations):
-            written = (clause for key in own for clause in self.clauses[key])
-            self.warnings += impossible_constants(self.relations, self.clauses, written)
+            if "eqrel" in entry.item.qualifiers and key in self.relations:
+                with noting(findings):
+                    self._close_equivalence(self.relations[key])
+        with noting(findings):
+            self._stratify(key for key in self.relations if key in self.clauses)
+
+    def _add_directive(
+        self, directive: tree.Directive, scope: Scope, declared: _Declarations
+    ) -> None:
+        key = self.names.relations.resolve(directive.relation, scope)
+        if directive.kind in ("input", "limitsize"):
+            _check_ownership(declared[key], scope, directive.relation)
+        if directive.kind == "limitsize":
+            self.size_limits[key] = size_limit(directive)
+        else:
+            self.directives.append((key, directive, file_format(directive, declared[key].item)))
+
+    def _add_rule(self, rule: tree.Rule, scope: Scope, declared: _Declarations) -> None:
+        findings = self.names.findings
+        read = list(written_atoms(rule.body)) if findings else []
+        for atom in read:  # Each may have its own error.
+            with noting(findings):
+                Flattener(self.names, self.relations, scope).resolve(atom)
+        for head in rule.heads:
+            with noting(findings):
+                key = self._owned_key(tree.Name(head.name, head.at), scope, declared)
+                self.clauses[key] += list(self._clauses(rule, head, scope))
+                continue
+            if findings:
+                findings.mentioned.update(atom.name for atom in read)
+        if rule.heads and not rule.at.source.in_library:
+            atoms = (*rule.heads, *([rule.better] if rule.better else []))
+            self.warnings += single_uses((x for a in atoms for x in a.arguments), rule.body, rule)
 
     def extended(
         self, relations: Iterable[Relation], clauses: Iterable[core.Clause]
@@ -125,6 +153,7 @@ class CheckedProgram:
         program._positions, program.shelf, program.compiled = self._positions, None, {}
         program.choices, program.size_limits = self.choices, self.size_limits
         program.shapes, program.functors, program.written = self.shapes, self.functors, self.written
+        program.functor_names = self.functor_names
         return program
 
     def _stratify(self, new: Iterable[str]) -> None:
@@ -205,6 +234,7 @@ class CheckedProgram:
             location=item.name.at,
             is_input=is_input,
             in_library=scope.in_library,
+            home=scope.home or item.name.at.source,
         )
 
     def _clauses(self, rule: tree.Rule, head: tree.Atom, scope: Scope) -> Iterator[core.Clause]:

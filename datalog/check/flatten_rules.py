@@ -5,7 +5,7 @@ from itertools import chain, count, product
 from math import prod
 
 from .. import core
-from ..rule_errors import Location, plural
+from ..rule_errors import FollowingError, Location, plural
 from ..rule_schema import Relation
 from ..syntax import tree
 from .name_resolution import Names, Scope
@@ -126,7 +126,7 @@ class Flattener:
                 raise leaf.at.error("`_` cannot stand in a rule's head", "give the column a value")
         written = _names(chain(head.arguments, expressions_of(literals)))
         block = _Block(literals, {name: name for name in written}, ())
-        key = head_key or self._resolve(head)
+        key = head_key or self.resolve(head)
         self._fill(block, name_wildcards=False)
         arguments = tuple(self._argument(argument, block) for argument in head.arguments)
         return core.Atom(key, arguments, head.at), block.steps
@@ -135,7 +135,7 @@ class Flattener:
         self, worse: tree.Atom, better: tree.Atom, literals: Sequence[Literal]
     ) -> tuple[core.Atom, core.Atom, list[core.Step]]:
         """Flattens a subsumptive rule. Both atoms join the body, with a name for each `_`."""
-        if self._resolve(worse) != self._resolve(better):
+        if self.resolve(worse) != self.resolve(better):
             raise better.at.error("both sides of `<=` must be of one relation")
         both: list[Literal] = [(True, worse), (True, better)]
         written = {name: name for name in _names(expressions_of([*both, *literals]))}
@@ -145,8 +145,10 @@ class Flattener:
         first, second = (step for step in start.steps if isinstance(step, core.Atom))
         return first, second, start.steps + rest.steps
 
-    def _resolve(self, atom: tree.Atom) -> str:
+    def resolve(self, atom: tree.Atom) -> str:
         key = self._names.relations.resolve(tree.Name(atom.name, atom.at), self._scope)
+        if key not in self._relations:
+            raise FollowingError(key)
         relation = self._relations[key]
         if len(atom.arguments) != len(relation.columns):
             raise atom.at.error(
@@ -162,7 +164,7 @@ class Flattener:
     def _fill(self, block: _Block, name_wildcards: bool) -> None:
         for positive, literal in block.literals:
             if isinstance(literal, tree.Atom):
-                key = self._resolve(literal)
+                key = self.resolve(literal)
                 arguments = [self._argument(argument, block) for argument in literal.arguments]
                 if name_wildcards and positive:
                     arguments = [argument or self._fresh(literal.at) for argument in arguments]

@@ -12,6 +12,7 @@ from pathlib import Path
 from .. import core
 from ..rule_errors import did_you_mean
 from ..rule_schema import Relation, Value
+from .checked_program import CheckedProgram
 from .name_resolution import SHADOWED
 
 _Held = frozenset[Value] | None  # None if it is not known
@@ -21,15 +22,14 @@ _Rules = Mapping[str, Sequence[core.Clause]]
 _VALUES_SHOWN = 12
 
 
-def impossible_constants(
-    relations: _Relations, rules: _Rules, clauses: Iterable[core.Clause]
-) -> list[str]:
-    inference = _Inference(relations, rules)
+def impossible_constants(program: CheckedProgram, clauses: Iterable[core.Clause]) -> list[str]:
+    relations, rules = program.relations, program.clauses
+    inference = _Inference(program)
     uses: dict[tuple[Path, int], list[tuple[core.Constant, _Column]]] = defaultdict(list)
     for clause in clauses:
         for constant, column in _comparisons(relations, rules, clause):
             uses[constant.at.path, constant.at.offset].append((constant, column))
-    warnings = []
+    warnings: list[str] = []
     for (constant, (key, position)), *others in uses.values():
         # One list of facts may serve several columns.
         held = [inference.held(column) for column in [(key, position), *(c for _, c in others)]]
@@ -77,8 +77,9 @@ def _compared_with(
 
 
 class _Inference:
-    def __init__(self, relations: _Relations, rules: _Rules) -> None:
-        self._relations, self._rules = relations, rules
+    def __init__(self, program: CheckedProgram) -> None:
+        self._relations, self._rules = program.relations, program.clauses
+        self._known = program.known_values
         self._held: dict[_Column, _Held] = {}
 
     def held(self, column: _Column) -> _Held:
@@ -95,6 +96,8 @@ class _Inference:
         if isinstance(listed, str):
             keys = (key for key in (SHADOWED + listed, listed) if key in self._relations)
             return next((self.held((key, 0)) for key in keys), None)
+        if relation.is_input and relation.in_library and self._known:
+            return self._known(relation.name, relation.columns[position].name)
         # A subtype of number is an entity, whose many rules would be read for nothing.
         if relation.is_input or relation.columns[position].type not in ("symbol", "number"):
             return None
@@ -119,6 +122,11 @@ class _Inference:
             if (held := self.held((step.relation, position))) is not None
         ]
         return frozenset.intersection(*known) if known else None
+
+
+def values_of(program: CheckedProgram, key: str, position: int) -> _Held:
+    """Gives all that a column can hold, or None if that is not known."""
+    return _Inference(program).held((key, position))
 
 
 def _hint(constant: core.Constant, held: frozenset[Value]) -> str:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, NamedTuple, TypeVar
 
-from ..rule_errors import did_you_mean, plural
+from .. import mathematics
+from ..rule_errors import Findings, FollowingError, Source, did_you_mean, noting, plural
 from ..rule_schema import PRIMITIVES
 from ..syntax import tree
+from .file_scopes import FileScopes
 
 SHADOWED = "library:"  # starts the key of a library name that the user has declared too
 _Declaration = TypeVar(
@@ -40,6 +42,7 @@ class Scope:
     in_library: bool = False  # whether the library made the outermost instance
     parameters: Mapping[str, tuple[tree.Name, Scope]] = field(default_factory=dict)
     components: tuple[_Components, ...] = ()  # those in sight, innermost first
+    home: Source | None = None  # the file that made the outermost instance
 
     def qualify(self, name: str) -> str:
         return self.prefixes[0] + name if self.prefixes else name
@@ -54,12 +57,12 @@ class Declared(NamedTuple, Generic[_Declaration]):
 class Namespace(Generic[_Declaration]):
     """Holds the relations, or the types, each under its owner and its qualified name."""
 
-    def __init__(self, noun: str) -> None:
-        self.noun = noun
+    def __init__(self, noun: str, files: FileScopes, lost: Collection[str]) -> None:
+        self.noun, self._files, self._lost = noun, files, lost
         self.entries: dict[tuple[bool, str], Declared[_Declaration]] = {}
 
     def declare(self, item: _Declaration, scope: Scope) -> None:
-        name = scope.qualify(item.name.text)
+        name = _declared_name(self.noun, item.name, scope, self._files)
         if earlier := self.entries.get((scope.in_library, name)):
             raise item.name.at.error(
                 f"the {self.noun} `{name}` is declared twice",
@@ -78,19 +81,35 @@ class Namespace(Generic[_Declaration]):
             if (place := (scope.in_library, prefix + name.text)) in self.entries:
                 return self.key(*place)
         for owner in _owners(name, scope):
-            if (owner, name.text) in self.entries:
-                return self.key(owner, name.text)
+            text = name.text if owner else self._files.spelling(self.noun, name)
+            if text and (owner, text) in self.entries:
+                return self.key(owner, text)
+        if self.noun == "functor" and name.text in mathematics.FUNCTIONS:
+            return mathematics.PREFIX + name.text
+        _check_not_lost(name, self._lost)
         known: list[str] = [
             full.removeprefix(prefix)
             for _, full in self.entries
             for prefix in (*scope.prefixes, "")
         ]
-        is_type = self.noun == "type"
+        known += {"type": PRIMITIVES, "functor": mathematics.FUNCTIONS}.get(self.noun, ())
         raise name.at.error(
             f"unknown {self.noun} `{name.text}`",
-            did_you_mean(name.text, [*known, *PRIMITIVES] if is_type else known)
+            did_you_mean(name.text, known)
             or f"declare it with `{_KEYWORDS.get(self.noun, '.decl')}`, or include its file",
         )
+
+
+def _declared_name(noun: str, name: tree.Name, scope: Scope, files: FileScopes) -> str:
+    if scope.prefixes or scope.in_library:
+        return scope.qualify(name.text)
+    return files.spelling(noun, name) or name.text
+
+
+def _check_not_lost(name: tree.Name, lost: Collection[str]) -> None:
+    """Keeps one error from causing many. A `*` stands for whatever a missing file declares."""
+    if any(part in lost for part in (*name.text.split("."), "*")):
+        raise FollowingError(name.text)
 
 
 def _owners(name: tree.Name, scope: Scope) -> tuple[bool, ...]:
@@ -103,24 +122,32 @@ def _owners(name: tree.Name, scope: Scope) -> tuple[bool, ...]:
 class Names:
     """Holds every item of a program, with components flattened away."""
 
-    def __init__(self, items: Sequence[tree.Item]) -> None:
-        self.relations: Namespace[tree.RelationDeclaration] = Namespace("relation")
-        self.types: Namespace[tree.TypeDeclaration] = Namespace("type")
-        self.branches: Namespace[tree.Branch] = Namespace("branch")
-        self.functors: Namespace[tree.FunctorDeclaration] = Namespace("functor")
+    def __init__(self, items: Sequence[tree.Item], findings: Findings | None = None) -> None:
+        self.files, self.findings = FileScopes(items), findings
+        self._lost = findings.lost if findings else set()
+        shared = self.files, self._lost
+        self.relations: Namespace[tree.RelationDeclaration] = Namespace("relation", *shared)
+        self.types: Namespace[tree.TypeDeclaration] = Namespace("type", *shared)
+        self.branches: Namespace[tree.Branch] = Namespace("branch", *shared)
+        self.functors: Namespace[tree.FunctorDeclaration] = Namespace("functor", *shared)
         self._pragmas: list[tree.Name] = []
         self.rules: list[tuple[tree.Rule | tree.UnparsedRule, Scope]] = []
         self.directives: list[tuple[tree.Directive, Scope]] = []
         self._instances: dict[tuple[bool, str], tree.Name] = {}
         self._expanding: list[tree.Component] = []
-        components = _components_among(items)
+        self.instantiated: set[tree.Name] = set()
+        self.components = components = _components_among(items, self.files)
         scopes = {
             owner: Scope(in_library=owner, components=(components,)) for owner in (False, True)
         }
         for item in items:
-            if isinstance(item, tree.Override):
-                raise item.relation.at.error("`.override` belongs inside a component")
-            self._add(item, scopes[tree.place_of(item).source.in_library], frozenset())
+            if tree.place_of(item).source.in_library:
+                self._add(item, scopes[True], frozenset())
+                continue
+            with noting(findings, *([item.name.text] if type(item) is tree.Instantiation else ())):
+                if isinstance(item, tree.Override):
+                    raise item.relation.at.error("`.override` belongs inside a component")
+                self._add(item, scopes[False], frozenset())
         self.warnings = list(self._shadow_warnings(components))
         self.warnings += [
             name.at.describe("warning", f"this `.pragma` is ignored; {_PRAGMAS[name.text]}")
@@ -163,7 +190,8 @@ class Names:
         elif isinstance(item, tree.Directive):
             self.directives.append((item, scope))
         elif isinstance(item, tree.Instantiation):
-            name = scope.qualify(item.name.text)
+            name = _declared_name("instance", item.name, scope, self.files)
+            scope = scope if scope.home else replace(scope, home=item.name.at.source)
             if earlier := self._instances.get((scope.in_library, name)):
                 raise item.name.at.error(
                     f"the instance `{name}` is declared twice", f"the first is at {earlier.at}"
@@ -179,7 +207,7 @@ class Names:
         overridden: frozenset[str],
     ) -> tuple[dict[str, tree.RelationDeclaration], _Components]:
         """Adds a component's items; returns the relations and components that an heir gets."""
-        component, in_sight = _find_component(*_substitute(use.name, scope))
+        component, in_sight = self._find_component(*_substitute(use.name, scope))
         if len(use.arguments) != len(component.parameters):
             raise use.name.at.error(
                 f"`{component.name.text}` takes {plural(len(component.parameters), 'parameter')}, "
@@ -189,6 +217,7 @@ class Names:
         if sum(open_one is component for open_one in self._expanding) > 8:
             raise use.name.at.error(f"`{component.name.text}` contains or inherits from itself")
         self._expanding.append(component)
+        self.instantiated.add(component.name)
         arguments = {
             parameter.text: _substitute(argument, scope)
             for parameter, argument in zip(component.parameters, use.arguments, strict=True)
@@ -216,6 +245,19 @@ class Names:
         self._expanding.pop()
         return relations, nested
 
+    def _find_component(
+        self, name: tree.Name, scope: Scope
+    ) -> tuple[tree.Component, tuple[_Components, ...]]:
+        for depth, components in enumerate(scope.components):
+            for owner in _owners(name, scope):
+                is_own = components is self.components and not owner
+                text = self.files.spelling("component", name) if is_own else name.text
+                if text and (component := components.get((owner, text))):
+                    return component, scope.components[depth:]
+        _check_not_lost(name, self._lost)
+        known = [text for components in scope.components for _, text in components]
+        raise name.at.error(f"unknown component `{name.text}`", did_you_mean(name.text, known))
+
     def _shadow_warnings(self, components: _Components) -> Iterator[str]:
         instances = self._instances
         for noun, names in (
@@ -237,11 +279,13 @@ def _substitute(name: tree.Name, scope: Scope) -> tuple[tree.Name, Scope]:
     return scope.parameters.get(name.text, (name, scope))
 
 
-def _components_among(items: Sequence[tree.Item]) -> _Components:
+def _components_among(items: Sequence[tree.Item], files: FileScopes | None = None) -> _Components:
     components: dict[tuple[bool, str], tree.Component] = {}
     for item in items:
         if isinstance(item, tree.Component):
-            place = (item.name.at.source.in_library, item.name.text)
+            in_library = item.name.at.source.in_library
+            spelling = files.spelling("component", item.name) if files and not in_library else None
+            place = (in_library, spelling or item.name.text)
             if place in components:
                 raise item.name.at.error(
                     f"the component `{item.name.text}` is declared twice",
@@ -249,17 +293,6 @@ def _components_among(items: Sequence[tree.Item]) -> _Components:
                 )
             components[place] = item
     return components
-
-
-def _find_component(
-    name: tree.Name, scope: Scope
-) -> tuple[tree.Component, tuple[_Components, ...]]:
-    for depth, components in enumerate(scope.components):
-        for owner in _owners(name, scope):
-            if component := components.get((owner, name.text)):
-                return component, scope.components[depth:]
-    known = [text for components in scope.components for _, text in components]
-    raise name.at.error(f"unknown component `{name.text}`", did_you_mean(name.text, known))
 
 
 def _check_override(name: tree.Name, inherited: Mapping[str, tree.RelationDeclaration]) -> None:

@@ -1,6 +1,8 @@
 """Orders the declared types by inclusion."""
 
+from .. import mathematics
 from ..record_values import Shape
+from ..rule_errors import FollowingError, noting
 from ..rule_schema import PRIMITIVES, RECORD, Column, TypeInfo
 from .name_resolution import SHADOWED, Names
 
@@ -15,8 +17,10 @@ class TypeSystem:
         self._roots = {name: frozenset([name]) for name in PRIMITIVES}
         self._columns: dict[tuple[str, str], Column] = {}
         self._parents: dict[str, str] = {}
-        for key in self._declared:
-            self._define(key, ())
+        for key, (name, _, _) in self._declared.items():
+            with noting(names.findings, name):
+                self._define(key, ())
+        self._declared = {key: x for key, x in self._declared.items() if key in self._roots}
         below = {node: {node} for node in (*PRIMITIVES, *self._declared)}
         for node in self._parents:
             ancestor = node
@@ -34,13 +38,13 @@ class TypeSystem:
             x.name: (key, x) for key, own in self.shapes.items() for x in own if x.name
         }
         self.functors = {
-            key: [
-                self.column("", names.resolve_type(x, scope))
-                for x in (*item.parameters, item.result)
-            ]
-            for key, (_, item, scope) in names.functors.by_key().items()
+            mathematics.PREFIX + name: [self.column("", "float") for _ in (*each.parameters, "")]
+            for name, each in mathematics.FUNCTIONS.items()
         }
         """Holds the parameters of each functor, followed by its result."""
+        for key, (_, item, scope) in names.functors.by_key().items():
+            written = (*item.parameters, item.result)
+            self.functors[key] = [self.column("", names.resolve_type(x, scope)) for x in written]
         self.info = {
             key: TypeInfo(name, self.primitives[key], item.doc, item.name.at, item.annotations)
             for key, (name, item, _) in self._declared.items()
@@ -48,6 +52,8 @@ class TypeSystem:
 
     def column(self, name: str, type_key: str) -> Column:
         if (name, type_key) not in self._columns:
+            if type_key not in self.extents:
+                raise FollowingError(type_key)
             about = self.primitives[type_key], self.extents[type_key]
             self._columns[name, type_key] = Column(name, type_key.removeprefix(SHADOWED), *about)
         return self._columns[name, type_key]

@@ -17,7 +17,7 @@ _Items = Iterator[tree.Item]
 
 
 def parse_program(source: Source, *, lazily: bool = False) -> tuple[tree.Item, ...]:
-    parser = _Parser(source, tokenize_lazily(source) if lazily else tokenize(source))
+    parser = Parser(source, tokenize_lazily(source) if lazily else tokenize(source))
     try:
         return parser.items(END)
     except RecursionError:
@@ -26,7 +26,7 @@ def parse_program(source: Source, *, lazily: bool = False) -> tuple[tree.Item, .
 
 def parse_rule(unparsed: tree.UnparsedRule) -> tree.Rule:
     source = unparsed.at.source
-    return _Parser(source, tokenize(source, unparsed.at.offset, unparsed.end)).rule()
+    return Parser(source, tokenize(source, unparsed.at.offset, unparsed.end)).rule()
 
 
 def parse_body(source: Source) -> tree.Formula:
@@ -37,12 +37,17 @@ def parse_body(source: Source) -> tree.Formula:
     return body
 
 
-class _Parser(Formulas):
+class Parser(Formulas):
+    item_start = 0, 0
+    """Holds where the item that is being parsed starts, with its annotations and without."""
+
     def items(self, end: str) -> tuple[tree.Item, ...]:
         """Parses items up to a token of the type `end`, which is not taken."""
         items: list[tree.Item] = []
         while self.next.type != end:
+            self.item_start = self.next.offset, self.next.offset
             annotations = self._annotations()
+            self.item_start = self.item_start[0], self.next.offset
             if self.next.type == "NAME":
                 items.append(self.rule())
             elif self.next.type in ("DECL", "TYPE"):
@@ -220,7 +225,7 @@ class _Parser(Formulas):
             self.expect(kind)
         self.until("_RPAR", lambda: self.expect("NUMBER"))
 
-    _OTHERS: ClassVar[dict[str, Callable[["_Parser", Token], _Items]]] = {
+    _OTHERS: ClassVar[dict[str, Callable[["Parser", Token], _Items]]] = {
         "DIRECTIVE": _directives,
         "_INCLUDE": _include,
         "_PRAGMA": _pragma,

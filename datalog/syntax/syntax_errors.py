@@ -1,10 +1,9 @@
 """Turns the parser's `unexpected token` into a message that names the likely cause."""
 
 from collections.abc import Collection
-from itertools import takewhile
 
 from ..rule_errors import Location, RuleError, Source, did_you_mean
-from .rule_lexer import TOKEN_TYPES, Token, tokenize, unknown_directive
+from .rule_lexer import TOKEN_TYPES, Token, unknown_directive
 
 _DESCRIPTIONS = {
     "NAME": "a name",
@@ -25,13 +24,14 @@ _DESCRIPTIONS = {
 _FUNCTORS = [text for text, kind in TOKEN_TYPES.items() if kind in ("FUNCTOR", "AGGREGATE", "AS")]
 
 
-def syntax_error(source: Source, token: Token | None, expected: Collection[str]) -> RuleError:
+def syntax_error(
+    source: Source, token: Token | None, before: list[Token], expected: Collection[str]
+) -> RuleError:
     choices = [text for kind, text in _DESCRIPTIONS.items() if kind in expected]
     hint = f"expected {' or '.join(choices)}" if choices else None
     if token is None:
-        *_, last = (Token("", "", source, 0, ""), *tokenize(source))
+        *_, last = (Token("", "", source, 0, ""), *before)
         return Location(source, last.offset + len(last.value)).error("unexpected end", hint)
-    before = list(takewhile(lambda earlier: earlier.offset < token.offset, tokenize(source)))
     return _known_cause(token, before, expected) or token.at.error(
         f"unexpected `{token.value}`", hint
     )

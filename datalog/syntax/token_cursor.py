@@ -73,4 +73,5 @@ class Cursor:
         from .syntax_errors import syntax_error
 
         token = None if self.next.type == END else self.next
-        return syntax_error(self._source, token, [*self._tried, *expected])
+        before = self._tokens[: self._position]
+        return syntax_error(self._source, token, before, [*self._tried, *expected])

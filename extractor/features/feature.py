@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from featlog.datalog import SHADOWED, Relation, RuleSet, core, program_of
+from featlog.datalog import SHADOWED, Relation, RuleSet, core, program_of, tree
 
 from ..errors import suggest
 from ..facts.fact_schema import extent_of
@@ -81,7 +81,7 @@ def read_feature(rules: RuleSet, relation: Relation, levels: Sequence[Level]) ->
         if len(columns) == 3:
             shape += ", or make it a vector with `@[feature(slots = N)]`"
         raise error("a feature has two columns: what it describes, and a number", shape)
-    name, named_level = relation.name, options.get("level")
+    name, named_level = program_of(rules).names.files.written(relation.name), options.get("level")
     if named_level == _LEVEL_OF_INSTANCE and "." in name:
         named_level, name = name.split(".")[-2:]
     level = _level_of(rules, relation, named_level, levels)
@@ -142,6 +142,8 @@ def _listed_by(rules: RuleSet, feature: Relation, name: str) -> list[str]:
     """Gives the symbols that a relation's facts list, in the order that they are written."""
     program = program_of(rules)
     key = SHADOWED + name if feature.in_library and SHADOWED + name in rules.relations else name
+    if not feature.in_library:
+        key = program.names.files.meaning("relation", tree.Name(name, feature.location)) or key
     if key in rules.relations:
         program.needed_by([key])
         heads = [(*clause.head.arguments, *clause.body) for clause in program.clauses[key]]

@@ -6,15 +6,26 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
-from featlog.datalog import Relation, RuleSet, Shelf, load_rules
+from featlog.datalog import (
+    Findings,
+    Relation,
+    RuleFile,
+    RuleSet,
+    Shelf,
+    Source,
+    load_rules,
+    noting,
+    sources_of,
+)
 from featlog.rules import RULES_DIR
 
 from ..errors import FeatlogError, suggest
 from ..facts.cache_folders import tools_store
-from ..options import PathLike
+from ..frontends.stated_values import stated_values
 from .feature import MOST_DENSE_SLOTS, STATISTICS, Feature as Feature, read_feature, with_article
 from .levels import FUNCTION, OUTER_LEVELS, Level, declared_levels
 from .rule_migration import migrated
+from .rule_sources import RuleSource, included_set, installed_set, installed_set_names, rule_files
 
 LIBRARY = RULES_DIR / "featlog.dl"
 DEFAULT_SET = "milepost"
@@ -27,7 +38,7 @@ _ANNOTATIONS = ("feature", "level")
 class Catalog:
     rules: RuleSet
     features: tuple[Feature, ...]
-    paths: tuple[Path, ...]
+    paths: tuple[RuleFile, ...]
     levels: Mapping[str, Level]
 
     def only(self, features: Iterable[Feature]) -> "Catalog":
@@ -68,24 +79,42 @@ def set_names() -> list[str]:
 
 
 def set_path(name: str) -> Path:
-    if name not in set_names():
-        hint = "pass it with --rules" if name.endswith(".dl") else suggest(name, set_names())
-        raise FeatlogError(f"unknown feature set `{name}`; {hint}")
-    return _SETS_DIR / f"{name}.dl"
+    """Gives the main file of a shipped set, or else of one that an installed package offers."""
+    if name in set_names():
+        return _SETS_DIR / f"{name}.dl"
+    if installed := installed_set(name):
+        return installed
+    hint = suggest(name, [*set_names(), *installed_set_names()])
+    hint = "pass it with --rules" if name.endswith(".dl") else hint
+    raise FeatlogError(f"unknown feature set `{name}`; {hint}")
 
 
-def load_library(rule_files: Sequence[Path] = ()) -> RuleSet:
+def set_file(name: str) -> RuleFile:
+    return RuleFile(path := set_path(name), is_package=path.parent != _SETS_DIR)
+
+
+def load_library(files: Sequence[RuleSource] = ()) -> RuleSet:
     """Gives the schema and the analyses, with further files on top."""
-    paths = (LIBRARY, *rule_files)
-    is_shipped = all(path.parent == _SETS_DIR for path in rule_files)
-    return (_load_shipped if is_shipped else _load_files)(paths)
+    paths = tuple(rule_files(files))
+    is_shipped = all(each.path.parent == _SETS_DIR for each in paths)
+    return (_load_shipped if is_shipped else inspect_library)(paths)
 
 
-def _load_files(paths: Sequence[Path]) -> RuleSet:
-    return load_rules(paths, library=RULES_DIR, lazily=True, shelf=_shelf(), migrate=migrated)
+def inspect_library(files: Sequence[RuleFile], findings: Findings | None = None) -> RuleSet:
+    """Reads the files on top of the library. With `findings` it notes their errors and goes on."""
+    return load_rules(
+        (LIBRARY, *files),
+        library=RULES_DIR,
+        lazily=True,
+        shelf=_shelf(),
+        migrate=migrated,
+        packages=included_set,
+        known_values=stated_values,
+        findings=findings,
+    )
 
 
-_load_shipped = lru_cache(maxsize=8)(_load_files)
+_load_shipped = lru_cache(maxsize=8)(inspect_library)
 
 
 @cache
@@ -95,29 +124,86 @@ def _shelf() -> Shelf:
 
 def load_catalog(
     sets: Sequence[str] = (),
-    rule_files: Sequence[PathLike] = (),
+    files: Sequence[RuleSource] = (),
     level: str | None = None,
     loaded: RuleSet | None = None,
+    keeping: Collection[str] = (),
 ) -> Catalog:
     """Gives the features of the named sets, then those of the user's own files.
 
     With neither there is the default set, unless it has nothing for the `level` that is wanted.
-    `loaded` may give rules that hold all those files already.
+    `loaded` may give rules that hold all those files already. The features of a file that is only
+    included are left out, but for those with a column in `keeping`, which a stored model reads.
     """
-    if not sets and not rule_files and level in (None, *map(str, OUTER_LEVELS)):
+    if not sets and not files and level in (None, *map(str, OUTER_LEVELS)):
         sets = [DEFAULT_SET]
-    catalog = _load(sets, rule_files, level, loaded)
-    catalog = catalog.only(_possible_at(catalog.features, catalog.levels.get(level or "")))
+    return _asked_for(_load(sets, files, level, loaded), level, keeping)
+
+
+def catalog_of(rules: RuleSet, paths: Sequence[RuleFile], findings: Findings) -> Catalog:
+    """Checks the features as `load_catalog` does, but notes their errors and goes on."""
+    everything = _catalog_of.__wrapped__(rules, tuple(paths), None, findings)
+    return _asked_for(everything, None, (), findings)
+
+
+def load_everything(
+    files: Sequence[RuleSource] = (), level: str | None = None, sets: Sequence[str] = ()
+) -> Catalog:
+    """Gives all shipped features and the user's own, to be looked up by name.
+
+    An installed package's are among them only if it is one of `sets`, or if a file includes it.
+    """
+    catalog = _load([*set_names(), *sets], files, level)
+    if not files:
+        return catalog
+    # A feature that is only included gives way to one of the same name that is asked for.
+    asking = _asking_files(catalog)
+    asked = {each.name for each in catalog.features if each.relation.home in asking}
+    return catalog.only(
+        each
+        for each in catalog.features
+        if each.relation.in_library or each.relation.home in asking or each.name not in asked
+    )
+
+
+def _asked_for(
+    catalog: Catalog, level: str | None, keeping: Collection[str], findings: Findings | None = None
+) -> Catalog:
+    asking, features = _asking_files(catalog), catalog.features
+    asked = [x for x in features if x.relation.in_library or x.relation.home in asking]
+    given = {name for each in asked for name in each.own_columns} if keeping else set()
+    by_column = features_by_column(catalog) if keeping else {}
+    kept = {*asked, *(by_column.get(x) for x in keeping if x.partition(".")[0] not in given)}
+    chosen = [each for each in features if each in kept]
+    catalog = catalog.only(_possible_at(chosen, catalog.levels.get(level or "")))
     taken = {"featlog"}
     for feature in catalog.features:
-        _check_name(feature, taken)
+        with noting(findings):
+            _check_name(feature, taken)
         taken.update(feature.own_columns)
     return catalog
 
 
-def load_everything(rule_files: Sequence[PathLike] = (), level: str | None = None) -> Catalog:
-    """Gives all shipped features and the user's own, to be looked up by name."""
-    return _load(set_names(), rule_files, level)
+def _asking_files(catalog: Catalog) -> set[Source]:
+    """Gives the user's files whose features become columns.
+
+    They are the named files and their parts, in a folder of the same name. A file that has no
+    feature of its own stands for those that it includes.
+    """
+    sources = sources_of(catalog.rules)
+    with_features = {each.relation.home for each in catalog.features}
+    named = (each.path.resolve() for each in catalog.paths) if sources else ()
+    pending, asking = [sources[path] for path in named if path in sources], set[Source]()
+    while pending:
+        asking.add(file := pending.pop())
+        parts = file.path.resolve().with_suffix("")
+        pending += [
+            other
+            for other in file.includes
+            if other not in asking
+            and (file not in with_features or other.path.resolve().parent == parts)
+        ]
+    return asking
 
 
 def visible_relations(rules: RuleSet) -> list[Relation]:
@@ -162,22 +248,30 @@ def unknown_column(column: str, features: Mapping[str, Feature]) -> str:
 
 def _load(
     sets: Sequence[str],
-    rule_files: Sequence[PathLike],
+    files: Sequence[RuleSource],
     level: str | None,
     loaded: RuleSet | None = None,
 ) -> Catalog:
-    paths = [*map(set_path, dict.fromkeys(sets)), *map(Path, rule_files)]
+    paths = [*map(set_file, dict.fromkeys(sets)), *rule_files(files)]
     return _catalog_of(loaded or load_library(paths), tuple(paths), level)
 
 
 @lru_cache(maxsize=8)
-def _catalog_of(rules: RuleSet, paths: tuple[Path, ...], level: str | None) -> Catalog:
-    marked = [relation for relation in rules.relations.values() if _is_marked(relation)]
+def _catalog_of(
+    rules: RuleSet, paths: tuple[RuleFile, ...], level: str | None, findings: Findings | None = None
+) -> Catalog:
+    for relation in (each for each in rules.relations.values() if not each.in_library):
+        with noting(findings):
+            _check_annotations(relation)
+    marked = [each for each in rules.relations.values() if "feature" in each.annotations]
     # A file that builds on a shipped set includes it, but does not ask for its columns.
-    chosen = [relation for path in paths for relation in _from(path, marked)]
+    chosen = [relation for each in paths for relation in _from(each.path, marked)]
     chosen += [relation for relation in marked if not relation.in_library]
     levels = declared_levels(rules)
-    features = [read_feature(rules, relation, levels) for relation in dict.fromkeys(chosen)]
+    features = []
+    for relation in dict.fromkeys(chosen):
+        with noting(findings):
+            features.append(read_feature(rules, relation, levels))
     return Catalog(rules, _for_level(features, level), tuple(paths), {x.name: x for x in levels})
 
 
@@ -203,15 +297,14 @@ def _possible_at(features: Sequence[Feature], level: Level | None) -> Iterator[F
             yield feature
 
 
-def _is_marked(relation: Relation) -> bool:
-    for name in () if relation.in_library else relation.annotations.keys() - set(_ANNOTATIONS):
+def _check_annotations(relation: Relation) -> None:
+    for name in relation.annotations.keys() - set(_ANNOTATIONS):
         import difflib
 
         if close := difflib.get_close_matches(name.lower(), _ANNOTATIONS, cutoff=0.75):
             raise relation.location.error(
                 f"unknown annotation `{name}`", suggest(name.lower(), close)
             )
-    return "feature" in relation.annotations
 
 
 def _from(path: Path, relations: Sequence[Relation]) -> list[Relation]:

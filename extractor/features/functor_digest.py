@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from types import CodeType, FunctionType, MethodType
 
-from featlog.datalog import RuleSet, core, program_of
+from featlog.datalog import RuleSet, called_functors, program_of
 
 _PLAIN = (bool, int, float, complex, str, bytes, type(None), re.Pattern)
 _CHANGING_METHODS = ("append", "add", "update", "setdefault", "extend", "pop", "clear")
@@ -18,9 +18,8 @@ _CHANGING_METHODS = ("append", "add", "update", "setdefault", "extend", "pop", "
 def digest_of_called(rules: RuleSet, keys: Sequence[str], functors: Mapping[str, object]) -> str:
     """Digests the code of the functors behind some relations, and what it reads of its module."""
     program = program_of(rules)
-    clauses = (clause for key in program.needed_by(keys) for clause in program.clauses[key])
-    called = {call.functor for clause in clauses for call in core.functors_in(clause)}
-    own = {name: functors[name] for name in sorted(functors) if f"@{name}" in called}
+    called = {program.functor_names[key] for key in called_functors(program, keys)}
+    own = {name: functors[name] for name in sorted(functors) if name in called}
     parts = list(_parts(own, None, set()))
     return hashlib.sha256(ascii(parts).encode()).hexdigest() if own else ""
 

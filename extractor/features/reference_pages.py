@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, takewhile
 from pathlib import Path
 
-from featlog.datalog import Relation
+from featlog.datalog import Relation, decode
 from featlog.rules import RULES_DIR
 
 from ..facts.fact_columns import Layout
@@ -34,7 +34,7 @@ def pages() -> dict[str, str]:
 
 
 def _header(path: Path) -> str:
-    lines = path.read_text(encoding="utf-8").splitlines()
+    lines = decode(path.read_bytes()).splitlines()
     comment = takewhile(lambda line: line.startswith("//"), lines)
     return "\n".join(line[3:] for line in comment)
 

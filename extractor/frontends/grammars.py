@@ -7,7 +7,7 @@ import tree_sitter_c
 import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
 
-from ..project.languages import CXX
+from ..project.languages import CXX, C
 
 NAMES = frozenset(("identifier", "field_identifier", "type_identifier"))
 # These hold their inner declarator in no field.
@@ -44,6 +44,17 @@ def declared_name(declarator: Node) -> Node:
     while inner := inner_declarator(declarator):
         declarator = inner
     return declarator
+
+
+def node_kinds() -> set[str]:
+    """Gives the kinds of named node that the installed grammars of C and C++ have."""
+    kinds = {
+        grammar.node_kind_for_id(number)
+        for grammar in map(_grammar, (C, CXX))
+        for number in range(grammar.node_kind_count)
+        if grammar.node_kind_is_named(number) and grammar.node_kind_is_visible(number)
+    }
+    return {"ERROR", *filter(None, kinds)}
 
 
 @cache

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from featlog.datalog import Column, Relation, RuleSet
 from featlog.rules import RULES_DIR
@@ -11,6 +10,7 @@ from ..errors import FeatlogError
 from ..facts.entity_parts import parts_by_type
 from ..facts.fact_schema import holds_entities, library_relation
 from ..features.feature_catalog import find_relation, load_everything, load_library
+from ..features.rule_sources import RuleSource
 from .graph import NODE_COLUMNS
 from .graph_choice import RELATION_OF_GRAPH, find_graph, roles_of
 
@@ -53,7 +53,7 @@ class GraphPlan:
         return next(end.type for end in self.ends if end.extent & column.extent)
 
 
-def plan_graph(name: str, attributes: Sequence[str], rule_files: Sequence[Path]) -> GraphPlan:
+def plan_graph(name: str, attributes: Sequence[str], rule_files: Sequence[RuleSource]) -> GraphPlan:
     files = [_VIEWS, *rule_files]
     rules = load_library(files)
     if not {name, *attributes} <= {*rules.relations, *RELATION_OF_GRAPH}:

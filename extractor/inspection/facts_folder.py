@@ -2,13 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from featlog.datalog import (
     QUOTED,
-    decode,
+    Respelling,
+    called_functors,
+    mathematics,
+    program_of,
     souffle_warnings,
+    sources_of,
     write_file,
     write_prolog_facts,
     write_souffle_facts,
@@ -19,6 +23,7 @@ from ..errors import FeatlogError, suggest
 from ..features.feature_catalog import Catalog
 from ..features.fingerprint import as_record
 from ..features.rule_migration import with_current_names
+from ..features.rule_sources import included_set
 from ..features.table_assembly import fingerprint_of
 from ..frontends import is_at_hand
 from ..running.sources import Sources
@@ -28,8 +33,10 @@ FORMATS = ("souffle", "prolog")
 MAIN_RULES = "main.dl"
 PROLOG_FACTS = "facts.pl"
 
+_RUNNING = f"souffle -F . -D . {MAIN_RULES}"
+_LINKING = f"cc -shared -o libfunctors.so -Wl,--no-as-needed -lm && {_RUNNING} -L . -l functors"
 _RECORD = "featlog.json"
-_INCLUDE = re.compile(r'^[ \t]*\.(?:include[ \t]+"([^"\n]*)"|once\b)', re.MULTILINE)
+_INCLUDE = re.compile(r'^[ \t]*(?:[.#]include[ \t]+"([^"\n]*)"|\.once\b)', re.MULTILINE)
 
 
 def check_folder(folder: Path, form: str) -> None:
@@ -69,34 +76,54 @@ def export_facts(sources: Sources, catalog: Catalog, folder: Path, form: str) ->
         for key in quoted:
             text = text.replace(f".input {key}\n", f".input {key}{QUOTED}\n")
         write_file(folder / name, text.encode())
-    write_file(folder / MAIN_RULES, "\n".join(_main_rules(catalog)).encode() + b"\n")
+    if functors := _shipped_functors(catalog):
+        called = ", ".join(f"@{name}" for name in functors)
+        sources.note(f"Soufflé gets {called} from the C library. Run in {folder}: {_LINKING}")
+    write_file(folder / MAIN_RULES, "\n".join(_main_rules(catalog, functors)).encode() + b"\n")
 
 
 def _library_files() -> list[Path]:
     return [path.relative_to(RULES_DIR) for path in sorted(RULES_DIR.rglob("*.dl"))]
 
 
-def _main_rules(catalog: Catalog) -> Iterator[str]:
-    yield f"// Run in this folder: souffle -F . -D . {MAIN_RULES}"
+def _shipped_functors(catalog: Catalog) -> list[str]:
+    own = [key for key, each in catalog.rules.relations.items() if not each.in_library]
+    called = called_functors(program_of(catalog.rules), own)
+    return [x.removeprefix(mathematics.PREFIX) for x in called if x.startswith(mathematics.PREFIX)]
+
+
+def _main_rules(catalog: Catalog, functors: Sequence[str]) -> Iterator[str]:
+    yield f"// Run in this folder: {_LINKING if functors else _RUNNING}"
     yield '.include "featlog.dl"'
-    seen: set[Path] = set()
-    yield from (_inlined(path, seen) for path in catalog.paths)
+    if functors:  # With 32 bits, Soufflé would pass a `float` where the C library takes a `double`.
+        yield from ("#if RAM_DOMAIN_SIZE != 64", "#error These functors need 64 bits.", "#endif")
+    yield from map(mathematics.declaration, functors)
+    inliner = _Inliner(catalog)
+    yield from (inliner.inlined(each.path, each.include_dirs) for each in catalog.paths)
     yield from (f".output {feature.relation.name}" for feature in catalog.features)
 
 
-def _inlined(path: Path, seen: set[Path]) -> str:
-    """Gives a user's rule file with its own includes filled in, so that the folder stands alone."""
-    path = path.resolve()
-    if path.is_relative_to(RULES_DIR.resolve()):
-        return f'.include "{path.relative_to(RULES_DIR.resolve()).as_posix()}"'
-    if path in seen:
-        return ""
-    seen.add(path)
+class _Inliner:
+    def __init__(self, catalog: Catalog) -> None:
+        self._sources, self._respelling = sources_of(catalog.rules), Respelling(catalog.rules)
+        self._seen: set[Path] = set()
 
-    def expand(found: re.Match[str]) -> str:
-        if found[1] is None:
+    def inlined(self, path: Path, folders: Sequence[Path]) -> str:
+        """Gives a user's file with its own includes filled in, so that the folder stands alone."""
+        path = path.resolve()
+        if path.is_relative_to(RULES_DIR.resolve()):
+            return f'.include "{path.relative_to(RULES_DIR.resolve()).as_posix()}"'
+        if path in self._seen or path not in self._sources:
             return ""
-        beside = path.parent / found[1]
-        return _inlined(beside, seen) if beside.is_file() and beside != path else found[0]
+        self._seen.add(path)
 
-    return _INCLUDE.sub(expand, with_current_names(decode(path.read_bytes())))
+        def expand(found: re.Match[str]) -> str:
+            if found[1] is None:
+                return ""
+            places = ((folder / found[1]).resolve() for folder in (path.parent, *folders))
+            own = next((x for x in places if x in self._sources and x != path), None)
+            if not (own or (RULES_DIR / found[1]).exists()):
+                own = included_set(found[1])
+            return self.inlined(own, folders) if own else found[0]
+
+        return _INCLUDE.sub(expand, with_current_names(self._respelling.text(self._sources[path])))

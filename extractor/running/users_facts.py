@@ -90,7 +90,7 @@ class GivenFacts:
             for key, style in inputs
             for path in self._files
             if key == relation.key
-            and unzipped(path).stem.casefold() in map(str.casefold, _stems(relation, style))
+            and unzipped(path).stem.casefold() in map(str.casefold, _stems(rules, relation, style))
         }
         if found:
             return found
@@ -106,10 +106,11 @@ class GivenFacts:
         )
 
 
-def _stems(relation: Relation, style: FileFormat) -> list[str]:
+def _stems(rules: RuleSet, relation: Relation, style: FileFormat) -> list[str]:
     if style.filename:
         return [unzipped(Path(style.filename)).stem]
-    return [relation.name, relation.name.rpartition(".")[2]]
+    name = program_of(rules).names.files.written(relation.name)
+    return [name, name.rpartition(".")[2]]
 
 
 def _is_file(rules: RuleSet, column: Column) -> bool:

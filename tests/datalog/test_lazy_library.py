@@ -79,7 +79,7 @@ def test_what_comes_from_the_shelf_is_what_was_checked(write, tmp_path):
 
     assert digest() == whole.digest(whole.relations)
     (stored,) = (tmp_path / "shelf").iterdir()
-    with patch("featlog.datalog.syntax.rule_parser._Parser", None):
+    with patch("featlog.datalog.syntax.rule_parser.Parser", None):
         assert digest() == whole.digest(whole.relations)
     stored.write_bytes(stored.read_bytes().replace(b"2.5", b"3.5"))
     assert digest() == whole.digest(whole.relations)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
 
+from ... import mathematics
 from ...record_values import NIL, Record, shapes_of
 from ...rule_schema import INTEGER_RANGES, RECORD, Column
 from .evaluation_state import State
@@ -48,6 +49,9 @@ def user_function(name: str, state: State) -> Callable[..., Any]:
         except (FailedError, MemoryError):
             raise
         except Exception as error:
+            if name.startswith(mathematics.PREFIX):
+                call = f"@{name.removeprefix(mathematics.PREFIX)}({', '.join(map(str, arguments))})"
+                raise FailedError(f"`{call}`, which has no value,") from None
             raise FailedError(f"`@{name}` raising {type(error).__name__} ({error})") from None
 
     return call

@@ -32,7 +32,7 @@ def test_a_constant_that_a_column_never_holds(cli, write, body, hint):
     text = (
         f'{FEATURE}x(f, 1) :- instruction_function(i, f), {body}.\n.include "features/semantic.dl"'
     )
-    text += '\n.decl wanted(code: symbol)\nwanted("mult_expr"). wanted("pluss_expr").'
+    text += '\n/// Codes.\n.decl wanted(code: symbol)\nwanted("mult_expr"). wanted("pluss_expr").'
     result = cli("extract", "a.c", "--rules", write("my.dl", text))
     assert (result.status, result.err.count("warning")) == (0, 1)
     assert result.err.startswith("my.dl:") and f"hint: {hint}\n" in result.err
@@ -48,7 +48,8 @@ def test_a_constant_that_a_column_never_holds(cli, write, body, hint):
     ],
 )
 def test_a_constant_that_is_only_absent_gets_no_warning(cli, write, body):
-    text = f'{FEATURE}x(f, 1) :- function(f), {body}.\n.decl wanted(w: symbol)\nwanted("+").'
+    text = f"{FEATURE}x(f, 1) :- function(f), {body}. // allow: cross-product\n"
+    text += '/// Words.\n.decl wanted(w: symbol)\nwanted("+").'
     assert cli("extract", "a.c", "--rules", write("my.dl", text + ' wanted("if").')).err == ""
 
 
