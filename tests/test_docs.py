@@ -31,6 +31,7 @@ RUNNABLE = (
     "effects",
     "flow",
     "cost",
+    "metrics",
     "parallelism",
 )
 BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)

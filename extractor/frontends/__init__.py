@@ -16,11 +16,11 @@ from .front_end import FrontEnd, UnavailableError
 from .gimple_dump import GimpleDump
 from .gimple_plugin import GimplePlugin
 from .llvm import ClangSource, LlvmIr
-from .parse_tree import ParseTree, ParseTreeAlone
+from .parse_tree import ParseRoles, ParseTree, ParseTreeAlone
 from .profile import Profile
+from .source_text import Outline, SourceTokens, SourceTokensAlone
 
-WITHOUT_COMPILER: FrontEnd = ParseTreeAlone()
-"""This front end reads code that does not compile."""
+_WITHOUT_COMPILER: list[FrontEnd] = [ParseTreeAlone(), SourceTokensAlone()]
 
 FRONT_ENDS: list[FrontEnd] = [
     GimplePlugin(),
@@ -29,7 +29,10 @@ FRONT_ENDS: list[FrontEnd] = [
     LlvmIr(),
     CSource(),
     ParseTree(),
-    WITHOUT_COMPILER,
+    ParseRoles(),
+    Outline(),
+    SourceTokens(),
+    *_WITHOUT_COMPILER,
     Decisions(),
     Remarks(),
     Profile(),
@@ -98,6 +101,11 @@ def front_ends_for(language: str, layout: Layout, compiler: Compiler) -> Choice:
             able.remove(front_end)
             lack = lack or error
     return Choice((), lack)
+
+
+def without_compiler(layout: Layout) -> tuple[FrontEnd, ...]:
+    """Chooses the front ends that read a snippet which does not compile."""
+    return _fewest(_WITHOUT_COMPILER, layout)
 
 
 def _fewest(able: Sequence[FrontEnd], layout: Layout) -> tuple[FrontEnd, ...]:

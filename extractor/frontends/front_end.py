@@ -114,6 +114,15 @@ class Keep(NamedTuple):
         return ["-fno-ipa-icf", *alone] if self.are_unused else ["-fno-ipa-icf"]
 
 
+class SnippetText(NamedTuple):
+    """Holds a snippet as it was given. What is compiled has the same lines, but may be mended."""
+
+    text: bytes
+    macros: frozenset[str]
+    """Its headers define these macros, of which the `functions` take arguments."""
+    functions: frozenset[str]
+
+
 @dataclass(frozen=True)
 class Job(Build):
     root: Path
@@ -126,6 +135,7 @@ class Job(Build):
     traces_inputs: bool = False
     profiles: tuple[Path, ...] = ()
     profile_context: ProfileContext = field(default_factory=ProfileContext)
+    snippet: SnippetText | None = None
 
     def preprocessor_runs(self) -> list[list[str]]:
         runs = (front_end.preprocessor_flags(self) for front_end in self.front_ends)

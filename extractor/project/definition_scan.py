@@ -44,6 +44,8 @@ class Definition(NamedTuple):
     """The head, up to the opening brace, lies between `first_line` and `last_line`."""
     is_template: bool = False
     is_conditional: bool = False
+    brace: int = 0
+    """The body of a C or C++ function opens at this offset in the text."""
 
 
 class _Word(NamedTuple):
@@ -92,7 +94,8 @@ def definitions_in_c(text: str) -> Iterator[Definition]:
             state, definition = _opened(state, head if head.strip() else old_style + head, line)
             old_style = ""
             if definition:
-                yield definition._replace(is_conditional=not all(c.is_guard for c in conditions))
+                is_conditional = not all(c.is_guard for c in conditions)
+                yield definition._replace(is_conditional=is_conditional, brace=found.start())
         else:  # A form feed keeps the line of a directive from looking blank.
             blank = {'"': '""', "#": "\f"}.get(token[0], " ")
             state = state._replace(head=state.head + before + blank + _line_breaks(token))

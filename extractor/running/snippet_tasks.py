@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from ..errors import FeatlogError, Problem
 from ..facts.fact_columns import Layout
 from ..facts.unit_result import FAILED, UnitResult, Verdict
-from ..frontends import WITHOUT_COMPILER, front_ends_for
+from ..frontends import front_ends_for, without_compiler
 from ..project import Unit
 from ..project.error_hints import first_error
 from ..project.languages import LLVM_IR, C
@@ -52,7 +52,8 @@ class SnippetPlanner(Planner):
             raise FeatlogError("a snippet has no build of its own, and so no labels or profile")
         front_ends = {name: choice.front_ends for name, choice in self.choose(languages).items()}
         folder = self.lifetime.enter_context(scratch_folder())
-        readers = Readers({}, front_ends, WITHOUT_COMPILER, self.wanted, self.options.cache)
+        alone = without_compiler(self.needed)
+        readers = Readers({}, front_ends, alone, self.wanted, self.options.cache)
         seconds = self.options.snippet_time_limit
         if LLVM_IR in languages:
             ir = Build(Unit(folder, folder, (), language=LLVM_IR), self.compiler, self.stage)
@@ -90,7 +91,7 @@ class _Shared:
         self.readers, self.seconds = readers, seconds
         self._compiled, self._lock = Counter[str](), threading.Lock()
         settings: list[object] = [
-            [(each.name, each.identity()) for each in (*own, readers.without_compiler)]
+            [(each.name, each.identity()) for each in (*own, *readers.without_compiler)]
             for own in readers.front_ends.values()
         ]
         for language, library in readers.libraries.items():

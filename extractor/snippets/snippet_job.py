@@ -16,7 +16,7 @@ class Readers:
     libraries: Mapping[str, Library]
     front_ends: Mapping[str, tuple[FrontEnd, ...]]
     """A language that can't be compiled here has no front ends."""
-    without_compiler: FrontEnd
+    without_compiler: tuple[FrontEnd, ...]
     layout: Layout
     states_all: bool
     ir: Build | None = None

@@ -7,7 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..facts.unit_result import EXACT, FAILED, INFERRED, SYNTAX, UnitResult
-from ..frontends.front_end import Job, Keep, UnavailableError, UnitFacts, UnreadableError
+from ..frontends.front_end import (
+    Job,
+    Keep,
+    SnippetText,
+    UnavailableError,
+    UnitFacts,
+    UnreadableError,
+)
 from ..frontends.grammars import parse
 from ..frontends.unit_reading import collector_paused, read_with
 from ..project import PathNames, Unit
@@ -90,7 +97,7 @@ class _InLanguage:
             if not is_usable:
                 names, files = library.names(), []
                 confined = confine(text, library.headers.__contains__)
-        self.losses = confined.losses
+        self.names, self.losses = names, confined.losses
         missing = (name for name in confined.dropped if not os.path.isabs(name))
         wanted = (*headers, *confined.asked, *missing)
         paths = tuple(str(library.build.unit.directory / file) for file in files)
@@ -211,9 +218,12 @@ class _Reader:
 
     def _job_for(self, library: Library, unit: Unit) -> Job:
         readers, build = self._readers, library.build
+        made = self._made.get(library.language)
+        names = made.names if made else library.names()
+        given = SnippetText(self._text.encode("latin-1"), names.macros, names.functions)
         return _PlacelessJob(
             unit, build.compiler, build.stage, self._folder, self._names, readers.layout,
-            readers.front_ends[library.language], states_all=readers.states_all,
+            readers.front_ends[library.language], states_all=readers.states_all, snippet=given,
         )  # fmt: skip
 
     def _refusal(self, library: Library, messages: str) -> Refusal:
@@ -238,7 +248,7 @@ class _Reader:
             is_valid = not parse(self._text.encode("latin-1"), language).has_error
             return Reading(FAILED, _NO_FUNCTION if is_valid else "is not C or C++", language)
         self._source.write_text(text, "latin-1")
-        unit, front_ends = library.unit(self._source), (self._readers.without_compiler,)
+        unit, front_ends = library.unit(self._source), self._readers.without_compiler
         job = replace(self._job_for(library, unit), front_ends=front_ends)
         error = self._errors.get(language)
         problem = self._job.obstacle or (

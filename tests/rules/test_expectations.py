@@ -19,7 +19,7 @@ from featlog.extractor.features.feature_catalog import (
 HERE = Path(__file__).parent
 FOLDERS = {
     "early": ("milepost", "effects", "cost", "semantic", "loops", "classes", "parallelism"),
-    "source": ("calls",),
+    "source": ("calls", "metrics"),
 }
 # The GCC plugin in tests/oracle checks every feature of these.
 SETS_WITH_AN_ORACLE = {"milepost", "ctuning"}

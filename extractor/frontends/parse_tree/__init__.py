@@ -17,10 +17,17 @@ class ParseTree(FrontEnd):
     def read(self, facts: UnitFacts) -> None:
         from .function_trees import add_trees
 
-        add_trees(facts, self.name)
+        add_trees(facts, self.name, "parse_roles.dl" in self.schema)
 
     def identity(self) -> str:
         return super().identity() + _versions()
+
+
+class ParseRoles(ParseTree):
+    """States more of the same tree, which the shipped sets should not have to wait for."""
+
+    name = "parse_roles"
+    schema = ("parse_tree.dl", "parse_roles.dl")
 
 
 class ParseTreeAlone(ParseTree):
@@ -28,7 +35,7 @@ class ParseTreeAlone(ParseTree):
 
     name = "parse_tree_alone"
     languages: ClassVar = {}
-    schema = ("parse_tree.dl", "core/functions.dl")
+    schema = ("parse_tree.dl", "parse_roles.dl", "core/functions.dl")
 
     def read(self, facts: UnitFacts) -> None:
         from .function_trees import add_functions_and_trees

@@ -12,6 +12,7 @@ from ...facts.unit_result import FunctionKey
 from ..front_end import UnitFacts
 from ..grammars import declared_name, descendants, parse, text_of
 from .parse_facts import TreeWriter, own_name
+from .role_facts import RoleWriter
 
 _FUNCTIONS = ("function_definition", "lambda_expression")
 _NAMED_DEFINITIONS = (
@@ -51,9 +52,10 @@ class _File:
         return None
 
 
-def add_trees(facts: UnitFacts, front_end: str) -> None:
+def add_trees(facts: UnitFacts, front_end: str, with_roles: bool) -> None:
     """States the trees of the functions that an earlier front end has found."""
     result, keep = facts.result, facts.job.keep
+    writer = RoleWriter if with_roles else TreeWriter
     by_file = defaultdict(list)
     for key in result.written_functions:
         by_file[key.file].append(key)
@@ -65,7 +67,7 @@ def add_trees(facts: UnitFacts, front_end: str) -> None:
         for key in keys:
             is_wanted = keep is None or key.function in keep.wanted
             if is_wanted and (found := file.tree_of(key, following.get(key.line))):
-                TreeWriter(facts.out, result.functions[key], key.file, file.defined).write(*found)
+                writer(facts.out, result.functions[key], key.file, file.defined).write(*found)
             else:
                 result.gaps.setdefault(key, set()).add(front_end)
 
@@ -90,7 +92,7 @@ def add_functions_and_trees(facts: UnitFacts) -> None:
             out.add("static_function", entity)
         if "..." in head:
             out.add("variadic_function", entity)
-        TreeWriter(out, entity, name, file.defined).write(tree, 1)
+        RoleWriter(out, entity, name, file.defined).write(tree, 1)
 
 
 @lru_cache(maxsize=16)  # Many units include the same header.

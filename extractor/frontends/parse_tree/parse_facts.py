@@ -9,14 +9,14 @@ from ...facts.fact_columns import FactWriter
 from ..grammars import NAMES, declared_name, text_of
 
 _LONGEST_TEXT = 200
-_SKIPPED = frozenset(("comment", "attribute_specifier", "attribute_declaration"))
+SKIPPED = frozenset(("comment", "attribute_specifier", "attribute_declaration"))
 # The two grammars differ in these, and they say nothing that their parents do not.
 _SEEN_THROUGH = frozenset((
     "parenthesized_expression", "condition_clause", "subscript_argument_list", "argument_list",
     "expression_statement", "else_clause", "type_descriptor",
 ))  # fmt: skip
 _QUOTED = frozenset(("string_literal", "char_literal", "raw_string_literal"))
-_LEAVES = _QUOTED | {"sized_type_specifier", "null"}
+LEAVES = _QUOTED | {"sized_type_specifier", "null"}
 _WORD = re.compile(r"%[-+ #\d.*]*[hlLjzt]*[a-zA-Z]|\\.|[^\W\d_]+|\d+|\S")
 _STAND_FOR_THEIR_NAME = frozenset(("qualified_identifier", "template_function", "template_method"))
 _SCOPES = frozenset((
@@ -48,6 +48,7 @@ class TreeWriter:
         self._hidden: list[list[tuple[str, _Named | None]]] = [[]]
         self._declaring: set[int] = set()
         self._callees: set[int] = set()
+        self._entities: dict[int, int] = {}
 
     def write(self, root: Node, first_line: int) -> None:
         out = self._out
@@ -60,11 +61,11 @@ class TreeWriter:
             if node is None:
                 self._close_scope()
                 continue
-            node = _plain(node)
+            written, node = node, plain(node)
             kind = node.type
-            if kind in _SKIPPED or node.is_missing:
+            if kind in SKIPPED or node.is_missing:
                 continue
-            inside = [] if kind in _LEAVES else node.named_children
+            inside = [] if kind in LEAVES else node.named_children
             if kind not in _SEEN_THROUGH:
                 entity = out.entity()
                 children[entity] = 0
@@ -77,6 +78,7 @@ class TreeWriter:
                     out.add("parse_child", parent, children[parent], entity)
                 self._describe(node, kind, entity, bool(inside))
                 parent = entity
+                self._entities[written.id] = entity
             if kind in _SCOPES:
                 self._hidden.append([])
                 pending.append((None, 0))
@@ -98,7 +100,7 @@ class TreeWriter:
         elif kind == "call_expression":
             callee: Node | None = node
             while callee and (field := _CALLEE_FIELDS.get(callee.type)):
-                callee = (part := callee.child_by_field_name(field)) and _plain(part)
+                callee = (part := callee.child_by_field_name(field)) and plain(part)
                 if callee and callee.type == "call_expression":  # That one has its own turn.
                     return
             self._callees.update([callee.id] if callee else [])
@@ -124,7 +126,7 @@ class TreeWriter:
             self._visible.update({name: hidden} if hidden else {})
 
 
-def _plain(node: Node) -> Node:
+def plain(node: Node) -> Node:
     while node.type in _STAND_FOR_THEIR_NAME and (name := node.child_by_field_name("name")):
         node = name
     return node
