@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from featlog.datalog import Column, Relation, RuleSet, sorted_groups
 from featlog.extractor import (
     RELATION_OF_GRAPH,
     Extractor,
+    RuleSource,
     find_graph,
     is_function,
     layout_for,
@@ -49,7 +49,7 @@ class GraphRules:
         return self.source_type != self.target_type
 
 
-def graph_rules(rules: RuleSet, paths: Sequence[Path], name: str) -> GraphRules:
+def graph_rules(rules: RuleSet, paths: Sequence[RuleSource], name: str) -> GraphRules:
     relation = find_graph(rules, name)
     layout_for(rules, [relation.key])
     roles = roles_of(rules, relation)

@@ -1,9 +1,9 @@
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Annotated
 
+from featlog.datalog import RuleFile
 from featlog.extractor import (
     FeatlogError,
     load_catalog,
@@ -59,7 +59,7 @@ def _sets(sets: Sequence[str]) -> Iterator[Sequence[str]]:
         yield name, str(count), set_summary(name)
 
 
-def _features(sets: Sequence[str], rules: Sequence[Path]) -> Iterator[Sequence[str]]:
+def _features(sets: Sequence[str], rules: Sequence[RuleFile]) -> Iterator[Sequence[str]]:
     yield "feature", "set", "level", "rollup", "description"
     for feature in load_catalog(sets, rules).features:
         relation = feature.relation
@@ -69,14 +69,14 @@ def _features(sets: Sequence[str], rules: Sequence[Path]) -> Iterator[Sequence[s
         yield from ((name, *about) for name in names)
 
 
-def _levels(rules: Sequence[Path]) -> Iterator[Sequence[str]]:
+def _levels(rules: Sequence[RuleFile]) -> Iterator[Sequence[str]]:
     yield "level", "keys", "description"
     for level in load_everything(rules).levels.values():
         described = one_line(level.rows.doc) if level.rows else f"A {level}."
         yield level.name, " ".join(level.keys), described
 
 
-def _relations(rules: Sequence[Path]) -> Iterator[Sequence[str]]:
+def _relations(rules: Sequence[RuleFile]) -> Iterator[Sequence[str]]:
     yield "relation", "description"
     for relation in visible_relations(load_library(rules)):
         yield str(relation), one_line(relation.doc)

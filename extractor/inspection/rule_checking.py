@@ -35,7 +35,7 @@ def check_rules(
     with noting(findings):
         if any(map(is_shipped, files)):
             # Without a library, every file is read whole and checked as a user's is.
-            shipped = [LIBRARY, *map(set_file, set_names())]
+            shipped = [RuleFile(LIBRARY), *map(set_file, set_names())]
             rules = load_rules([*shipped, *paths], findings=findings)
         else:
             rules = inspect_library(paths, findings)
