@@ -14,6 +14,7 @@ from .check.name_resolution import SHADOWED as SHADOWED
 from .delimited import parse_rows as parse_rows
 from .engines.limits import LibraryMemoryError as LibraryMemoryError, Limits as Limits
 from .engines.numpy.row_keys import Index as Index, sorted_groups as sorted_groups
+from .engines.timings import Timings as Timings, open_timings as open_timings, timings as timings
 from .fact_export import (
     QUOTED as QUOTED,
     souffle_warnings as souffle_warnings,

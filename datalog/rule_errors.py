@@ -78,6 +78,7 @@ class Source:
     ) -> None:
         """For preprocessed text, `origins` has the file and the line that each line came from."""
         self.path, self.text, self.in_library, self.origins = path, text, in_library, origins
+        self.library: Path | None = None
         self.includes: list[Source] = []
         """Holds the user's files that this one includes."""
         self.package: Path | None = None
@@ -113,6 +114,12 @@ class Location:
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}:{self.column}"
+
+    @property
+    def short(self) -> str:
+        """Gives the file and the line, and names a file of the library from its folder."""
+        library = self.source.library
+        return f"{self.path.resolve().relative_to(library) if library else self.path}:{self.line}"
 
     def describe(self, severity: str, message: str, hint: str | None = None) -> Diagnostic:
         start = self.offset - self.column + 1

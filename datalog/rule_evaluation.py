@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, TypeAlias
 
 from . import core, mathematics
 from .check.checked_program import CheckedProgram
-from .engines.limits import Limits, runaway
+from .engines.limits import LimitError, Limits, runaway
 from .engines.phases import phases
+from .engines.timings import open_timings, timings
 from .pruning import pruned
 from .rule_errors import EvaluationError, Location
 from .rule_schema import Functors
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 Database: TypeAlias = Mapping[str, "pyarrow.Table"]
 DEFAULT_LIMITS = Limits()
+_RULES_SHOWN = 5
 AUTO = "auto"
 ENGINES = (AUTO, "numpy", "duckdb", "prolog")
 
@@ -48,6 +51,27 @@ def evaluate_program(
     engine: str,
     limits: Limits,
     functors: Functors | None = None,
+) -> dict[str, pyarrow.Table]:
+    is_timed, start = open_timings() is not None, time.perf_counter()
+    with timings() as own:
+        try:
+            return _evaluate(program, facts, outputs, engine, limits, functors)
+        except LimitError as error:
+            if is_timed or not own.rules():  # Whoever measures shows them all.
+                raise
+            slowest = ["the slowest rules so far:", *own.lines(_RULES_SHOWN)]
+            raise LimitError("\n".join([str(error), *slowest])) from None
+        finally:
+            own.seconds = time.perf_counter() - start
+
+
+def _evaluate(
+    program: CheckedProgram,
+    facts: Database,
+    outputs: Sequence[str],
+    engine: str,
+    limits: Limits,
+    functors: Functors | None,
 ) -> dict[str, pyarrow.Table]:
     from .arrow_tables import check_table
 

@@ -14,7 +14,14 @@ from featlog.datalog import DEFAULT_LIMITS, Limits
 from featlog.extractor import DEFAULT_STAGE, NothingReadError, Options, summary_of, time_limits
 
 from . import shared_options as options
-from .printing import SOME_INPUT_FAILED, complain, exit_if_incomplete, note, progress_bar
+from .printing import (
+    SOME_INPUT_FAILED,
+    complain,
+    exit_if_incomplete,
+    note,
+    progress_bar,
+    show_timings,
+)
 
 if TYPE_CHECKING:
     from featlog.extractor import Extractor
@@ -103,7 +110,10 @@ def _code(
     profile: options.Profile = None,
     facts: options.Facts = None,
     functors: options.Functors = None,
+    timings: options.Timings = False,
 ) -> Code:
+    if timings:
+        show_timings(context)
     limits = Limits(time_limit, memory_limit)
     reading = context.obj, cc, stage, jobs, engine, limits, not no_cache
     given: dict[str, Any] = {"profile": profile or (), "facts": facts or ()}

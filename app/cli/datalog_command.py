@@ -1,16 +1,19 @@
 from pathlib import Path
 from typing import Annotated
 
+import click
+
 from featlog.datalog import DEFAULT_LIMITS, Limits
 from featlog.rules import RULES_DIR
 
 from . import shared_options as options
 from .click_signatures import Argument, Option
 from .functor_files import functions_in
-from .printing import complain
+from .printing import complain, show_timings
 
 
 def datalog(
+    context: click.Context,
     program: Annotated[Path, Argument(metavar="FILE.dl", help="The rules to run.")],
     facts: Annotated[
         Path, Option("--fact-dir", "-F", metavar="DIR", help="Where `.input` reads.")
@@ -31,10 +34,13 @@ def datalog(
     engine: options.Engine = "auto",
     time_limit: options.TimeLimit = DEFAULT_LIMITS.seconds,
     memory_limit: options.MemoryLimit = DEFAULT_LIMITS.memory_mb,
+    timings: options.Timings = False,
 ) -> None:
     """Run any Datalog program from fact files, as `souffle` does."""
     from featlog.datalog import run_program
 
+    if timings:
+        show_timings(context)
     folders, limits = [*(include or ()), RULES_DIR], Limits(time_limit, memory_limit)
     for warning in run_program(
         program,

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from featlog.datalog import RuleSet, plural
 
 if TYPE_CHECKING:
+    import click
+
     from featlog.extractor import FeatureTable
 
 SOME_INPUT_FAILED = 1
@@ -130,3 +132,11 @@ def _columns_that_fit(columns: Sequence[Sequence[str]]) -> int:
         if room < 0:
             return count
     return len(columns)
+
+
+def show_timings(context: "click.Context") -> None:
+    """Measures the rules until the command ends, and then prints them, even after an error."""
+    from featlog.datalog import timings
+
+    context.call_on_close(lambda: complain(repr(measured)))
+    measured = context.with_resource(timings())

@@ -50,6 +50,9 @@ FileTimeLimit = Annotated[
     float | None,
     Option(metavar="SECONDS", help="For reading one file [600], or CPU time for a snippet [20]."),
 ]
+Timings = Annotated[
+    bool, Option("--timings", help="Print the time and the tuples of each rule, slowest first.")
+]
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write cached facts.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")

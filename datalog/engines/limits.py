@@ -26,6 +26,10 @@ class Limits:
         return f"the memory limit of {self.memory_mb} MB"
 
 
+class LimitError(EvaluationError):
+    """A rule went over the limit of time or of memory."""
+
+
 class LibraryMemoryError(EvaluationError):
     """A rule of the library went over the memory limit, so there were too many facts at once."""
 
@@ -55,7 +59,7 @@ def runaway(
     message = f"computing `{relations[clause.head.relation].name}` went over {limit}"
     if relations[clause.head.relation].in_library and "memory" in limit:
         return LibraryMemoryError(message)
-    return EvaluationError(clause.head.at.describe("error", message, hint))
+    return LimitError(clause.head.at.describe("error", message, hint))
 
 
 def _cross_products(clause: core.Clause) -> int:

@@ -78,11 +78,12 @@ def _decode_line(line: bytes, legacy: str) -> str:
         return line.decode(legacy, "replace")
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _parse_library(
-    path: Path, data: bytes, lazily: bool, shelf: Shelf | None
+    path: Path, library: Path, data: bytes, lazily: bool, shelf: Shelf | None
 ) -> tuple[tree.Item, ...]:
     source = Source(path, decode(data), in_library=True)
+    source.library = library
     parse = partial(_parse, source, lazily)
     return shelf.recall(source, "", parse) if shelf else parse()
 
@@ -141,7 +142,7 @@ class _Reader:
             return []
         seen.add(real_path)
         if self.library is not None and real_path.is_relative_to(self.library):
-            parsed = _parse_library(path, data, self.lazily, self.shelf)
+            parsed = _parse_library(path, self.library, data, self.lazily, self.shelf)
         else:
             parsed = self.parse_own(self.source(path, decode(data)), included_at)
         self.open_files.append(real_path)

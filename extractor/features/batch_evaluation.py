@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from featlog.datalog import Database, LibraryMemoryError, RuleSet
+from featlog.datalog import Database, LibraryMemoryError, RuleSet, open_timings
 
 from ..errors import Problem
 from ..facts.fact_columns import Batch
@@ -84,8 +84,8 @@ class _Batcher(_Evaluation):
         sources, rules = self._sources, self._rules
         if not (sources.options.scheduler and self._values):
             return None
-        # Only this machine has the user's facts and functions.
-        if sources.given.read(rules, self._outputs) or sources.options.functors:
+        # Only this machine has the user's facts and functions, and only here are rules timed.
+        if sources.given.read(rules, self._outputs) or sources.options.functors or open_timings():
             return None
         from ..running.unit_rules import UnitRules
 

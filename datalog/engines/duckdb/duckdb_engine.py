@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -14,6 +15,7 @@ from ...check.checked_program import CheckedProgram
 from ...rule_errors import EvaluationError
 from ...rule_schema import Relation
 from ..limits import Limits, runaway
+from ..timings import open_timings
 from .sql_clauses import FAULT_MARK, numbered
 from .sql_plan import Plan, column_types, no_rows
 
@@ -54,10 +56,12 @@ def run(
                 if expired.is_set():
                     raise runaway(stratum, program.relations, limits.time_limit)
                 if output is None:
-                    tables.change(sql)
+                    with _timed(stratum):
+                        tables.change(sql)
                 else:
                     names = [column.name for column in program.relations[output].columns]
-                    table = _fetch(connection, sql, room)
+                    with _timed(stratum):
+                        table = _fetch(connection, sql, room)
                     room -= table.get_total_buffer_size()
                     results[output] = table.rename_columns(names) if names else table.select([])
         except RuntimeError as error:
@@ -75,6 +79,16 @@ def run(
             message = f"cannot compute `{relation.name}`: {str(error).splitlines()[0]}"
             raise EvaluationError(relation.location.describe("error", message)) from None
     return {key: results[key] for key in outputs}
+
+
+@contextmanager
+def _timed(stratum: core.Stratum) -> Iterator[None]:
+    start = time.perf_counter()
+    try:
+        yield
+    finally:
+        if timings := open_timings():
+            timings.add_stratum(stratum, start, has_clauses=False)
 
 
 def _fetch(connection: duckdb.DuckDBPyConnection, sql: str, room: int) -> pyarrow.Table:

@@ -1,5 +1,6 @@
 """Takes the bindings of a clause through its steps."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -42,6 +43,14 @@ class Pipeline:
         self.gives_set = newest is None and self._body.choices <= results
 
     def derive(self, state: State) -> Tuples:
+        start, size = time.perf_counter(), 0
+        try:
+            size = (found := self._derive(state)).size
+            return found
+        finally:
+            state.timings.add_clause(self._clause, start, size)
+
+    def _derive(self, state: State) -> Tuples:
         terms = Terms(state, self._clause.primitives, self._name)
         rows = self._body.apply(Bindings({}, 1), terms)
         if not rows.size:

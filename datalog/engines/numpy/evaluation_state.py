@@ -13,6 +13,7 @@ from ...record_values import Records
 from ...rule_schema import RECORD, Functors
 from ..faults import Faults
 from ..limits import Limits
+from ..timings import Timings, open_timings
 from .row_keys import Integers
 from .tuples import Tuples
 
@@ -50,6 +51,7 @@ class State:
         """A complete relation has one part or none, and a growing one has several."""
         self.memo: dict[object, Any] = {}
         self.faults = Faults()
+        self.timings = open_timings() or Timings()
         self.symbols, self._values, self._codes = symbols, symbols.values, symbols.codes
         self._deadline = time.monotonic() + limits.seconds
         self._room = limits.memory_mb * 2**20

@@ -1,5 +1,6 @@
 """Evaluates the strata that some outputs need, and drops each relation after its last use."""
 
+import time
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -28,7 +29,7 @@ def run(
     state, results, wanted = State(program, limits, symbols), {}, set(outputs)
     loader = Loader(state)
     for fixpoint, last_read in _plan(program, outputs):
-        stratum = fixpoint.stratum
+        stratum, start = fixpoint.stratum, time.perf_counter()
         try:
             for key in stratum.relations:
                 given = loader.tuples(program.relations[key], facts.get(key))
@@ -41,6 +42,8 @@ def run(
             raise OutOfMemoryError(stratum) from None
         except OutOfTimeError:
             raise runaway(stratum, program.relations, limits.time_limit) from None
+        finally:
+            state.timings.add_stratum(stratum, start)
         for key in last_read:
             state.drop(key)
     return {key: results[key] for key in outputs}
