@@ -1,5 +1,7 @@
 """Registers the front ends that state the text of C and C++ functions, token by token."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import ClassVar
 
 from ...project.languages import CXX, OPENCL, C, suffixes_of
@@ -11,7 +13,7 @@ class Outline(FrontEnd):
     name = "outline"
     title = "the text of C or C++"
     languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, OPENCL)}
-    schema: ClassVar[tuple[str, ...]] = ("text/outline.dl",)
+    schema: ClassVar[Sequence[str | Path]] = ("text/outline.dl",)
     finds_rows = False
     reads = ("function_location",)
 
