@@ -1,5 +1,5 @@
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
 
@@ -11,6 +11,7 @@ from featlog.extractor import (
     Graph,
     PathLike,
     find_relation,
+    is_per_function,
     load_everything,
     of_function,
     plan_graph,
@@ -31,12 +32,15 @@ from ._requests import Request
 
 if TYPE_CHECKING:
     import pandas as pd
+    from datasets import Dataset
 
     from ._embedding import Embedding
 
+    Inputs: TypeAlias = Input | Iterable[Input] | pd.DataFrame | pa.Table | Dataset
+
 
 def extract(
-    paths: "Input | Iterable[Input] | pd.DataFrame | pa.Table",
+    paths: "Inputs",
     *,
     sets: str | Iterable[str] = (),
     rules: PathLike | Iterable[PathLike] = (),
@@ -84,7 +88,8 @@ def extract(
         scheduler: The address of a Dask scheduler, whose workers then compile the files.
         language: Which to read: "c", "c++", "fortran" or a list of them. By default, all.
         code_column: Makes `paths` tables of snippets, with their code in this column: Parquet, CSV
-            or JSON Lines files, DataFrames or Arrow tables. Each of their rows gives one row.
+            or JSON Lines files, DataFrames, Arrow tables or Hugging Face data sets. Each of their
+            rows gives one row.
         declarations: Whether a table of snippets gets the column `declarations`, which holds what
             featlog made up for each.
         embedding: An `Embedding`, or its file. Its columns replace those that it reads.
@@ -108,7 +113,7 @@ def extract(
 
 
 def relations(
-    paths: "Input | Iterable[Input] | pd.DataFrame | pa.Table",
+    paths: "Inputs",
     names: str | Iterable[str],
     *,
     rules: PathLike | Iterable[PathLike] = (),
@@ -146,10 +151,11 @@ def relations(
 
 
 def graph(
-    paths: "Input | Iterable[Input] | pd.DataFrame | pa.Table",
+    paths: "Inputs",
     name: str = "cfg",
     *,
     attributes: str | Iterable[str] = (),
+    edges: str | Iterable[str] = (),
     function: str | None = None,
     rules: PathLike | Iterable[PathLike] = (),
     stage: str = DEFAULT_STAGE,
@@ -174,15 +180,67 @@ def graph(
         name: "cfg", "dominators", "control", "data", "calls", "syntax", "program", or any
             relation of two columns, or of three with a label or a function.
         attributes: Relations or features that give each node a value, in place of the defaults.
-        function: Keep only the part that belongs to the functions of this name.
+        edges: Relations whose tuples are further edges, or "flow" for the flow across calls.
+        function: Give only the own graphs of the functions of this name.
 
     The other arguments are those of `extract`.
     """
     arguments = dict(locals())
     with one_kind_of_error():
-        plan = plan_graph(name, each_name(attributes), rule_files(rules))
+        plan = plan_graph(name, each_name(attributes), rule_files(rules), each_name(edges))
+        if function is not None:
+            plan.refuse_flow_in_one_function()
         with opened(each_input(paths), options_among(arguments)) as extractor:
             whole = extractor.graph(plan)
-    warnings = plan.rules.warnings_for([name, *(each.key for each in plan.attributes)])
-    tell(extractor, warnings, strict or compiled_nothing(extractor))
+    tell(extractor, plan.rules.warnings_for(plan.defining), strict or compiled_nothing(extractor))
     return of_function(whole, function)
+
+
+def graphs(
+    paths: "Inputs",
+    name: str = "cfg",
+    *,
+    attributes: str | Iterable[str] = (),
+    edges: str | Iterable[str] = (),
+    per: str | None = None,
+    rules: PathLike | Iterable[PathLike] = (),
+    stage: str = DEFAULT_STAGE,
+    flags: str | Iterable[str] = (),
+    cc: PathLike = "gcc",
+    jobs: int | None = None,
+    engine: str = "auto",
+    limits: Limits | None = None,
+    strict: bool = False,
+    cache: bool = True,
+    language: str | Sequence[str] | None = None,
+    profile: PathLike | Iterable[PathLike] = (),
+    facts: PathLike | Iterable[PathLike] = (),
+    functors: Mapping[str, Callable[..., Any]] | None = None,
+    exclude: str | Iterable[str] = (),
+    one_program: bool = False,
+    code_column: str | None = None,
+) -> Iterator[Graph]:
+    """Gives a graph for each function, program or snippet, whose `row` says which it is.
+
+    Snippets are read as their graphs are asked for, and warnings come after the last.
+
+    Args:
+        per: "function", "program" or "snippet". By default it is "snippet" for a table, and
+            otherwise "function".
+
+    The other arguments are those of `graph`.
+    """
+    arguments = dict(locals())
+    with one_kind_of_error():
+        plan = plan_graph(name, each_name(attributes), rule_files(rules), each_name(edges))
+    per_function = is_per_function(per, plan, of_snippets=code_column is not None)
+    inputs, options = each_input(paths), options_among(arguments)
+
+    def each() -> Iterator[Graph]:
+        with one_kind_of_error(), opened(inputs, options) as extractor:
+            yield from extractor.graphs(plan, per_function=per_function)
+        tell(
+            extractor, plan.rules.warnings_for(plan.defining), strict or compiled_nothing(extractor)
+        )
+
+    return each()

@@ -21,7 +21,7 @@ from featlog.extractor import (
     summary_of,
     time_limits,
 )
-from featlog.extractor.project import Code, Input
+from featlog.extractor.project import Code, Input, is_table_in_memory
 
 _log = logging.getLogger("featlog")
 
@@ -35,7 +35,7 @@ def each_path(paths: PathLike | Iterable[PathLike]) -> list[Path]:
 
 
 def each_input(inputs: Any) -> list[Any]:
-    is_one = isinstance(inputs, str | bytes | os.PathLike | Code) or hasattr(inputs, "columns")
+    is_one = isinstance(inputs, str | bytes | os.PathLike | Code) or is_table_in_memory(inputs)
     return list(inputs) if isinstance(inputs, Iterable) and not is_one else [inputs]
 
 

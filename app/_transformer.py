@@ -26,7 +26,14 @@ from featlog.extractor import (
     load_catalog,
     rule_files,
 )
-from featlog.extractor.project import Code, Input, SnippetTable, program_names
+from featlog.extractor.project import (
+    Code,
+    Input,
+    SnippetTable,
+    is_dataset,
+    program_names,
+    table_of_dataset,
+)
 from featlog.patterns import MiningSettings, mine_rules
 
 from ._calls import each_name, one_kind_of_error, opened, options_among, tell
@@ -184,6 +191,9 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise FeatlogError(f'input is "path", "code" or "snippet", not {self.input!r}')
         if isinstance(X, str | bytes) or not isinstance(X, Iterable):
             raise FeatlogError(f"X must be a sequence of samples, not one {type(X).__name__}")
+        if is_dataset(X):
+            table = table_of_dataset(X)
+            X = table.column(0).to_pylist() if table.num_columns == 1 else table
         if len(shape := getattr(X, "shape", ())) > 1:  # as from a ColumnTransformer
             if shape[1:] != (1,):
                 raise FeatlogError(f"X must have one column, but its shape is {shape}")

@@ -92,7 +92,13 @@ from .graphs.graph_choice import (
     is_function as is_function,
     roles_of as roles_of,
 )
-from .graphs.graph_plan import plan_graph as plan_graph
+from .graphs.graph_plan import GraphPlan as GraphPlan, plan_graph as plan_graph
+from .graphs.graph_reading import is_per_function as is_per_function
+from .graphs.graph_shards import (
+    check_graphs_output as check_graphs_output,
+    holds_many_graphs as holds_many_graphs,
+    save_graphs as save_graphs,
+)
 from .inspection.facts_folder import check_folder as check_folder
 from .inspection.function_names import (
     functions_called as functions_called,

@@ -96,9 +96,15 @@ class Extractor(Sources):
         return answer_query(self, rules, labelled)
 
     def graph(self, plan: "GraphPlan") -> "Graph":
-        from .graphs.graph_assembly import read_graph
+        from .graphs.graph_reading import GraphReader
 
-        return read_graph(self, plan)
+        return GraphReader(self, plan).whole()
+
+    def graphs(self, plan: "GraphPlan", *, per_function: bool) -> Iterator["Graph"]:
+        """Gives a graph for each function, or else for each program or snippet."""
+        from .graphs.graph_reading import GraphReader
+
+        return GraphReader(self, plan).each(per_function=per_function)
 
     def explain(
         self,

@@ -18,7 +18,7 @@ def check_output(
     path: PathLike, suffixes: Collection[str] | None, inputs: Iterable[Path] = ()
 ) -> None:
     """Raises if `path` can't be written or is among `inputs`. Without `suffixes`, any will do."""
-    with _reported(path):
+    with reported(path):
         if cause := _obstacle(path, suffixes, inputs):
             raise OSError(cause)
 
@@ -27,7 +27,7 @@ def check_output(
 def writing(path: PathLike, suffixes: Collection[str] | None) -> Iterator[BinaryIO]:
     """Opens a file to replace, so that a failure leaves the old one whole."""
     check_output(path, suffixes)
-    with _reported(path), replacing(Path(path)) as stream:
+    with reported(path), replacing(Path(path)) as stream:
         yield stream
 
 
@@ -58,7 +58,8 @@ def _obstacle(
 
 
 @contextmanager
-def _reported(path: PathLike) -> Iterator[None]:
+def reported(path: PathLike) -> Iterator[None]:
+    """Turns an `OSError` into an error that names `path`."""
     try:
         yield
     except OSError as error:

@@ -21,6 +21,7 @@ RUNNABLE = (
     "extracting",
     "projects",
     "pipelines",
+    "graphs",
     "languages",
     "llvm",
     "snippets",

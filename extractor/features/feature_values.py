@@ -42,7 +42,7 @@ class Values:
         rows = find_rows(self.level, list(owners), results)
         for feature in self.features:
             result = results[feature.relation.key]
-            found = _values_of(feature, rows, list(owners.values()), result)
+            found = values_of_feature(feature, rows, list(owners.values()), result)
             if feature.default is None:
                 filled = np.isin(rows.subjects, arrow.to_numpy(result.column(0)))
                 self._filled[feature].append(self._spill.put(filled))
@@ -114,7 +114,9 @@ def _dtype_of(feature: Feature) -> type[np.generic]:
     return np.int64 if feature.is_whole else np.float64
 
 
-def _values_of(feature: Feature, rows: Rows, owners: Sequence[Owner], result: pa.Table) -> Any:
+def values_of_feature(
+    feature: Feature, rows: Rows, owners: Sequence[Owner], result: pa.Table
+) -> Any:
     subjects, *slots, values = map(arrow.to_numpy, result.columns)
     positions = places_in(rows.subjects, subjects)
     is_row = positions >= 0

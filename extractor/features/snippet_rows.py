@@ -44,13 +44,7 @@ def with_snippet_keys(sources: Sources, table: FeatureTable) -> FeatureTable:
     for key in ("quality", "problem", "declarations")[: 3 if sources.options.declarations else 2]:
         values = [getattr(program.verdict, key) for program in sources.programs]
         own[key] = pa.array(values, pa.string()).take(owners)
-    taken = {*_TAKEN, *own, *table.key_columns[1:], *table.columns}
-    names = [_free_name(name, taken, others.column_names) for name in others.column_names]
-    sources.warn(
-        f"the input's column `{old}` is called `{new}`, since the table has its own"
-        for old, new in zip(others.column_names, names, strict=True)
-        if old != new
-    )
+    names = input_names(sources, {*_TAKEN, *own, *table.key_columns[1:], *table.columns})
     columns = [*others.columns, *own.values(), *data.columns]
     return replaced(
         table,
@@ -61,6 +55,19 @@ def with_snippet_keys(sources: Sources, table: FeatureTable) -> FeatureTable:
         revisions=(*signature_of_table(table).revisions, (SNIPPETS, 2)),
         problems=sorted(sources.problems, key=lambda problem: places.get(problem.path, -1)),
     )
+
+
+def input_names(sources: Sources, taken: Collection[str]) -> list[str]:
+    """Names the other columns of the snippets' table, and warns of each name that is taken."""
+    assert sources.project.snippets is not None
+    given = sources.project.snippets.others.column_names
+    names = [_free_name(name, taken, given) for name in given]
+    sources.warn(
+        f"the input's column `{old}` is called `{new}`, since the table has its own"
+        for old, new in zip(given, names, strict=True)
+        if old != new
+    )
+    return names
 
 
 def with_input_columns(sources: Sources, data: pa.Table, owners: Integers) -> pa.Table:

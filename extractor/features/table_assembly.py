@@ -46,7 +46,7 @@ def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable
     counts = np.ones(len(owners), np.int64)
     keyed = next((values for values in evaluated if values.level == level), None)
     if keyed and level.rows:
-        counts = keyed.counts(owners) * _were_read(programs, owners, rules, level.relations)
+        counts = keyed.counts(owners) * were_read(programs, owners, rules, level.relations)
 
     columns = _Columns(catalog.features, level, int(counts.sum()))
     for values in evaluated:
@@ -221,10 +221,10 @@ def _by_needs(
         layout = layout_for(rules, feature.relations) if lacking else {}
         groups[frozenset(each for each in lacking if unstated(layout, each))].append(feature)
     for alike in groups.values():
-        yield alike, _were_read(programs, owners, rules, alike[0].relations)
+        yield alike, were_read(programs, owners, rules, alike[0].relations)
 
 
-def _were_read(
+def were_read(
     programs: Sequence[ProgramIndex], owners: Sequence[Owner], rules: RuleSet, keys: Sequence[str]
 ) -> _Mask:
     layout = layout_for(rules, keys)

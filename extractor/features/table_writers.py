@@ -143,7 +143,7 @@ def _sparse_arrays(dense: Any, vectors: "Sequence[Vector]") -> dict[str, Any]:
 def _key_arrays(keys: pa.Table, *, is_sparse: bool) -> dict[str, Any]:
     arrays, are_exact = {}, True
     for name, column in zip(keys.column_names, keys.columns, strict=True):
-        if (plain := _plain_array(column)) is not None:
+        if (plain := plain_array(column)) is not None:
             arrays[npz_name(name, is_sparse)] = plain
         if column.null_count:
             arrays[MISSING_CELLS.format(name)] = np.asarray(column.is_null())
@@ -162,7 +162,7 @@ def _holds_exactly(plain: Any, column: pa.ChunkedArray) -> bool:
     return is_same_type and all(value is None or value == held for value, held in pairs)
 
 
-def _plain_array(column: pa.ChunkedArray) -> Any:
+def plain_array(column: pa.ChunkedArray) -> Any:
     """Gives a column as a NumPy array, or None for texts that would take too much memory."""
     kind, values = column.type, values_of(column)
     if pa.types.is_integer(kind) and not column.null_count:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from featlog.datalog import decode
@@ -12,6 +12,7 @@ from ..project.languages import FORTRAN, language_of_file
 from ..project.path_names import printable
 from ..running.sources import Sources
 
+_FILES_KEPT = 1000
 _BRACE_OR_TEXT = re.compile(
     r"""[{}]|/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|^[ \t]*#(?:\\\n|[^\n])*""",
     re.DOTALL | re.MULTILINE,
@@ -22,13 +23,13 @@ _UNDECODED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 
 
 def line_reader(sources: Sources) -> Callable[[str], list[str]]:
-    """Gives the lines of a file, by its name in the table. It reads each file once."""
+    """Gives the lines of a file, by its name in the table. It keeps those of recent files."""
     spelled = {printable(name): real for real, name in reversed(sources.project.names.spellings)}
     table = sources.project.snippets
     cells = zip(sources.project.programs, table.snippets, strict=True) if table else ()
     snippets = {program.name: cell for program, cell in cells}
 
-    @cache
+    @lru_cache(maxsize=_FILES_KEPT)
     def lines_of(file: str) -> list[str]:
         if isinstance(cell := snippets.get(file), str | bytes):
             content = cell if isinstance(cell, bytes) else cell.encode(errors="replace")

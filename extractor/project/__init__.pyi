@@ -1,4 +1,9 @@
-from .code import Code as Code, Input as Input, program_names as program_names
+from .code import (
+    Code as Code,
+    Input as Input,
+    is_table_in_memory as is_table_in_memory,
+    program_names as program_names,
+)
 from .compiler_options import parse_options as parse_options
 from .discovery import discover as discover, unit_of_file as unit_of_file
 from .error_hints import compile_problem as compile_problem
@@ -11,6 +16,7 @@ from .flag_kinds import (
     stage_flags as stage_flags,
     target_flags as target_flags,
 )
+from .hugging_face import is_dataset as is_dataset, table_of_dataset as table_of_dataset
 from .languages import (
     ALL as ALL,
     CXX as CXX,

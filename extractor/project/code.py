@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import FeatlogError
+from .hugging_face import is_dataset, is_saved_dataset
 from .languages import FORTRAN, LLVM_IR, C, chosen_languages, is_ir
 from .path_names import printable, real_path
 from .project_model import Program, Project
@@ -76,10 +77,18 @@ def project_of(
         yield replace(project, programs=programs, names=replace(project.names, spellings=spellings))
 
 
+def is_table_in_memory(source: object) -> bool:
+    return hasattr(source, "columns") or is_dataset(source)
+
+
 def refuse_tables(inputs: Sequence[object]) -> None:
     for each in inputs:
-        is_in_memory = hasattr(each, "columns")
-        if is_in_memory or str(each).lower().removesuffix(".gz").endswith(_TABLE_SUFFIXES):
+        is_in_memory = is_table_in_memory(each)
+        if (
+            is_in_memory
+            or str(each).lower().removesuffix(".gz").endswith(_TABLE_SUFFIXES)
+            or (isinstance(each, str | os.PathLike) and is_saved_dataset(each))
+        ):
             name = "a table" if is_in_memory else str(each)
             option = "--code-column NAME, or code_column in Python"
             raise FeatlogError(f"{name} is no source file; name its column of code with {option}")

@@ -11,6 +11,7 @@ from featlog.datalog import INTEGER_RANGES, Column, FileFormat, Relation, Row, p
 
 from ..errors import FeatlogError
 from ..options import PathLike
+from .hugging_face import is_saved_dataset
 from .path_names import printable
 from .table_files import (
     SUFFIXES as TABLE_SUFFIXES,
@@ -32,6 +33,9 @@ def listed_files(paths: Sequence[PathLike]) -> list[Path]:
     """Lists the files of facts. A folder stands for the tables that lie directly in it."""
     files: list[Path] = []
     for path in map(Path, paths):
+        if is_saved_dataset(path):
+            files.append(path)
+            continue
         try:
             inside = sorted(path.iterdir()) if path.is_dir() else None
             path.stat()
@@ -41,7 +45,9 @@ def listed_files(paths: Sequence[PathLike]) -> list[Path]:
             ) from None
         if inside is None and _suffix(path) not in SUFFIXES:
             raise FeatlogError(f"{printable(path)}: a file of facts ends in {', '.join(SUFFIXES)}")
-        files += [each for each in inside or [path] if _suffix(each) in SUFFIXES]
+        files += [
+            each for each in inside or [path] if _suffix(each) in SUFFIXES or is_saved_dataset(each)
+        ]
     return list({os.path.realpath(file): file for file in files}.values())
 
 

@@ -14,6 +14,7 @@ from featlog.datalog import plural
 
 from ..errors import FeatlogError
 from .exact_columns import column_of, is_storable, values_of
+from .hugging_face import is_dataset, is_saved_dataset, table_of_dataset
 from .path_names import a_few, printable
 from .table_files import SUFFIXES, Table, plain_name, read_table, unzipped
 
@@ -26,7 +27,7 @@ class SnippetTable(NamedTuple):
 
 
 def read_snippets(sources: Sequence[Any], code_column: str) -> SnippetTable:
-    """Joins the rows of some tables, each a file's path, a DataFrame or an Arrow table."""
+    """Joins the rows of some tables, each a path, a DataFrame, an Arrow table or a data set."""
     if not sources:
         raise FeatlogError("no input: name a table of snippets")
     tables = [_table_of(source, code_column) for source in sources]
@@ -50,17 +51,23 @@ def read_snippets(sources: Sequence[Any], code_column: str) -> SnippetTable:
 def _table_of(source: Any, code_column: str) -> Table:
     if isinstance(source, str | os.PathLike):
         path = Path(source)
-        if unzipped(path).suffix.lower() not in SUFFIXES or path.is_dir():
+        is_table = unzipped(path).suffix.lower() in SUFFIXES and not path.is_dir()
+        if not (is_table or is_saved_dataset(path)):
             endings = f"{', '.join(SUFFIXES)}, with or without .gz"
             raise FeatlogError(
-                f"{printable(path)}: a table of snippets is a file that ends in {endings}"
+                f"{printable(path)}: a table of snippets is a file that ends in {endings}, or a "
+                "folder to which `datasets` has saved one"
             )
         return read_table(path, lambda names: plain_name(code_column) in names)
+    if is_dataset(source):
+        source = table_of_dataset(source)
     if isinstance(source, pa.Table):
         return Table("the table", source.column_names, source.columns)
     if not hasattr(source, "iloc"):
         kind = type(source).__name__
-        raise FeatlogError(f"the table must be a path, a DataFrame or an Arrow table, not {kind}")
+        raise FeatlogError(
+            f"the table must be a path, a DataFrame, an Arrow table or a Dataset, not {kind}"
+        )
     return Table("the table", [*map(str, source)], [_of_series(x) for _, x in source.items()])
 
 

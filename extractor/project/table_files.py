@@ -17,6 +17,7 @@ from typing import Any
 from featlog.datalog import plural
 
 from ..errors import FeatlogError, suggest
+from .hugging_face import is_saved_dataset, read_saved_dataset
 from .json_numbers import number_of
 from .path_names import printable
 
@@ -93,6 +94,9 @@ def content_of(path: Path) -> bytes:
 
 def read_table(path: Path, is_header: IsHeader, default_header: Sequence[str] = ()) -> Table:
     """Reads a table. If no row `is_header`, the header is `default_header` or the first row."""
+    if is_saved_dataset(path):
+        saved = read_saved_dataset(path)
+        return Table(printable(path), saved.column_names, saved.columns)
     origin, suffix, data = printable(path), unzipped(path).suffix.lower(), content_of(path)
     if suffix in _PARQUET:
         return _parquet(origin, data)

@@ -83,9 +83,9 @@ def test_calls_cross_files_and_features_are_attributes(write):
     graph = featlog.graph("p", "calls", attributes="ft1_basic_blocks")
     assert labelled_edges(graph) == [("a", "b", ""), ("a", "out", ""), ("b", "out", "")]
     assert graph.nodes.select(["label", "kind", "ft1_basic_blocks"]).to_pydict() == {
-        "label": ["a", "b", "alone", "out"],
-        "kind": ["function"] * 3 + ["external"],
-        "ft1_basic_blocks": [3, 3, 3, 0],
+        "label": ["a", "out", "b", "alone"],
+        "kind": ["function", "external", "function", "function"],
+        "ft1_basic_blocks": [3, 0, 3, 3],
     }
     assert [part.nodes["label"].to_pylist() for part in graph.split()[1:]] == [
         ["b", "out"],
