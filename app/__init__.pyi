@@ -1,5 +1,6 @@
 from ._api import extract as extract, graph as graph, graphs as graphs, relations as relations
 from ._embedding import Embedding as Embedding
+from ._history import diff as diff
 from ._transformer import FeatureExtractor as FeatureExtractor
 from .extractor.errors import FeatlogError as FeatlogError, FeatlogWarning as FeatlogWarning
 from .extractor.features.rule_sources import Rules as Rules

@@ -28,6 +28,7 @@ from ._calls import (
     options_among,
     tell,
 )
+from ._history import extract_revisions
 from ._requests import Request
 
 if TYPE_CHECKING:
@@ -64,6 +65,8 @@ def extract(
     functors: Mapping[str, Callable[..., Any]] | None = None,
     exclude: str | Iterable[str] = (),
     one_program: bool = False,
+    keys: str | Iterable[str] = (),
+    revision: str | Iterable[str] | None = None,
 ) -> FeatureTable:
     """Computes the features of C, C++ or Fortran code.
 
@@ -98,6 +101,9 @@ def extract(
         functors: A Python function for each `.functor` of `rules`, by its name.
         exclude: Patterns of files and folders to leave out, such as "tests" or "*_pb.cc".
         one_program: Whether all the `paths` are one program, so that calls between them are known.
+        keys: More key columns: "last_line", "body_hash", "short_name", "class" or "all".
+        revision: Git commits or ranges, such as "v1..v2". The `paths` are then read as each commit
+            has them, and the first key is `revision`.
 
     Raises:
         FeatlogError: For a wrong call or rule file, or if no file compiles.
@@ -105,7 +111,10 @@ def extract(
     arguments = dict(locals())
     with one_kind_of_error():
         asked = each_name(sets), rule_files(rules), level, embedding
-        request = Request.of(*asked, of_snippets=code_column is not None)
+        request = Request.of(*asked, of_snippets=code_column is not None, keys=each_name(keys))
+        if revision is not None:
+            inputs, options = each_input(paths), options_among(arguments)
+            return extract_revisions(inputs, each_name(revision), request, options, strict)
         with opened(each_input(paths), options_among(arguments)) as extractor:
             table = request.table_of(extractor)
     tell(extractor, request.catalog.rules.warnings, strict or compiled_nothing(extractor))

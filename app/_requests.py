@@ -10,6 +10,7 @@ from featlog.extractor import (
     Level,
     PathLike,
     RuleSource,
+    chosen_keys,
     load_catalog,
 )
 
@@ -22,6 +23,7 @@ class Request:
     catalog: Catalog
     level: Level
     embedding: "Embedding | None"
+    keys: Sequence[str] = ()
 
     @classmethod
     def of(
@@ -32,25 +34,27 @@ class Request:
         embedding: "Embedding | PathLike | None" = None,
         *,
         of_snippets: bool = False,
+        keys: Sequence[str] = (),
     ) -> "Request":
         level = level_for_snippets(level) if of_snippets else level
         if embedding is None:
-            catalog = load_catalog(sets, rule_files, level)
-            return cls(catalog, catalog.level(level), None)
-        from ._embedding import Embedding, catalog_for
+            model, catalog = None, load_catalog(sets, rule_files, level)
+        else:
+            from ._embedding import Embedding, catalog_for
 
-        model = embedding if isinstance(embedding, Embedding) else Embedding.load(embedding)
-        catalog = catalog_for(model, sets, rule_files, level)
-        return cls(catalog, catalog.level(level), model)
+            model = embedding if isinstance(embedding, Embedding) else Embedding.load(embedding)
+            catalog = catalog_for(model, sets, rule_files, level)
+        rows = catalog.level(level)
+        return cls(catalog, rows, model, chosen_keys(keys, rows))
 
     def table_of(self, extractor: Extractor, *, with_input_keys: bool = True) -> FeatureTable:
         make = extractor.keyed_table if with_input_keys else extractor.table
         if self.embedding is None:
-            return make(self.catalog, self.level)
+            return make(self.catalog, self.level, self.keys)
         from ._embedding import differences, embedded
 
         extractor.warn(differences(self.embedding, extractor.signature(self.catalog, self.level)))
-        return embedded(self.embedding, make(self.catalog, self.level))
+        return embedded(self.embedding, make(self.catalog, self.level, self.keys))
 
 
 def level_for_snippets(level: str | None) -> str:

@@ -18,6 +18,7 @@ from .facts.fact_schema import (
     extent_of as extent_of,
     holds_entities as holds_entities,
 )
+from .facts.function_naming import name_parts as name_parts
 from .facts.unit_result import FunctionKey as FunctionKey
 from .features.corrections import lasting_digest as lasting_digest
 from .features.feature import EMPTY as EMPTY
@@ -45,6 +46,7 @@ from .features.fingerprint import (
     made_with as made_with,
     oldest as oldest,
 )
+from .features.function_keys import chosen_keys as chosen_keys
 from .features.levels import (
     FUNCTION as FUNCTION,
     PROGRAM as PROGRAM,
@@ -99,6 +101,8 @@ from .graphs.graph_shards import (
     holds_many_graphs as holds_many_graphs,
     save_graphs as save_graphs,
 )
+from .history.revision_reading import History as History
+from .history.version_comparison import compare_versions as compare_versions
 from .inspection.facts_folder import check_folder as check_folder
 from .inspection.function_names import (
     functions_called as functions_called,
@@ -121,4 +125,5 @@ from .options import (
 from .output_files import check_output as check_output, writing as writing
 from .running.cluster.cluster_client import Cluster as Cluster
 from .running.cluster.file_mirror import Mirror as Mirror, moved as moved, moved_unit as moved_unit
+from .running.messages import Messages as Messages
 from .running.workers import WorkerDiedError as WorkerDiedError, available_cores as available_cores

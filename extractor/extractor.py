@@ -63,13 +63,13 @@ class Extractor(Sources):
 
         return cls(project_of_snippets(table, options), options)
 
-    def table(self, catalog: Catalog, level: Level) -> FeatureTable:
+    def table(self, catalog: Catalog, level: Level, keys: Sequence[str] = ()) -> FeatureTable:
         """Computes the features. A snippet's file and program are called by its row: `row 0`."""
-        return make_table(self, catalog, level)
+        return make_table(self, catalog, level, keys)
 
-    def keyed_table(self, catalog: Catalog, level: Level) -> FeatureTable:
+    def keyed_table(self, catalog: Catalog, level: Level, keys: Sequence[str] = ()) -> FeatureTable:
         """Computes the features, and keys a snippet's rows by the other columns of its table."""
-        table = self.table(catalog, level)
+        table = self.table(catalog, level, keys)
         return with_snippet_keys(self, table) if self.project.snippets else table
 
     def signature(self, catalog: Catalog, level: Level) -> Signature:

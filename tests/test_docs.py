@@ -33,6 +33,7 @@ RUNNABLE = (
     "flow",
     "cost",
     "metrics",
+    "history",
     "parallelism",
 )
 BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)

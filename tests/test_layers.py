@@ -21,8 +21,8 @@ ALLOWED = {
     "learner": set(),
 }
 PARTS_OF_EXTRACTOR = [
-    "__init__", "extractor", "graphs", "inspection", "features", "running", "snippets", "frontends",
-    "facts", "toolchain", "project", "output_files", "options", "omissions", "errors",
+    "__init__", "history", "extractor", "graphs", "inspection", "features", "running", "snippets",
+    "frontends", "facts", "toolchain", "project", "output_files", "options", "omissions", "errors",
     "reachability",
 ]  # fmt: skip
 FRONT_ENDS = {path.parent.name for path in ROOT.glob("extractor/frontends/*/__init__.py")}

@@ -19,6 +19,7 @@ from .printing import WRONG_CALL, complain
 
 _COMMANDS = {
     "extract": "extract_command.extract",
+    "diff": "history_commands.diff",
     "list": "list_command.list_things",
     "query": "authoring_commands.query",
     "explain": "authoring_commands.explain",

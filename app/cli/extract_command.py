@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,6 +8,7 @@ from featlog.datalog import plural
 from . import shared_options as options
 from .click_signatures import Option, output_option
 from .code_commands import Code, reads_code
+from .history_commands import Keys, extract_revisions
 from .printing import complain, note, print_table, warn_about
 
 if TYPE_CHECKING:
@@ -26,6 +28,11 @@ def extract(
         Path | None,
         Option(metavar="FILE", help="List the code that has no row: .csv, .parquet or .jsonl"),
     ] = None,
+    keys: Keys = None,
+    revision: Annotated[
+        list[str] | None,
+        Option(metavar="REV", help="Read the PATHs as a Git commit, or each of a range, has them."),
+    ] = None,
 ) -> None:
     """Compute a table of features from source files or LLVM IR, or from a table of snippets.
 
@@ -40,20 +47,28 @@ def extract(
     if omitted is not None:
         check_output(omitted, ROW_SUFFIXES)
     code = replace(code, options=replace(code.options, declarations=declarations))
-    request = Request.of(sets or (), rules or (), level, embedding, of_snippets=code.has_snippets)
+    asked = sets or (), rules or (), level, embedding
+    request = Request.of(*asked, of_snippets=code.has_snippets, keys=keys or ())
     if not request.catalog.features:
         note("no feature was asked for, so there are only keys; see --set and --rules")
     warn_about(request.catalog.rules)
-    with code.opened() as extractor:
-        table = request.table_of(extractor)
-        if output is None:
-            print_table(table)
-        else:
-            table.save(output)
-            size = f"{plural(len(table), table.level)} x {plural(len(table.columns), 'feature')}"
-            complain(f"featlog: wrote {size} to {output}")
-        if omitted is not None:
-            _save_omitted(table, omitted)
+    write = partial(_write, output=output, omitted=omitted)
+    if revision:
+        extract_revisions(code, revision, request, write)
+    else:
+        with code.opened() as extractor:
+            write(request.table_of(extractor))
+
+
+def _write(table: "FeatureTable", output: Path | None, omitted: Path | None) -> None:
+    if output is None:
+        print_table(table)
+    else:
+        table.save(output)
+        size = f"{plural(len(table), table.level)} x {plural(len(table.columns), 'feature')}"
+        complain(f"featlog: wrote {size} to {output}")
+    if omitted is not None:
+        _save_omitted(table, omitted)
 
 
 def _save_omitted(table: "FeatureTable", path: Path) -> None:

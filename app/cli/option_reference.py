@@ -34,7 +34,8 @@ def page() -> str:
     for name, command in _leaves():
         lines += _section(name, command, options[name], shared)
     lines += ["", "## Python", "", "These functions take the options as keywords."]
-    for function in (featlog.extract, featlog.relations, featlog.graph, featlog.graphs):
+    functions = featlog.extract, featlog.diff, featlog.relations, featlog.graph, featlog.graphs
+    for function in functions:
         lines += ["", f"`featlog.{function.__name__}` takes {_keywords(function)}."]
     return "\n".join(lines) + "\n"
 

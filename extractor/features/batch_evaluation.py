@@ -21,18 +21,25 @@ from ..running.refusals import refusals_behind
 from ..running.sources import Sources
 from .feature_catalog import Feature
 from .feature_values import Owner, Values, is_local, owners_in
+from .function_keys import AddedKeys
 from .levels import Level
 from .spill import Held, Spill
 
 if TYPE_CHECKING:
     from ..running.unit_rules import Delegated
+    from .result_memory import ResultMemory
 
 # Each step of a rule has a cost whatever its size, so units are evaluated many at a time.
 FACTS_PER_BATCH = 750_000
 
 
 def compute_values(
-    sources: Sources, rules: RuleSet, features: Sequence[Feature], level: Level
+    sources: Sources,
+    rules: RuleSet,
+    features: Sequence[Feature],
+    level: Level,
+    added: AddedKeys,
+    memory: "ResultMemory | None",
 ) -> list[Values]:
     """Features that never look beyond one unit are evaluated in batches, as units arrive.
 
@@ -48,10 +55,12 @@ def compute_values(
     values: dict[bool, list[Values]] = {True: [], False: []}
     for (local, own), alike in groups.items():
         values[local].append(Values(own, alike, spill))
-    batcher = _Batcher(sources, rules, values[True])
+    batcher = _Batcher(sources, rules, values[True], memory)
     programs = _Programs(sources, rules, values[False])
-    delegated = batcher.for_cluster(frozenset(programs.layout))
-    for unit in sources.compile({**batcher.layout, **programs.layout}, None, delegated):
+    delegated = batcher.for_cluster(frozenset([*programs.layout, *added.layout, *added.spare]))
+    needed = {**batcher.layout, **programs.layout, **added.layout}
+    for unit in sources.compile(needed, added.spare, delegated):
+        added.add(unit)
         batcher.add(unit)
         programs.add(unit)
     batcher.flush()
@@ -74,8 +83,16 @@ class _Evaluation:
 
 
 class _Batcher(_Evaluation):
-    def __init__(self, sources: Sources, rules: RuleSet, values: Sequence[Values]) -> None:
+    def __init__(
+        self,
+        sources: Sources,
+        rules: RuleSet,
+        values: Sequence[Values],
+        memory: "ResultMemory | None",
+    ) -> None:
         super().__init__(sources, rules, values)
+        # The user's facts may be matched to other files in each run.
+        self._memory = None if sources.given.read(rules, self._outputs) else memory
         self._all_outputs = [*self._outputs, *refusals_behind(rules, tuple(self._outputs))]
         self._waiting: list[CompiledUnit] = []
         self._size = 0
@@ -122,8 +139,10 @@ class _Batcher(_Evaluation):
 
     def _evaluate_together(self, units: Sequence[CompiledUnit]) -> None:
         layout, relations = self.layout, self._rules.relations
-        if _is_derived(units[0]):
+        if self._memory or _is_derived(units[0]):
             layout = {k: declaration_of(self._rules, relations[k]) for k in self._all_outputs}
+        if self._memory and not _is_derived(units[0]):
+            units = self._memory.derived(units, self.layout, layout, self._evaluate)
         batch, owners = Batch(layout), dict[int, Owner]()
         for unit in units:
             for key in unit.claimed:
@@ -139,7 +158,7 @@ class _Batcher(_Evaluation):
 
 
 def _is_derived(unit: CompiledUnit) -> bool:
-    """Tells whether a cluster has evaluated the rules already."""
+    """Tells whether a cluster or an earlier run has evaluated the rules already."""
     return unit.result.derived is not None
 
 

@@ -21,6 +21,7 @@ from .corrections import lasting_digest, revisions_of
 from .feature_catalog import Catalog, Feature
 from .feature_values import Integers, Owner, Values, ranks
 from .fingerprint import Fingerprint, Signature
+from .function_keys import AddedKeys
 from .levels import FILE, FUNCTION, PROGRAM, Level
 from .portability import absent_words_in
 from .rollup import Rollup, roll_up
@@ -28,6 +29,7 @@ from .spill import Held, Spill
 from .table import FeatureTable
 
 if TYPE_CHECKING:
+    from .result_memory import ResultMemory
     from .vectors import Vector
 
 VALUES_PER_ROLL_UP = 1_000_000
@@ -36,11 +38,18 @@ _Mask = NDArray[np.bool_]
 _digest = lru_cache(maxsize=8)(lasting_digest)
 
 
-def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable:
+def make_table(
+    sources: Sources,
+    catalog: Catalog,
+    level: Level,
+    more_keys: Sequence[str] = (),
+    memory: "ResultMemory | None" = None,
+) -> FeatureTable:
     rules = catalog.rules
     keys = [feature.relation.key for feature in catalog.features]
     sources.warn(absent_words_in(rules, keys, sources.compiler))
-    evaluated = compute_values(sources, rules, catalog.features, level)
+    added = AddedKeys(rules, more_keys)
+    evaluated = compute_values(sources, rules, catalog.features, level, added, memory)
     programs = sources.programs
     owners = _table_owners(programs, level.owner)
     counts = np.ones(len(owners), np.int64)
@@ -71,7 +80,8 @@ def make_table(sources: Sources, catalog: Catalog, level: Level) -> FeatureTable
     data = pa.Table.from_arrays(list(named.values()), names=list(named))
     fingerprint, revisions = signature.fingerprint, signature.revisions
     about = fingerprint, sources.problems, revisions, level.keys, sources.build_flags
-    return FeatureTable(data, level.name, *about, sources.omitted, columns.wide_vectors())
+    table = FeatureTable(data, level.name, *about, sources.omitted, columns.wide_vectors())
+    return added.added_to(table, sources)
 
 
 def signature_of(sources: Sources, catalog: Catalog, level: Level) -> Signature:

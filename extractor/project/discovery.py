@@ -3,12 +3,13 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import FeatlogError, Problem
 from .build_command import check_response_files_found
-from .compilation_database import read_database
+from .compilation_database import Database, read_database
 from .compiler_options import INPUT, Option, option_words, parse_options
 from .exclusion import Exclusion
 from .flag_screening import Screen, screen_for_gcc
@@ -20,6 +21,9 @@ from .project_model import Program, Project, Unit
 from .shell_words import check_word, expand_response_files
 from .unit_finder import Finder, Search, is_database, language_flags
 
+if TYPE_CHECKING:
+    from .relocation import Relocation
+
 
 def discover(
     paths: Sequence[str | os.PathLike[str]],
@@ -29,12 +33,14 @@ def discover(
     *,
     screen: Screen = screen_for_gcc,
     exclude: Sequence[str] = (),
+    relocation: "Relocation | None" = None,
 ) -> Project:
     """Gives one program for each source file, folder or compilation database in `paths`.
 
     `flags` are the user's own, relative to the current folder. `readable` has the language of each
     suffix that can be read, and `language` names those to read. By default all are read, but IR
-    only in a path that holds no source. `exclude` has patterns of files to leave out.
+    only in a path that holds no source. `exclude` has patterns of files to leave out. With a
+    `relocation`, the paths lie in the copy of a commit.
     """
     try:
         here = Path.cwd()
@@ -42,28 +48,34 @@ def discover(
         raise FeatlogError("the current folder no longer exists") from None
     given = _distinct_paths(paths)
     options = user_options(flags, here)
+    options = list(relocation.options(options, here)) if relocation else options
     readable = readable or {s: name for name in (C, CXX, FORTRAN) for s in suffixes_of(name)}
     chosen = chosen_languages(language, readable.values())
     languages = chosen or frozenset(readable.values())
     attempts = [languages - {LLVM_IR}, languages & {LLVM_IR} and languages]
     roots = [real_path(path if path.is_dir() else path.parent) for path in given]
     # A database is often in a build folder beside the sources.
-    exclusion = Exclusion(
-        exclude, [*roots, *(real_path(p).parent.parent for p in given if is_database(p))]
-    )
+    roots += [real_path(path).parent.parent for path in given if is_database(path)]
+    exclusion = Exclusion(exclude, roots, relocation.unmoved if relocation else Path)
     listings = {
         path: list_folder(real_path(path), readable, exclusion.covers)
         for path in given
         if path.is_dir()
     }
-    read = cache(partial(read_database, screen=screen))
+
+    @cache
+    def read(path: Path, name: str) -> Database:
+        database = read_database(path, name, screen)
+        return relocation.database(database) if relocation else database
+
+    more_databases = relocation.databases if relocation else ()
     passed_over: list[tuple[Path, str]] = []
     names = _path_names(given, listings, here)
     programs: list[Program] = []
     problems: list[Problem] = []
     notes: list[str] = []
     for path in given:
-        search = Search(path, names, options, readable, read, exclusion, chosen)
+        search = Search(path, names, options, readable, read, exclusion, chosen, more_databases)
         for wanted in filter(None, attempts):
             finder = Finder(search, wanted)
             if (program := finder.find(listings.get(path))).units:

@@ -2,7 +2,7 @@
 
 import fnmatch
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ..errors import FeatlogError
@@ -12,18 +12,26 @@ from .path_names import real_path
 class Exclusion:
     """A pattern that matches a folder leaves out all that is below it."""
 
-    def __init__(self, globs: Sequence[str] = (), roots: Sequence[Path] = ()) -> None:
-        """`roots` are the real folders that the PATHs are or lie in."""
+    def __init__(
+        self,
+        globs: Sequence[str] = (),
+        roots: Sequence[Path] = (),
+        original: Callable[[Path], Path] = Path,
+    ) -> None:
+        """`roots` are the real folders that the PATHs are or lie in.
+
+        `original` gives the path that the user knows a copied file by.
+        """
         if not all(each.strip() for each in globs):
             raise FeatlogError("a pattern to exclude is empty")
         self._globs = {each: os.path.normpath(each) for each in globs}
-        self._roots = set(roots)
+        self._roots, self._original = set(map(original, roots)), original
         self._answers: dict[Path, bool] = {}
         self.unused = dict.fromkeys(globs)
 
     def covers(self, path: Path) -> bool:
         if self._globs and path not in self._answers:
-            spellings = set(self._spellings(path))
+            spellings = set(self._spellings(self._original(path)))
             matched = [typed for typed, glob in self._globs.items() if _matches(glob, spellings)]
             for typed in matched:
                 self.unused.pop(typed, None)

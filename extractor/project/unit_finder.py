@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -49,10 +49,17 @@ class Search:
     read_database: Callable[[Path, str], Database]
     exclusion: Exclusion
     chosen: Collection[str]
+    more_databases: Sequence[Path] = ()
 
 
 def is_database(path: Path) -> bool:
     return path.suffix.lower() == ".json" and not path.is_dir()
+
+
+def database_places(folder: Path, listing: Listing) -> list[Path]:
+    """Lists where a folder may have its databases, in the order in which they count."""
+    builds = (folder / each.relative_to(real_path(folder)) for each in listing.build_folders)
+    return list(dict.fromkeys(each / _DATABASE for each in (folder, folder / "build", *builds)))
 
 
 def language_flags(kind: str | None) -> tuple[str, ...]:
@@ -64,6 +71,7 @@ class Finder:
         path, names, options = search.path, search.names, search.options
         self._readable, self._wanted = search.readable, wanted
         self._read_database, self._chosen = search.read_database, search.chosen
+        self._more_databases = search.more_databases
         self._is_excluded = search.exclusion.covers
         self.problems: list[Problem] = []
         self.notes: list[str] = []
@@ -209,10 +217,7 @@ class Finder:
                 alone[real_path(path)] = self._unit_here(source_path(path), spelling, language)
             elif language:
                 self._passed_over.append((path, language))
-        builds = [self._path / folder.relative_to(root) for folder in listing.build_folders]
-        places = dict.fromkeys(
-            each / _DATABASE for each in (self._path, self._path / "build", *builds)
-        )
+        places = [*database_places(self._path, listing), *self._more_databases]
         databases = list(filter(os.path.isfile, places)) if alone else []
         for path in databases:
             listed = self._add_listed(path, alone) if alone else set()

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ..errors import FeatlogError
 from ..frontends import languages_by_suffix
@@ -9,6 +10,9 @@ from ..options import Options, PathLike
 from ..project import Project, discover
 from ..toolchain.compiler import Compiler
 from ..toolchain.compiler_kinds import DRIVERS, WITHOUT_PROGRAM, find_driver
+
+if TYPE_CHECKING:
+    from ..project.relocation import Relocation
 
 
 class CompilerChoice:
@@ -23,11 +27,15 @@ class CompilerChoice:
         )
         return languages_by_suffix(*drivers, *WITHOUT_PROGRAM)
 
-    def discover(self, paths: Sequence[PathLike]) -> Project:
+    def discover(
+        self, paths: Sequence[PathLike], relocation: "Relocation | None" = None
+    ) -> Project:
         options = self._options
         screen = Compiler.screen if isinstance(self._driver, FeatlogError) else self._driver.screen
         asked = options.flags, self.readable, options.language
-        return discover(paths, *asked, screen=screen, exclude=options.exclude)
+        return discover(
+            paths, *asked, screen=screen, exclude=options.exclude, relocation=relocation
+        )
 
     def for_languages(self, languages: Collection[str]) -> Compiler:
         for kind in WITHOUT_PROGRAM:

@@ -1,5 +1,6 @@
 """Finds the user's code that a run has given no row."""
 
+import hashlib
 import os
 import re
 from bisect import bisect_left, bisect_right
@@ -18,6 +19,8 @@ from ..project.languages import ASSEMBLY, CXX, FORTRAN, LLVM_IR, ONLY_WHEN_NAMED
 from ..toolchain.compiler import Stage
 
 _LINE_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:line[ \t]+)?\d", re.MULTILINE)
+_MOST_FILES_REMEMBERED = 10_000
+_scanned: dict[tuple[bytes, bool], list[Definition]] = {}
 
 
 class Census:
@@ -85,8 +88,7 @@ class Census:
         text, definitions = "", []
         if language not in (ASSEMBLY, LLVM_IR) and path.is_file() and os.access(path, os.R_OK):
             text = os.fsdecode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
-            scan = definitions_in_fortran if language == FORTRAN else definitions_in_c
-            definitions = list(scan(text))
+            definitions = _definitions_in(text, is_fortran=language == FORTRAN)
         missing = _without_rows(definitions, rows.get(name, []))
         # `#line` moves a function's row to another place, and an `INCLUDE` of Fortran may do so.
         directive = _LINE_DIRECTIVE.search(text) if missing else None
@@ -106,6 +108,18 @@ class Census:
         if definition.is_template and language == CXX and self._stage.has_discarded_functions:
             return omissions.UNINSTANTIATED
         return omissions.SWITCHED_OFF if definition.is_conditional else omissions.NO_CODE
+
+
+def _definitions_in(text: str, *, is_fortran: bool) -> list[Definition]:
+    """Remembers its answers by a digest, since most files are the same in the next commit."""
+    key = hashlib.sha256(os.fsencode(text)).digest(), is_fortran
+    if (found := _scanned.get(key)) is None:
+        if len(_scanned) >= _MOST_FILES_REMEMBERED:
+            _scanned.clear()
+        found = _scanned[key] = list(
+            (definitions_in_fortran if is_fortran else definitions_in_c)(text)
+        )
+    return found
 
 
 def _without_rows(definitions: Sequence[Definition], rows: list[FunctionKey]) -> list[Definition]:

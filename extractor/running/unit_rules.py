@@ -5,9 +5,10 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
+from numpy.typing import NDArray
 
 from featlog.datalog import (
     CheckedProgram,
@@ -43,7 +44,10 @@ class UnitRules:
         named = ((key, program.relations[key].name) for key in program.inputs.values())
         given = {key: tables[name] for key, name in named if name in tables}
         results = evaluate_program(program, given, self.outputs, self.engine, self.limits)
-        columns = {key: [*map(_column, table.columns)] for key, table in results.items()}
+        columns = {
+            key: [column_of(arrow.to_numpy(each)) for each in table.columns]
+            for key, table in results.items()
+        }
         return Facts(columns, facts.owners)
 
 
@@ -57,8 +61,7 @@ def _loaded(program: bytes) -> tuple[CheckedProgram, Layout]:
     return parts
 
 
-def _column(values: pa.ChunkedArray) -> Column:
-    found = arrow.to_numpy(values)
+def column_of(found: NDArray[Any]) -> Column:
     if found.dtype != object:
         return found
     return SymbolColumn(np.arange(len(found), dtype=np.int32), found.tolist(), False)

@@ -8,6 +8,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -25,6 +27,7 @@ _MOST_JOBS_WAITING = 512
 _GRACE_SECONDS = 15.0
 _NO_LIMIT = 10**6
 _PARENT_CHECK_SECONDS = 1.0
+_kept_workers: "ContextVar[list[_Worker] | None]" = ContextVar("kept_workers", default=None)
 
 
 class WorkerDiedError(Exception):
@@ -63,13 +66,29 @@ def in_order(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+@contextmanager
+def workers_kept() -> Iterator[None]:
+    """Lets the runs in this context pass their idle workers on, since each is slow to start."""
+    kept: list[_Worker] = []
+    token = _kept_workers.set(kept)
+    try:
+        yield
+    finally:
+        _kept_workers.reset(token)
+        for worker in kept:
+            worker.stop()
+
+
 class Workers:
     """Starts processes when they are needed, one for each thread that calls at a time."""
 
     def __init__(self, count: int = 1) -> None:
         self._count = count
+        self._kept = _kept_workers.get()
         self._idle: list[_Worker] = []
-        self._all: set[_Worker] = set()
+        while self._kept:
+            self._idle.append(self._kept.pop())
+        self._all = set(self._idle)
         self._is_closed = False
         self._lock = threading.Lock()
 
@@ -80,6 +99,9 @@ class Workers:
         with self._lock:
             self._is_closed = True
             workers, self._all = self._all, set()
+            if self._kept is not None:
+                self._kept += (idle := workers.intersection(self._idle))
+                workers -= idle
         for worker in workers:
             worker.stop()
 

@@ -27,7 +27,7 @@ class SourceTokens(Outline):
     """States every token too. The preprocessor tells which of them are macros."""
 
     name = "source_tokens"
-    schema = ("text",)
+    schema: ClassVar[Sequence[str | Path]] = ("text",)
 
     def read(self, facts: UnitFacts) -> None:
         from .text_facts import add_tokens
