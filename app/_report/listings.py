@@ -2,20 +2,35 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
 
-from featlog.extractor import Extractor, FeatureTable, definition, line_reader
+from markupsafe import Markup
+
+from featlog.extractor import Extractor, FeatureTable, definition, line_reader, name_parts
+
+from .highlighting import highlighted
 
 MOST_LINES = 60
 _WIDEST_LINE = 200
+_NO_SOURCE = "Its source could not be read."
 
 
 @dataclass(frozen=True)
 class Listing:
     file: str
-    name: str
+    full_name: str
     line: int
     length: int
     """Counts all the function's lines, of which `text` may hold only the first."""
     text: str
+
+    @property
+    def name(self) -> str:
+        """Gives a name such as `Stack::push`, with only the innermost class or namespace."""
+        parts = name_parts(self.full_name)
+        return "::".join([*parts.scope.split("::")[-1:], parts.short]).removeprefix("::")
+
+    @property
+    def code(self) -> Markup:
+        return highlighted(self.text, self.file) if self.text else Markup(_NO_SOURCE)
 
 
 def listings_of(table: FeatureTable, extractor: Extractor) -> list[Listing]:

@@ -3,21 +3,23 @@
 import base64
 import hashlib
 import math
+import os
 from collections.abc import Sequence
-from dataclasses import astuple
 from pathlib import Path
 
 import jinja2
 
 from featlog.datalog import plural
 from featlog.extractor import FUNCTION, Extractor, Feature, FeatureTable, made_with
+from featlog.extractor.project import Project, printable
 
 from . import findings
-from .listings import MOST_LINES, listings_of
+from .listings import MOST_LINES, Listing, listings_of
 
 FORMAT_VERSION = 1
 
 _FOLDER = Path(__file__).parent
+_PARTS_OF_A_PROJECT = ("src", "source", "sources", "lib", "include", "build")
 
 
 def render_report(table: FeatureTable, features: Sequence[Feature], extractor: Extractor) -> str:
@@ -33,7 +35,7 @@ def render_report(table: FeatureTable, features: Sequence[Feature], extractor: E
     environment.filters |= {"number": _number, "counted": plural}
     return environment.from_string(_read("page.html")).render(
         format_version=FORMAT_VERSION,
-        programs=[program.name for program in extractor.programs],
+        project=_project_name(extractor.project),
         table=table,
         made_with=made_with,
         columns=table.columns,
@@ -44,11 +46,27 @@ def render_report(table: FeatureTable, features: Sequence[Feature], extractor: E
         found=found,
         limits=findings,
         most_lines=MOST_LINES,
-        data={row: astuple(listings[row]) for row in shown},
+        data={row: _for_script(listings[row]) for row in shown},
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         style=style,
     )
+
+
+def _project_name(project: Project) -> str:
+    """Names a project after its folder, even for `.` or `src`, and a file after itself."""
+    if project.snippets:
+        return "Snippets"
+    first, *others = project.programs
+    if not others and first.name == project.names.display(first.units[0].source):
+        return Path(first.name).name
+    folder = Path(os.path.commonpath([program.root for program in project.programs]))
+    names = (each.name for each in (folder, *folder.parents))
+    return printable(next(x for x in names if x.lower() not in _PARTS_OF_A_PROJECT) or folder)
+
+
+def _for_script(listing: Listing) -> tuple[object, ...]:
+    return listing.file, listing.name, listing.line, listing.length, listing.code, listing.full_name
 
 
 def _read(name: str) -> str:

@@ -73,6 +73,24 @@ def test_the_page_finds_what_was_planted_and_keeps_text_as_text(cli, write):
     assert any(digest in found.get("content", "") for _, found in page.tags)
 
 
+def test_the_page_has_short_names_highlighted_code_and_the_projects_name(cli, write, monkeypatch):
+    code = """\
+        void g(const char *);
+        namespace util { template <class T> struct Stack { void push(T) { g("<"); } }; }
+        void run(util::Stack<long> s) { if (sizeof s) s.push(1); }
+        """
+    write("shapes/src/a.cc", code)
+    rules = write("my.dl", RULES).absolute()
+    monkeypatch.chdir("shapes/src")
+    assert cli("report", ".", "--rules", rules, "--stage", "source", "-o", "r.html").status == 0
+    page, text = Page("r.html"), Path("r.html").read_text()
+    assert "<title>shapes</title>" in text
+    _, name, _, _, markup, full_name = json.loads(page.texts["listings"])["0"]
+    assert (name, full_name) == ("Stack::push", "util::Stack<long>::push(long)")
+    assert '<span class="k">void</span>' in markup
+    assert '<span class="s">&#34;&lt;&#34;</span>' in markup
+
+
 def test_one_function_or_none(cli, write):
     rules = write("my.dl", RULES)
     assert cli("report", write("a.c", "void f() {}"), "--rules", rules, "-o", "r.html").status == 0
