@@ -53,3 +53,23 @@ void endless(void)
 {
     for (;;) total = 1;  // expect: is_parallel=0
 }
+
+int is_prime(int n)
+{
+    for (int i = 2; i < n; i++) // expect: is_parallel=0 exit_obstacles=1
+        if (n % i == 0)
+            return 0;
+    return 1;
+}
+
+void clear_to_root(int n, int *a)
+{
+    for (int i = 0; i * i < n; i++) // expect: is_parallel=0 exit_obstacles=1
+        a[i] = 0;
+}
+
+void clear_to_either(int n, int m, int *a)
+{
+    for (int i = 0; 2 * i + 1 < n && i < m; i++) // expect: is_parallel=1
+        a[i] = 0;
+}
