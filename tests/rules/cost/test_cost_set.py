@@ -54,6 +54,14 @@ def test_counts_pass_through_files_and_up_to_the_program(write):
     assert loops == {"main": 499500, "work": None}
 
 
+def test_a_program_without_main_costs_what_its_one_uncalled_function_does(write):
+    twice = "static double twice(double x) { return x + x; }\n"
+    one = write("one.c", twice + "double four(double x) { return twice(twice(x)); }")
+    two = write("two.c", twice + "double a(double x) { return twice(x); } void b(void) {}")
+    table = featlog.extract([one, two], sets="cost", level="program", stage="source", jobs=1)
+    assert table.to_arrow()["exact_flops"].to_pylist() == [2, None]
+
+
 def test_fortran_passes_its_sizes_by_reference(write):
     code = """
 subroutine square(n, a)
