@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEPTHS = 12, CELLS = 1 << 22, LINES = 5000, NAMES = 4000 };
+enum { DEPTHS = 12, CELLS = 1 << 22, LINES = 5000, NAMES = 8000 };
 
-/* Four bytes of memory. A time is a number of an iteration, counted over all loops. */
+/* A cell is CELL bytes of memory. A time is a number of an iteration, counted over all loops. */
 struct cell {
     uintptr_t address;
     uint32_t variable, written, first_read[DEPTHS];
@@ -17,7 +17,7 @@ static uint32_t depth, now = 1, used;
 static unsigned char carried[LINES][NAMES], repeats[LINES];
 
 static struct cell *cell_at(uintptr_t address) {
-    uintptr_t key = address / 4, slot = (key + (key >> 22) * 1000003) % CELLS;
+    uintptr_t key = address / CELL, slot = (key + (key >> 22) * 1000003) % CELLS;
     while (cells[slot].address && cells[slot].address != key) slot = (slot + 100003) % CELLS;
     if (!cells[slot].address && ++used > CELLS / 2) abort();
     cells[slot].address = key;
@@ -39,15 +39,18 @@ void record_iteration(void) {
 
 void record_exit(int *outer) { depth = *outer; }
 
+void record_end(uint32_t line) { depth -= depth && running[depth - 1].line == line; }
+
 /* A local variable starts its life, so what was at its address is forgotten. */
 void record_variable(char *start, long bytes, int name) {
-    for (long offset = 0; offset < bytes; offset += 4) {
+    for (long offset = 0; offset < bytes; offset += CELL) {
         struct cell *cell = cell_at((uintptr_t)start + offset);
         *cell = (struct cell){.address = cell->address, .variable = name};
     }
 }
 
 void record_access(char *address, int writes, int name) {
+    if (!depth) return;
     struct cell *cell = cell_at((uintptr_t)address);
     if (cell->variable) name = cell->variable;
     for (uint32_t n = 0; n < depth; n++) {

@@ -3,10 +3,12 @@
 import re
 import subprocess
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 RECORDER = Path(__file__).with_name("address_recorder.c")
+CLANG = "clang", "-w", "-mllvm", "-opaque-pointers"
 PROTOTYPES = "int record_entry(int); void record_iteration(void); void record_exit(int *);"
 LOOP = re.compile(r"^([^\S\n]*)for\s*\(([^;]*);([^;]+);", re.MULTILINE)
 WRAPPED = (
@@ -31,7 +33,7 @@ def instrumented(module: str, numbers: dict[str, int]) -> str:
     lines, origins = [], {}
     for line in module.splitlines():
         lines.append(line)
-        if found := re.match(rf"  ({NAME}) = alloca (.*), align", line):
+        if found := re.match(rf"  ({NAME}) = alloca ([^,]*), align", line):
             name, kind = found.groups()
             mark = "" if kind.startswith(("[", "%")) else "%"
             number = numbers.setdefault(mark + re.sub(r"\.addr$", "", name[1:]), len(numbers) + 1)
@@ -58,19 +60,27 @@ def instrumented(module: str, numbers: dict[str, int]) -> str:
 
 def carried_by_line(folder: Path, main: str, flags: list[str]) -> dict[int, Carried]:
     """Build a folder in place and run it. Only the loops of `main` that repeat are listed."""
-    source, numbers = folder / main, {}
+    source = folder / main
     source.write_text(PROTOTYPES + LOOP.sub(WRAPPED, source.read_text()))
-    clang = ["clang", "-w", "-mllvm", "-opaque-pointers"]
-    for unit in folder.glob("*.c"):
-        command = [*clang, *flags, "-S", "-emit-llvm", "-fno-discard-value-names", unit, "-o", "-"]
-        module = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-        unit.with_suffix(".ll").write_text(instrumented(module, numbers))
+    command = [*CLANG, *flags, "-S", "-emit-llvm", "-fno-discard-value-names", "-o", "-"]
+    modules = [subprocess.check_output([*command, x], text=True) for x in folder.glob("*.c")]
+    return carried_in(modules, folder)
+
+
+def carried_in(
+    modules: Sequence[str], folder: Path, arguments: Sequence[str] = (), cell_bytes: int = 4
+) -> dict[int, Carried]:
+    """Build and run modules that tell the recorder of their loops, each by a number."""
+    numbers: dict[str, int] = {}
+    files = [folder / f"addresses{k}.ll" for k in range(len(modules))]
+    for file, module in zip(files, modules, strict=True):
+        file.write_text(instrumented(module, numbers))
     recorder = folder / "recorder.o"
-    subprocess.run(["gcc", "-O2", "-c", RECORDER, "-o", recorder], check=True)
     subprocess.run(
-        [*clang, *folder.glob("*.ll"), recorder, "-lm", "-o", folder / "run"], check=True
+        ["gcc", "-O2", f"-DCELL={cell_bytes}", "-c", RECORDER, "-o", recorder], check=True
     )
-    subprocess.run(["./run"], cwd=folder, check=True, capture_output=True)
+    subprocess.run([*CLANG, *files, recorder, "-lm", "-o", folder / "run"], check=True)
+    subprocess.run(["./run", *arguments], cwd=folder, check=True, capture_output=True)
     names, loops = {number: name for name, number in numbers.items()}, defaultdict(Carried)
     for row in (folder / "carried.txt").read_text().splitlines():
         line, number, kinds = map(int, row.split())

@@ -6,11 +6,9 @@ Each package has a file of results, so a stopped run goes on with the packages t
 import argparse
 import json
 import re
-import resource
 import subprocess
 import tempfile
 import warnings
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +17,7 @@ from benchmarks.shared import corpus
 
 FOUND = re.compile(r"^Function found to be (looping )?(?:const|pure): ([^\s/]+)", re.MULTILINE)
 DUMPS = "-fdump-tree-local-pure-const1", "-fdump-ipa-pure-const"
-FLOW = Path(__file__).with_name("purity_flow.dl")
-
-
-def cpu_seconds() -> float:
-    used = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(each.ru_utime + each.ru_stime for each in used)
+RULES = Path(__file__).with_suffix(".dl")
 
 
 def pure_by_gcc(unit: Any, folder: Path) -> set[tuple[str, str, bool]]:
@@ -43,14 +36,9 @@ def measure(package: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as name, warnings.catch_warnings(action="ignore"):
         database = Path(name, "compile_commands.json")
         corpus.write_database(units, database)
-        times = [cpu_seconds()]
         pure = set().union(*(pure_by_gcc(unit, Path(name)) for unit in units))
-        times.append(cpu_seconds())
-        table = featlog.extract(database, sets="effects", jobs=1).to_pandas()
-        times.append(cpu_seconds())
-        featlog.extract(database, rules=FLOW, jobs=1)
-        times.append(cpu_seconds())
-    agreed, more = 0, 0
+        table = featlog.extract(database, sets="effects", rules=RULES, jobs=1).to_pandas()
+    agreed, more, across_files = 0, 0, 0
     exceptions: dict[str, list[str]] = {"returning": [], "looping": []}
     for row in table.itertuples():
         file = Path(row.file).name
@@ -60,14 +48,12 @@ def measure(package: str) -> dict[str, Any]:
         is_pure = bool(loops)
         agreed += is_pure and row.has_side_effects == 0
         more += not is_pure and row.has_side_effects == 0
+        across_files += not is_pure and row.has_side_effects == 0 and row.leaves_unit == 1
         if is_pure and row.has_side_effects == 1:
             kind = "looping" if all(loops) else "returning"
             exceptions[kind].append(f"{file}:{row.line} {row.function}")
-    seconds = [round(end - start, 1) for start, end in pairwise(times)]
-    counts = {"functions": len(table), "agreed": agreed, "more": more, "exceptions": exceptions}
-    return counts | dict(
-        zip(("gcc_seconds", "effects_seconds", "flow_seconds"), seconds, strict=True)
-    )
+    counts = {"agreed": agreed, "more": more, "more across files": across_files}
+    return {"functions": len(table), **counts, "exceptions": exceptions}
 
 
 def main() -> None:

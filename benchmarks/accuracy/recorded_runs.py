@@ -1,7 +1,8 @@
 """Checks that no write, flow or call target of a generated program's run is missed.
 
-Each program is read at two stages through both compilers. A third of the programs are read without
-the file that holds `main`. Results are appended to a file, so a stopped run goes on from there.
+Each program is read at two stages through both compilers, twenty in the same files at a time. A
+third of them are read without the file that holds `main`.
+Results are appended to a file, so a stopped run goes on from there.
 """
 
 import argparse
@@ -15,19 +16,20 @@ from typing import Any
 from benchmarks.shared import recording_programs as programs
 
 KINDS = "writes", "calls", "flows", "changers"
+BATCH = 20
 
 
-def check(seed: int) -> dict[str, Any]:
+def check(batch: int) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        programs.write_program(seed, folder)
-        real, missed = programs.happened(folder), []
-        if not seed % 3:
+        programs.write_programs(range(batch * BATCH, (batch + 1) * BATCH), folder)
+        real, missed = programs.happened(folder, BATCH), []
+        if not batch % 3:
             (folder / "main.c").unlink()
         for cc, stage in product(("gcc", "clang"), ("source", "early")):
             found = programs.predicted(folder, cc=cc, stage=stage, cache=False)
             missed += [f"{cc} {stage} {each}" for each in programs.missed(real, found, stage)]
-    return {"seed": seed, "missed": missed, **{kind: len(getattr(real, kind)) for kind in KINDS}}
+    return {"batch": batch, "missed": missed, **{kind: len(getattr(real, kind)) for kind in KINDS}}
 
 
 def main() -> None:
@@ -37,13 +39,13 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.results.touch()
     results = [json.loads(line) for line in arguments.results.read_text().splitlines()]
-    for seed in range(len(results), arguments.programs):
-        results.append(check(seed))
+    for batch in range(len(results), arguments.programs // BATCH):
+        results.append(check(batch))
         with arguments.results.open("a") as file:
             print(json.dumps(results[-1]), file=file)
     totals = Counter({kind: sum(each[kind] for each in results) for kind in KINDS})
-    print(len(results), "programs:", ", ".join(f"{n} {kind}" for kind, n in totals.items()))
-    missed = [f"seed {each['seed']}: {event}" for each in results for event in each["missed"]]
+    print(len(results) * BATCH, "programs:", ", ".join(f"{n} {kind}" for kind, n in totals.items()))
+    missed = [f"batch {each['batch']}: {event}" for each in results for event in each["missed"]]
     print(len(missed), "missed", *missed, sep="\n")
 
 

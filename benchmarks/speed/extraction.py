@@ -29,6 +29,7 @@ from benchmarks.usage import (
 )
 
 NEW_RULE = ROOT / "examples" / "peak_stores.dl"
+FLOW_RULE = Path(__file__).with_name("flow_question.dl")
 CORES = len(os.sched_getaffinity(0))
 # IR2Vec's cheapest way: symbolic embeddings of unoptimised IR, all files in one process. It takes
 # each file's sum, since version 2.1.1 aborts on some C names when it lists the functions' vectors.
@@ -102,6 +103,11 @@ def natural_loops(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
     yield extracting(Case("natural_loops, cold", 1.0), packages, scratch, *words)
 
 
+def effects(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
+    yield extracting(Case("effects, cold", 0.8), packages, scratch, "--set", "effects")
+    yield extracting(Case("  a Flow rule, cached", 0.15), packages, scratch, "--rules", FLOW_RULE)
+
+
 def cost(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
     yield extracting(Case("cost, cold", 0.8), packages, scratch, "--set", "cost")
 
@@ -136,7 +142,7 @@ ONE_FILE = Case("zstd's one file, cold", memory_target=1)
 CASES = {
     f.__name__.replace("_", "-"): f
     for f in (milepost, dumps, ir2vec, one_file, semantic, loops, calls, natural_loops, decisions)
-} | {"parallelism": parallelism, "cost": cost}
+} | {"effects": effects, "parallelism": parallelism, "cost": cost}
 
 
 def count_lines(units: Sequence[corpus.Unit]) -> int:

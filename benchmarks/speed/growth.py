@@ -3,10 +3,12 @@
 python -m benchmarks.speed.growth rules [--only SHAPE]... [--size N] [--copies N] [--repeat N]
 python -m benchmarks.speed.growth commands [--only SHAPE]... [--size N] [--sequence LABELS]
 python -m benchmarks.speed.growth project
+python -m benchmarks.speed.growth program [--size N]
 
 `rules` evaluates the `semantic` set on one function. `commands` runs `extract --set loops` and
 `transform` whole, and its status is 1 if CPU or memory grows more than twelve times. `project`
-extracts ten copies of Lua. A "net" figure leaves out what the smallest input costs.
+extracts ten copies of Lua. `program` runs the analyses of a whole program on ten times the
+generated functions. A "net" figure leaves out what the smallest input costs.
 """
 
 import argparse
@@ -61,6 +63,28 @@ TRANSFORMS = {
     "functions": lambda size: "".join(FUNCTION.format(k=k) for k in range(size)),
     "body": one_loop_of("s += A[i] * (x ^ {k});"),
 }
+
+
+STEP = """
+static struct node *step{k}(struct node *n, double *a, double *b, int m) {{
+  struct node *made = malloc(sizeof *made);
+  made->next = n, made->run = step{callee}, made->size = getchar();
+  for (int i = 0; i < m; i++)
+    for (int j = 0; j < i; j++) a[i * m + j] += b[j] * n->size;
+  return m > {k} ? step{callee}(made, a, b, m) : n->run(n->next, b, a, made->size);
+}}
+"""
+
+
+def whole_program(size: int) -> str:
+    """Each function calls an earlier one by name, and any of them through a pointer."""
+    steps = "".join(STEP.format(k=k, callee=k // 2) for k in range(size))
+    calls = "".join(f"step{k}(&first, a, b, m);\n" for k in range(size // 2, size))
+    return (
+        "#include <stdio.h>\n#include <stdlib.h>\nstruct node { struct node *next; int size;\n"
+        f"struct node *(*run)(struct node *, double *, double *, int); }} first;\n{steps}"
+        f"double a[99], b[99];\nint main(int m) {{\n{calls}}}\n"
+    )
 
 
 def cost(arguments: Sequence[str | Path]) -> tuple[float, int]:
@@ -200,6 +224,18 @@ def project(options: argparse.Namespace) -> bool:
     return True
 
 
+def program(options: argparse.Namespace) -> bool:
+    """The program is one file, in which every function may reach every other."""
+    choices = {name: ("--set", name) for name in ("effects", "parallelism", "cost")}
+    choices["Flow"] = "--rules", str(Path(__file__).with_name("flow_question.dl"))
+    print(f"{'':<12}{'CPU seconds':>15}{'growth':>7}{'net':>6}{'peak MB':>16}{'growth':>7}")
+    verdicts = [
+        measure_command(name, whole_program, ("extract", *words, "--no-cache"), options.size)
+        for name, words in choices.items()
+    ]
+    return all(verdicts)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -215,6 +251,9 @@ def main() -> int:
     of_commands.add_argument("--only", action="append", choices=[*LOOPS, *TRANSFORMS])
     of_commands.add_argument("--size", type=int, default=500, help="of the smaller, in lines")
     of_commands.add_argument("--sequence", default="s", help="each label is measured alone")
+    of_program = parts.add_parser("program")
+    of_program.set_defaults(run=program)
+    of_program.add_argument("--size", type=int, default=300, help="of the smaller, in functions")
     parts.add_parser("project").set_defaults(run=project)
     options = parser.parse_args()
     return 0 if options.run(options) else 1

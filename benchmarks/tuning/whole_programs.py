@@ -36,14 +36,20 @@ NEVER_SEEN = {
 }  # fmt: skip
 
 
-def program(name: str) -> Workload:
-    """Its profile is taken on the input of another seed."""
-    package, patterns, flags, rounds = (TRAINING | NEVER_SEEN)[name]
+def sources_and_flags(name: str) -> tuple[list[str], list[str]]:
+    package, patterns, flags, _ = (TRAINING | NEVER_SEEN)[name]
     with corpus.fetched(package, ORIGINS[package]) as folder:
         files = sorted({str(file) for each in patterns.split() for file in folder.glob(each)})
     words = [f"-I{folder / x[2:]}" if x.startswith("-I") else x for x in flags.split()]
-    timed, training = (BINARY, str(rounds), "1"), (BINARY, str(rounds), "2")
-    run = Run((BINARY,), folder, timed_words=timed, training_words=training)
-    workload, suite = load_program([*files, str(DRIVERS / f"{name}.c")], [*words, "-w"], run, None)
+    return [*files, str(DRIVERS / f"{name}.c")], [*words, "-w"]
+
+
+def program(name: str) -> Workload:
+    """Its profile is taken on the input of another seed."""
+    package, _, _, rounds = (TRAINING | NEVER_SEEN)[name]
+    with corpus.fetched(package, ORIGINS[package]) as folder:
+        timed, training = (BINARY, str(rounds), "1"), (BINARY, str(rounds), "2")
+        run = Run((BINARY,), folder, timed_words=timed, training_words=training)
+    workload, suite = load_program(*sources_and_flags(name), run, None)
     assert not suite.problems, suite.problems
     return replace(workload, name=name, family=name)

@@ -118,8 +118,8 @@ def test_explain_prints_the_path_of_a_flow(cli):
     ("seed", "cc", "stage"), [(1, "gcc", "source"), (2, "clang", "early"), (3, "gcc", "early")]
 )
 def test_nothing_that_a_run_does_is_missed(tmp_path, seed, cc, stage):
-    recording_programs.write_program(seed, tmp_path)
-    real = recording_programs.happened(tmp_path)
+    recording_programs.write_programs([seed, seed + 3], tmp_path)
+    real = recording_programs.happened(tmp_path, 2)
     assert real.writes and real.calls and real.flows and real.changers
     found = recording_programs.predicted(tmp_path, cc=cc, stage=stage)
     assert recording_programs.missed(real, found, stage) == []

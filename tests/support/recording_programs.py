@@ -5,6 +5,7 @@ that prints other numbers when the source changes was reached by a flow of value
 """
 
 import random
+import re
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,7 @@ import featlog
 
 RULES = Path(__file__).with_suffix(".dl")
 FILES, FUNCTIONS = 3, 9
+GLOBAL_NAME = re.compile(r"\b([fgk]\d|start\d|own|table|begin)\b")
 PARAMETERS = "(struct node *n, unsigned *p, unsigned v, int fuel)"
 
 HEADER = f"""#include <stdio.h>
@@ -63,7 +65,7 @@ void born(void *at, size_t size, const char *name, int is_local) {
 static int find(char *at) {
   for (int k = count; k--;)
     if (at >= objects[k].at && at < objects[k].at + objects[k].size) return k;
-  abort();
+  exit(0); /* A dead local was read where a live one now lies. */
 }
 /* The run ends before it would use a local of a function that has returned. */
 void *alive(void *at) { if (objects[find(at)].frame < 0) exit(0); return at; }
@@ -184,15 +186,15 @@ class Generator:
     def result_type(self, name):
         return "unsigned" if name in self.steps else "struct node *"
 
-    def files(self):
+    def files(self, first_line):
         names = [f"f{k}" for k in range(FUNCTIONS)]
         shared = [f"{self.result_type(name)} {name}{PARAMETERS};" for name in names]
         shared += [f"extern struct node g{k}; extern unsigned k{k};" for k in range(FILES)]
         shared += [f"void start{k}(void);" for k in range(FILES)]
-        files = {"program.h": HEADER + "\n".join(shared)}
+        files = {"program.h": "\n".join(shared)}
         for k in range(FILES):
             lines = [
-                f'#include "program.h"\n#line {1000 * (k + 1)}',  # A line then tells its file.
+                f"#line {first_line + 1000 * (k + 1)}",  # A line then tells its file.
                 f"unsigned k{k};",
                 f"struct node g{k} = NODE(&g{self.unit()}, &k{k}, {self.pick(*self.steps)});",
                 f"static struct node own = NODE(&own, &own.b, {self.pick(*self.steps)});",
@@ -204,12 +206,12 @@ class Generator:
             files[f"unit{k}.c"] = "\n".join(lines)
         calls = [f"{self.pick(*names)}(&root, &number, 1, 3);" for _ in range(8)]
         files["main.c"] = "\n".join([
-            '#include "program.h"\nint main(void) {',
+            "void begin(void) {",
             f"unsigned number = 0; struct node root = NODE(&root, &number, {self.steps[1]});",
             'BORN(number, "number", 0); BORN(root, "root", 0);',
             *(f"start{k}();" for k in range(FILES)),
             *calls,
-            "return 0; }",
+            "}",
         ])  # fmt: skip
         return files
 
@@ -224,18 +226,32 @@ class Events:
     changers: set = field(default_factory=set)
 
 
-def write_program(seed, folder):
+def write_programs(seeds, folder):
+    """Puts several programs into the same files, under names of their own, to share the compiles.
+
+    Each is still run alone, since `main` picks one by its argument.
+    """
+    files = {}
+    for number, seed in enumerate(seeds):
+        for name, text in Generator(seed).files(10_000 * number).items():
+            start = HEADER if name == "program.h" else '#include "program.h"\n'
+            files[name] = files.get(name, start) + GLOBAL_NAME.sub(rf"\g<0>_{number}", text) + "\n"
+    cases = "".join(f"case {k}: begin_{k}(); break;\n" for k in range(len(seeds)))
+    files["main.c"] += f"int main(int n, char **words) {{ switch (atoi(words[1])) {{{cases}}} }}\n"
     folder.mkdir(parents=True, exist_ok=True)
-    for name, text in Generator(seed).files().items():
-        (folder / name).write_text(text + "\n")
+    for name, text in files.items():
+        (folder / name).write_text(text)
 
 
-def happened(folder):
+def happened(folder, count):
     program = folder / "recorded"
     command = ["gcc", "-w", "-DRECORD", *folder.glob("*.c"), "-xc", "-", "-o", program]
     subprocess.run(command, input=RECORDER, text=True, check=True)
     first, second = (
-        subprocess.check_output([program], env={"SOURCE": source}, text=True).splitlines()
+        "".join(
+            subprocess.check_output([program, str(k)], env={"SOURCE": source}, text=True)
+            for k in range(count)
+        ).splitlines()
         for source in ("11", "1234567")
     )
     program.unlink()
