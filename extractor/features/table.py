@@ -1,6 +1,7 @@
 import json
 import math
 import os
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -12,12 +13,13 @@ import pyarrow as pa
 
 from featlog.datalog import plural
 
-from ..errors import FeatlogError, Problem
+from ..errors import FeatlogError, FeatlogWarning, Problem
 from ..omissions import Omitted, by_cause
 from ..output_files import writing
 from ..project.exact_columns import values_of
 
 # A pickled `FeatureExtractor` may look for `Fingerprint` and `Signature` in this module.
+from ..project.path_names import a_few
 from .fingerprint import Fingerprint, Revisions, Signature, as_record, oldest
 from .table_format import FORMAT_VERSION, KEY_COLUMNS, RECORD_KEY
 from .table_writers import ROW_WRITERS, TABLE_SUFFIXES, write_npz
@@ -193,6 +195,10 @@ class FeatureTable:
             if other.revisions != first.revisions:
                 first.warn_of_corrections(other, "table 1", f"table {number}")
                 break
+        for number, part in enumerate(parts[1:], 2):
+            if part.build_flags != parts[0].build_flags:
+                _warn_of_builds(parts[0], part, "table 1", f"table {number}")
+                break
         if len({tuple(len(each.names) for each in part._vectors) for part in parts}) > 1:
             parts = [replaced(part, part.to_arrow(), ()) for part in parts]
         if len(keys := {part.key_columns for part in parts}) > 1:
@@ -217,11 +223,14 @@ class FeatureTable:
     def check_compatible(self, other: "FeatureTable") -> None:
         """Raises FeatlogError, with what differs, unless level, columns and fingerprint agree.
 
-        A `FeatlogWarning` names the columns that featlog corrected between making the two.
+        A `FeatlogWarning` names the columns that featlog corrected between making the two,
+        and the `build_flags` if those differ.
         """
         ours, theirs = signature_of_table(self), signature_of_table(other)
         ours.check_same(theirs, "this table", "the other")
         ours.warn_of_corrections(theirs, "this table", "the other")
+        if self.build_flags != other.build_flags:
+            _warn_of_builds(self, other, "this table", "the other")
 
     def _record(self) -> dict[str, object]:
         record: dict[str, object] = {
@@ -236,6 +245,16 @@ class FeatureTable:
         if self._vectors:
             record["vectors"] = [len(vector.names) for vector in self._vectors]
         return record | ({"revisions": dict(self._revisions)} if self._revisions else {})
+
+
+def _warn_of_builds(one: FeatureTable, other: FeatureTable, name: str, other_name: str) -> None:
+    builds = (
+        a_few([f"`{flags}`" if flags else "no flags" for flags in x.build_flags])
+        for x in (one, other)
+    )
+    shown = " against ".join(each or "unknown flags" for each in builds)
+    message = f"the labels of {name} and {other_name} come from different builds: {shown}"
+    warnings.warn(message, FeatlogWarning, stacklevel=3)
 
 
 def parts_of(table: FeatureTable) -> "tuple[pa.Table, tuple[Vector, ...]]":
