@@ -24,7 +24,8 @@ class Omission(NamedTuple):
     line: int
 
     def __str__(self) -> str:
-        return f"{self.function} at {self.file}:{self.line}" if self.function else self.file
+        place = f"at {self.file}:{self.line}" if self.line else f"in {self.file}"
+        return f"{self.function} {place}" if self.function else self.file
 
 
 Omitted = Mapping[str, tuple[Omission, ...]]

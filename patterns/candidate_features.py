@@ -24,8 +24,8 @@ from . import rule_text as text
 from .owning_functions import homes_of
 from .selected_rules import feature_annotation
 
-_LABELS = (RULES_DIR / "schema" / "decisions.dl").resolve()
-_USUAL_SETS = {"call": "calls", "natural_loop": "natural_loops"}
+_LABELS = [(RULES_DIR / "schema" / name).resolve() for name in ("decisions.dl", "machine")]
+_USUAL_SETS = {"call": "calls", "natural_loop": "natural_loops", "loop": "loops"}
 
 
 class Candidates(NamedTuple):
@@ -72,7 +72,8 @@ def candidates_for(
 
 def _reads_labels(catalog: Catalog, feature: Feature) -> bool:
     inputs = catalog.rules.inputs_for([feature.relation.key])
-    return any(catalog.rules.relations[x].location.path.resolve() == _LABELS for x in inputs)
+    files = {catalog.rules.relations[x].location.path.resolve() for x in inputs}
+    return any(file.is_relative_to(schema) for file in files for schema in _LABELS)
 
 
 def _homes(catalog: Catalog, level: Level) -> dict[str, str]:

@@ -10,6 +10,7 @@ PACKAGES="
     gcc-11-plugin-dev gcc-12-plugin-dev libgmp-dev
     gcc-mipsel-linux-gnu libc6-dev-mipsel-cross gcc-12-plugin-dev-mipsel-linux-gnu
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-12-plugin-dev-aarch64-linux-gnu
+    gcc-arm-none-eabi gcc-riscv64-linux-gnu
     csmith libcsmith-dev libstb-dev clang llvm git swi-prolog-nox qemu-user valgrind
     bear cmake graphviz make $*
 "

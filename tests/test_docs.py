@@ -27,6 +27,7 @@ RUNNABLE = (
     "snippets",
     "vectors",
     "decisions",
+    "machine",
     "profiles",
     "inlining",
     "effects",

@@ -21,6 +21,14 @@ _CXX = {
         sources=("re2/*.cc",),
         flags=("-I.",),
     ),
+    "fmt": corpus.Package(
+        corpus.DebianSource(
+            "fmtlib_9.1.0+ds1.orig.tar.gz",
+            "84ce1c2d0be3a9863935137969dcec6970125caac032f82474640bfc81463583",
+        ),
+        sources=("src/format.cc", "src/os.cc"),
+        flags=("-Iinclude",),
+    ),
     "leveldb": corpus.Package(
         corpus.DebianSource(
             "leveldb_1.23.orig.tar.gz",

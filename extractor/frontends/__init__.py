@@ -16,6 +16,7 @@ from .front_end import FrontEnd, UnavailableError
 from .gimple_dump import GimpleDump
 from .gimple_plugin import GimplePlugin
 from .llvm import ClangSource, LlvmIr
+from .machine import ClangMachineCode, MachineCode
 from .parse_tree import ParseRoles, ParseTree, ParseTreeAlone
 from .profile import Profile
 from .source_text import Outline, SourceTokens, SourceTokensAlone
@@ -35,6 +36,8 @@ FRONT_ENDS: list[FrontEnd] = [
     *_WITHOUT_COMPILER,
     Decisions(),
     Remarks(),
+    MachineCode(),
+    ClangMachineCode(),
     Profile(),
 ]
 """Of several front ends that would do, the first is used. They also read in this order."""

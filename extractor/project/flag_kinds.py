@@ -85,6 +85,12 @@ _WRITES_ELSEWHERE = flag_pattern("-gsplit-dwarf -fprofile-note -fprofile-report 
 _ASSEMBLER_OUTPUT = re.compile(r"-a[cdghilmns]*(=.*)?|--?MD=.*|-o.+|@.*")
 _ASSEMBLER_OUTPUT_WITH_VALUE = ("--MD", "-MD", "-o")
 _CHANGES_CODE_ELSEWHERE = flag_pattern(_LINK_TIME_AND_PROFILING)
+_CHANGES_MACHINE_CODE = flag_pattern("""
+    -flto -fwhole-program -p -pg -profile --coverage -coverage -fprofile -fprofile-arcs
+    -fprofile-generate -fprofile-use -fprofile-instr-generate -fprofile-instr-use
+    -fprofile-sample-use -fauto-profile -fbranch-probabilities -fcondition-coverage -fpath-coverage
+""")
+_DEBUG_LEVEL = re.compile(r"-g(?:(?:gdb)?\d?|dwarf(?:-\d)?|line-tables-only|mlt)")
 
 _DIALECT = """
     -fasm -fbuiltin -fbuiltin-* -fbuilding-libgcc -ffreestanding -fhosted -fgnu89-inline
@@ -209,6 +215,17 @@ def assembler_flags(flags: Sequence[str]) -> list[str]:
         if not _ASSEMBLER_OUTPUT.fullmatch(word)
         and {before, word}.isdisjoint(_ASSEMBLER_OUTPUT_WITH_VALUE)
     ]
+
+
+def unrepeated_flag(flags: Sequence[str]) -> str | None:
+    """Gives a flag in force that changes the machine code, and that featlog's builds leave out."""
+    names = (option.name.partition("=")[0] for option in parse_options(flags))
+    last = {x.replace("-fno-", "-f"): x for x in names if _CHANGES_MACHINE_CODE.match(x)}
+    return next((flag for flag, spelled in last.items() if flag == spelled), None)
+
+
+def debug_levels(flags: Sequence[str]) -> list[str]:
+    return [flag for flag in flags if _DEBUG_LEVEL.fullmatch(flag)]
 
 
 def is_preprocessed(flags: Sequence[str]) -> bool:

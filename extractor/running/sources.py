@@ -16,13 +16,13 @@ from ..facts.linking import LinkedProgram, link
 from ..facts.program_index import CompiledUnit, ProgramIndex
 from ..facts.unit_result import FAILED, QUALITIES, SYNTAX, FunctionKey, UnitResult
 from ..frontends import layout_for
-from ..omissions import Omitted
+from ..omissions import Omission, Omitted, by_cause
 from ..options import Options, PathLike
 from ..project import Project, Unit
 from ..project.profile_files import Profiles
 from .compiler_choice import CompilerChoice
 from .discarded_functions import Discarded, without_values
-from .empty_cells import gap_warnings, gaps_behind
+from .empty_cells import gap_warnings, gaps_behind, omissions_in
 from .messages import Messages
 from .omission_census import Census
 from .refusals import refusals_behind, refused_in
@@ -67,12 +67,14 @@ class Sources(Messages):
         self._progress = options.progress or (lambda done, total: None)
         self._census: Census | None = None
         self._omitted: Omitted | None = None
+        self._omitted_by_rules: list[tuple[str, Omission]] = []
 
     @property
     def omitted(self) -> Omitted:
         if self._omitted is None and self._census:
             self._omitted = self._census.omitted(key for p in self.programs for key in p.functions)
-        return self._omitted or {}
+        found = ((cause, each) for cause, own in (self._omitted or {}).items() for each in own)
+        return by_cause([*found, *self._omitted_by_rules])
 
     def snippet_summary(self) -> list[str]:
         """Gives a line with the count of each quality, and one for each cause of empty cells."""
@@ -100,6 +102,7 @@ class Sources(Messages):
         )
         self.refused_in(rules, keys, results)
         self.warn(gap_warnings(rules, keys, results))
+        self._omitted_by_rules += omissions_in(rules, keys, results)
         return {key: results[key] for key in (outputs if with_refusals else keys)}
 
     def refused_in(self, rules: RuleSet, keys: Sequence[str], results: Database) -> set[object]:
@@ -144,6 +147,7 @@ class Sources(Messages):
             None if project.snippets else Census(project, self.stage),
             None,
         )
+        self._omitted_by_rules = []
         self.programs = [ProgramIndex(program.name) for program in project.programs]
         discarded = [Discarded(self.stage) for _ in project.programs]
         spares = Spares(project.programs)

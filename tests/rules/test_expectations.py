@@ -23,7 +23,8 @@ FOLDERS = {
 }
 # The GCC plugin in tests/oracle checks every feature of these.
 SETS_WITH_AN_ORACLE = {"milepost", "ctuning"}
-SETS_WITH_OWN_TESTS = {"opcodes", "structure", "natural_loops", "decisions", "profile", "autophase"}
+OTHER_BUILDS = {"decisions", "machine", "profile", "autophase"}
+SETS_WITH_OWN_TESTS = {"opcodes", "structure", "natural_loops", *OTHER_BUILDS}
 
 
 def test_expectations_hold_and_give_each_feature_an_example_and_a_counter_example():
@@ -47,7 +48,7 @@ def test_the_shipped_rules_load_without_warnings_and_are_documented():
     assert [key for key, found in rules.relations.items() if "." not in key and not found.doc] == []
 
 
-@pytest.mark.parametrize("name", sorted(set(set_names()) - {"decisions", "profile", "autophase"}))
+@pytest.mark.parametrize("name", sorted(set(set_names()) - OTHER_BUILDS))
 def test_the_engines_agree(name, write):
     real = write("real.c", '#define STB_RECT_PACK_IMPLEMENTATION\n#include "stb_rect_pack.h"\n')
     paths = [

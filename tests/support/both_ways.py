@@ -14,8 +14,10 @@ import featlog
 from featlog.extractor.features.feature_catalog import set_names
 from featlog.extractor.features.table import parts_of
 
-# Two need a second build, one needs LLVM, and the others read facts that the dumps lack.
-LEFT_OUT = ("decisions", "profile", "autophase", "calls", "effects", "parallelism", "cost")
+# Three need a second build, one needs LLVM, and the others read facts that the dumps lack.
+LEFT_OUT = (
+    "decisions", "machine", "profile", "autophase", "calls", "effects", "parallelism", "cost",
+)  # fmt: skip
 SETS = [name for name in set_names() if name not in LEFT_OUT]
 
 

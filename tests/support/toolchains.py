@@ -14,6 +14,8 @@ COMMANDS = {
     "newest": str(NEWEST_PREFIX / "bin" / "x86_64-conda-linux-gnu-gcc"),
     "mipsel": "mipsel-linux-gnu-gcc",
     "aarch64": "aarch64-linux-gnu-gcc",
+    "cortex-m": "arm-none-eabi-gcc",
+    "risc-v": "riscv64-linux-gnu-gcc",
     "clang": "clang",
 }
 NATIVE = ("gcc-11", "gcc-12", "newest")

@@ -9,11 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...project.path_names import Place, printable
-from ...toolchain.invocation import scratch_folder
 from ...toolchain.rebuilding import dump_lines, original_name
 from ..front_end import UnitFacts
 from .decision_reports import CallVerdict, Holder, LoopVerdict, Report, add_reports
-from .reporting_build import build_for_labels
 
 _UNROLLERS = {"cunrolli": "early", "cunroll": "late", "loop2_unroll": "partial"}
 _INLINED = re.compile(r"Inlin(?:ing|ed) (?P<callee>.+?)/\d+ into (?P<caller>.+?)/(?P<node>\d+)")
@@ -71,12 +69,9 @@ class _Symbols:
         return dict.fromkeys(each for x in symbols for each in (x, x.partition(".")[0]))
 
 
-def add_records(facts: UnitFacts) -> None:
-    with scratch_folder() as folder:
-        flags = ["-w", "-fsave-optimization-record", f"-fdump-ipa-visibility={folder / 'symbols'}"]
-        build_for_labels(facts, flags, folder)
-        symbols = _Symbols(folder / "symbols")
-        records, passes, unplaced = _read(next(folder.glob("*.opt-record.json.gz")))
+def add_records(facts: UnitFacts, path: Path, symbol_dump: Path) -> None:
+    symbols = _Symbols(symbol_dump)
+    records, passes, unplaced = _read(path)
     for owner in dict.fromkeys(unplaced):
         facts.out.add("unplaced_unrolling", owner)
     reports = [

@@ -3,20 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from ...project.path_names import Place
-from ...toolchain.invocation import CLANG_QUIET, scratch_folder
 from ..front_end import UnitFacts
 from .decision_reports import CallVerdict, Holder, LoopVerdict, Report, add_reports
-from .reporting_build import build_for_labels
 
-_FLAGS = (
-    "-fsave-optimization-record=yaml",
-    "-foptimization-record-passes=^(inline|always-inline|loop-vectorize|loop-unroll)$",
-)
 _WITH_INLINED = " and what it inlines"
 
 
@@ -29,13 +24,8 @@ _Loader.add_multi_constructor(
 )
 
 
-def add_remarks(facts: UnitFacts) -> None:
-    with scratch_folder() as folder:
-        path = folder / "remarks"
-        build_for_labels(
-            facts, [*_FLAGS, f"-foptimization-record-file={path}", *CLANG_QUIET], folder
-        )
-        text = path.read_text("utf-8", "backslashreplace") if path.exists() else ""
+def add_remarks(facts: UnitFacts, path: Path) -> None:
+    text = path.read_text("utf-8", "backslashreplace") if path.exists() else ""
     reports = list(_reports(yaml.load_all(text, _Loader)))
     inlined: dict[str, dict[str, None]] = defaultdict(dict)
     for verdict in (report.verdict for report in reports):
