@@ -4,6 +4,7 @@ python -m benchmarks.accuracy.souffle tests FOLDER [--engine NAME] [NAME...]
     FOLDER is its tests/evaluation
 python -m benchmarks.accuracy.souffle sets BINARY [SET...]
 python -m benchmarks.accuracy.souffle speed BINARY
+python -m benchmarks.accuracy.souffle chain BINARY
 """
 
 import argparse
@@ -16,11 +17,17 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.shared import ROOT, corpus
-from benchmarks.usage import FEATLOG, measure, run_quietly
+from benchmarks.usage import FEATLOG, measure, median, run_quietly
 from featlog.cli.dispatch import run
 from featlog.extractor.features.feature_catalog import load_catalog, set_names
 
 FOLDER = ROOT / "build" / "souffle"
+CHAIN = """
+.decl edge(a: number, b: number) .input edge
+.decl reaches(source: number, b: number) .printsize reaches
+reaches(source, 0) :- source = range(0, 20).
+reaches(source, b) :- reaches(source, a), edge(a, b).
+"""
 
 
 def lines_of(path: Path) -> list[str]:
@@ -115,8 +122,23 @@ def speed(options: argparse.Namespace) -> None:
         compare(options.path.resolve(), exported(corpus.LARGE, both, "gcc"), [name])
 
 
+def chain(options: argparse.Namespace) -> None:
+    """Each round adds 20 tuples. The times are medians of five runs of the whole process."""
+    commands = [FEATLOG, "datalog"], [options.path.resolve(), "-j1"]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "chain.dl").write_text(CHAIN)
+        for rounds in (10_000, 100_000):
+            (folder / "edge.facts").write_text("".join(f"{k}\t{k + 1}\n" for k in range(rounds)))
+            runs = [partial(run_quietly, [*command, "chain.dl"], folder) for command in commands]
+            assert runs[0]() == runs[1]()
+            pairs = [[measure(run) for run in runs] for _ in range(5)]
+            ours, theirs = (median(list(each)).cpu_seconds for each in zip(*pairs, strict=True))
+            print(f"{rounds:,} rounds: {ours:.2f} s against {theirs:.2f} s, {ours / theirs:.1f}")
+
+
 def main() -> None:
-    steps = {step.__name__: step for step in (tests, sets, speed)}
+    steps = {step.__name__: step for step in (tests, sets, speed, chain)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=steps)
     parser.add_argument("path", type=Path)

@@ -84,6 +84,10 @@ class State:
         if time.monotonic() > self._deadline:
             raise OutOfTimeError
 
+    def has_room(self, size: int) -> bool:
+        """Tells whether that many bytes would fit within the memory limit."""
+        return size <= self._room
+
     def keep(self, tuples: Tuples) -> None:
         self.allow(tuples.size, len(tuples.columns))
         self._room -= _bytes_of([tuples])

@@ -12,6 +12,7 @@ from ...record_values import text_of
 from ...rule_schema import RECORD
 from .clause_pipeline import NEWEST, Pipeline
 from .evaluation_state import State
+from .small_rounds import SmallRounds, Variant
 from .tuples import Tuples
 
 _PART_RATIO = 4
@@ -27,6 +28,7 @@ class Fixpoint:
         self._later: list[tuple[str, str, Pipeline]] = []
         self._subsuming: list[tuple[str, str, Pipeline]] = []
         self._limits = {k: n for k, n in program.size_limits.items() if k in stratum.relations}
+        self._variants: list[Variant] = []
         for clause in stratum.clauses:
             head = clause.head.relation
             name, atoms = program.relations[head].name, core.atoms_in(clause.body)
@@ -37,6 +39,9 @@ class Fixpoint:
                 steps = starting_with(atom, (step for step in clause.body if step is not atom))
                 own = self._subsuming if clause.subsumes else self._later
                 own.append((head, atom.relation, Pipeline(clause, name, steps, atom)))
+                self._variants.append(Variant(clause, atom, steps))
+        has_choice = any(key in program.choices for key in stratum.relations)
+        self._only_grows = not (self._subsuming or self._limits or has_choice)
 
     def complete(self, state: State) -> None:
         """Derives the stratum's tuples. The state must have its facts, and all that it reads."""
@@ -46,7 +51,13 @@ class Fixpoint:
             relations[key] = [_chosen(key, given, state)]
         _add(self._first, state)
         newest = {key: list(relations[key]) for key in keys if relations[key]}
+        small_rounds = SmallRounds(self._variants, state)
         while newest and self.stratum.is_recursive:
+            if self._only_grows and small_rounds.are_due(newest):
+                added, last = small_rounds.run(newest)
+                for key, new in added.items():
+                    _append(new, relations[key], state)
+                newest = {key: [rows] for key, rows in last.items()}
             relations.update({key + NEWEST: parts for key, parts in newest.items()})
             if self._subsuming:
                 self._subsume(newest, state)
@@ -95,14 +106,17 @@ def _add(pipelines: Iterable[tuple[str, Pipeline]], state: State) -> _Parts:
         if new.size and key in state.program.choices:
             new = _chosen(key, new, state)
         if new.size:
-            state.keep(new)
-            added[key], merged = [new], [new]
-            while parts and parts[-1].size < max(
-                _LEAST_PART, _PART_RATIO * sum(x.size for x in merged)
-            ):
-                merged.insert(0, parts.pop())
-            parts.append(Tuples.joined(merged))
+            added[key] = [new]
+            _append(new, parts, state)
     return added
+
+
+def _append(new: Tuples, parts: list[Tuples], state: State) -> None:
+    state.keep(new)
+    merged = [new]
+    while parts and parts[-1].size < max(_LEAST_PART, _PART_RATIO * sum(x.size for x in merged)):
+        merged.insert(0, parts.pop())
+    parts.append(Tuples.joined(merged))
 
 
 def _chosen(key: str, new: Tuples, state: State) -> Tuples:
