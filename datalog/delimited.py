@@ -1,11 +1,11 @@
 """Reads and writes tuples as lines of text, the way Soufflé does."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import pyarrow
 
-from .arrow_tables import ARROW_TYPES, Row, check_table
+from .arrow_tables import ARROW_TYPES, Row, check_table, strings, table as table_from_columns
 from .check.io_directives import FileFormat
 from .record_values import FactReader, Records, Shapes, text_of
 from .rule_errors import EvaluationError, plural
@@ -19,6 +19,7 @@ _NUMERALS = {
 _SYMBOLS = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
 # Arrow takes more for a number than Soufflé does, such as `0x10`.
 _PLAIN_NUMERAL = r"^-?[0-9]{1,100}(\.[0-9]+)?(e[-+]?[0-9]+)?$"
+_ROWS_PER_BATCH = 100_000
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 
@@ -149,9 +150,11 @@ def header(relation: Relation, style: FileFormat) -> str:
     return f"{names}\n" if style.headers else ""
 
 
-def as_written(rows: Iterable[Row], relation: Relation, style: FileFormat) -> Iterable[Row]:
-    """Spells records as Soufflé does: their symbols have no quotes, except under RFC 4180."""
-    places = {k for k, column in enumerate(relation.columns) if column.primitive == RECORD}
+def as_written(table: pyarrow.Table, relation: Relation, style: FileFormat) -> pyarrow.Table:
+    """Sorts the tuples, and spells records as Soufflé does.
+
+    A record's symbols have no quotes, except under RFC 4180.
+    """
     records = Records()
 
     def spelled(value: Value) -> str:
@@ -159,18 +162,43 @@ def as_written(rows: Iterable[Row], relation: Relation, style: FileFormat) -> It
             return '"' + value.replace('"', '\\"') + '"'
         return f"{value:.17g}" if isinstance(value, float) else str(value)
 
-    def written(row: Row) -> Row:
-        return tuple(
-            text_of(records.read(str(x)), spelled) if k in places else x for k, x in enumerate(row)
-        )
+    if not table.num_columns:
+        return table
+    plain = table_from_columns(map(_without_dictionary, table.columns))
+    columns = plain.sort_by([(name, "ascending") for name in plain.column_names]).columns
+    return table_from_columns(
+        strings([text_of(records.read(text), spelled) for text in values.to_pylist()])
+        if column.primitive == RECORD
+        else values
+        for column, values in zip(relation.columns, columns, strict=True)
+    )
 
-    return map(written, rows) if places else rows
+
+def format_table(table: pyarrow.Table, style: FileFormat) -> bytes:
+    from pyarrow import compute
+
+    if not table.num_columns:
+        return b"()\n" * min(table.num_rows, 1)
+    delimiter, line_end, quote, nothing = strings([style.delimiter, "\n", '"', ""])
+
+    def fields(values: pyarrow.Array) -> pyarrow.Array:
+        values = _without_dictionary(values)
+        if pyarrow.types.is_floating(values.type):
+            return strings([f"{value:.17g}" for value in values.to_pylist()])
+        if pyarrow.types.is_integer(values.type) or not style.rfc4180:
+            return values.cast(pyarrow.string())
+        doubled = compute.replace_substring(values.cast(pyarrow.string()), '"', '""')
+        return compute.binary_join_element_wise(quote, doubled, quote, nothing)
+
+    pieces = []
+    for batch in table.to_batches(_ROWS_PER_BATCH):
+        lines = compute.binary_join_element_wise(*map(fields, batch.columns), delimiter)
+        lines = compute.binary_join_element_wise(lines, line_end, nothing)
+        if size := compute.sum(compute.binary_length(lines)).as_py():
+            pieces.append(lines.buffers()[2][:size])
+    return b"".join(pieces)
 
 
-def format_rows(rows: Iterable[Row], style: FileFormat) -> str:
-    def field(value: Value) -> str:
-        if isinstance(value, str):
-            return '"' + value.replace('"', '""') + '"' if style.rfc4180 else value
-        return f"{value:.17g}" if isinstance(value, float) else str(value)
-
-    return "".join(f"{style.delimiter.join(map(field, row)) if row else '()'}\n" for row in rows)
+def _without_dictionary(values: pyarrow.Array) -> pyarrow.Array:
+    is_coded = pyarrow.types.is_dictionary(values.type)
+    return values.cast(values.type.value_type) if is_coded else values

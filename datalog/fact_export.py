@@ -4,9 +4,11 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from .arrow_tables import Row, check_table, rows_of
+import pyarrow
+
+from .arrow_tables import check_table, rows_of, table_of
 from .check.io_directives import FileFormat
-from .delimited import format_rows
+from .delimited import format_table
 from .engines.prolog.prolog_terms import ISO_PREDICATES, compound, constant
 from .operating_system import replacing
 from .rule_errors import DatalogError
@@ -26,9 +28,9 @@ def write_souffle_facts(
     Those of `may_quote` that hold a tab or a line break are written with `QUOTED`, and returned.
     """
     quoted = []
-    for relation, rows in _inputs(rules, facts):
+    for relation, table in _inputs(rules, facts):
         places = [k for k, column in enumerate(relation.columns) if column.primitive == "symbol"]
-        texts = (str(value) for k in places for value in {row[k] for row in rows})
+        texts = (text for k in places for text in _distinct(table[k]))
         awkward = next(filter(_AWKWARD.search, texts), None)
         if awkward and relation.key not in may_quote:
             raise DatalogError(
@@ -37,9 +39,13 @@ def write_souffle_facts(
             )
         if awkward:
             quoted.append(relation.key)
-        text = format_rows(rows, FileFormat(rfc4180=bool(awkward)))
-        write_file(folder / f"{relation.key}.facts", text.encode())
+        lines = format_table(table, FileFormat(rfc4180=bool(awkward)))
+        write_file(folder / f"{relation.key}.facts", lines)
     return quoted
+
+
+def _distinct(symbols: pyarrow.ChunkedArray) -> list[str]:
+    return [text for chunk in symbols.chunks for text in chunk.unique().cast("string").to_pylist()]
 
 
 def souffle_warnings(rules: RuleSet) -> list[str]:
@@ -65,13 +71,13 @@ def write_prolog_facts(rules: RuleSet, facts: Database, path: Path) -> None:
     A name that ISO Prolog reserves, such as `call/2`, gets a trailing underscore.
     """
     lines = [":- encoding(utf8)."]
-    for relation, rows in _inputs(rules, facts):
+    for relation, table in _inputs(rules, facts):
         arity = len(relation.columns)
         suffix = "_" if f"{relation.key}/{arity}" in ISO_PREDICATES else ""
         name = constant(relation.key + suffix)
         lines += ["", f"% {relation}", *(f"% {line}" for line in relation.doc.splitlines())]
         lines.append(f":- dynamic(({name})/{arity}).")
-        lines += [f"{compound(name, map(constant, row))}." for row in rows]
+        lines += [f"{compound(name, map(constant, row))}." for row in rows_of(table)]
     write_file(path, "".join(f"{line}\n" for line in lines).encode())
 
 
@@ -88,9 +94,9 @@ def write_file(path: Path, data: bytes) -> None:
         raise DatalogError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _inputs(rules: RuleSet, facts: Database) -> Iterator[tuple[Relation, list[Row]]]:
+def _inputs(rules: RuleSet, facts: Database) -> Iterator[tuple[Relation, pyarrow.Table]]:
     for key, relation in rules.relations.items():
         if relation.is_input:
             if key in facts:
                 check_table(relation, facts[key])
-            yield relation, rows_of(facts[key]) if key in facts else []
+            yield relation, facts[key] if key in facts else table_of(relation, [])

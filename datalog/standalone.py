@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pyarrow
 
-from .arrow_tables import Row, rows_of, table_of
+from .arrow_tables import table_of
 from .check.checked_program import CheckedProgram
 from .check.io_directives import FileFormat
-from .delimited import as_written, format_rows, header, parse_rows, read_at_once
+from .delimited import as_written, format_table, header, parse_rows, read_at_once
 from .engines.limits import Limits
 from .engines.numpy.table_coding import as_set
 from .fact_export import write_file
@@ -63,7 +63,7 @@ def run_program(
         if directive.kind == "printsize":
             print(f"{rules.relations[key].name}\t{results[key].num_rows}")
         elif directive.kind == "output":
-            _write(rules.relations[key], sorted(rows_of(results[key])), style, output_dir)
+            _write(rules.relations[key], results[key], style, output_dir)
     if not outputs:
         return [*said, f"{path}: warning: there is no `.output` or `.printsize`"]
     return said
@@ -117,11 +117,11 @@ def _read(
     return table
 
 
-def _write(relation: Relation, rows: list[Row], style: FileFormat, folder: Path) -> None:
-    names, lines = header(relation, style), format_rows(as_written(rows, relation, style), style)
+def _write(relation: Relation, table: pyarrow.Table, style: FileFormat, folder: Path) -> None:
+    names, lines = header(relation, style), format_table(as_written(table, relation, style), style)
     if _is_printed(style, folder):
-        print(f"{'-' * 15}\n{relation.name}\n{names}{'=' * 15}\n{lines}{'=' * 15}")
+        print(f"{'-' * 15}\n{relation.name}\n{names}{'=' * 15}\n{lines.decode()}{'=' * 15}")
         return
-    data = (names + lines).encode()
+    data = names.encode() + lines
     path = _output_path(relation, style, folder)
     write_file(path, gzip.compress(data, mtime=0) if style.compress else data)
