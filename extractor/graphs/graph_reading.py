@@ -29,6 +29,7 @@ from .graph_shards import SHARD_COLUMNS
 
 _FUNCTION, _PROGRAM, _SNIPPET = "function", "program", "snippet"
 _OWN_KEYS = (_SNIPPET, "quality", "problem")
+_KEYS_ONCE_SPLIT = (_FUNCTION, "line")
 
 
 def is_per_function(per: str | None, plan: GraphPlan, *, of_snippets: bool) -> bool:
@@ -54,7 +55,7 @@ class GraphReader:
         if self._sources.project.snippets:
             parts = list(self._of_snippets())
             contents = joined([contents for _, contents in parts] or [self._empty])
-            rows = self._rows([number for number, _ in parts], ())
+            rows = self._rows([number for number, _ in parts])
             sizes = [(len(part.functions), len(part.nodes)) for _, part in parts]
             return Graph(self._origin, contents, rows, sizes)
         units = list(self._sources.compile(self._needed, self._spare))
@@ -63,9 +64,8 @@ class GraphReader:
     def each(self, *, per_function: bool) -> Iterator[Graph]:
         """Gives the graphs in the order of a table's rows."""
         if self._sources.project.snippets:
-            own_keys = ("function", "line") if per_function else ()
             for number, contents in self._of_snippets():
-                graph = Graph(self._origin, contents, self._rows([number], own_keys))
+                graph = Graph(self._origin, contents, self._rows([number]))
                 yield from graph.split() if per_function else [graph]
         elif per_function:
             yield from self.whole().split()
@@ -163,11 +163,11 @@ class GraphReader:
         graphs = contents.in_order(order).cut(bounds.tolist(), parts[order])
         yield from zip(programs, graphs, strict=True)
 
-    def _rows(self, numbers: Sequence[int], later_keys: Sequence[str]) -> pa.Table:
+    def _rows(self, numbers: Sequence[int]) -> pa.Table:
         """Gives the other columns of some snippets, with their numbers, qualities and problems."""
         sources, snippets = self._sources, self._sources.project.snippets
         assert snippets is not None
-        names = input_names(sources, {*_OWN_KEYS, *later_keys, *SHARD_COLUMNS})
+        names = input_names(sources, {*_OWN_KEYS, *_KEYS_ONCE_SPLIT, *SHARD_COLUMNS})
         start = numbers[0] if numbers else 0
         verdicts = [sources.programs[number].verdict or Verdict(FAILED) for number in numbers]
         columns = [

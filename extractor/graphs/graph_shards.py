@@ -42,7 +42,8 @@ def holds_many_graphs(path: Path) -> bool:
 def check_graphs_output(path: Path) -> None:
     """Raises if `save_graphs` could not write to `path`."""
     if not holds_many_graphs(path):
-        raise FeatlogError(f"can't write {printable(path)}: name a folder or a {PARQUET} file")
+        choices = f"a {PARQUET} file, an existing folder, or a new one without an extension"
+        raise FeatlogError(f"can't write {printable(path)}: name {choices}")
     if _is_one_file(path):
         check_output(path, [PARQUET])
     elif path.is_dir():

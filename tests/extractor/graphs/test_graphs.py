@@ -124,6 +124,25 @@ def test_text_stays_text_in_every_format(write):
         assert json.loads(arrays["featlog"].item())["format_version"] == 1
 
 
+def test_an_archive_has_every_array_that_version_1_promised(write):
+    graph = featlog.graph(CODE, "program", attributes=["load", "opcode"])
+    graph.save("g.npz")
+    nodes, edges = len(graph.nodes), len(graph.edges)
+    promised = {
+        "edge_index": ("i", (2, edges)),
+        "edge_label": ("U", (edges,)),
+        "edge_position": ("i", (edges,)),
+        "x": ("f", (nodes, 1)),
+        "x_columns": ("U", (1,)),
+        **dict.fromkeys(["batch", "line"], ("i", (nodes,))),
+        **dict.fromkeys(["kind", "function", "file", "node_opcode"], ("U", (nodes,))),
+    }
+    with np.load("g.npz", allow_pickle=False) as arrays:
+        assert {
+            name: (arrays[name].dtype.kind, arrays[name].shape) for name in promised
+        } == promised
+
+
 def test_the_command_writes_what_it_can_read(cli, write):
     write("src/a.c", CODE.text), write("src/b.c", "int broken(")
     result = cli("graph", "src", "--function", "h", "-o", "g.graphml")

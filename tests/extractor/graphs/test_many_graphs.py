@@ -99,6 +99,27 @@ def test_a_graph_for_each_function_of_a_snippet():
     ]
 
 
+def test_a_column_of_the_table_does_not_hide_which_function_a_part_is():
+    table = TABLE.slice(1, 1).append_column("function", [["mine"]])
+    [graph] = featlog.graphs(table, code_column="code", language="c")
+    names = [(part.row["input_function"], part.row["function"]) for part in graph.split()]
+    assert names == [("mine", "one"), ("mine", "two")]
+
+
+def test_no_flow_passes_between_snippets(monkeypatch):
+    code = "int g; void set(int x) { g = x + %d; } int get(void) { set(1); return g; }"
+    table = pa.table({"code": [code % 1, code % 2]})
+    options = {"code_column": "code", "language": "c", "edges": "flow", "stage": "source"}
+    together = list(featlog.graphs(table, "program", **options))
+    for graph in together:
+        flows = [label for label in graph.edges["label"].to_pylist() if "flow" in label]
+        # One function's node for `g` stands for it, so either the write or the read needs an edge.
+        assert sorted(flows) in (["flow_argument", "flow_read"], ["flow_argument", "flow_write"])
+    monkeypatch.setattr(graph_reading, "FACTS_PER_BATCH", 1)
+    apart = featlog.graphs(table, "program", **options)
+    assert list(map(everything, apart)) == list(map(everything, together))
+
+
 def test_shards_give_the_graphs_back_and_are_written_as_they_come(graphs, monkeypatch):
     monkeypatch.setattr(graph_shards, "NODES_PER_GROUP", 5)
     monkeypatch.setattr(graph_shards, "NODES_PER_SHARD", 5)

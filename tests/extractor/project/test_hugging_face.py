@@ -7,6 +7,7 @@ import pytest
 
 import featlog
 from featlog import FeatlogError
+from featlog.patterns.label_files import read_labels
 
 CODE = [f"int f(int *a) {{ {'a[0] += a[a[1]]; ' * n}return 0; }}" for n in range(4)]
 IN_C = {"code_column": "code", "language": "c"}
@@ -61,6 +62,13 @@ def test_a_saved_data_set_may_hold_facts(write):
     for path in ("facts", "facts/weight"):
         found = featlog.relations(featlog.Code(CODE[0]), "weight", rules="my.dl", facts=path)
         assert found["weight"].to_pylist() == [{"name": "f", "n": 5}]
+
+
+def test_a_saved_data_set_may_hold_labels():
+    datasets.Dataset.from_dict({"function": ["f", "g"], "label": [1.5, 2]}).save_to_disk("saved")
+    Path("labels.csv").write_text("function,label\nf,1.5\ng,2\n")
+    saved, typed = (read_labels(Path(name)).labels for name in ("saved", "labels.csv"))
+    assert [label.value for label in saved] == [label.value for label in typed] == [1.5, 2]
 
 
 def test_a_wrong_data_set_names_its_cause(dataset):
