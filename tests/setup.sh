@@ -12,7 +12,7 @@ PACKAGES="
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-12-plugin-dev-aarch64-linux-gnu
     gcc-arm-none-eabi gcc-riscv64-linux-gnu
     csmith libcsmith-dev libstb-dev clang llvm git swi-prolog-nox qemu-user valgrind
-    bear cmake graphviz make $*
+    bear cmake graphviz make neovim $*
 "
 NEWEST_GCC="$PWD/build/gcc-newest"
 

@@ -1,8 +1,10 @@
 import json
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 from featlog.datalog import RuleFile, plural
-from featlog.extractor import check_rules
+from featlog.extractor import FeatlogError, check_rules
 
 from . import shared_options as options
 from .click_signatures import Argument, Option
@@ -30,3 +32,21 @@ def check(
         complain(f"featlog: {plural(errors, 'error')}, {plural(len(findings) - errors, 'warning')}")
     if errors:
         raise SystemExit(WRONG_CALL)
+
+
+def lsp(
+    sets: options.Sets = None,
+    include: Annotated[
+        list[Path] | None,
+        Option("--include-dir", "-I", metavar="DIR", help="Where the rules' `.include` looks."),
+    ] = None,
+    _stdio: Annotated[
+        bool, Option("--stdio", help="Changes nothing; some editors add it.")
+    ] = False,
+) -> None:
+    """Serve rule files to an editor, over the Language Server Protocol."""
+    if find_spec("pygls") is None:
+        raise FeatlogError("the language server needs pygls; in a clone: pip install '.[lsp]'")
+    from .._editor.language_server import serve
+
+    serve(sets or (), include or ())

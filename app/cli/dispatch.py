@@ -24,6 +24,7 @@ _COMMANDS = {
     "query": "authoring_commands.query",
     "explain": "authoring_commands.explain",
     "check": "check_command.check",
+    "lsp": "check_command.lsp",
     "test": "authoring_commands.test",
     "facts": "authoring_commands.facts",
     "graph": "graph_command.graph",
