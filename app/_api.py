@@ -10,6 +10,7 @@ from featlog.extractor import (
     FeatureTable,
     Graph,
     PathLike,
+    RuleSource,
     find_relation,
     is_per_function,
     load_everything,
@@ -20,6 +21,7 @@ from featlog.extractor import (
 from featlog.extractor.project import Input
 
 from ._calls import (
+    Facts,
     compiled_nothing,
     each_input,
     each_name,
@@ -44,7 +46,8 @@ def extract(
     paths: "Inputs",
     *,
     sets: str | Iterable[str] = (),
-    rules: PathLike | Iterable[PathLike] = (),
+    rules: RuleSource | Iterable[RuleSource] = (),
+    include: PathLike | Iterable[PathLike] = (),
     level: str | None = None,
     stage: str = DEFAULT_STAGE,
     flags: str | Iterable[str] = (),
@@ -61,7 +64,7 @@ def extract(
     declarations: bool = False,
     embedding: "Embedding | PathLike | None" = None,
     profile: PathLike | Iterable[PathLike] = (),
-    facts: PathLike | Iterable[PathLike] = (),
+    facts: "Facts" = (),
     functors: Mapping[str, Callable[..., Any]] | None = None,
     exclude: str | Iterable[str] = (),
     one_program: bool = False,
@@ -72,8 +75,9 @@ def extract(
 
     Args:
         paths: Source files, folders, compilation databases or `Code`. Each is one program.
-        sets: Shipped feature sets. With neither `sets` nor `rules`, `milepost`.
-        rules: Rule files with features of your own.
+        sets: Shipped or installed feature sets. With neither `sets` nor `rules`, `milepost`.
+        rules: Rule files, folders of them or `Rules`, with features of your own.
+        include: Folders in which the rules' `.include` looks.
         level: What a row stands for: "function", "file", "program", "loop", "natural_loop", "call",
             "block", "instruction", or a level that `rules` declares. By default it is the lowest
             that all the features have, but not below "function" if they all roll up.
@@ -98,6 +102,7 @@ def extract(
         embedding: An `Embedding`, or its file. Its columns replace those that it reads.
         profile: Folders with the `.gcda` files of a training run, for the set `profile`.
         facts: TSV, CSV or Parquet files, or folders of them, for the `.input` relations of `rules`.
+            DataFrames and Arrow tables go in a dictionary, under the names of their relations.
         functors: A Python function for each `.functor` of `rules`, by its name.
         exclude: Patterns of files and folders to leave out, such as "tests" or "*_pb.cc".
         one_program: Whether all the `paths` are one program, so that calls between them are known.
@@ -110,7 +115,9 @@ def extract(
     """
     arguments = dict(locals())
     with one_kind_of_error():
-        asked = each_name(sets), rule_files(rules), level, embedding
+        asked = each_name(sets), (files := rule_files(rules, include)), level, embedding
+        # Whoever writes rules will soon ask again.
+        arguments["remembers"] = bool(files) and revision is None
         request = Request.of(*asked, of_snippets=code_column is not None, keys=each_name(keys))
         if revision is not None:
             inputs, options = each_input(paths), options_among(arguments)
@@ -125,7 +132,10 @@ def relations(
     paths: "Inputs",
     names: str | Iterable[str],
     *,
-    rules: PathLike | Iterable[PathLike] = (),
+    ids: bool = True,
+    sets: str | Iterable[str] = (),
+    rules: RuleSource | Iterable[RuleSource] = (),
+    include: PathLike | Iterable[PathLike] = (),
     stage: str = DEFAULT_STAGE,
     flags: str | Iterable[str] = (),
     cc: PathLike = "gcc",
@@ -136,7 +146,7 @@ def relations(
     cache: bool = True,
     language: str | Sequence[str] | None = None,
     profile: PathLike | Iterable[PathLike] = (),
-    facts: PathLike | Iterable[PathLike] = (),
+    facts: "Facts" = (),
     functors: Mapping[str, Callable[..., Any]] | None = None,
     exclude: str | Iterable[str] = (),
     one_program: bool = False,
@@ -145,16 +155,17 @@ def relations(
     """Gives the sorted tuples of facts, analyses, features or relations of `rules`, by their names.
 
     An entity, such as a block, is a number that holds for all the tables of one call and for no
-    other call. The other arguments are those of `extract`.
+    other call. Without `ids` it is a name, as in `query`. `sets` names installed sets whose
+    relations are wanted. The other arguments are those of `extract`.
     """
-    arguments = dict(locals())
+    arguments = dict(locals(), remembers=True)
     with one_kind_of_error():
-        rule_set = load_everything(rule_files(rules)).rules
+        rule_set = load_everything(rule_files(rules, include), None, each_name(sets)).rules
         wanted = [find_relation(rule_set, name).key for name in each_name(names)]
         if not wanted:
             raise FeatlogError("name at least one relation; `featlog list relations` shows them")
         with opened(each_input(paths), options_among(arguments)) as extractor:
-            tables = extractor.relations(rule_set, wanted)
+            tables = extractor.relations(rule_set, wanted, labelled=not ids)
     tell(extractor, rule_set.warnings_for(wanted), strict or compiled_nothing(extractor))
     return tables
 
@@ -166,7 +177,8 @@ def graph(
     attributes: str | Iterable[str] = (),
     edges: str | Iterable[str] = (),
     function: str | None = None,
-    rules: PathLike | Iterable[PathLike] = (),
+    rules: RuleSource | Iterable[RuleSource] = (),
+    include: PathLike | Iterable[PathLike] = (),
     stage: str = DEFAULT_STAGE,
     flags: str | Iterable[str] = (),
     cc: PathLike = "gcc",
@@ -177,7 +189,7 @@ def graph(
     cache: bool = True,
     language: str | Sequence[str] | None = None,
     profile: PathLike | Iterable[PathLike] = (),
-    facts: PathLike | Iterable[PathLike] = (),
+    facts: "Facts" = (),
     functors: Mapping[str, Callable[..., Any]] | None = None,
     exclude: str | Iterable[str] = (),
     one_program: bool = False,
@@ -194,9 +206,9 @@ def graph(
 
     The other arguments are those of `extract`.
     """
-    arguments = dict(locals())
+    arguments = dict(locals(), remembers=True)
     with one_kind_of_error():
-        plan = plan_graph(name, each_name(attributes), rule_files(rules), each_name(edges))
+        plan = plan_graph(name, each_name(attributes), rule_files(rules, include), each_name(edges))
         if function is not None:
             plan.refuse_flow_in_one_function()
         with opened(each_input(paths), options_among(arguments)) as extractor:
@@ -212,7 +224,8 @@ def graphs(
     attributes: str | Iterable[str] = (),
     edges: str | Iterable[str] = (),
     per: str | None = None,
-    rules: PathLike | Iterable[PathLike] = (),
+    rules: RuleSource | Iterable[RuleSource] = (),
+    include: PathLike | Iterable[PathLike] = (),
     stage: str = DEFAULT_STAGE,
     flags: str | Iterable[str] = (),
     cc: PathLike = "gcc",
@@ -223,7 +236,7 @@ def graphs(
     cache: bool = True,
     language: str | Sequence[str] | None = None,
     profile: PathLike | Iterable[PathLike] = (),
-    facts: PathLike | Iterable[PathLike] = (),
+    facts: "Facts" = (),
     functors: Mapping[str, Callable[..., Any]] | None = None,
     exclude: str | Iterable[str] = (),
     one_program: bool = False,
@@ -241,7 +254,7 @@ def graphs(
     """
     arguments = dict(locals())
     with one_kind_of_error():
-        plan = plan_graph(name, each_name(attributes), rule_files(rules), each_name(edges))
+        plan = plan_graph(name, each_name(attributes), rule_files(rules, include), each_name(edges))
     per_function = is_per_function(per, plan, of_snippets=code_column is not None)
     inputs, options = each_input(paths), options_among(arguments)
 

@@ -8,13 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from featlog.datalog import DatalogError
 from featlog.extractor import (
     Extractor,
     FeatlogError,
     FeatlogWarning,
+    NamedFacts,
     Options,
     PathLike,
     UnbuiltFunction,
@@ -22,6 +23,13 @@ from featlog.extractor import (
     time_limits,
 )
 from featlog.extractor.project import Code, Input, is_table_in_memory
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+_Table: TypeAlias = "PathLike | pd.DataFrame | pa.Table"
+Facts: TypeAlias = "_Table | Iterable[_Table] | Mapping[str, _Table]"
 
 _log = logging.getLogger("featlog")
 
@@ -39,6 +47,15 @@ def each_input(inputs: Any) -> list[Any]:
     return list(inputs) if isinstance(inputs, Iterable) and not is_one else [inputs]
 
 
+def _each_source(facts: Facts) -> list[Path | NamedFacts]:
+    if isinstance(facts, Mapping):
+        return [NamedFacts(str(name), source) for name, source in facts.items()]
+    return [
+        Path(each) if isinstance(each, str | os.PathLike) else NamedFacts(None, each)
+        for each in each_input(facts)
+    ]
+
+
 @contextmanager
 def one_kind_of_error() -> Iterator[None]:
     try:
@@ -51,7 +68,7 @@ def options_among(arguments: Mapping[str, Any]) -> Options:
     """Makes options of those arguments of a public function that are named like their fields."""
     given = {each.name: arguments[each.name] for each in fields(Options) if each.name in arguments}
     given |= time_limits(given.pop("file_time_limit", None))
-    given |= {name: each_path(given[name]) for name in ("profile", "facts")}
+    given |= {"profile": each_path(given["profile"]), "facts": _each_source(given["facts"])}
     flags, given["exclude"] = given.pop("flags"), each_name(given["exclude"])
     try:
         return Options(shlex.split(flags) if isinstance(flags, str) else list(flags), **given)

@@ -15,13 +15,14 @@ from featlog.extractor import (
     Messages,
     Options,
     PathLike,
+    RuleSource,
     UnbuiltFunction,
     compare_versions,
     rule_files,
     summary_of,
 )
 
-from ._calls import each_name, one_kind_of_error, options_among
+from ._calls import Facts, each_name, one_kind_of_error, options_among
 from ._requests import Request
 
 
@@ -44,7 +45,8 @@ def extract_revisions(
 def diff(
     *versions: PathLike,
     sets: str | Iterable[str] = (),
-    rules: PathLike | Iterable[PathLike] = (),
+    rules: RuleSource | Iterable[RuleSource] = (),
+    include: PathLike | Iterable[PathLike] = (),
     keys: str | Iterable[str] = (),
     stage: str = DEFAULT_STAGE,
     flags: str | Iterable[str] = (),
@@ -57,7 +59,7 @@ def diff(
     file_time_limit: float | None = None,
     scheduler: str | None = None,
     language: str | Sequence[str] | None = None,
-    facts: PathLike | Iterable[PathLike] = (),
+    facts: "Facts" = (),
     functors: Mapping[str, Callable[..., Any]] | None = None,
     exclude: str | Iterable[str] = (),
 ) -> FeatureTable:
@@ -71,7 +73,8 @@ def diff(
     """
     arguments = dict(locals()) | {"profile": ()}
     with one_kind_of_error():
-        request = Request.of(each_name(sets), rule_files(rules), "function", keys=each_name(keys))
+        files = rule_files(rules, include)
+        request = Request.of(each_name(sets), files, "function", keys=each_name(keys))
         options = options_among(arguments)
         table, messages = compare_versions(versions, request.catalog, request.keys, options)
     if table.omitted:

@@ -36,7 +36,7 @@ from featlog.extractor.project import (
 )
 from featlog.patterns import MiningSettings, mine_rules
 
-from ._calls import each_name, one_kind_of_error, opened, options_among, tell
+from ._calls import Facts, each_name, one_kind_of_error, opened, options_among, tell
 
 _MINING = MiningSettings()
 _OPTIONS = "flags cc stage jobs limits cache language profile facts exclude functors"
@@ -67,7 +67,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     language: str | Sequence[str] | None = None  # One that an earlier release stored has none.
     sparse_output = False
     profile: PathLike | Sequence[PathLike] = ()
-    facts: PathLike | Sequence[PathLike] = ()
+    facts: "Facts" = ()
     exclude: str | Sequence[str] = ()
     functors: Functors | None = None
     include: PathLike | Sequence[PathLike] = ()
@@ -99,7 +99,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         language: str | Sequence[str] | None = None,
         sparse_output: bool = False,
         profile: PathLike | Sequence[PathLike] = (),
-        facts: PathLike | Sequence[PathLike] = (),
+        facts: "Facts" = (),
         exclude: str | Sequence[str] = (),
         functors: Functors | None = None,
         include: PathLike | Sequence[PathLike] = (),

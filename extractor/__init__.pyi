@@ -53,7 +53,9 @@ from .features.levels import (
     Level as Level,
     places_in as places_in,
 )
+from .features.notebook_views import explanation_html as explanation_html, table_html as table_html
 from .features.reference_pages import one_line as one_line, set_summary as set_summary
+from .features.relation_search import has_words as has_words, search_relations as search_relations
 from .features.rule_migration import migrated as migrated
 from .features.rule_sources import (
     Rules as Rules,
@@ -117,6 +119,7 @@ from .inspection.source_excerpts import definition as definition, line_reader as
 from .omissions import summary_of as summary_of
 from .options import (
     DEFAULT_STAGE as DEFAULT_STAGE,
+    NamedFacts as NamedFacts,
     Options as Options,
     PathLike as PathLike,
     Progress as Progress,

@@ -12,7 +12,7 @@ from featlog.datalog import RuleSet
 
 from .facts.linking import link
 from .facts.unit_result import FunctionKey
-from .features.feature_catalog import Catalog, find_feature
+from .features.feature_catalog import Catalog
 from .features.fingerprint import Signature
 from .features.levels import Level
 from .features.snippet_rows import with_snippet_keys
@@ -23,7 +23,7 @@ from .options import Options
 from .project.code import Code, project_of, refuse_tables
 from .project.discovery import as_one_program
 from .running.compiler_choice import CompilerChoice
-from .running.sources import Sources
+from .running.fact_memory import RememberingSources
 
 if TYPE_CHECKING:
     from .graphs.graph import Graph
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from .project.snippet_tables import SnippetTable
 
 
-class Extractor(Sources):
+class Extractor(RememberingSources):
     """Holds code that has been found, and reads it with any rules.
 
     After each call, `programs` has its functions and `problems` what could not be read.
@@ -75,11 +75,13 @@ class Extractor(Sources):
     def signature(self, catalog: Catalog, level: Level) -> Signature:
         return signature_of(self, catalog, level)
 
-    def relations(self, rules: RuleSet, keys: Sequence[str]) -> dict[str, pa.Table]:
+    def relations(
+        self, rules: RuleSet, keys: Sequence[str], *, labelled: bool = False
+    ) -> dict[str, pa.Table]:
         """Gives sorted relations, from one database of all the programs."""
         from .inspection.query_answers import read_relations
 
-        return read_relations(self, rules, keys)
+        return read_relations(self, rules, keys, labelled)
 
     def relations_by_program(
         self, rules: RuleSet, keys: Sequence[str]
@@ -109,17 +111,15 @@ class Extractor(Sources):
     def explain(
         self,
         catalog: Catalog,
-        column: str,
+        name: str,
         function: str | None,
         line: int | None,
         depth: int,
         width: int,
     ) -> Iterator[str]:
-        from .inspection.explanation import explain_feature
+        from .inspection.explanation import explain_name
 
-        feature = find_feature(catalog, column)
-        slot = feature.slot_of(column)
-        return explain_feature(self, catalog.rules, feature, slot, function, line, depth, width)
+        return explain_name(self, catalog, name, function, line, depth, width)
 
     def check(self, catalog: Catalog) -> "Outcome":
         from .inspection.expectations import check_expectations

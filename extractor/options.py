@@ -1,6 +1,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from featlog.datalog import Functors, Limits
 
@@ -13,6 +14,13 @@ Progress = Callable[[int, int], None]
 DEFAULT_STAGE = "early"
 FILE_SECONDS = 600.0
 SNIPPET_SECONDS = 20.0
+
+
+class NamedFacts(NamedTuple):
+    """Holds a table or a path for the `.input` relation of this name, or else for the only one."""
+
+    name: str | None
+    source: Any
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,7 @@ class Options:
     progress: Progress | None = None
     language: str | Sequence[str] | None = None
     profile: Sequence[PathLike] = ()
-    facts: Sequence[PathLike] = ()
+    facts: Sequence[PathLike | NamedFacts] = ()
     functors: Functors | None = None
     snippet_time_limit: float = SNIPPET_SECONDS
     declarations: bool = False
@@ -39,6 +47,8 @@ class Options:
     code_column: str | None = None
     rows: Sequence[int] = ()
     one_program: bool = False
+    remembers: bool = False
+    """Tells whether to keep the facts in memory, for later runs of this process."""
 
     def __post_init__(self) -> None:
         if not (seconds := self.file_time_limit) > 0:

@@ -10,6 +10,7 @@ import pytest
 import toolchains
 
 from featlog.cli.dispatch import run
+from featlog.extractor.running.fact_memory import forget_runs
 
 # pytest's own workers fill the cores. A test that wants featlog's workers passes -j.
 os.environ |= {"LOKY_MAX_CPU_COUNT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -29,6 +30,7 @@ def cache_folder(monkeypatch):
     """Each test starts with an empty cache."""
     folder = Path(SESSION_CACHE.name, os.urandom(8).hex())
     monkeypatch.setenv("FEATLOG_CACHE_DIR", str(folder))
+    forget_runs()
     return folder
 
 

@@ -14,6 +14,7 @@ from .printing import SOME_INPUT_FAILED, complain, print_records, warn_about
 def query(
     code: Code,
     body: Annotated[str, Argument(metavar="BODY", help="Such as 'store(i), !load(i)'.")],
+    sets: options.Sets = None,
     rules: options.RuleFiles = None,
     ids: Annotated[bool, Option("--ids", help="Show entities as numbers.")] = False,
     output: Annotated[Path | None, output_option("FILE", ".csv, .parquet or .jsonl")] = None,
@@ -22,7 +23,7 @@ def query(
     from featlog.datalog import QUERY, rows_of, with_query
     from featlog.extractor import ROW_SUFFIXES, check_output, save_rows
 
-    rule_set = warn_about(with_query(load_everything(rules or ()).rules, body))
+    rule_set = warn_about(with_query(load_everything(rules or (), None, sets or ()).rules, body))
     has_columns = bool(rule_set.relations[QUERY].columns)
     if output is not None:
         check_output(output, ROW_SUFFIXES)
@@ -42,9 +43,10 @@ def query(
 @reads_code
 def explain(
     code: Code,
-    feature: Annotated[str, Argument(metavar="FEATURE", help="A column's name.")],
+    feature: Annotated[str, Argument(metavar="NAME", help="A column, or any relation.")],
     function: options.Function = None,
     line: Annotated[int | None, Option(metavar="N", help="Only rows of this line.")] = None,
+    sets: options.Sets = None,
     rules: options.RuleFiles = None,
     level: Annotated[
         str | None, Option(metavar="NAME", help="For a feature that many levels have.")
@@ -52,11 +54,11 @@ def explain(
     depth: Annotated[int, Option(metavar="N", help="Levels of rules to follow.")] = 2,
     tuples: Annotated[int, Option(metavar="N", help="Most to list for an aggregate.")] = 10,
 ) -> None:
-    """Show the rule, the tuples and the source lines behind a value."""
-    catalog = load_everything(rules or (), level)
+    """Show the rule, the tuples and the source lines behind a value or a relation."""
+    catalog = load_everything(rules or (), level, sets or ())
     if level is not None:
         catalog.only([find_feature(catalog, feature)]).level(level)
-    warn_about(catalog.rules)
+    warn_about(catalog.rules, feature)
     with code.opened() as extractor:
         for text in extractor.explain(catalog, feature, function, line, depth, tuples):
             print(text)
@@ -65,10 +67,11 @@ def explain(
 @reads_code
 def test(
     code: Code,
+    sets: options.Sets = None,
     rules: options.RuleFiles = None,
 ) -> None:
     """Check the `// expect: name=value` comments in source files."""
-    catalog = load_everything(rules or ())
+    catalog = load_everything(rules or (), None, sets or ())
     warn_about(catalog.rules)
     with code.opened() as extractor:
         outcome = extractor.check(catalog)

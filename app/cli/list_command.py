@@ -3,28 +3,38 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
-from featlog.datalog import RuleFile
+from featlog.datalog import DatalogError, RuleFile
 from featlog.extractor import (
     FeatlogError,
+    has_words,
+    installed_set_names,
     load_catalog,
     load_everything,
     load_library,
     one_line,
+    search_relations,
+    set_file,
     set_names,
     set_summary,
     suggest,
-    visible_relations,
 )
 
 from . import shared_options as options, tuning_options as measuring
-from .click_signatures import Argument
-from .printing import print_records, warn_about
+from .click_signatures import Argument, Option
+from .printing import note, print_records, warn_about
 
 
 def list_things(
     what: Annotated[
         str, Argument(metavar="[sets|features|levels|relations|flags|transformations]")
     ] = "sets",
+    words: Annotated[
+        list[str] | None, Argument(metavar="[WORD]", help="Only what has these words or types.")
+    ] = None,
+    types: Annotated[
+        list[str] | None,
+        Option("--type", metavar="NAME", help="Only relations with a column of this type."),
+    ] = None,
     sets: options.Sets = None,
     rules: options.RuleFiles = None,
     unsafe: measuring.Unsafe = False,
@@ -33,10 +43,10 @@ def list_things(
     """List the feature sets, features, levels, relations, flags or transformations."""
     chosen = sets or ([] if rules else set_names()), rules or []
     listers = {
-        "sets": _sets(chosen[0]),
+        "sets": _sets(sets or ([] if rules else [*set_names(), *installed_set_names()])),
         "features": _features(*chosen),
         "levels": _levels(rules or []),
-        "relations": _relations(rules or []),
+        "relations": _relations(sets or [], rules or [], words or [], types or []),
         "flags": _flags(cc, unsafe),
         "transformations": _transformations(),
     }
@@ -44,7 +54,14 @@ def list_things(
         raise FeatlogError(f"can't list `{what}`; {suggest(what, list(listers))}")
     if rules:
         warn_about(load_everything(rules, None, sets or ()).rules)
-    rows = list(listers[what])
+    if types and what != "relations":
+        raise FeatlogError("--type is for `featlog list relations`")
+    header, *found = listers[what]
+    if words and what != "relations":
+        found = [row for row in found if has_words(" ".join(row), words)]
+    if (words or types) and not found:
+        note(f"none of the {what} matches {' '.join([*(words or ()), *(types or ())])}")
+    rows = [header, *found]
     if what in ("sets", "transformations") or not sys.stdout.isatty():
         print_records(rows)
         return
@@ -54,9 +71,14 @@ def list_things(
 
 def _sets(sets: Sequence[str]) -> Iterator[Sequence[str]]:
     yield "set", "features", "description"
-    for name in sets:
-        count = sum(len(each.own_columns) for each in load_catalog([name]).features)
-        yield name, str(count), set_summary(name)
+    for name in dict.fromkeys(sets):
+        try:
+            count = sum(len(each.own_columns) for each in load_catalog([name]).features)
+            yield name, str(count), set_summary(name)
+        except (FeatlogError, DatalogError) as error:
+            if name not in installed_set_names():
+                raise
+            note(f"the installed set `{name}` is broken: {error}")
 
 
 def _features(sets: Sequence[str], rules: Sequence[RuleFile]) -> Iterator[Sequence[str]]:
@@ -76,9 +98,11 @@ def _levels(rules: Sequence[RuleFile]) -> Iterator[Sequence[str]]:
         yield level.name, " ".join(level.keys), described
 
 
-def _relations(rules: Sequence[RuleFile]) -> Iterator[Sequence[str]]:
+def _relations(
+    sets: Sequence[str], rules: Sequence[RuleFile], words: Sequence[str], types: Sequence[str]
+) -> Iterator[Sequence[str]]:
     yield "relation", "description"
-    for relation in visible_relations(load_library(rules)):
+    for relation in search_relations(load_library([*map(set_file, sets), *rules]), words, types):
         yield str(relation), one_line(relation.doc)
 
 

@@ -10,6 +10,7 @@ import click
 
 import featlog
 
+from .._authoring import Reading
 from .dispatch import commands
 
 _INTRODUCTION = """\
@@ -35,8 +36,10 @@ def page() -> str:
         lines += _section(name, command, options[name], shared)
     lines += ["", "## Python", "", "These functions take the options as keywords."]
     functions = featlog.extract, featlog.diff, featlog.relations, featlog.graph, featlog.graphs
-    for function in functions:
+    for function in (*functions, featlog.query, featlog.explain, featlog.test):
         lines += ["", f"`featlog.{function.__name__}` takes {_keywords(function)}."]
+    reading = ", ".join(f"`{name}`" for name in Reading.__annotations__)
+    lines += ["", f"`reading` stands for any of the keywords {reading}."]
     return "\n".join(lines) + "\n"
 
 

@@ -55,3 +55,4 @@ class Miss:
     step: str
     previous: str  # empty if there is none
     bindings: int  # how many the steps before it gave
+    blocker: tuple[Relation, tuple[Value, ...]] | None = None  # a tuple that fails a negation

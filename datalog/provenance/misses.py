@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from .. import core
-from ..arrow_tables import rows_of
+from ..arrow_tables import Row, rows_of
 from ..check.checked_program import CheckedProgram
 from ..engines.limits import Limits
 from ..rule_evaluation import DEFAULT_LIMITS, Database, evaluate_program
@@ -20,17 +20,25 @@ def why_not(
     rules: RuleSet,
     facts: Database,
     relation: str,
-    start: Sequence[Value],
+    start: Sequence[Value | None],
     *,
     engine: str = "auto",
     limits: Limits = DEFAULT_LIMITS,
     functors: Functors | None = None,
 ) -> Iterator[tuple[tree.Rule, Miss]]:
-    """Tells where each of a relation's rules fails to give a tuple that starts with `start`."""
-    program = program_of(rules)
-    finder = MissFinder(program, facts, engine, limits, functors)
+    """Tells where each of a relation's rules fails to give a tuple that starts with `start`.
+
+    None in `start` stands for any value.
+    """
+    program, how = program_of(rules), (engine, limits, functors)
+    # What the rules read is computed once, and not again for each of them.
+    read = [key for key in program.dependencies[relation] if program.clauses[key]]
+    known = evaluate_program(program, facts, read, *how) if read else {}
+    finder = MissFinder(program.resumed(known), {**facts, **known}, *how)
     for clause in (each for each in program.clauses[relation] if not each.subsumes):
-        pairs = list(zip(clause.head.arguments, start, strict=False))
+        pairs = [
+            (t, x) for t, x in zip(clause.head.arguments, start, strict=False) if x is not None
+        ]
         given = {term.name: x for term, x in pairs if isinstance(term, core.Variable)}
         fits = all(term.value == x for term, x in pairs if isinstance(term, core.Constant))
         miss = finder.find(clause, clause.body, given) if fits else None
@@ -80,14 +88,26 @@ class MissFinder:
         if 0 not in sizes:
             return None
         step = steps[(failed := sizes.index(0) - 1)]
+        names = [column.name for column in relations[failed].columns]
+        first = dict(zip(names, min(rows_of(tables[keys[failed]])), strict=True))
         if isinstance(step, core.Aggregate):  # It has no least, greatest or mean value.
-            names = [column.name for column in relations[failed].columns]
-            first = dict(zip(names, min(rows_of(tables[keys[failed]])), strict=True))
             group = {name: first[name] for name in core.names_in(step.group)}
             if inner := self.find(clause, step.body, group):
                 return inner
         previous = self.spelled(steps[failed - 1]) if failed else ""
-        return Miss(self.spelled(step), previous, sizes[failed])
+        blocker = self._blocker(step.atom, first) if isinstance(step, core.Negation) else None
+        return Miss(self.spelled(step), previous, sizes[failed], blocker)
+
+    def _blocker(self, atom: core.Atom, binding: _Given) -> tuple[Relation, Row]:
+        sought = {
+            position: binding[term.name] if isinstance(term, core.Variable) else term.value
+            for position, term in enumerate(atom.arguments)
+            if term
+        }
+        key = atom.relation
+        rows = rows_of(evaluate_program(self._program, self._facts, [key], *self._how)[key])
+        matches = (row for row in rows if all(row[k] == value for k, value in sought.items()))
+        return self._program.relations[key], min(matches)
 
     def spelled(self, part: core.Step | core.Term | None) -> str:
         match part:

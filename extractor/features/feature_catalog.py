@@ -8,6 +8,7 @@ from pathlib import Path
 
 from featlog.datalog import (
     Findings,
+    Location,
     Relation,
     RuleFile,
     RuleSet,
@@ -15,7 +16,9 @@ from featlog.datalog import (
     Source,
     load_rules,
     noting,
+    program_of,
     sources_of,
+    tree,
 )
 from featlog.rules import RULES_DIR
 
@@ -216,10 +219,12 @@ def visible_relations(rules: RuleSet) -> list[Relation]:
 
 
 def find_relation(rules: RuleSet, name: str) -> Relation:
-    if name not in rules.relations:
+    written = tree.Name(name, Location(Source(Path("<name>"), name), 0))
+    key = program_of(rules).names.files.meaning("relation", written) or name
+    if key not in rules.relations:
         names = [relation.name for relation in visible_relations(rules)]
         raise FeatlogError(f"unknown relation `{name}`; {suggest(name, names)}")
-    return rules.relations[name]
+    return rules.relations[key]
 
 
 def features_by_column(catalog: Catalog) -> dict[str, Feature]:

@@ -14,6 +14,7 @@ from ..project.languages import LLVM_IR, C
 from ..toolchain.gcc import Gcc
 from ..toolchain.llvm_compilers import Clang, GivenIr
 from .feature_catalog import load_catalog, load_library, set_names, set_path, visible_relations
+from .relation_search import MOST_NEEDED
 
 _GENERATED = "<!-- Generated from the rules by `make docs`. -->"
 
@@ -81,6 +82,12 @@ def _relations_page() -> Iterator[str]:
     yield "may list what can't happen, and one that under-approximates may miss what does. A"
     yield 'relation that is marked "Quadratic" can grow with the square of the size of a function,'
     yield "or of the call graph."
+    yield from ("", "## The thirty that most features need", "")
+    yield "`featlog list relations WORD` searches all the others."
+    yield from ("", "| About | Relation | Meaning |", "|---|---|---|")
+    for topic, names in MOST_NEEDED.items():
+        for place, relation in enumerate(rules.relations[name] for name in names.split()):
+            yield f"| {'' if place else topic} | `{relation}` | {_cell(relation.doc)} |"
     yield from ("", "## Types", "", "| Type | Meaning |", "|---|---|")
     for name, info in rules.types.items():
         if info.doc:

@@ -123,6 +123,12 @@ class FeatureTable:
         parts += [plural(len(self._problems), "problem")] if self._problems else []
         return f"<FeatureTable: {', '.join(parts)}>"
 
+    def _repr_html_(self) -> str:
+        from .notebook_views import table_html
+
+        width = len(self.key_columns) + len(self.columns)
+        return table_html(self._data, len(self), width, repr(self).strip("<>"))
+
     def to_numpy(self) -> "NDArray[np.float64]":
         """Gives a new matrix of rows by features, without the keys. A null becomes NaN."""
         matrix = np.zeros((len(self), len(self.columns)))

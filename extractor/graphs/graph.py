@@ -97,6 +97,12 @@ class Graph:
         sizes = plural(len(contents.nodes), "node"), plural(len(contents.edges), "edge")
         return f"<Graph {self._origin.name}: {', '.join(sizes)}>"
 
+    def _repr_html_(self) -> str:
+        from ..features.notebook_views import graph_html
+
+        size = len(self.nodes) + len(self.edges)
+        return graph_html(size, self.to_dot, self.nodes, repr(self).strip("<>"))
+
     def split(self) -> list["Graph"]:
         """Gives a graph for each of `functions`, or for each row of a whole table of snippets.
 

@@ -2,91 +2,130 @@
 
 import json
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from featlog.datalog import (
     RECORD,
     Aggregation,
     Column,
+    Database,
     Derivation,
     Location,
     Miss,
     Record,
     Records,
     Relation,
+    Row,
     RuleSet,
     Support,
+    explain,
+    path_to,
     plural,
     program_of,
     shapes_of,
+    why_not,
 )
-from featlog.rules import RULES_DIR
 
 from ..facts.fact_schema import holds_entities
+from ..running.sources import Sources
 from .entity_labels import Labels, SourceLine
+from .source_excerpts import line_reader
 
 _INDENT = "  "
 _DEEPEST_RECORD = 20
 
 
 class TreePrinter:
-    def __init__(
-        self,
-        rules: RuleSet,
-        labels: Labels,
-        lines_of: Callable[[str], list[str]],
-        path_to: Callable[[Derivation], list[Derivation]],
-    ) -> None:
-        self._path_to = path_to
-        self._rules, self._labels, self._lines_of = rules, labels, lines_of
-        self._quoted: set[str] = set()
+    """A `depth` is the number of levels of rules that are still to be shown."""
 
-    def rule(self, text: str, location: Location) -> Iterator[str]:
+    def __init__(
+        self, sources: Sources, rules: RuleSet, facts: Database, keys: Sequence[str], width: int
+    ) -> None:
+        self._rules, self._facts, self._width = rules, sources.keyed(rules, facts, keys), width
+        self._labels, self._lines_of = Labels(rules, facts), line_reader(sources)
+        self._running: dict[str, Any] = {"engine": sources.options.engine, "limits": sources.limits}
+        self._running["functors"] = sources.options.functors
+        self._quoted: set[str] = set()
+        self._found_absent: set[Relation] = set()
+
+    def line_of(self, entity: object) -> int | None:
+        place = self._labels.place(entity) if isinstance(entity, int) else None
+        return place[1] if place else None
+
+    def reasons(self, relation: Relation, row: Row, depth: int) -> Iterator[str]:
+        """Shows how a tuple follows."""
+        yield from self._reasons(self._derivation(relation, row, depth), set(), depth)
+
+    def holding(self, relation: Relation, row: Row, depth: int) -> Iterator[str]:
+        """Shows a tuple, its source lines, and how it follows."""
+        yield from self._tuple(self._derivation(relation, row, depth), set(), depth)
+
+    def absence(self, relation: Relation, start: Sequence[Any], depth: int) -> Iterator[str]:
+        """Shows where each rule fails to give a tuple that starts with these values."""
+        for rule, miss in why_not(self._rules, self._facts, relation.key, start, **self._running):
+            yield from self._rule(rule.text, rule.at)
+            yield from self._miss(miss, depth - 1)
+
+    def _derivation(self, relation: Relation, row: Row, depth: int) -> Derivation:
+        asked = self._rules, self._facts, relation.key, row
+        found = explain(*asked, depth=depth, width=self._width, **self._running) if depth else None
+        return found or Derivation(relation, row, relation.is_input)
+
+    def _rule(self, text: str, location: Location) -> Iterator[str]:
         """Names a rule, and shows its text the first time only."""
-        path = location.path.resolve()
-        in_library = path.is_relative_to(RULES_DIR.resolve())
-        name = path.relative_to(RULES_DIR.resolve()) if in_library else location.path
-        heading = f"by the rule at {name}:{location.line}"
+        heading = f"by the rule at {location.short}"
         yield heading
         if heading not in self._quoted:
             self._quoted.add(heading)
             lines = textwrap.dedent(" " * (location.column - 1) + text).splitlines()
             yield from (f"{_INDENT}> {line}" for line in lines)
 
-    def reasons(self, derivation: Derivation, seen: set[SourceLine]) -> Iterator[str]:
-        if derivation.rule and derivation.location and derivation.support:
-            yield from self.rule(derivation.rule, derivation.location)
-            yield from self._support(derivation.support, seen)
+    def _reasons(self, found: Derivation, seen: set[SourceLine], depth: int) -> Iterator[str]:
+        if found.rule and found.location and found.support:
+            yield from self._rule(found.rule, found.location)
+            yield from self._support(found.support, seen, depth - 1)
 
-    def miss(self, miss: Miss) -> Iterator[str]:
+    def _miss(self, miss: Miss, depth: int) -> Iterator[str]:
         before = f", after `{miss.previous}` left {plural(miss.bindings, 'candidate')}"
         yield f"`{miss.step}` matches nothing{before if miss.previous else ''}"
+        if miss.blocker:
+            first, *others = self.holding(*miss.blocker, depth)
+            yield from indented([f"since {first} holds", *others])
 
-    def _support(self, support: Support, seen: set[SourceLine]) -> Iterator[str]:
-        for found in support.tuples:
-            yield self._atom(found.relation, found.values)
-            if "path" in found.relation.annotations:
-                yield from indented(["along this path:", *indented(self._path(found))])
-                continue
+    def _tuple(self, found: Derivation, seen: set[SourceLine], depth: int) -> Iterator[str]:
+        yield self._atom(found.relation, found.values)
+        if "path" in found.relation.annotations:
+            yield from indented(["along this path:", *indented(self._path(found))])
+        else:
             yield from indented(self._source_lines(found, seen))
-            yield from indented(self.reasons(found, seen))
+            yield from indented(self._reasons(found, seen, depth))
+
+    def _support(self, support: Support, seen: set[SourceLine], depth: int) -> Iterator[str]:
+        for found in support.tuples:
+            yield from self._tuple(found, seen, depth)
         for absence in support.absences:
             yield "!" + self._atom(absence.relation, absence.values)
+            # Each costs an evaluation, and the members of an aggregate mostly fail alike.
+            if depth and absence.relation not in self._found_absent:
+                self._found_absent.add(absence.relation)
+                yield from indented(self.absence(absence.relation, absence.values, depth))
         for aggregation in support.aggregations:
-            yield from self._aggregation(aggregation, seen)
+            yield from self._aggregation(aggregation, seen, depth)
 
     def _path(self, end: Derivation) -> Iterator[str]:
-        steps = (step for step in self._path_to(end) if "path_step" in step.relation.annotations)
+        path = path_to(self._rules, self._facts, end.relation.key, end.values, **self._running)
+        steps = (step for step in path if "path_step" in step.relation.annotations)
         lines = (line for step in steps for line in self._source_lines(step, set()))
         return (line for line, _ in groupby(lines))
 
-    def _aggregation(self, found: Aggregation, seen: set[SourceLine]) -> Iterator[str]:
+    def _aggregation(self, found: Aggregation, seen: set[SourceLine], depth: int) -> Iterator[str]:
         yield f"{found.function} = {found.value}, over {plural(found.size, 'tuple')}"
-        yield from indented(self.miss(found.miss) if found.miss else ())
+        yield from indented(self._miss(found.miss, depth) if found.miss else ())
         for number, member in enumerate(found.members, 1):
             marker = f"{number}. "
-            for line in self._support(member, set(seen)):
+            for line in self._support(member, set(seen), depth):
                 yield _INDENT + marker + line
                 marker = " " * len(marker)
         if found.size > len(found.members):

@@ -1,6 +1,7 @@
 """Names entities for people and finds their source lines, by the rules of rules/entities.dl."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from featlog.datalog import Column, Database, RuleSet, evaluate, to_numpy
 
@@ -20,25 +21,42 @@ def _label_relations(rules: RuleSet, columns: Sequence[Column] | None) -> list[s
     return [relation.key for by_type in parts for relation in by_type.values()]
 
 
+def _by_entity(
+    rules: RuleSet, facts: Database, keys: Sequence[str], known: dict[object, Any] | None
+) -> dict[str, dict[int, Any]]:
+    """Evaluates the relations whose present rules `known` has no result of, and adds them to it."""
+    names = {key: key if known is None else rules.digest([key]) for key in keys}
+    known = {} if known is None else known
+    missing = [key for key in keys if names[key] not in known]
+    for key, table in evaluate(rules, keyed_for(rules, facts), missing).items():
+        entities, *others = (to_numpy(each).tolist() for each in table.columns)
+        values = others[0] if len(others) == 1 else zip(*others, strict=True)
+        known[names[key]] = dict(zip(entities, values, strict=True))
+    return {key: known[names[key]] for key in keys}
+
+
 class Labels:
     """Labels entities by their numbers alone, since no two types share a number."""
 
     def __init__(
-        self, rules: RuleSet, facts: Database, columns: Sequence[Column] | None = None
+        self,
+        rules: RuleSet,
+        facts: Database,
+        columns: Sequence[Column] | None = None,
+        known: dict[object, Any] | None = None,
     ) -> None:
-        tables = evaluate(rules, keyed_for(rules, facts), _label_relations(rules, columns))
+        """`known` keeps what is worked out here, for later labels of the same facts."""
+        found = _by_entity(rules, facts, _label_relations(rules, columns), known)
         with_line = parts_by_type(rules, "is_shown_with_line")
         self._labels: dict[int, str] = {}
         self._lines: dict[int, SourceLine] = {}
         self._shown_with_line: set[int] = set()
         for name, relation in parts_by_type(rules, "label", columns).items():
-            entities, texts = (to_numpy(each).tolist() for each in tables[relation.key].columns)
-            self._labels.update(zip(entities, texts, strict=True))
+            self._labels |= found[relation.key]
             if name in with_line:
-                self._shown_with_line.update(entities)
+                self._shown_with_line.update(found[relation.key])
         for relation in parts_by_type(rules, "source_line", columns).values():
-            entities, *place = (to_numpy(each).tolist() for each in tables[relation.key].columns)
-            self._lines.update(zip(entities, zip(*place, strict=True), strict=True))
+            self._lines |= found[relation.key]
 
     def label(self, entity: int) -> str:
         return self._labels.get(entity, f"#{entity}")

@@ -4,22 +4,29 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from featlog.datalog import Database, RuleSet, explain, path_to, rows_of, why_not
+from featlog.datalog import Database, Relation, RuleSet, did_you_mean, rows_of
 
 from ..errors import FeatlogError
 from ..facts.fact_columns import Batch, Layout
 from ..facts.linking import LinkedProgram, link
 from ..facts.program_index import CompiledUnit
 from ..facts.unit_result import FunctionKey
-from ..features.feature_catalog import Feature
+from ..features.feature_catalog import (
+    Catalog,
+    Feature,
+    features_by_column,
+    find_feature,
+    find_relation,
+    visible_relations,
+)
 from ..features.feature_values import is_local, owners_in
 from ..features.levels import FUNCTION, Level, Rows, find_rows
 from ..frontends import layout_for, unstated
 from ..running.sources import Sources
 from .derivation_text import TreePrinter, indented
-from .entity_labels import Labels, label_facts
+from .entity_labels import label_facts
 from .function_names import functions_called, no_such_function
-from .source_excerpts import line_reader
+from .relation_explanation import explain_relation
 
 MOST_SUBJECTS = 10
 
@@ -32,7 +39,40 @@ class _Subject:
     values: list[Any]
 
 
-def explain_feature(
+def explain_name(
+    sources: Sources,
+    catalog: Catalog,
+    name: str,
+    function: str | None,
+    line: int | None,
+    depth: int,
+    width: int,
+) -> Iterator[str]:
+    """Explains a column of a table, or else any relation."""
+    if depth < 1 or width < 0:
+        raise FeatlogError("the depth must be at least 1, and the number of tuples at least 0")
+    asked = function, line, depth, width
+    if isinstance(found := explained_by(catalog, name), Relation):
+        return explain_relation(sources, catalog.rules, found, *asked)
+    return _explain_feature(sources, catalog.rules, found, found.slot_of(name), *asked)
+
+
+def explained_by(catalog: Catalog, name: str) -> Feature | Relation:
+    """Finds what a name means. A relation of the user's wins over a shipped feature."""
+    feature, rules = features_by_column(catalog).get(name), catalog.rules
+    relation = rules.relations.get(name)
+    is_plain = relation and "feature" not in relation.annotations
+    if relation and is_plain and not (feature and relation.in_library):
+        return find_relation(rules, name)
+    if not (feature or relation):
+        plain = (x.name for x in visible_relations(rules) if "feature" not in x.annotations)
+        features = [each.name for each in catalog.features]
+        if (close := did_you_mean(name, [*plain, *features])) != did_you_mean(name, features):
+            raise FeatlogError(f"unknown feature or relation `{name}`; {close}")
+    return find_feature(catalog, name)
+
+
+def _explain_feature(
     sources: Sources,
     rules: RuleSet,
     feature: Feature,
@@ -142,24 +182,14 @@ def _explain_subject(
     depth: int,
     width: int,
 ) -> Iterator[str]:
-    key, facts = feature.relation.key, sources.keyed(rules, subject.facts, feature.relations)
-    running: dict[str, Any] = {"engine": sources.options.engine, "limits": sources.limits}
-    running["functors"] = sources.options.functors
-    printer = TreePrinter(
-        rules,
-        Labels(rules, subject.facts),
-        line_reader(sources),
-        lambda end: path_to(rules, facts, end.relation.key, end.values, **running),
-    )
+    relation = feature.relation
+    printer = TreePrinter(sources, rules, subject.facts, feature.relations, width)
     column = "_".join([feature.name, *map(str, slot)])
     if not subject.values:
         shown = "is empty" if feature.default is None else f"= {feature.default}"
         yield f"{column} {shown} for {subject.title}"
         yield from indented(["This is the default: no rule gives a value."])
-        for rule, miss in why_not(rules, facts, key, [subject.key, *slot], **running):
-            yield from indented([*printer.rule(rule.text, rule.at), *printer.miss(miss)])
+        yield from indented(printer.absence(relation, [subject.key, *slot], depth))
     for value in subject.values:
         yield f"{column} = {value} for {subject.title}"
-        row = subject.key, *slot, value
-        if found := explain(rules, facts, key, row, depth=depth, width=width, **running):
-            yield from indented(printer.reasons(found, set()))
+        yield from indented(printer.reasons(relation, (subject.key, *slot, value), depth))

@@ -61,7 +61,10 @@ def read_facts(path: Path, relation: Relation, style: FileFormat) -> list[Row]:
     if _suffix(path) == ".facts" or (is_described and _suffix(path) in _TEXT_SUFFIXES):
         return list(parse_rows(content_of(path), relation, style, printable(path), {}))
     names = [column.name for column in relation.columns]
-    table = read_table(path, set(map(plain_name, names)).issubset, names)
+    return facts_in(read_table(path, set(map(plain_name, names)).issubset, names), relation)
+
+
+def facts_in(table: Table, relation: Relation) -> list[Row]:
     if not table.names:
         return []
     columns = [

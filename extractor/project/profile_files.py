@@ -69,7 +69,7 @@ class Profiles:
         namesakes = {each for file in self.named_after(source) for each in self._claimants[file]}
         strangers = self._strangers[program]
         others = tuple(sorted(namesakes - {real_path(source)}))
-        digest = self._digest if strangers else ""
+        digest = self.digest if strangers else ""
         name, members = self._teams[program]
         team = (name, len(members)) if source in members else ("", 0)
         return ProfileContext(others, strangers, digest, self._builds[program, source] > 1, team)
@@ -93,7 +93,7 @@ class Profiles:
             self._strangers[number] = tuple(file for file in counts if file not in named)
 
     @cached_property
-    def _digest(self) -> str:
+    def digest(self) -> str:
         return digest_of(self._files)
 
 

@@ -59,16 +59,21 @@ def _table_of(source: Any, code_column: str) -> Table:
                 "folder to which `datasets` has saved one"
             )
         return read_table(path, lambda names: plain_name(code_column) in names)
+    return table_in_memory(source, "the table")
+
+
+def table_in_memory(source: Any, origin: str) -> Table:
+    """Reads a table that is no file. Messages call it `origin`."""
     if is_dataset(source):
         source = table_of_dataset(source)
     if isinstance(source, pa.Table):
-        return Table("the table", source.column_names, source.columns)
+        return Table(origin, source.column_names, source.columns)
     if not hasattr(source, "iloc"):
         kind = type(source).__name__
         raise FeatlogError(
-            f"the table must be a path, a DataFrame, an Arrow table or a Dataset, not {kind}"
+            f"{origin} must be a path, a DataFrame, an Arrow table or a Dataset, not {kind}"
         )
-    return Table("the table", [*map(str, source)], [_of_series(x) for _, x in source.items()])
+    return Table(origin, [*map(str, source)], [_of_series(x) for _, x in source.items()])
 
 
 def _of_series(column: Any) -> Any:

@@ -31,7 +31,7 @@ class Runner:
     ) -> None:
         self._cores = 1 if count <= 1 else options.jobs or available_cores()
         self._local_slots = threading.Semaphore(self._cores)
-        snapshot = Snapshot(waits=options.cache)
+        self.snapshot = snapshot = Snapshot(waits=options.cache)
         self._cache = FactCache(users_store(), snapshot) if options.cache else None
         self._exit = ExitStack()
         self._kept_here: list[str] = []
@@ -60,6 +60,10 @@ class Runner:
         if self._kept_here:
             files = a_few(sorted(set(self._kept_here)))
             yield f"compiled here, since the cluster could not give the same result: {files}"
+
+    def has_witness(self, task: Task) -> bool:
+        """Tells whether the snapshot has seen all that a finished task has read."""
+        return self._cache is not None and id(task) in self._cache.witnessed
 
     def map(self, tasks: Sequence[Task]) -> Iterator[UnitResult]:
         """Gives the results in the order of the tasks."""

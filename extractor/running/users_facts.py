@@ -1,5 +1,6 @@
 """Reads the facts of the user's own `.input` relations."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,9 +10,9 @@ from featlog.datalog import RECORD, Column, FileFormat, Relation, Row, RuleSet, 
 from ..facts.fact_schema import extent_of, holds_entities
 from ..facts.program_index import ProgramIndex
 from ..frontends import is_users_input
-from ..options import PathLike
+from ..options import NamedFacts, PathLike
 from ..project import Project
-from ..project.fact_files import listed_files, read_facts
+from ..project.fact_files import facts_in, listed_files, read_facts
 from ..project.file_matching import FileMatcher
 from ..project.path_names import a_few
 from ..project.table_files import unzipped
@@ -25,12 +26,16 @@ _NOT_READ = "a path must lead to a file with functions, or end as only that file
 class GivenFacts:
     def __init__(
         self,
-        paths: Sequence[PathLike],
+        facts: Sequence[PathLike | NamedFacts],
         project: Project,
         warn: Callable[[Iterable[str]], None],
         note: Callable[[str], None],
     ) -> None:
-        self._named, self._files = list(map(Path, paths)), listed_files(paths)
+        paths = [each for each in facts if not isinstance(each, NamedFacts)]
+        given = [each for each in facts if isinstance(each, NamedFacts)]
+        self._given = {Path(f"<facts {each.name or n}>"): each for n, each in enumerate(given)}
+        self._named = [*map(Path, paths), *(k for k, each in self._given.items() if not each.name)]
+        self._files = [*listed_files(paths), *self._given]
         self._project, self._warn, self._note = project, warn, note
         self._rows: dict[Relation, dict[Path, list[Row]]] = {}
         self._tables: dict[Relation, pa.Table] = {}
@@ -43,12 +48,10 @@ class GivenFacts:
             _check_columns(rules, relation)
             files = self._files_of(rules, relation)
             self._rows[relation] = {
-                path: read_facts(path, relation, x) for path, x in files.items()
+                path: self._read(path, relation, x) for path, x in files.items()
             }
-        if self._files and not any(
-            x.is_input and is_users_input(x) for x in rules.relations.values()
-        ):
-            self._warn([f"no rule file has an `.input` for {a_few([*map(str, self._named)])}"])
+        if self._files and (unread := self._without_input(rules)):
+            self._warn([f"no rule file has an `.input` for {a_few([*map(str, unread)])}"])
         return needed
 
     def tables(
@@ -71,6 +74,28 @@ class GivenFacts:
             self._tables[relation] = table_of(relation, list(rows))
         return {relation.key: self._tables[relation] for relation in needed}
 
+    def _without_input(self, rules: RuleSet) -> list[Path]:
+        directives = program_of(rules).directives
+        inputs = [(rules.relations[k], style) for k, x, style in directives if x.kind == "input"]
+        own = [(relation, style) for relation, style in inputs if is_users_input(relation)]
+        if not own:
+            return [*dict.fromkeys([*self._named, *self._given])]
+        stems = {stem.casefold() for each in own for stem in _stems(rules, *each)}
+        return [k for k, x in self._given.items() if x.name and x.name.casefold() not in stems]
+
+    def _read(self, path: Path, relation: Relation, style: FileFormat) -> list[Row]:
+        source = self._given[path].source if path in self._given else path
+        if isinstance(source, str | os.PathLike):
+            return read_facts(Path(source), relation, style)
+        from ..project.snippet_tables import table_in_memory
+
+        if hasattr(source, "iloc") and any(source.index.names):  # as after `groupby`
+            source = source.reset_index()
+        return facts_in(table_in_memory(source, str(path)), relation)
+
+    def _stem(self, path: Path) -> str:
+        return (self._given[path].name or "") if path in self._given else unzipped(path).stem
+
     def _names_in(self, path: Path, spelled: set[str], matcher: FileMatcher) -> dict[str, str]:
         names = matcher.match(spelled, path)
         if strays := a_few(sorted(spelled - names.keys())):
@@ -90,7 +115,7 @@ class GivenFacts:
             for key, style in inputs
             for path in self._files
             if key == relation.key
-            and unzipped(path).stem.casefold() in map(str.casefold, _stems(rules, relation, style))
+            and self._stem(path).casefold() in map(str.casefold, _stems(rules, relation, style))
         }
         if found:
             return found
@@ -102,7 +127,8 @@ class GivenFacts:
         )
         raise relation.location.error(
             f"`{relation.name}` is an `.input`, and its facts are {given}",
-            f"pass --facts with a table such as {relation.name}.csv, or with its folder",
+            f"pass --facts with a table such as {relation.name}.csv, or with its folder; "
+            f'in Python, facts={{"{relation.name}": frame}}',
         )
 
 

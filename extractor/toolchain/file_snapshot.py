@@ -5,7 +5,7 @@ import os
 import stat
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +26,14 @@ class _File(NamedTuple):
     """Through these macros the file may make the preprocessor look at more."""
 
 
+class _State(NamedTuple):
+    changed_ns: int
+    modified_ns: int
+    size: int
+    device: int
+    inode: int
+
+
 class Snapshot:
     def __init__(self, *, waits: bool = True) -> None:
         if waits:  # A file that the caller has just written then counts as settled.
@@ -33,14 +41,41 @@ class Snapshot:
         self._taken_ns = time.time_ns()
         self._files: dict[str, _File] = {}
         self._listings: dict[str, frozenset[str] | None] = {}
-        self._is_file = cache(os.path.isfile)
-        self._real: Callable[[str], str] = cache(self._real_path)
+        self._states: dict[str, _State | None] = {}
+        self._first_parts: set[str] = set()
+        self._is_plain = True
+        self._reals: dict[str, str] = {}
         self._stamp = cache(_stamp)
         self._folder = cache(os.path.dirname)
         self._steps = cache(lambda folder: [*map(str, (Path(folder), *Path(folder).parents))])
         self._names = lru_cache(maxsize=_REMEMBERED_HEADERS)(self._header_names)
         self._rivals = lru_cache(maxsize=8)(self._find_rivals)
         self._defines = cache(lambda path, macro: defines(Path(path).read_bytes(), macro))
+
+    def watch(self, paths: Iterable[Path]) -> None:
+        """Makes `is_current` depend on some files that no unit has read."""
+        for path in paths:
+            self._is_file(str(path))
+            self._real(str(path))
+
+    def is_current(self) -> bool:
+        """Tells, without reading any file, whether each witness that it gave would be the same."""
+        if not self._is_plain:
+            return False
+        for path, state in self._states.items():
+            if _state(path) != state or (state and self._is_recent(state.changed_ns)):
+                return False
+        now = Snapshot(waits=False)
+        if any(now._real(path) != real for path, real in self._reals.items()):
+            return False
+        return all(self._offers_same_headers(folder) for folder in self._listings)
+
+    def _offers_same_headers(self, folder: str) -> bool:
+        """A new file counts only if some header has its name: a notebook saves itself often."""
+        before, now = self._listings[folder], _listing(folder)
+        if before is None or now is None:
+            return before == now
+        return self._first_parts.isdisjoint(before ^ now)
 
     def digest_of(self, path: str) -> bytes:
         """Digests a file's content, and where its links lead. Raises `OSError`."""
@@ -65,12 +100,14 @@ class Snapshot:
         macros = header_names(os.fsencode(flags)).macros.union(
             *(self._file(path).macros for path in inputs.files)
         )
-        return not any(
+        is_plain = not any(
             macro == ANY_MACRO
             or macro in flags
             or any(self._defines(path, macro) for path in inputs.files)
             for macro in macros
         )
+        self._is_plain &= is_plain
+        return is_plain
 
     def rivals(self, inputs: Inputs) -> list[str]:
         """Gives the files that the unit's header names lead to from any folder that GCC may try.
@@ -85,6 +122,7 @@ class Snapshot:
         for name in names:
             by_first_part[name.partition("/")[0].casefold()].append(name)
         parts, candidates = frozenset(by_first_part), set[str]()
+        self._first_parts |= parts
         for folder in {*inputs.folders, *map(self._folder, inputs.files)}:
             listing, start = self._listing(folder), os.path.join(folder, "")
             for part in parts if listing is None else listing & parts:
@@ -98,11 +136,17 @@ class Snapshot:
         links = filter(os.path.islink, {step for each in folders for step in self._steps(each)})
         own = {path: os.lstat(path) for path in (*files, *links)}
         linked = (path for path in files if stat.S_ISLNK(own[path].st_mode))
-        for status in (*own.values(), *map(os.stat, linked)):
-            lag = _TICK_NS if status.st_ctime_ns % 1_000_000_000 else _COARSE_NS
-            if status.st_ctime_ns + lag > self._taken_ns:
-                return False
-        return True
+        statuses = (*own.values(), *map(os.stat, linked))
+        return not any(self._is_recent(status.st_ctime_ns) for status in statuses)
+
+    def _is_recent(self, changed_ns: int) -> bool:
+        lag = _TICK_NS if changed_ns % 1_000_000_000 else _COARSE_NS
+        return changed_ns + lag > self._taken_ns
+
+    def _is_file(self, path: str) -> bool:
+        if path not in self._states:
+            self._states[path] = _state(path)
+        return self._states[path] is not None
 
     def _header_names(self, path: str, folders: tuple[str, ...]) -> frozenset[str]:
         """Gives the names that a file includes, and those by which it may have been reached."""
@@ -112,7 +156,7 @@ class Snapshot:
 
     def _file(self, path: str) -> _File:
         if path not in self._files:
-            if not os.path.isfile(path):  # Opening a pipe would wait for ever.
+            if not self._is_file(path):  # Opening a pipe would wait for ever.
                 raise FileNotFoundError(path)
             with open(path, "rb") as stream:
                 content = stream.read()
@@ -122,24 +166,42 @@ class Snapshot:
             self._files[path] = _File(digest, names, macros)
         return self._files[path]
 
-    def _real_path(self, path: str) -> str:
+    def _real(self, path: str) -> str:
         """Resolves a path, and looks at each folder on the way only once."""
-        folder, name = os.path.split(path)
-        if name in ("", ".", "..") or os.path.islink(path):
-            return os.path.realpath(path)
-        return os.path.join(self._real(folder), name)
+        if path not in self._reals:
+            folder, name = os.path.split(path)
+            if name in ("", ".", "..") or os.path.islink(path):
+                self._reals[path] = os.path.realpath(path)
+            else:
+                self._reals[path] = os.path.join(self._real(folder), name)
+        return self._reals[path]
 
     def _listing(self, folder: str) -> frozenset[str] | None:
         """Gives the names that a path from `folder` may start with, or None if that is unknown."""
         if folder not in self._listings:
-            try:
-                names = ["", ".", "..", *os.listdir(folder)]
-                self._listings[folder] = frozenset(map(str.casefold, names))
-            except (FileNotFoundError, NotADirectoryError):
-                self._listings[folder] = frozenset()
-            except OSError:
-                self._listings[folder] = None
+            self._listings[folder] = _listing(folder)
         return self._listings[folder]
+
+
+def _listing(folder: str) -> frozenset[str] | None:
+    try:
+        return frozenset(map(str.casefold, ["", ".", "..", *os.listdir(folder)]))
+    except (FileNotFoundError, NotADirectoryError):
+        return frozenset()
+    except OSError:
+        return None
+
+
+def _state(path: str) -> _State | None:
+    """Describes the file that a path leads to. Any write changes the time of its status."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    times = status.st_ctime_ns, status.st_mtime_ns
+    return _State(*times, status.st_size, status.st_dev, status.st_ino)
 
 
 def _stamp(path: str) -> tuple[int, int]:

@@ -85,7 +85,8 @@ def test_explain_says_why_a_value_is_zero(cli, write, engine, rule, said):
     options = ("--rules", write("my.dl", FEATURE + rule), "--engine", engine)
     lines = cli("explain", "a.c", "x", *options).out.splitlines()
     assert lines[0] == "x = 0 for f (a.c:2)"
-    assert lines[-1].strip().startswith(tuple(said.split("|")))
+    [miss] = [line.strip() for line in lines if "matches nothing" in line]
+    assert miss.startswith(tuple(said.split("|")))
 
 
 READERS = {
