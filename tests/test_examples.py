@@ -6,6 +6,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import nbformat
+from nbclient import NotebookClient
+
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
@@ -39,3 +42,14 @@ def test_a_make_project_is_read_with_the_flags_that_bear_records(cli, tmp_path, 
     subprocess.run(["bear", "--", "make", "--always-make"], check=True, capture_output=True)
     result = cli("extract", ".", "--set", "loops", "--level", "loop")
     assert [(row["file"], row["trip_count"]) for row in result.rows] == [("mix.c", "12")]
+
+
+def test_the_notebook_goes_from_a_project_to_a_tested_feature_and_a_plot():
+    notebook = nbformat.read(EXAMPLES / "first_feature.ipynb", as_version=4)
+    NotebookClient(notebook, resources={"metadata": {"path": EXAMPLES}}).execute()
+    outputs = [each for cell in notebook.cells for each in cell.get("outputs", ())]
+    assert [each.text for each in outputs if each.output_type == "stream"] == []
+    assert "2 passed, 0 failed" in [each.data["text/plain"] for each in outputs]
+    # These are three tables, an explanation and a graph.
+    assert sum("text/html" in each.data for each in outputs) == 5
+    assert "image/png" in outputs[-1].data
