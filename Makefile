@@ -66,6 +66,7 @@ bench: .venv/bench.stamp
 	$(BIN)/python -m benchmarks.speed.extraction
 	$(BIN)/python -m benchmarks.speed.extraction --small --only milepost
 	$(BIN)/python -m benchmarks.speed.latency
+	$(BIN)/python -m benchmarks.speed.authoring
 	$(BIN)/python -m benchmarks.speed.parallel
 	$(BIN)/python -m benchmarks.speed.engines
 	$(BIN)/python -m benchmarks.speed.growth rules

@@ -18,6 +18,7 @@ GUIDES = [ROOT / "CONTRIBUTING.md", ROOT / "benchmarks" / "README.md"]
 PAGES = [ROOT / "README.md", *GUIDES, *sorted(DOCS.glob("*.md"))]
 RUNNABLE = (
     "tutorial",
+    "rule-tools",
     "extracting",
     "projects",
     "pipelines",
