@@ -19,6 +19,25 @@ class FunctionKey(NamedTuple):
         return self.file, self.line, self.function
 
 
+class Keep(NamedTuple):
+    """Names the functions to compile although the user's build discards them."""
+
+    wanted: tuple[str, ...]
+    others: tuple[str, ...] = ()
+    """These functions are kept too, so that the values do not depend on which are wanted."""
+    are_unused: bool = True
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.wanted, *self.others]))
+
+    @property
+    def flags(self) -> list[str]:
+        """These flags keep equal functions apart, and unused ones independent of the others."""
+        alone = ["-fno-ipa-cp-clone", "-fno-ipa-reference-addressable"]
+        return ["-fno-ipa-icf", *alone] if self.are_unused else ["-fno-ipa-icf"]
+
+
 class Verdict(NamedTuple):
     quality: str
     problem: str = ""
@@ -58,6 +77,8 @@ class UnitResult:
     """Holds what a cluster's worker has derived from the facts."""
     packed: bytes | None = None
     """A cluster's worker has packed the whole result for the cache here."""
+    ahead: "dict[Keep, UnitResult]" = field(default_factory=dict)
+    """Holds the results of keeping the discarded functions, which go straight to the cache."""
 
     @property
     def written_functions(self) -> list[FunctionKey]:

@@ -14,7 +14,7 @@ from featlog.rules import RULES_DIR
 
 from ..facts.fact_columns import FactWriter, FileName, Layout
 from ..facts.type_facts import TypeFacts
-from ..facts.unit_result import UnitResult
+from ..facts.unit_result import Keep, UnitResult
 from ..project import PathNames
 from ..project.path_names import real_path
 from ..project.profile_files import ProfileContext
@@ -95,25 +95,6 @@ class FrontEnd(ABC):
         return _is_among(schema_file, (_STATED_BY_LINKING, *self.schema))
 
 
-class Keep(NamedTuple):
-    """Names the functions to compile although the user's build discards them."""
-
-    wanted: tuple[str, ...]
-    others: tuple[str, ...] = ()
-    """These functions are kept too, so that the values do not depend on which are wanted."""
-    are_unused: bool = True
-
-    @property
-    def names(self) -> list[str]:
-        return list(dict.fromkeys([*self.wanted, *self.others]))
-
-    @property
-    def flags(self) -> list[str]:
-        """These flags keep equal functions apart, and unused ones independent of the others."""
-        alone = ["-fno-ipa-cp-clone", "-fno-ipa-reference-addressable"]
-        return ["-fno-ipa-icf", *alone] if self.are_unused else ["-fno-ipa-icf"]
-
-
 class SnippetText(NamedTuple):
     """Holds a snippet as it was given. What is compiled has the same lines, but may be mended."""
 
@@ -130,6 +111,8 @@ class Job(Build):
     layout: Layout
     front_ends: tuple[FrontEnd, ...]
     keep: Keep | None = None
+    keeps_ahead: bool = False
+    """Tells that the functions which the unit discards will all be wanted from this unit."""
     states_all: bool = False
     """Tells whether to state all that the front ends know, and not only the layout."""
     traces_inputs: bool = False
@@ -153,6 +136,8 @@ class UnitFacts:
         """Lets the first front end start again."""
         job = self.job
         self.readers: list[str] = []
+        self.compiled_ahead: dict[Keep, tuple[bytes, list[str] | None]] = {}
+        """Holds the compiler's output for later jobs that keep functions, and the files it read."""
         passed_on = (name for front_end in job.front_ends for name in front_end.reads)
         self.out = FactWriter(None if job.states_all else {*job.layout, *passed_on})
         self.types = TypeFacts(self.out)

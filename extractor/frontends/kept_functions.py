@@ -7,9 +7,10 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
+from ..facts.unit_result import Keep
 from ..project.error_hints import first_error
 from ..toolchain.processes import CompileError
-from .front_end import Keep, UnitFacts
+from .front_end import UnitFacts
 
 Output = TypeVar("Output")
 Errors = dict[str, CompileError]

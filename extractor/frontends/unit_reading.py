@@ -20,10 +20,21 @@ from .front_end import REPORT_HINT, FrontEnd, Job, UnavailableError, UnitFacts, 
 
 
 def extract_unit(job: Job) -> UnitResult:
+    """Reads a unit. Its result holds those of the later jobs that were compiled along with it."""
+    result = _extract(first := UnitFacts(job))
+    for keep, output in first.compiled_ahead.items():
+        later = UnitFacts(replace(job, keep=keep, keeps_ahead=False))
+        later.compiled_ahead[keep] = output
+        result.ahead[keep] = _extract(later)
+    return result
+
+
+def _extract(facts: UnitFacts) -> UnitResult:
+    job = facts.job
     survivors: Sequence[FrontEnd] = ()
     with collector_paused():
         try:
-            return read_with(UnitFacts(job), job.front_ends)
+            return read_with(facts, job.front_ends)
         except CompileError as error:
             problem = _failure(job, error)
         except UnreadableError as error:

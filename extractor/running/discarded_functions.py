@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from ..errors import Problem, UnbuiltFunction
 from ..facts.program_index import ProgramIndex
-from ..facts.unit_result import FunctionKey, UnitResult
-from ..frontends.front_end import Keep
+from ..facts.unit_result import FunctionKey, Keep, UnitResult
 from ..project.path_names import a_few
 from ..toolchain.compiler import Stage
 

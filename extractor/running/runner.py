@@ -15,7 +15,7 @@ from ..toolchain.compiler import Compiler
 from ..toolchain.file_snapshot import Snapshot
 from .deadline import Overdue, can_set_deadline, deadline
 from .fact_cache import FactCache
-from .tasks import Places, Task
+from .tasks import FileTask, Places, Task
 from .workers import WorkerDiedError, Workers, available_cores, in_order
 
 if TYPE_CHECKING:
@@ -89,6 +89,9 @@ class Runner:
             return self._read(outcome) if isinstance(outcome, Task) else outcome
         if self._cache:
             self._cache.keep(task, result)
+            while result.ahead and isinstance(task, FileTask):
+                keep, later = result.ahead.popitem()
+                self._cache.keep(task.keeping(keep), later)
         result = task.named_for_run(result)
         if places.cluster and not (remote or result.problems):
             self._kept_here.append(result.file)

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -205,7 +204,7 @@ class Sources(Messages):
         for number, keep, _ in plans:
             task = planned[number][2]
             assert isinstance(task, FileTask)  # A snippet keeps its functions itself.
-            tasks.append(replace(task, job=replace(task.job, keep=keep)))
+            tasks.append(task.keeping(keep))
         results = self._run(runner, tasks)
         for (number, keep, keys), result in zip(plans, results, strict=True):
             program, wanted = planned[number][0], set(keep.wanted)

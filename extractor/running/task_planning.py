@@ -65,11 +65,16 @@ class Planner:
 
     def _file_tasks(self, units: Sequence[NumberedUnit]) -> Iterator[tuple[int, Unit, FileTask]]:
         project, is_kept = self.project, self.options.cache
+        # The cache carries the results. In a larger program, other units decide what is wanted.
+        may_keep_ahead = (
+            is_kept and self.stage.is_local and not (self.options.exclude or self.options.scheduler)
+        )
         for n, unit in units:
             if chosen := self.choices[unit.language].front_ends:
                 build = unit, self.compiler, self.stage
                 job = replace(
                     Job(*build, project.programs[n].root, project.names, self.wanted, chosen),
+                    keeps_ahead=may_keep_ahead and len(project.programs[n].units) == 1,
                     states_all=is_kept,
                     traces_inputs=is_kept,
                     profiles=self.profiles.named_after(unit.source),

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from ..errors import Problem
 from ..facts.fact_columns import Column, Facts, Layout, SymbolColumn
-from ..facts.unit_result import FunctionKey, UnitResult
+from ..facts.unit_result import FunctionKey, Keep, UnitResult
 from ..frontends.front_end import Job
 from ..toolchain.file_snapshot import Snapshot
 from ..toolchain.unit_inputs import Inputs
@@ -93,6 +93,9 @@ class FileTask(Task):
             return os.stat(self.job.unit.source).st_size
         except OSError:
             return 0
+
+    def keeping(self, keep: Keep) -> "FileTask":
+        return replace(self, job=replace(self.job, keep=keep, keeps_ahead=False))
 
     def cache_key(self, snapshot: Snapshot) -> list[object] | None:
         job, unit, flags = self.job, self.job.unit, self.job.own_flags()

@@ -6,15 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..facts.unit_result import EXACT, FAILED, INFERRED, SYNTAX, UnitResult
-from ..frontends.front_end import (
-    Job,
-    Keep,
-    SnippetText,
-    UnavailableError,
-    UnitFacts,
-    UnreadableError,
-)
+from ..facts.unit_result import EXACT, FAILED, INFERRED, SYNTAX, Keep, UnitResult
+from ..frontends.front_end import Job, SnippetText, UnavailableError, UnitFacts, UnreadableError
 from ..frontends.grammars import parse
 from ..frontends.unit_reading import collector_paused, read_with
 from ..project import PathNames, Unit

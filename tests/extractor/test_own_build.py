@@ -140,3 +140,16 @@ def test_a_gcc_without_link_time_optimisation_is_used_without_it(dumps, cli, wri
     write("plain-gcc", script).chmod(0o755)
     write("a.c", ONCE)
     assert cli("extract", "a.c", "--cc", "./plain-gcc") == cli("extract", "a.c")
+
+
+@pytest.mark.parametrize("cc", toolchains.NATIVE)
+@pytest.mark.parametrize(
+    ("name", "stage"), [("a.c", "early"), ("a.cc", "early"), ("a.c", "source")]
+)
+def test_a_file_of_its_own_is_parsed_once_for_the_same_values(write, cc, name, stage):
+    gcc = WatchedGcc("bin", gcc=toolchains.compiler(cc))
+    options = {"sets": ["milepost", "semantic"], "stage": stage, "cc": gcc.path, "strict": True}
+    once = rows_of(write(name, ONCE + MORE_UNUSED), **options)
+    assert (len(once), gcc.dumped().count(name)) == (5, 1)
+    assert rows_of(name, **options, cache=False) == once
+    assert gcc.dumped().count(name) == 2

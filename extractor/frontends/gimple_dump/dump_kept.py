@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from ...facts.unit_result import Keep
 from ...reachability import reachable
 from ...toolchain.dwarf import DebugInfo
 from ...toolchain.gcc_spelling import unescaped
 from ...toolchain.invocation import APPENDIX
 from ...toolchain.processes import CompileError
-from ..front_end import Keep
 from ..kept_functions import compile_kept
 from .dump_compilation import Compilation, Dumps, dump_despite_errors, dump_unit
 from .dump_reader import DumpedFunction

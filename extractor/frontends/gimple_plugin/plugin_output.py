@@ -4,10 +4,13 @@ The output is a run of blocks, each after its length as 8 bytes. A table starts 
 its name and a letter for each column. Then comes a block for each column: 32-bit entities (`e`),
 64-bit integers (`n`), doubles (`f`), or 32-bit codes of symbols (`s`) or paths (`p`). Codes are
 followed by a block of their texts, each ended by a zero byte. An empty block ends the output.
+Copies of the process that keep discarded functions may each add an output of their own.
 """
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -36,6 +39,17 @@ def read_tables(output: bytes, file_name: Callable[[str], str]) -> Tables:
         name, kinds = str(heading, "ascii").split()
         tables[name] = list(map(column, kinds))
     return tables
+
+
+def later_outputs(outputs: bytes) -> Iterator[bytes]:
+    """Gives each whole output that follows the first."""
+    ends, end = [], 0
+    with suppress(CompileError):
+        for block in _blocks(memoryview(outputs)):
+            end += _LENGTH_BYTES + len(block)
+            if not block:
+                ends.append(end)
+    return (outputs[start:end] for start, end in pairwise(ends))
 
 
 def take_rows(tables: Tables, name: str) -> Iterator[tuple[Any, ...]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import Problem
-from ...facts.unit_result import FunctionKey
+from ...facts.unit_result import FunctionKey, Keep
 from ...project.error_hints import first_error
 from ...project.languages import FORTRAN, C
 from ...toolchain.authorship import Authorship
@@ -24,7 +24,7 @@ from ...toolchain.unit_inputs import listed_files, listing_flags
 from ..front_end import REPORT_HINT, Job, UnitFacts, UnreadableError
 from ..kept_functions import compile_kept, note_refused
 from .plugin_build import NAME, SWITCH
-from .plugin_output import Tables, read_tables, take_rows
+from .plugin_output import Tables, later_outputs, read_tables, take_rows
 
 _ERROR_LINE = re.compile(r"^.*: (?:error|sorry, unimplemented): .*", re.MULTILINE | re.IGNORECASE)
 _CRASH = re.compile(
@@ -36,6 +36,7 @@ _CRASH = re.compile(
 class _Output:
     tables: Tables
     files_read: list[str] | None
+    later: Sequence[bytes] = ()
 
 
 class _RefusedError(CompileError):
@@ -48,12 +49,21 @@ def read_unit(facts: UnitFacts, plugin: Path) -> None:
     job = facts.job
     if job.keep is None:
         output = _compile(facts, plugin, ())
+    elif job.keep in facts.compiled_ahead:
+        content, files = facts.compiled_ahead[job.keep]
+        output = _Output(read_tables(content, facts.file_name), files)
+        del output.tables["#kept_ahead"]
     else:
         kept, refused = compile_kept(job.keep, partial(_compile, facts, plugin), _culprits)
         note_refused(facts, refused)
         output = kept or _Output({"#owner": [np.zeros(1, np.uint32)]}, None)
     facts.note_files(output.files_read)
     _adopt(facts, output.tables)
+    for content in output.later:
+        ((are_unused,),) = take_rows(read_tables(content, str), "#kept_ahead")
+        discarded = facts.result.discarded.items()
+        names = tuple(key.function for key, is_unused in discarded if is_unused == are_unused)
+        facts.compiled_ahead[Keep(names, (), bool(are_unused))] = content, output.files_read
 
 
 def _adopt(facts: UnitFacts, tables: Tables) -> None:
@@ -102,7 +112,8 @@ def _run(facts: UnitFacts, plugin: Path, kept: Sequence[str], more_flags: Sequen
                     raise UnreadableError(_crash(job, error)) from None
             raise _with_culprits(error, output.content) if kept else error from None
     files = listed_files(rule) if unit.language != FORTRAN else unit.prerequisites.all_files()
-    return _Output(read_tables(output.content, facts.file_name), files)
+    later = list(later_outputs(output.content)) if job.keeps_ahead else ()
+    return _Output(read_tables(output.content, facts.file_name), files, later)
 
 
 def _request(facts: UnitFacts) -> Iterator[tuple[str, object]]:
@@ -116,6 +127,8 @@ def _request(facts: UnitFacts) -> Iterator[tuple[str, object]]:
         yield "link_time", ""
     if facts.out.wants("statement_text"):
         yield "statement_text", ""
+    if job.keeps_ahead:
+        yield "keep_ahead", ""
 
 
 def _with_culprits(error: CompileError, output: bytes) -> CompileError:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ...facts.fact_columns import Facts
-from ...facts.unit_result import FunctionKey
-from ..front_end import Keep, UnitFacts
+from ...facts.unit_result import FunctionKey, Keep
+from ..front_end import UnitFacts
 from .profiled_bodies import ASSIGN, BRANCHES, CALL, CONDITION, STORE, Body, Mark
 
 _OUTCOMES = {"true_value": True, "false_value": False}

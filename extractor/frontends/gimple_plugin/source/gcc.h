@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cxxabi.h>
 #include <deque>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <unordered_map>
 #include <utility>
 #define INCLUDE_MAP

@@ -3,6 +3,7 @@
 
 #include "body.h"
 #include "classes.h"
+#include "forking.h"
 #include "keeping.h"
 #include "linkage.h"
 
@@ -30,6 +31,8 @@ void state_body() {
 
 void write_facts() {
   if (!request.kept.empty()) note_errors();
+  if (fate_of_kept && has_failed()) return;
+  report_fates();
   state_refused();
   state_definitions();
   state_opaque_variables();
@@ -52,6 +55,7 @@ void parse_and_survey() {
   if (seen_error()) return;
   find_definitions();
   state_users_classes();
+  if (request.keeps_ahead) fork_for_discarded();
   keep_requested();
 }
 

@@ -9,7 +9,7 @@ struct Request {
   std::string pass, output;
   std::vector<std::string> system_folders, flagged_folders;
   std::set<std::string> kept;
-  bool wants_statement_text = false, is_for_link_time = false;
+  bool wants_statement_text = false, is_for_link_time = false, keeps_ahead = false;
 } request;
 
 void read_request(const char *path) {
@@ -30,6 +30,7 @@ void read_request(const char *path) {
     if (key == "keep") request.kept.insert(value);
     if (key == "statement_text") request.wants_statement_text = true;
     if (key == "link_time") request.is_for_link_time = true;
+    if (key == "keep_ahead") request.keeps_ahead = true;
     entry.clear();
   }
   fclose(file);
