@@ -1,6 +1,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,12 +22,31 @@ class PathNames:
     spellings: tuple[tuple[Path, Path], ...] = ()
     """Pairs real files and folders with their spellings. The first that holds a file names it."""
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Leaves out what is remembered, since every job takes the names to its worker."""
+        return PathNames, (self.current_folder, self.spellings)
+
     def display(self, path: Path) -> str:
-        real = real_path(path)
-        for place, spelling in (*self.spellings, (self.current_folder, Path())):
-            if real.parts[: len(place.parts)] == place.parts:
-                return printable(spelling.joinpath(*real.parts[len(place.parts) :]))
-        return printable(real)
+        if (text := os.fspath(path)) not in self._displayed:
+            self._displayed[text] = printable(self._spelled(real_path(path)))
+        return self._displayed[text]
+
+    def _spelled(self, real: Path) -> Path:
+        starts = (real.parts[:length] for length in range(len(real.parts) + 1))
+        if holders := [(self._places[x], len(x)) for x in starts if x in self._places]:
+            (_, spelling), length = min(holders)
+            return spelling.joinpath(*real.parts[length:])
+        return real
+
+    @cached_property
+    def _places(self) -> dict[tuple[str, ...], tuple[int, Path]]:
+        """Gives each place its rank and spelling. There may be one for each of many files."""
+        ranked = list(enumerate((*self.spellings, (self.current_folder, Path()))))
+        return {place.parts: (rank, spelling) for rank, (place, spelling) in reversed(ranked)}
+
+    @cached_property
+    def _displayed(self) -> dict[str, str]:
+        return {}
 
 
 def real_path(path: Path) -> Path:
