@@ -15,10 +15,13 @@ def stretches(monkeypatch):
     """Holds the number of tuples that each stretch of small rounds has added."""
     sizes, run = [], small_rounds.SmallRounds.run
 
-    def counting(self, newest):
-        added, last = run(self, newest)
-        sizes.append(sum(each.size for each in added.values()))
-        return added, last
+    def counting(self, newest, append):
+        def count(key, tuples):
+            sizes[-1] += tuples.size
+            append(key, tuples)
+
+        sizes.append(0)
+        return run(self, newest, count)
 
     monkeypatch.setattr(small_rounds.SmallRounds, "run", counting)
     return sizes
@@ -30,12 +33,14 @@ def at_once(monkeypatch):
     monkeypatch.setattr(small_rounds, "ROWS_PER_STEP", 10**9)
 
 
-def test_random_programs_agree_with_the_reference(at_once, stretches):
-    for seed in range(100, 140):
+@pytest.mark.parametrize("remembered", [2, 30_000])
+def test_random_programs_agree_with_the_reference(at_once, stretches, monkeypatch, remembered):
+    monkeypatch.setattr(small_rounds, "ROWS_REMEMBERED", remembered)
+    for seed in range(100, 124):
         program = (RandomProgram if seed % 4 else PackedProgram)(seed, strata=5)
         expected = program.model()
         assert solve(program.text(), program.facts, expected) == expected, seed
-    assert sum(stretches) > 100
+    assert sum(stretches) > 50
 
 
 def test_a_chain_goes_on_through_a_wide_round(stretches):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -54,10 +55,7 @@ class Fixpoint:
         small_rounds = SmallRounds(self._variants, state)
         while newest and self.stratum.is_recursive:
             if self._only_grows and small_rounds.are_due(newest):
-                added, last = small_rounds.run(newest)
-                for key, new in added.items():
-                    _append(new, relations[key], state)
-                newest = {key: [rows] for key, rows in last.items()}
+                newest = small_rounds.run(newest, partial(_append, state))
             relations.update({key + NEWEST: parts for key, parts in newest.items()})
             if self._subsuming:
                 self._subsume(newest, state)
@@ -100,20 +98,19 @@ def _derived(pipelines: Iterable[tuple[str, Pipeline]], state: State) -> dict[st
 def _add(pipelines: Iterable[tuple[str, Pipeline]], state: State) -> _Parts:
     added = {}
     for key, new in _derived(pipelines, state).items():
-        parts = state.relations[key]
-        for part in parts:
+        for part in state.relations[key]:
             new = new.without(part)
         if new.size and key in state.program.choices:
             new = _chosen(key, new, state)
         if new.size:
             added[key] = [new]
-            _append(new, parts, state)
+            _append(state, key, new)
     return added
 
 
-def _append(new: Tuples, parts: list[Tuples], state: State) -> None:
+def _append(state: State, key: str, new: Tuples) -> None:
     state.keep(new)
-    merged = [new]
+    parts, merged = state.relations[key], [new]
     while parts and parts[-1].size < max(_LEAST_PART, _PART_RATIO * sum(x.size for x in merged)):
         merged.insert(0, parts.pop())
     parts.append(Tuples.joined(merged))

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -24,9 +25,12 @@ MOST_ROWS = 200
 ROWS_PER_STEP = 100
 # Writing a clause's function takes as long as this many steps.
 STEPS_PER_FUNCTION = 8
+# A larger set of rows is slow, and takes ten times the memory of its columns.
+ROWS_REMEMBERED = 30_000
 _BYTES_PER_ROW = 400
 
 _Index = dict[Any, list[Row]]
+_Parts = dict[str, list[Tuples]]
 
 
 class Variant(NamedTuple):
@@ -52,7 +56,12 @@ class SmallRounds:
         self._variants, self._state = variants, state
         self._steps_spent = 0
 
-    def are_due(self, newest: Mapping[str, Sequence[Tuples]]) -> bool:
+    @cached_property
+    def _relations(self) -> set[str]:
+        atoms = (atom for each in self._variants for atom in core.atoms_in(each.steps))
+        return {atom.relation for atom in atoms}
+
+    def are_due(self, newest: _Parts) -> bool:
         """Counts a round. Indexing rows pays once the small rounds have taken as long as that."""
         if sum(part.size for parts in newest.values() for part in parts) > MOST_ROWS:
             return False
@@ -61,26 +70,42 @@ class SmallRounds:
         spare_steps = self._steps_spent - STEPS_PER_FUNCTION * len(self._variants)
         if spare_steps < 0 or not all(has_row_function(each.clause) for each in ready):
             return False
-        atoms = [atom for each in self._variants for atom in core.atoms_in(each.steps)]
-        rows = sum(x.size for atom in atoms for x in self._state.relations[atom.relation])
+        sizes = {k: sum(x.size for x in self._state.relations[k]) for k in self._relations}
+        joined = [atom for each in self._variants for atom in core.atoms_in(each.steps[1:])]
+        rows = sum(sizes[atom.relation] for atom in joined)
+        rows += sum(min(sizes[key], ROWS_REMEMBERED) for key in newest)
         return rows <= spare_steps * ROWS_PER_STEP and self._state.has_room(rows * _BYTES_PER_ROW)
 
-    def run(
-        self, newest: Mapping[str, Sequence[Tuples]]
-    ) -> tuple[dict[str, Tuples], dict[str, Tuples]]:
-        """Gives all the tuples that the rounds add, and those that the next round starts from."""
+    def run(self, newest: _Parts, append: Callable[[str, Tuples], None]) -> _Parts:
+        """Appends the tuples that the rounds add, and gives those that the next one starts from."""
         self._steps_spent = 0
         was_collecting = gc.isenabled()
         gc.disable()  # Rows form no cycles, and a collection would visit them all.
         rounds = _Rounds(self._variants, self._state)
         try:
-            last = rounds.run({key: _rows_of(parts) for key, parts in newest.items()})
-            return _as_tuples(rounds.added), _as_tuples(last)
+            is_going_on = True
+            while newest and is_going_on:
+                last = rounds.run({key: _rows_of(parts) for key, parts in newest.items()})
+                if not (added := rounds.forget()):
+                    return newest if last else {}
+                newest = {key: [rows] for key, rows in self._unseen(last).items()}
+                for key, rows in self._unseen(added).items():
+                    append(key, rows)
+                is_going_on = sum(map(len, added.values())) >= ROWS_REMEMBERED
+            return newest
         finally:
             rounds.report_timings()
             del rounds
             if was_collecting:
                 gc.enable()
+
+    def _unseen(self, relations: Mapping[str, Collection[Row]]) -> dict[str, Tuples]:
+        """Drops the rows that were derived again because the rounds had forgotten them."""
+        found = {
+            key: reduce(Tuples.without, self._state.relations[key], _as_tuples(rows))
+            for key, rows in relations.items()
+        }
+        return {key: rows for key, rows in found.items() if rows.size}
 
 
 class _Rounds:
@@ -89,13 +114,15 @@ class _Rounds:
         self._known: dict[str, set[Row]] = {}
         self._indexes: dict[str, dict[tuple[int, ...], _Index]] = defaultdict(dict)
         self._functions: dict[str, list[_Function] | None] = {}
-        self._rows_held = 0
-        self.added: dict[str, list[Row]] = defaultdict(list)
+        self._rows_indexed = 0
+        self._added: dict[str, list[Row]] = defaultdict(list)
 
     def run(self, newest: Mapping[str, Collection[Row]]) -> Mapping[str, Collection[Row]]:
         """Stops before a round that is large, needs whole columns, or has a computation fail."""
-        size = 1
-        while 0 < size <= MOST_ROWS and self._state.has_room(self._rows_held * _BYTES_PER_ROW):
+        size, total = 1, 0
+        while 0 < size <= MOST_ROWS and total < ROWS_REMEMBERED:
+            if not self._state.has_room((self._rows_indexed + total) * _BYTES_PER_ROW):
+                break
             self._state.allow(0, 0)
             found: dict[str, list[Row]] = {}
             for start, rows in newest.items():
@@ -111,13 +138,20 @@ class _Rounds:
             for key, derived in found.items():
                 if new := set(derived) - (known := self._known[key]):
                     known |= new
-                    self.added[key] += new
+                    self._added[key] += new
                     for positions, index in self._indexes[key].items():
                         self._enter(new, positions, index)
                     newest[key] = new
                     size += len(new)
-            self._rows_held += size
+            total += size
         return newest
+
+    def forget(self) -> dict[str, list[Row]]:
+        """Hands over the rows that were added, and no longer knows them as duplicates."""
+        added, self._added = self._added, defaultdict(list)
+        for known in self._known.values():
+            known.clear()
+        return added
 
     def report_timings(self) -> None:
         """Gives each clause its tuples. The stratum's time is then shared out by those."""
@@ -136,13 +170,13 @@ class _Rounds:
         clause, state = variant.clause, self._state
         head = clause.head.relation
         if head not in self._known:
-            self._known[head] = set(self._rows(head))
-            self._rows_held += len(self._known[head])
+            latest = (part for part in state.relations[head] if part.size <= ROWS_REMEMBERED)
+            self._known[head] = set(_rows_of(latest))
         terms = Terms(state, clause.primitives, state.program.relations[head].name)
         return _Function(clause, head, row_function(clause, variant.steps, terms, self._index))
 
     def _rows(self, relation: str) -> list[Row]:
-        return _rows_of(self._state.relations[relation]) + self.added.get(relation, [])
+        return _rows_of(self._state.relations[relation]) + self._added.get(relation, [])
 
     def _index(self, relation: str, positions: tuple[int, ...]) -> _Index:
         own = self._indexes[relation]
@@ -154,7 +188,7 @@ class _Rounds:
         key_of: Callable[[Row], Any] = itemgetter(*positions) if positions else lambda _: ()
         for row in rows:
             index.setdefault(key_of(row), []).append(row)
-        self._rows_held += len(rows)
+        self._rows_indexed += len(rows)
 
 
 def _rows_of(parts: Iterable[Tuples]) -> list[Row]:
@@ -165,10 +199,7 @@ def _rows_of(parts: Iterable[Tuples]) -> list[Row]:
     return rows
 
 
-def _as_tuples(relations: Mapping[str, Collection[Row]]) -> dict[str, Tuples]:
-    found = {}
-    for key, rows in relations.items():
-        values = np.fromiter(chain.from_iterable(rows), np.int64)
-        width = len(values) // len(rows)
-        found[key] = Tuples([values[k::width].copy() for k in range(width)], len(rows))
-    return found
+def _as_tuples(rows: Collection[Row]) -> Tuples:
+    width = len(next(iter(rows)))
+    values = np.fromiter(chain.from_iterable(rows), np.int64, len(rows) * width)
+    return Tuples([values[k::width].copy() for k in range(width)], len(rows))
