@@ -26,8 +26,8 @@ class FactCache:
         self.failure: str | None = None
         self._store = store
         self._snapshot = snapshot
-        self.witnessed: set[int] = set()
-        """Holds the `id` of each task whose inputs are all in the snapshot."""
+        self.witnessed: dict[int, Task] = {}
+        """Holds the tasks whose inputs are all in the snapshot, so that no `id` is used again."""
 
     def find(self, task: Task) -> UnitResult | None:
         with contextlib.suppress(OSError, CompileError):  # Compiling the unit will name the cause.
@@ -35,7 +35,7 @@ class FactCache:
                 result = unpack(entry[_WITNESS_BYTES:], task.layout)
                 assert result.inputs is not None
                 if task.witness(self._snapshot, result.inputs) == entry[:_WITNESS_BYTES].decode():
-                    self.witnessed.add(id(task))
+                    self.witnessed[id(task)] = task
                     return task.named_for_run(result)
         return None
 
@@ -48,7 +48,7 @@ class FactCache:
                 return
         except (OSError, CompileError):
             return
-        self.witnessed.add(id(task))
+        self.witnessed[id(task)] = task
         with self._noting_failure():
             self._store.write(key, witness.encode() + (result.packed or pack(result)))
 
