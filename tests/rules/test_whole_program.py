@@ -243,6 +243,38 @@ def test_flow_passes_through_containers(cli):
     assert result.status == 0, result.out
 
 
+RETURNED = """
+    #include <vector>
+    #define APART __attribute__((noinline))
+    extern "C" int rand() noexcept;
+    extern "C" APART void sink(int x) { *(volatile int *)8 = x; }
+    struct View { int n, *p; View() {} View(const View &o) : n(o.n), p(o.p) {} };
+    APART View view(int *p) { View v; v.p = p; return v; }
+    APART View drawn() { View v; v.n = rand(); return v; }
+    APART std::vector<int> drawn_list() { std::vector<int> v; v.push_back(rand()); return v; }
+
+    void set(int *p) { *view(p).p = 1; } // expect: has_side_effects=1
+    void use(int clean) {
+      sink(drawn().n); // expect: reached=1
+      sink(drawn_list()[0]); // expect: reached=1
+      sink(clean); // expect: reached=0
+    }
+    int shift(int n) {
+      int a[100] = {};
+      View v = view(a);
+      for (int i = 0; i < n; i++) a[i] = v.p[i + 1] + 1; // expect: is_parallel=0
+      return a[3];
+    }
+"""
+
+
+@pytest.mark.parametrize(("cc", "stage"), [("gcc", "early"), ("clang", "source")])
+def test_a_named_object_keeps_its_contents_when_it_is_returned(cli, write, cc, stage):
+    options = "--rules", SINKS, "--cc", cc, "--stage", stage, "-j", 1
+    result = cli("test", write("a.cc", RETURNED), *options)
+    assert (result.status, result.out) == (0, "5 passed, 0 failed\n")
+
+
 def test_flow_passes_through_the_state_of_the_c_library(cli, write):
     path = write(
         "a.c",
