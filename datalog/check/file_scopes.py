@@ -21,6 +21,7 @@ class FileScopes:
         """Holds each place where a name stands for another spelling, with both."""
         self._spellings: dict[_Name, dict[Source, str]] = {}
         self._qualified: dict[_Name, str] = {}
+        self._long_names: dict[tuple[_Name, Source], str] = {}
         self._written: dict[str, str] = {}
         self._shipped: set[_Name] = set()
         own = [item for item in items if not tree.place_of(item).source.in_library]
@@ -43,6 +44,7 @@ class FileScopes:
                 while qualified in taken:
                     qualified += "_"
                 taken.add(qualified)
+                self._long_names[(noun, text), file] = qualified
                 keeps = file is keeper and not (file.package and (noun, text) in self._shipped)
                 spelling = self._spellings[noun, text][file] = text if keeps else qualified
                 self._qualified[noun, qualified] = spelling
@@ -72,7 +74,7 @@ class FileScopes:
         spellings = self._spellings[noun, text]
         files = self._nearest(at.source, list(spellings), (noun, text) in self._shipped)
         if len(files) > 1:
-            choices = " or ".join(f"`{text}__{_word(file)}`" for file in files)
+            choices = " or ".join(f"`{self._long_names[(noun, text), file]}`" for file in files)
             raise at.error(
                 f"{' and '.join(str(file.path) for file in files)} each declare `{text}`",
                 f"write {choices}",

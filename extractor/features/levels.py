@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from featlog.datalog import Relation, RuleSet, arrow_tables as arrow
+from featlog.datalog import Relation, RuleSet, arrow_tables as arrow, program_of
 
 from ..errors import suggest
 from ..facts.fact_schema import extent_of, holds_entities
@@ -127,7 +127,7 @@ def _level(rules: RuleSet, relation: Relation) -> Level:
     keys = options.get("keys") or list(dict.fromkeys([*_FIRST_KEYS, *own_keys]))
     assert isinstance(keys, list)
     places = placings[min(fitting, key=lambda name: len(extent_of(rules, name)))]
-    name = str(options.get("name", relation.name))
+    name = str(options.get("name", program_of(rules).names.files.written(relation.name)))
     return Level(
         name, tuple(keys), 0, entity.type, "default" in options, relation, places, own_keys
     )

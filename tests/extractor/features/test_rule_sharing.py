@@ -126,3 +126,31 @@ def test_the_exported_program_shares_no_name(cli):
 def test_wrong_rules_are_named(rules, said):
     with pytest.raises(featlog.FeatlogError, match=said):
         featlog.extract("a.c", rules=rules)
+
+
+def test_files_of_one_name_get_different_long_names(cli, write):
+    write("more/reads.dl", counting("more", "store"))
+    options = "--rules", "rules/reads.dl", "--rules", "more"
+    result = cli("query", "a.c", "helper(i)", *options)
+    assert "write `helper__reads` or `helper__reads_`" in result.err
+    assert len(cli("query", "a.c", "helper__reads_(i)", *options).rows) == 1
+
+
+def with_level(name, feature, relation):
+    return featlog.Rules(f"""
+        @[level] .decl {name}(i: Instruction)
+        {name}(i) :- {relation}(i).
+        @[feature(level = {name}, rollup = [sum])] .decl {feature}(i: Instruction, n: number)
+        {feature}(i, 1) :- instruction(i, _).
+    """)
+
+
+def test_two_levels_cannot_share_a_name():
+    rules = [with_level("row", "loads", "load"), with_level("row", "stores", "store")]
+    with pytest.raises(featlog.FeatlogError, match="there is already a level `row`"):
+        values(rules=rules)
+
+
+def test_a_level_keeps_its_name_beside_another_files_helper():
+    rules = ["rules/reads.dl", with_level("helper", "stores", "store")]
+    assert values(rules=rules) == {"reads": [2, 0], "stores.sum": [1, 0]}
