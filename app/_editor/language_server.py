@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -86,7 +87,9 @@ def serve(sets: Sequence[str], include_dirs: Sequence[Path]) -> None:
     server.feature(lsp.TEXT_DOCUMENT_COMPLETION, triggers)(_completions)
     server.feature(lsp.TEXT_DOCUMENT_HOVER)(_hover)
     server.feature(lsp.TEXT_DOCUMENT_DEFINITION)(_definition)
-    server.start_io()
+    # pygls closes the stream when the editor leaves, and Python's own must outlast that.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as replies:
+        server.start_io(stdout=replies)
 
 
 def _opened(ls: _Server, params: lsp.DidOpenTextDocumentParams) -> None:

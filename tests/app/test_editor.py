@@ -1,5 +1,8 @@
 """Neovim gets diagnostics, completions, documentation and definitions from `featlog lsp`."""
 
+import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -79,3 +82,17 @@ def test_definition(replies, step, line):
     path = Path(replies[step]["uri"].removeprefix("file://"))
     assert path.is_relative_to(RULES_DIR.resolve()) == (step == "library")
     assert path.read_text().splitlines()[replies[step]["range"]["start"]["line"]].startswith(line)
+
+
+def test_the_server_ends_quietly():
+    messages = [
+        {"id": 1, "method": "initialize", "params": {"capabilities": {}}},
+        {"id": 2, "method": "shutdown"},
+        {"method": "exit"},
+    ]
+    bodies = [json.dumps({"jsonrpc": "2.0", **each}) for each in messages]
+    sent = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
+    command = [Path(sys.executable).with_name("featlog"), "lsp"]
+    ended = subprocess.run(command, input=sent.encode(), capture_output=True, check=False)
+    assert (ended.returncode, ended.stderr) == (0, b"")
+    assert ended.stdout.count(b"Content-Length") == 2
