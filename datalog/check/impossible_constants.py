@@ -46,6 +46,11 @@ def _comparisons(
 ) -> Iterator[tuple[core.Constant, _Column]]:
     steps = list(core.all_steps(clause.body))
     columns: dict[str, list[_Column]] = {}
+    head = relations[clause.head.relation]
+    listed = head.annotations.get("values", {}) if head.in_library else {}
+    for position, term in enumerate(clause.head.arguments):
+        if isinstance(term, core.Constant) and head.columns[position].name in listed:
+            yield term, (head.key, position)
     for atom in core.atoms_in(clause.body):
         for position, term in enumerate(atom.arguments):
             if isinstance(term, core.Variable):

@@ -15,10 +15,28 @@ from .single_uses import allows, written_atoms
 def mistakes_in_clauses(program: CheckedProgram) -> list[str]:
     own = [key for key, relation in program.relations.items() if not relation.in_library]
     clauses = [clause for key in own for clause in program.clauses[key]]
+    clauses += _added_to_library(program)
     written = (clause for clause in clauses if not clause.head.at.source.in_library)
     has_library = len(own) < len(program.relations)
     constants = impossible_constants(program, clauses) if has_library else []
     return [*constants, *_cross_products(program, written)]
+
+
+def _added_to_library(program: CheckedProgram) -> list[core.Clause]:
+    """Gives the user's rules for extensible relations, without reading one that has none."""
+    heads = {
+        head.name
+        for rule, _ in program.names.rules
+        if isinstance(rule, tree.Rule) and not rule.at.source.in_library
+        for head in rule.heads
+    }
+    return [
+        clause
+        for key, relation in program.relations.items()
+        if relation.in_library and "extensible" in relation.annotations and key in heads
+        for clause in program.clauses[key]
+        if not clause.head.at.source.in_library
+    ]
 
 
 def _cross_products(program: CheckedProgram, clauses: Iterable[core.Clause]) -> list[str]:

@@ -87,6 +87,8 @@ class Namespace(Generic[_Declaration]):
         if self.noun == "functor" and name.text in mathematics.FUNCTIONS:
             return mathematics.PREFIX + name.text
         _check_not_lost(name, self._lost)
+        if (self.noun, name.text) == ("functor", "pow"):
+            raise name.at.error("unknown functor `pow`", "a power is written `x ^ y`")
         known: list[str] = [
             full.removeprefix(prefix)
             for _, full in self.entries

@@ -236,7 +236,7 @@ class Inference:
 
     def _check_atom(self, atom: core.Atom, narrows: bool) -> None:
         for argument, column, user in self._columns(atom):
-            self._require(argument, _kind(column), user)
+            self._require(argument, _kind(column), user, self._advice(argument, column))
             if narrows and isinstance(argument, core.Variable):
                 known = self._extent(argument)
                 if known.choices and not known.choices & column.extent:
@@ -246,6 +246,13 @@ class Inference:
                         f"check the order of the arguments: {self._relations[atom.relation]}",
                     )
                 known.choices = (known.choices or column.extent) & column.extent
+
+    def _advice(self, argument: core.Term, column: Column) -> str:
+        """Points from `function("main")` to `function_name`, since no conversion helps there."""
+        names = self._relations.get(f"{column.type.lower()}_name")
+        if names and isinstance(argument, core.Constant) and argument.primitive == "symbol":
+            return f"write a variable here, and give its name in `{names}`"
+        return _CONVERT
 
     def _check_head(self, head: core.Atom) -> None:
         for argument, column, user in self._columns(head):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from .. import mathematics
 from ..rule_errors import Location, RuleError, Source, did_you_mean
 from .rule_lexer import TOKEN_TYPES, Token, unknown_directive
 
@@ -47,6 +48,9 @@ def _known_cause(token: Token, before: list[Token], expected: Collection[str]) -
         return token.at.unsupported("lattices")
     if token.type == "ANNOTATE":
         return token.at.error("an annotation goes just before a `.decl` or a `.type`")
+    if token.type == "_LPAR" and previous.value in mathematics.FUNCTIONS:
+        name = previous.value
+        return previous.at.error(f"`{name}` needs an `@` before it", f"write `@{name}`")
     if token.type == "_LPAR" and previous.type == "NAME":
         return previous.at.error(
             f"unknown functor `{previous.value}`",

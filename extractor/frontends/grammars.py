@@ -57,6 +57,16 @@ def node_kinds() -> set[str]:
     return {"ERROR", *filter(None, kinds)}
 
 
+def field_names() -> set[str]:
+    """Gives the fields, such as `condition`, that the installed grammars of C and C++ have."""
+    names = (
+        grammar.field_name_for_id(number)
+        for grammar in map(_grammar, (C, CXX))
+        for number in range(1, grammar.field_count + 1)
+    )
+    return set(filter(None, names))
+
+
 @cache
 def _grammar(language: str) -> Language:
     return Language((tree_sitter_cpp if language == CXX else tree_sitter_c).language())

@@ -5,8 +5,8 @@ from functools import cache
 
 @cache
 def stated_values(relation: str, column: str) -> frozenset[int | float | str] | None:
-    if (relation, column) != ("parse_kind", "kind"):
+    if (relation, column) not in (("parse_kind", "kind"), ("parse_role", "role")):
         return None
-    from .grammars import node_kinds
+    from .grammars import field_names, node_kinds
 
-    return frozenset(node_kinds())
+    return frozenset(node_kinds() if column == "kind" else field_names())

@@ -68,7 +68,7 @@ def table_in_memory(source: Any, origin: str) -> Table:
         source = table_of_dataset(source)
     if isinstance(source, pa.Table):
         return Table(origin, source.column_names, source.columns)
-    if not hasattr(source, "iloc"):
+    if not (hasattr(source, "iloc") and source.ndim == 2):
         kind = type(source).__name__
         raise FeatlogError(
             f"{origin} must be a path, a DataFrame, an Arrow table or a Dataset, not {kind}"

@@ -133,3 +133,25 @@ def test_what_a_notebook_shows_holds_the_code_as_text():
         assert not re.search("<i>|<script>", html)
     picture = re.search('base64,(.*?)"', featlog.graph(code)._repr_html_())[1]
     assert "&lt;script&gt;" in base64.b64decode(picture).decode()
+
+
+@pytest.mark.parametrize(
+    ("rule", "message", "hint"),
+    [
+        ('library_effect("crc", "read", 1).', 'is never "read"', "`reads`"),
+        ('r(1) :- parse_role(_, "conditon").', 'is never "conditon"', "`condition`"),
+        ('r(1) :- function("main").', "type clash", "function_name("),
+        ("r(1) :- 0.0 < log(2.0).", "needs an `@`", "`@log`"),
+        ("r(1) :- 0.0 < @pow(2.0, 2.0).", "unknown functor", "x ^ y"),
+    ],
+)
+def test_check_names_the_cure_of_a_slip(rule, message, hint):
+    (found,) = featlog.check(featlog.Rules(f"/// A result.\n.decl r(n: number)\n{rule}"))
+    assert message in found.message
+    assert hint in found.hint
+
+
+def test_a_series_is_no_table_of_facts(write):
+    rules = featlog.Rules(".decl r(n: number) .input r")
+    with pytest.raises(featlog.FeatlogError, match=r"must be a path, a DataFrame.* not Series"):
+        featlog.query(write("a.c", "int x;"), "r(n)", rules=rules, facts={"r": pd.Series([1])})
