@@ -185,6 +185,19 @@ def test_the_largest_copy_of_an_inline_function_counts(write):
     assert table.omitted == omitted
 
 
+def test_a_file_that_is_built_twice_has_the_values_of_its_first_build(write):
+    write("a.c", "static int g(int x) { return x + 1; }\nint NAME(int x) { return g(x); }")
+    builds = [["-O2", "-DNAME=f"], ["-O0", "-DNAME=f"], ["-O1", "-DNAME=other"]]
+    entry = {"directory": os.getcwd(), "file": "a.c"}
+    commands = [entry | {"arguments": ["gcc", *flags, "-c", "a.c"]} for flags in builds]
+    found = rows(write("compile_commands.json", json.dumps(commands)))
+    first = plain("a.c", *builds[0])
+    assert found["f"]["code_bytes"] == first.sizes["f"]
+    assert found["f"]["machine_frame_bytes"] == found["f"]["worst_stack_bytes"] == 8
+    assert (found["g"]["code_bytes"], found["g"]["was_inlined_everywhere"]) == (None, 1)
+    assert found["other"]["code_bytes"] == plain("a.c", *builds[2]).sizes["other"]
+
+
 def test_code_without_a_row_is_listed_as_omitted(write):
     table = featlog.extract(write("a.cc", "int f(); int x = f();"), sets="machine", level="file")
     sizes = plain("a.cc").sizes
