@@ -17,6 +17,7 @@ EDGE = re.compile(r'^edge: \{ sourcename: "([^"]*)" targetname: "([^"]*)"', re.M
 USAGE = re.compile(r"^(.*?):(?:(\d+):)?(.*)\t(\d+)\t(\S+)$", re.M)
 GROUP = re.compile(r"\[(\S+)\] contains \d+ sections:\n((?: .*\n)*)")
 RELOCATIONS = re.compile(r"^Relocation section '\.rela?(\S+)'.*\n.*\n((?:.+\n)*)", re.M)
+SHOWN = 200  # `readelf` cuts a section's name somewhat after this many characters.
 DECORATION = re.compile(r" \[clone [^]]*\]|^(?:non-virtual|virtual|covariant return) thunk to ")
 KINDS = {"fixed": "static", "bounded": "dynamic,bounded", "variable": "dynamic"}
 RELATIONS = (
@@ -85,11 +86,12 @@ def _references(relocations, bodies, sizes):
     """Gives each function, with its cold part, the symbols that its code refers to."""
     found, spans = set(), defaultdict(list)
     for (section, address), names in bodies.items():
-        spans[section] += [(int(address, 16) & ~1, name) for name in names]
+        spans[section[:SHOWN]] += [(int(address, 16) & ~1, name) for name in names]
     for section, lines in RELOCATIONS.findall(relocations):
         for words in (words for line in lines.splitlines() if len(words := line.split()) > 4):
             at = int(words[0], 16)
-            inside = (name for start, name in spans[section] if start <= at < start + sizes[name])
+            near = spans[section[:SHOWN]]
+            inside = (name for start, name in near if start <= at < start + sizes[name])
             found |= {(name.removesuffix(".cold"), words[4]) for name in inside}
     return found
 
