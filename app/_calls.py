@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _Table: TypeAlias = "PathLike | pd.DataFrame | pa.Table"
-Facts: TypeAlias = "_Table | Iterable[_Table] | Mapping[str, _Table]"
+Facts: TypeAlias = "_Table | Iterable[_Table] | Mapping[str, _Table] | None"
 
 _log = logging.getLogger("featlog")
 
@@ -48,6 +48,8 @@ def each_input(inputs: Any) -> list[Any]:
 
 
 def _each_source(facts: Facts) -> list[Path | NamedFacts]:
+    if facts is None:
+        return []
     if isinstance(facts, Mapping):
         return [NamedFacts(str(name), source) for name, source in facts.items()]
     return [
