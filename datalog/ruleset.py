@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from .check.checked_program import CheckedProgram
-from .check.likely_mistakes import mistakes_in_clauses, unused_helpers
+from .check.likely_mistakes import empty_features, mistakes_in_clauses, unused_helpers
 from .check.name_resolution import SHADOWED
 from .library_cache import Shelf
 from .locality import Locality
@@ -41,7 +41,9 @@ class RuleSet:
     def warnings_for(self, used: Iterable[str], whole: Collection[Source] = ()) -> Sequence[str]:
         """Gives the warnings where the relations `used` are asked for, and so are not needless."""
         unused = unused_helpers(self._program, used, whole)
-        return tuple(dict.fromkeys([*self._mistakes, *unused]))
+        return tuple(
+            dict.fromkeys([*self._mistakes, *unused, *empty_features(self._program, whole)])
+        )
 
     def inputs_for(self, outputs: Iterable[str]) -> set[str]:
         inputs = self._program.inputs

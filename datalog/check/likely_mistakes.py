@@ -22,6 +22,24 @@ def mistakes_in_clauses(program: CheckedProgram) -> list[str]:
     return [*constants, *_cross_products(program, written)]
 
 
+def empty_features(program: CheckedProgram, files: Collection[Source]) -> Iterator[str]:
+    """Finds the features of some files that have neither rules nor facts."""
+    findings, broken = program.names.findings, set[str]()
+    if findings and findings.errors:  # A rule with an error gives no clause.
+        rules = (rule for rule, _ in program.names.rules if isinstance(rule, tree.Rule))
+        broken = findings.mentioned | {head.name for rule in rules for head in rule.heads}
+    for key, relation in program.relations.items():
+        if relation.home not in files or "feature" not in relation.annotations:
+            continue
+        name = program.names.files.written(relation.name)
+        if not (relation.is_input or program.clauses[key] or broken & {name, name.split(".")[-1]}):
+            yield relation.location.describe(
+                "warning",
+                f"the feature `{name}` has no rules",
+                "write a rule for it, or give its values as facts with `.input`",
+            )
+
+
 def _added_to_library(program: CheckedProgram) -> list[core.Clause]:
     """Gives the user's rules for extensible relations, without reading one that has none."""
     heads = {

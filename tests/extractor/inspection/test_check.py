@@ -107,7 +107,7 @@ x(f, 6) :- function_name(f, name).
     found = findings(text)
     errors = [line for line, _, severity, _ in found if severity == "error"]
     assert errors == [4, 4, 5, 7, 9, 10, 11, 15]
-    assert [line for line, _, severity, _ in found if severity == "warning"] == [12]
+    assert [line for line, _, severity, _ in found if severity == "warning"] == [12, 15]
 
 
 def test_a_missing_include_is_one_error(findings):
@@ -141,3 +141,10 @@ def test_a_misspelt_kind_of_parse_node(cli, write):
         write("my.dl", f'{HEAD}x(f, 1) :- parse_function(n, f), parse_kind(n, "if_statment").'),
     )
     assert "did you mean `if_statement`?" in said.out
+
+
+def test_a_feature_without_rules(findings):
+    assert findings(HEAD) == [(3, 7, "warning", "the feature `x` has no rules")]
+    assert findings(HEAD + ".input x") == []
+    for broken in ("x(f, 1) :- functio(f).", "x(f, 1) :- function(f"):
+        assert [each[2] for each in findings(HEAD + broken)] == ["error"]
