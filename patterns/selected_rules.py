@@ -39,6 +39,7 @@ def text_of_selected(
 
     marks: dict[Location, str] = {}
     renamed: dict[str, str] = {}
+    renamed |= {x.name: x.relation.name for x in kept if x.relation.name.startswith(f"{x.name}__")}
     aliases = []
     for relation, mark in wanted.items():
         is_enclosed = encloses and not relation.in_library

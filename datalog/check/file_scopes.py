@@ -1,7 +1,8 @@
 """Lets two of the user's files declare the same name, and tells which one a use means.
 
 A name that only one file declares is seen by all. Of several declarations, one keeps the name and
-the others get their file's name after it, as in `helper__loops`. A package sees only its own
+the others get their file's name after it, as in `helper__loops`. A file hides a name of the library
+only from itself, from what it includes and from what includes it. A package sees only its own
 files and the library, and hides nothing of the library from anyone else.
 """
 
@@ -9,6 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from .. import mathematics
 from ..rule_errors import Location, Source
 from ..syntax import tree
 
@@ -29,15 +31,20 @@ class FileScopes:
         # A program without the library is plain Soufflé, whose files share their names.
         if not own or len(own) == len(items):
             return
-        if any(file.package for file in self._files):
+        if len(self._files) > 1 or self._files[0].package:
             shipped = (item for item in items if tree.place_of(item).source.in_library)
             self._shipped = {(noun, name.text) for noun, name, _ in _declarations(shipped)}
+            self._shipped |= {("functor", name) for name in mathematics.FUNCTIONS}
         declarers: dict[_Name, dict[Source, bool]] = defaultdict(dict)
         for noun, name, is_feature in _declarations(own):
             declarers[noun, name.text].setdefault(name.at.source, is_feature)
         taken = {text for _, text in declarers}
         for (noun, text), files in declarers.items():
             keeper = min(files, key=lambda file: (not files[file], file.package is not None))
+            # Where files mean both, the library keeps the name, so that Soufflé can read them too.
+            gives_way = (noun, text) in self._shipped and (
+                keeper.package or self._is_used_elsewhere(text, list(files))
+            )
             self._spellings[noun, text] = {}
             for file in files:
                 qualified = f"{text}__{_word(file)}"
@@ -45,11 +52,15 @@ class FileScopes:
                     qualified += "_"
                 taken.add(qualified)
                 self._long_names[(noun, text), file] = qualified
-                keeps = file is keeper and not (file.package and (noun, text) in self._shipped)
+                keeps = file is keeper and not gives_way
                 spelling = self._spellings[noun, text][file] = text if keeps else qualified
                 self._qualified[noun, qualified] = spelling
                 if not keeps:
                     self._written[qualified] = text
+
+    def _is_used_elsewhere(self, text: str, declarers: list[Source]) -> bool:
+        word = re.compile(rf"(?<![\w?]){re.escape(text)}(?![\w?])")
+        return any(word.search(x.text) and not _related(x, declarers) for x in self._files)
 
     def written(self, text: str) -> str:
         """Gives a text with each name in it as its author wrote it."""
@@ -87,6 +98,8 @@ class FileScopes:
             return [user]
         if is_shipped:
             declarers = [file for file in declarers if file.package in (None, user.package)]
+            if user in self._files:  # A query is in no file, and sees what any of them declares.
+                declarers = _related(user, declarers)
         for ring in _rings([user]):
             if found := [file for file in declarers if file in ring]:
                 return found
@@ -94,11 +107,20 @@ class FileScopes:
             declarers = [file for file in declarers if file.package == user.package]
         if len(declarers) < 2:
             return declarers
-        outer = [file for file in self._files if any(user in ring for ring in _rings([file]))]
+        outer = [file for file in self._files if _includes(file, user)]
         for ring in _rings(outer):
             if found := [file for file in declarers if file in ring]:
                 return found
         return [file for file in declarers if not file.package] or declarers
+
+
+def _related(user: Source, files: list[Source]) -> list[Source]:
+    """Gives those of the files that `user` is, includes or is included by, at any depth."""
+    return [file for file in files if _includes(user, file) or _includes(file, user)]
+
+
+def _includes(outer: Source, inner: Source) -> bool:
+    return any(inner in ring for ring in _rings([outer]))
 
 
 def _rings(files: Sequence[Source]) -> Iterator[set[Source]]:

@@ -138,6 +138,7 @@ class Names:
         self._instances: dict[tuple[bool, str], tree.Name] = {}
         self._expanding: list[tree.Component] = []
         self.instantiated: set[tree.Name] = set()
+        self.used_by_library: set[tree.Name] = set()
         self.components = components = _components_among(items, self.files)
         scopes = {
             owner: Scope(in_library=owner, components=(components,)) for owner in (False, True)
@@ -220,6 +221,8 @@ class Names:
             raise use.name.at.error(f"`{component.name.text}` contains or inherits from itself")
         self._expanding.append(component)
         self.instantiated.add(component.name)
+        if scope.in_library:
+            self.used_by_library.add(component.name)
         arguments = {
             parameter.text: _substitute(argument, scope)
             for parameter, argument in zip(component.parameters, use.arguments, strict=True)
@@ -268,12 +271,15 @@ class Names:
             ("component", {place: component.name for place, component in components.items()}),
             ("instance", instances),
         ):
-            for (in_library, text), name in names.items():
-                if not in_library and (True, text) in names and "." not in text:
+            for (in_library, spelling), name in names.items():
+                if in_library or name.at.source.package or "." in spelling:
+                    continue
+                if (True, text := name.text) in names:
                     yield name.at.describe(
                         "warning",
                         f"`{text}` hides the library's {noun} of that name",
-                        "your files see yours, the library keeps its own; rename it to use both",
+                        "yours is seen in this file, in those that it includes and in those that "
+                        "include it; rename it to use both",
                     )
 
 

@@ -1,8 +1,8 @@
 """Finds relations by words of their names and descriptions, and by the types of their columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from featlog.datalog import Relation, RuleSet, program_of
+from featlog.datalog import Relation, RuleSet, program_of, tree
 
 from ..errors import FeatlogError, suggest
 from .feature_catalog import visible_relations
@@ -45,11 +45,25 @@ def search_relations(
 
     found = [
         relation
-        for relation in visible_relations(rules)
+        for relation in (*visible_relations(rules), *_parts_of_components(rules))
         if has_words(f"{relation} {relation.doc}", stems)
         and all(any(_fits(x.extent, x.type, each) for x in relation.columns) for each in extents)
     ]
     return sorted(found, key=rank) if words or types else found
+
+
+def _parts_of_components(rules: RuleSet) -> Iterator[Relation]:
+    """Gives the described relations of the components that the library leaves to its users."""
+    program = program_of(rules)
+    for (in_library, owner), component in program.names.components.items():
+        if not in_library or component.name in program.names.used_by_library:
+            continue
+        for item in component.items:
+            if isinstance(item, tree.RelationDeclaration) and item.doc:
+                name = f"{owner}.{item.name.text}"
+                columns = tuple(program.types.column(x.text, t.text) for x, t in item.attributes)
+                doc = f"{item.doc} With `.init x = {owner}`, it is `x.{item.name.text}`."
+                yield Relation(name, name, columns, doc, {}, item.name.at, False, True)
 
 
 def has_words(text: str, words: Sequence[str]) -> bool:

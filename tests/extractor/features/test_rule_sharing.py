@@ -1,6 +1,7 @@
 """Several files, folders and texts of rules work together, and keep their helpers apart."""
 
 import pickle
+from pathlib import Path
 
 import pytest
 
@@ -154,3 +155,52 @@ def test_two_levels_cannot_share_a_name():
 def test_a_level_keeps_its_name_beside_another_files_helper():
     rules = ["rules/reads.dl", with_level("helper", "stores", "store")]
     assert values(rules=rules) == {"reads": [2, 0], "stores.sum": [1, 0]}
+
+
+def feature(name, body):
+    return f"@[feature] .decl {name}(f: Function, n: number) {name}(f, n) :- function(f), {body}.\n"
+
+
+HIDING = ".decl store(n: number) store(7).\n"
+STORES = "n = count : { store(i), instruction_function(i, f) }"
+
+
+@pytest.mark.parametrize("engine", ["numpy", "duckdb", "prolog"])
+def test_a_name_of_the_library_is_hidden_only_along_includes(engine, write):
+    write("h/a.dl", '.include "inner.dl"\n' + HIDING + feature("own", "store(n)"))
+    write("h/inner.dl", feature("included", "store(n)"))
+    write("h/outer.dl", '.include "a.dl"\n' + feature("including", "store(n)"))
+    write("h/b.dl", feature("unrelated", STORES))
+    with pytest.warns(featlog.FeatlogWarning, match="`store` hides the library's"):
+        found = values(rules="h", engine=engine)
+        assert list(featlog.query("a.c", "store(n)", rules="h")) == [(7,)]
+    assert found.pop("unrelated") == [1, 0]
+    assert found == {name: [7, 7] for name in ("own", "included", "including")}
+
+
+@pytest.mark.filterwarnings("ignore:.*hides the library")
+def test_nor_are_its_types_instances_and_functors_hidden_from_other_files(write):
+    hiding = """.type Block <: symbol  .decl word(w: Block)  word("four").
+        .comp Flow { .decl k(n: number) k(1). }  .init mine = Flow
+        .functor sqrt(x: number): number
+    """
+    write("h/a.dl", hiding + feature("own", "word(w), mine.k(k), n = @sqrt(strlen(w) + k)"))
+    using = ".decl start(b: Block) start(b) :- entry_block(b). .init theirs = Flow\n"
+    body = "start(b), block(b, f), !theirs.reaches(_), n = to_number(@sqrt(9.0))"
+    write("h/b.dl", using + feature("unrelated", body))
+    found = values(rules="h", functors={"sqrt": lambda x: -x})
+    assert found == {"own": [-5, -5], "unrelated": [3, 3]}
+
+
+def test_exported_rules_keep_a_hidden_name_apart(cli, write):
+    write("h/a.dl", HIDING + feature("own", "store(n)"))
+    write("h/b.dl", feature("unrelated", STORES))
+    assert "Soufflé rejects" not in cli("facts", "a.c", "--rules", "h", "-o", "out").err
+    assert cli("datalog", "out/main.dl", "-F", "out", "-D", "out").status == 0
+    for name, expected in (("own", ["7", "7"]), ("unrelated", ["0", "1"])):
+        assert sorted(Path(f"out/{name}.csv").read_text().split()[1::2]) == expected
+
+
+def test_none_stands_for_no_facts():
+    assert values(rules="rules/reads.dl", facts=None) == {"reads": [2, 0]}
+    assert len(featlog.query("a.c", "load(i)", facts=None)) == 2

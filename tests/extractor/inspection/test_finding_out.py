@@ -76,3 +76,9 @@ def test_any_relation(explained):
     assert re.findall(r"a.c:\d", explained("load", "--function", "reads")) == ["a.c:4"]
     assert explained("load", "--line", "2") == "`load` has no tuple on line 2.\n"
     assert explained("function_name", "--function", "reads") == 'function_name(reads, "reads")\n'
+
+
+def test_a_search_finds_the_parts_of_a_component(found):
+    assert "Flow.reaches(o: Operand)" in found("reaches")
+    parts = {each.partition("(")[0] for each in found("Flow")}
+    assert parts >= {"Flow.source", "Flow.barrier", "Flow.reaches"} and "Flow.stops" not in parts
