@@ -1,12 +1,14 @@
 """The tables that go in and come out, the limits, and the isolation of evaluations."""
 
 import math
+import tracemalloc
 
 import pyarrow as pa
 import pytest
-from datalog_harness import load, on_every_engine, pointed_at, solve
+from datalog_harness import database, load, on_every_engine, pointed_at, solve
 
 from featlog.datalog import EvaluationError, Limits, evaluate
+from featlog.datalog.arrow_tables import rows_of
 
 COPY = ".decl a, r(n: number, u: unsigned, x: float, s: symbol) .input a "
 COPY += "r(n, u, x, s) :- a(n, u, x, s)."
@@ -117,3 +119,24 @@ def test_a_missing_prolog_says_what_to_install(tmp_path, monkeypatch, failure, a
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     with pytest.raises(EvaluationError, match=advice):
         solve(COPY, engine="prolog")
+
+
+def test_indexes_that_are_kept_for_later_rules_stay_within_the_memory_limit():
+    """Each of 100 rules has an index of its own on one relation, which takes about 3 MB."""
+    size, steps = 20_000, range(1, 101)
+    rules = load(
+        ".decl big(a: number, b: number) .input big .decl r0(a: number) r0(0)."
+        + "".join(
+            f".decl r{k}(a: number) r{k}(a) :- r{k - 1}(x), big(a, _), a * 15 = x * 15 + 15.\n"
+            for k in steps
+        )
+    )
+    facts = database(rules, {"big": [(k, -k) for k in range(size)]})
+    tracemalloc.start()
+    try:
+        found = evaluate(rules, facts, ["r100"], engine="numpy", limits=Limits(memory_mb=12))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert rows_of(found["r100"]) == [(100,)]
+    assert peak < 12 * 2**20

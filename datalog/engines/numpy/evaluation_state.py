@@ -20,6 +20,9 @@ from .tuples import Tuples
 _BYTES_PER_VALUE = 24  # with its share of indexes and of the copies that sorting makes
 _BYTES_PER_SYMBOL = 120
 _BYTES_PER_RECORD = 400
+# Below this share of the memory limit, relations are too small for their indexes to matter.
+_SHARE_WORTH_WATCHING = 1 / 16
+_SHARE_FOR_INDEXES = 1 / 8
 CODED = ("symbol", RECORD)
 
 
@@ -54,7 +57,7 @@ class State:
         self.timings = open_timings() or Timings()
         self.symbols, self._values, self._codes = symbols, symbols.values, symbols.codes
         self._deadline = time.monotonic() + limits.seconds
-        self._room = limits.memory_mb * 2**20
+        self._limit = self._room = limits.memory_mb * 2**20
 
     def code(self, symbol: Any) -> int:
         code = self._codes.get(symbol)
@@ -91,6 +94,17 @@ class State:
     def keep(self, tuples: Tuples) -> None:
         self.allow(tuples.size, len(tuples.columns))
         self._room -= _bytes_of([tuples])
+
+    def shed_indexes(self) -> None:
+        """Forgets the views and indexes of the relations that have most, until the rest fit."""
+        if self._limit - self._room < self._limit * _SHARE_WORTH_WATCHING:
+            return
+        sized = [(part.cached_bytes, part) for parts in self.relations.values() for part in parts]
+        total = 0
+        for size, part in sorted(sized, key=lambda pair: pair[0]):
+            total += size
+            if total > self._limit * _SHARE_FOR_INDEXES:
+                part.forget_cached()
 
     def drop(self, key: str) -> None:
         self._room += _bytes_of(self.relations.pop(key))

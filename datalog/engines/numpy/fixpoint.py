@@ -1,7 +1,7 @@
 """Evaluates one stratum in semi-naive rounds; see "Recursion" in docs/engine.md."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -50,7 +50,7 @@ class Fixpoint:
         for key in (key for key in keys if key in state.program.choices and relations[key]):
             given, relations[key] = relations[key][0], []
             relations[key] = [_chosen(key, given, state)]
-        _add(self._first, state)
+        _add(_shedding(self._first, state), state)
         newest = {key: list(relations[key]) for key in keys if relations[key]}
         small_rounds = SmallRounds(self._variants, state)
         while newest and self.stratum.is_recursive:
@@ -66,6 +66,7 @@ class Fixpoint:
             relations.pop(key + NEWEST, None)
             relations[key] = [Tuples.joined(relations[key])] if relations[key] else []
         state.memo.clear()
+        state.shed_indexes()
 
     def _subsume(self, newest: _Parts, state: State) -> None:
         for is_new in (True, False):
@@ -80,6 +81,15 @@ class Fixpoint:
                 for name in (key, key + NEWEST) if key in newest else (key,):
                     left = (part.without(beaten) for part in state.relations[name])
                     state.relations[name] = [part for part in left if part.size]
+
+
+def _shedding(
+    pipelines: Iterable[tuple[str, Pipeline]], state: State
+) -> Iterator[tuple[str, Pipeline]]:
+    """Makes room between clauses that run only once. Later rounds need their indexes again."""
+    for each in pipelines:
+        state.shed_indexes()
+        yield each
 
 
 def _derived(pipelines: Iterable[tuple[str, Pipeline]], state: State) -> dict[str, Tuples]:

@@ -42,6 +42,11 @@ class Keys:
             self._parts.append((prefixes, values, low, span))
             self.size *= span
 
+    @property
+    def arrays(self) -> list[Integers]:
+        ranks = (each for part in self._parts for each in part[:2])
+        return [each for each in (self.keys, self._final, *ranks) if each is not None]
+
     def are_sparse(self, more_rows: int = 0) -> bool:
         return self.size > _PLACES_PER_ROW * (len(self.keys) + more_rows) + _LEAST_PLACES
 
@@ -75,6 +80,13 @@ class Index:
         if self._keys.are_sparse(lookups):
             self._keys.close_gaps()
         self.keys_of = self._keys.of
+
+    @property
+    def bytes_held(self) -> int:
+        """Counts the parts that have been made so far."""
+        made = vars(self)
+        parts = made.get("is_present"), made.get("rows"), *made.get("_groups", ())
+        return sum(each.nbytes for each in (*self._keys.arrays, *parts) if each is not None)
 
     @cached_property
     def is_present(self) -> Mask:

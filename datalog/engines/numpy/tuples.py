@@ -32,6 +32,15 @@ class Tuples:
         columns = [np.concatenate(each) for each in zip(*(x.columns for x in parts), strict=True)]
         return Tuples(columns, sum(part.size for part in parts))
 
+    @property
+    def cached_bytes(self) -> int:
+        views = (x.size * len(x.columns) * 8 + x.cached_bytes for x in self._views.values())
+        return sum(views) + sum(index.bytes_held for index in self._indexes.values())
+
+    def forget_cached(self) -> None:
+        self._views.clear()
+        self._indexes.clear()
+
     def take(self, rows: Integers) -> Tuples:
         if len(rows) == self.size:
             return self
