@@ -226,7 +226,9 @@ class Batch:
                 entities, codes = map(np.concatenate, zip(*self._chunks[hashed], strict=True))
                 tables[relation] = arrow.table(map(arrow.numbers, (entities, hashes[codes])))
         for relation, chunks in self._chunks.items():
-            columns = [arrow.numbers(np.concatenate(parts)) for parts in zip(*chunks, strict=True)]
+            # The parts are let go as they are joined, so the facts are never held twice.
+            chunks[:] = [[*map(np.concatenate, zip(*chunks, strict=True))]]
+            columns = map(arrow.numbers, chunks[0])
             tables[relation] = arrow.table(
                 arrow.decoded(column, symbols) if kind == "symbol" else column
                 for kind, column in zip(self._layout[relation].kinds, columns, strict=True)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,10 +13,9 @@ from featlog.datalog import Database, LibraryMemoryError, RuleSet, open_timings
 from ..errors import Problem
 from ..facts.fact_columns import Batch
 from ..facts.fact_schema import declaration_of, stays_in_program
-from ..facts.linking import link
+from ..facts.linking import Outline, link_in_turn
 from ..facts.program_index import CompiledUnit
 from ..facts.result_packing import pack, unpack
-from ..facts.unit_result import FunctionKey
 from ..frontends import layout_for
 from ..running.refusals import refusals_behind
 from ..running.sources import Sources
@@ -168,21 +168,22 @@ class _Programs(_Evaluation):
     def __init__(self, sources: Sources, rules: RuleSet, values: Sequence[Values]) -> None:
         super().__init__(sources, rules, values)
         self._spill = Spill()
-        self._units: dict[int, list[tuple[int, Held, list[FunctionKey]]]] = defaultdict(list)
+        self._units: dict[int, list[tuple[Outline, Held]]] = defaultdict(list)
         self._sizes = Counter[int]()
 
     def add(self, unit: CompiledUnit) -> None:
         if self._values and unit.result.facts:
             packed = pack(replace(unit.result, facts=unit.result.facts.only(self.layout)))
             held = self._spill.put(np.frombuffer(packed, np.uint8))
-            self._units[unit.program].append((unit.number, held, unit.claimed))
+            self._units[unit.program].append((Outline.of(unit), held))
             self._sizes[unit.program] += unit.result.facts.size
 
     def evaluate(self) -> None:
         programs = self._sources.programs
         for numbers in self._groups():
-            units = [unit for number in numbers for unit in self._units_of(number)]
-            linked = link([programs[number] for number in numbers], units, self.layout)
+            own_units = [each for number in numbers for each in self._units[number]]
+            outlines, units = [each for each, _ in own_units], starmap(self._unpacked, own_units)
+            linked = link_in_turn([programs[n] for n in numbers], outlines, units, self.layout)
             results = self._evaluate(linked.facts)
             for values in self._values:
                 owners: dict[Any, Owner] = {}
@@ -204,7 +205,6 @@ class _Programs(_Evaluation):
         if group:
             yield group
 
-    def _units_of(self, program: int) -> Iterator[CompiledUnit]:
-        for number, held, claimed in self._units[program]:
-            result = unpack(self._spill.get(held).tobytes(), self.layout)
-            yield CompiledUnit(program, number, result, claimed)
+    def _unpacked(self, outline: Outline, held: Held) -> CompiledUnit:
+        result = unpack(self._spill.get(held).tobytes(), self.layout)
+        return CompiledUnit(outline.program, outline.number, result, list(outline.claimed))
