@@ -50,6 +50,12 @@ class Entry:
         line = self.number("decl_line")
         return Place(self.get("decl_file"), line, self.number("decl_column") or 0) if line else None
 
+    def move_to(self, place: Place) -> None:
+        self.get("decl_file")
+        assert self._attributes is not None
+        moved = zip(("decl_file", "decl_line", "decl_column"), map(str, place), strict=True)
+        self._attributes.update(moved)
+
     @property
     def is_definition(self) -> bool:
         return "DW_AT_declaration:" not in self.text

@@ -16,6 +16,7 @@ from ..kept_functions import note_refused
 from .dump_body import BodyWriter
 from .dump_compilation import Compilation, Dumps, dump_unit
 from .dump_kept import context_of, dump_kept
+from .dump_places import restore_written_places
 from .dump_reader import CUT_SHORT, DumpedFunction, Locations, read_function
 from .dump_repairs import Omissions, mentions_wide_types
 from .dump_symbols import Symbol, Symbols
@@ -55,6 +56,7 @@ class UnitReader:
 
         folders = self._environment.system_folders
         authorship = Authorship(unit, folders, dumps.debug.defines_public_function)
+        restore_written_places(dumps, unit, Authorship(unit, folders, lambda file: False))
         locations = Locations([*dumps.debug.files, str(unit.source)])
         omissions = Omissions(
             ampersands=job.compiler.major < 12,

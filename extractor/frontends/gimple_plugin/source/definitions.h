@@ -95,6 +95,25 @@ Definition *definition_of(tree function) {
   return found == definitions.end() ? nullptr : &found->second;
 }
 
+// If a system header declares a function, GCC's C front end gives its definition the header's place.
+std::map<std::string, location_t> written_places;
+
+void note_written_place(tree function) {
+  if (!function || is_cxx() || current_function_decl) return;
+  if (TREE_CODE(function) == FUNCTION_DECL)
+    written_places[name_of(function)] = DECL_SOURCE_LOCATION(function);
+}
+
+void restore_written_places() {
+  cgraph_node *node;
+  FOR_EACH_DEFINED_FUNCTION(node) {
+    auto found = written_places.find(name_of(node->decl));
+    if (found != written_places.end() && DECL_IN_SYSTEM_HEADER(node->decl) &&
+        !DECL_EXTERNAL(node->decl))
+      DECL_SOURCE_LOCATION(node->decl) = found->second;
+  }
+}
+
 void note_public_functions() {
   cgraph_node *node;
   FOR_EACH_DEFINED_FUNCTION(node) {
@@ -106,6 +125,7 @@ void note_public_functions() {
 }
 
 void find_definitions() {
+  restore_written_places();
   note_public_functions();
   cgraph_node *node;
   FOR_EACH_FUNCTION(node) {

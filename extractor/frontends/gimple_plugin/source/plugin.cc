@@ -89,6 +89,8 @@ void on_pass(void *pass, void *) {
 
 void on_type(void *type, void *) { note_parsed_type(static_cast<tree>(type)); }
 
+void on_function(void *function, void *) { note_written_place(static_cast<tree>(function)); }
+
 void on_marking(void *, void *) {
   for (tree each : held) gt_ggc_m_9tree_node(each);
 }
@@ -129,6 +131,7 @@ void start(const char *name) {
                               PASS_POS_INSERT_AFTER};
   register_callback(name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &place);
   register_callback(name, PLUGIN_FINISH_TYPE, on_type, nullptr);
+  register_callback(name, PLUGIN_START_PARSE_FUNCTION, on_function, nullptr);
   register_callback(name, PLUGIN_GGC_MARKING, on_marking, nullptr);
   register_callback(name, PLUGIN_ALL_IPA_PASSES_START, on_ipa_start, nullptr);
   register_callback(name, PLUGIN_OVERRIDE_GATE, on_gate, nullptr);
