@@ -69,8 +69,12 @@ class Piece:
     position: Position | None
     block: Block | None
     rtl: str = ""
-    """One RTL instruction can print several lines, and only the main one has it."""
-    is_in_call: bool = False
+    """One RTL instruction can print several lines, which all have it."""
+
+    @property
+    def is_marked(self) -> bool:
+        """Tells whether GCC has written the name of the RTL's pattern on this line."""
+        return _PATTERN_MARK in self.text
 
 
 @dataclass
@@ -122,12 +126,11 @@ class Listing:
         pieces, output, body = self.pieces, self._output, Body(name, len(self.pieces))
         position: Position | None = None
         block: Block | None = None
-        holder: Piece | None = None
         rtl = ""
         for found in _LINES.finditer(text):
             kind = found.lastgroup
             if kind == "rtl":
-                rtl, holder = found[0], None
+                rtl = found[0]
             elif kind == "place":
                 position = int(found["file"]), int(found["line"]), int(found["column"] or 0)
             elif kind == "remark":
@@ -136,14 +139,8 @@ class Listing:
                 before = _PREDECESSOR.findall(_PARENTHESES.sub("", found["before"]))
                 body.blocks.append(block := Block(int(found["number"]), before))
             elif kind == INSTRUCTION:
-                piece = Piece(INSTRUCTION, found["text"], position, block)
-                piece.is_in_call = "(call_insn" in rtl[:14]
-                if holder is None or _PATTERN_MARK in piece.text:
-                    if holder:
-                        holder.rtl = ""
-                    piece.rtl, holder = rtl, piece
                 output.append(f"{PIECE_LABEL}{len(pieces)}:\n{found[0]}")
-                pieces.append(piece)
+                pieces.append(Piece(INSTRUCTION, found["text"], position, block, rtl))
             elif kind in (ASSEMBLY, DATA, PADDING):
                 output.append(f"{PIECE_LABEL}{len(pieces)}:\n{found[0]}")
                 pieces.append(Piece(kind, found["written"] or "", position, block))

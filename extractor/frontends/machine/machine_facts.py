@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from ...facts.fact_columns import FileName
@@ -28,8 +28,9 @@ from .assembly_listing import (
 from .elf_object import ElfObject, Function
 from .frame_reports import Frame, clang_frames, gcc_frames, inlined_by_gcc, text_of
 from .inlining_scopes import Scopes, SourceFunction
+from .instruction_lines import patterns_of_lines
 from .origin_names import origin_names
-from .rtl_patterns import pattern_of
+from .rtl_patterns import NO_PATTERN, Pattern, pattern_of
 
 _RED_ZONE_BYTES = 128
 _CLANG_SPILLING = re.compile(r"-(?:byte|size) (?:Folded )?(Spill|Reload)\b")
@@ -60,10 +61,11 @@ def add_gcc_code(facts: UnitFacts, folder: Path) -> None:
                     out.add("machine_entry_block", code.blocks[id(block)])
                 elif before in blocks:
                     out.add("machine_edge", blocks[before], code.blocks[id(block)])
+    lines = (each for each in code.pieces if each[1].kind == INSTRUCTION)
+    for _, own in groupby(lines, key=lambda each: (each[1].rtl, id(each[1].block))):
+        _add_instruction(facts, list(own), code.object.architecture)
     for entity, piece in code.pieces:
-        if piece.kind == INSTRUCTION:
-            _add_pattern(facts, entity, piece)
-        elif piece.kind == ASSEMBLY:
+        if piece.kind == ASSEMBLY:
             _add_asm_statement(facts, entity, piece.text)
 
 
@@ -112,24 +114,33 @@ def _add_asm_statement(facts: UnitFacts, entity: int, text: str) -> None:
             facts.out.add("machine_asm_operand", entity, printable(word))
 
 
-def _add_pattern(facts: UnitFacts, entity: int, piece: Piece) -> None:
-    add = facts.out.add
-    if piece.rtl:
-        effects, flags, callee = pattern_of(piece.rtl)
-        for operation in effects.operations:
-            add("machine_operation", entity, operation)
-        for mode in effects.modes:
-            add("machine_mode", entity, *mode)
-        for access in effects.accesses:
-            add("machine_access", entity, *access)
-        for kind in effects.spilling:
-            add("machine_spilling", entity, kind)
-        for flag in flags:
-            add("machine_flag", entity, flag)
-        if callee is not None:
-            add("machine_call", entity, printable(callee))
-    if not piece.is_in_call and piece.text.startswith((*_CALLS, *_JUMPS)):
-        _add_hidden_call(facts, entity, without_comment(piece.text))
+def _add_instruction(facts: UnitFacts, lines: Sequence[tuple[int, Piece]], processor: str) -> None:
+    """States the lines that one instruction of the RTL has printed. A thunk has no RTL."""
+    rtl = lines[0][1].rtl
+    texts = [without_comment(piece.text) for _, piece in lines]
+    whole = pattern_of(rtl) if rtl else NO_PATTERN
+    main = max((k for k, (_, piece) in enumerate(lines) if piece.is_marked), default=0)
+    parts = patterns_of_lines(whole, texts, main, processor) if rtl else [whole] * len(lines)
+    for (entity, _), text, part in zip(lines, texts, parts, strict=True):
+        _add_pattern(facts, entity, part)
+        if whole.callee is None and text.startswith((*_CALLS, *_JUMPS)):
+            _add_hidden_call(facts, entity, text)
+
+
+def _add_pattern(facts: UnitFacts, entity: int, pattern: Pattern) -> None:
+    add, (effects, flags, callee) = facts.out.add, pattern
+    for operation in effects.operations:
+        add("machine_operation", entity, operation)
+    for mode in effects.modes:
+        add("machine_mode", entity, *mode)
+    for access in effects.accesses:
+        add("machine_access", entity, *access)
+    for kind in effects.spilling:
+        add("machine_spilling", entity, kind)
+    for flag in flags:
+        add("machine_flag", entity, flag)
+    if callee is not None:
+        add("machine_call", entity, printable(callee))
 
 
 def _add_hidden_call(facts: UnitFacts, entity: int, text: str) -> None:

@@ -12,6 +12,8 @@ _TOKEN = re.compile(
     r"| \[-?\d+ (%sfp)?.*?(?: S(\d+))? A\d+(?: AS\d+)?\]"
     r'| \[(?:orig:\d+)? .*? \]|\(".*?"\)|<\w+ 0x.*?>(?=\))'
 )
+# GCC describes this instruction as a call, for what it does to the registers.
+_FALSE_CALL = re.compile(r"\{\*?avx_vzeroupper\w*\}")
 _NAMED_CALL = re.compile(r'\(call \(mem\S* \(symbol_ref\S* \("\*?(.*?)"\)')
 _FUNCTION = re.compile(r'\(symbol_ref\S* \("\*?([^"]*)"\)(?: \[flags \w+\])? +<function_decl')
 _THROUGH_TABLE = re.compile(r'\(symbol_ref\S* \("\*?([^"]*)"\).*\n.*\] UNSPEC_GOT')
@@ -47,6 +49,9 @@ class Pattern(NamedTuple):
     """It is "" for a call through a pointer, and None for what is no call."""
 
 
+NO_PATTERN = Pattern(Effects((), (), (), (), uses_stack_pointer=False), (), None)
+
+
 @dataclass
 class _Expression:
     code: str
@@ -60,6 +65,8 @@ class _Expression:
 def pattern_of(rtl: str) -> Pattern:
     """Reads an instruction as `-dP` prints it: its kind, its pattern, and then its notes."""
     end = _PATTERN_END.search(rtl)
+    if end and _FALSE_CALL.search(end[0]):
+        return NO_PATTERN
     text = rtl[: end.start() + 1] if end else rtl
     effects = _effects_of(tuple(_TOKEN.findall(text)))
     head = rtl[rtl.index("(") + 1 : rtl.index(" ", 5)]
