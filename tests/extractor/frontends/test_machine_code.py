@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import warnings
 
 import machine_oracle
@@ -252,6 +253,80 @@ def test_the_mix_of_instructions(write, dumps):
     assert mix("added") == loaded
     assert mix("doubled") == {"instructions": 2, "vector_instructions": 1, "vector_bits": 128}
     assert mix("passed") == {"instructions": 2, "integer_instructions": 1, "tail_calls": 1}
+
+
+ARM_CLASSES = {
+    "branch": "b(eq|ne|cs|cc|mi|pl|hi|ls|ge|lt|gt|le)|cbn?z",
+    "jump": "b|tb[bh]",
+    "integer": "cmp|tst|adds?|adcs?|subs?|sbcs?|lsls?",
+    "move": "(ld|st)(r|m|mia)|push",
+    "other": "it[te]*",
+}
+
+
+@pytest.mark.parametrize("flags", ["-O1 -mcpu=cortex-m0", "-O2 -mcpu=cortex-m4"])
+def test_each_line_of_a_compound_instruction_has_its_own_class(write, cli, dumps, flags):
+    more = """
+        struct Three { int a[3]; };
+        void copied(struct Three *a, struct Three *b) { *a = *b; }
+        long long wide(long long a, long long b) { return a + b; }
+        int less(int a, int b) { return a < b; }
+    """
+    options = "--cc", toolchains.compiler("cortex-m"), "--", "-mthumb", *flags.split()
+    write("a.c", TRICKY_C + more)
+
+    def stated(relation):
+        found = cli("query", "a.c", f"machine_text(_i, text), {relation}", *options).rows
+        return {(row["text"], row["x"]) for row in found}
+
+    classes, accesses = stated("machine_class(_i, x)"), stated("machine_access(_i, x, _)")
+    for expected, mnemonics in ARM_CLASSES.items():
+        own = {x for text, x in classes if re.fullmatch(mnemonics, text.split()[0])}
+        assert own - {"tail_call", "return"} <= {expected}
+    assert {"cmp", "pop"} <= {text.split()[0] for text, _ in classes}
+    for kind, starts in ("load", ("ld", "pop", "tb")), ("store", ("st", "push")):
+        expected = {text for text, _ in classes if text.startswith(starts)}
+        assert {text for text, x in accesses if x == kind} == expected
+
+
+def test_avx_code_has_no_false_call_and_converts_scalars(write):
+    code = """
+        void added(int *restrict a, int *b) { for (int i = 0; i < 64; i++) a[i] += b[i]; }
+        double converted(int x) { return x; }
+    """
+    found = rows(write("a.c", code), "-O2", "-mavx2")
+    added = found["added"]
+    assert (added["machine_vector_bits"], added["machine_calls"]) == (256, 0)
+    assert added["worst_stack_bytes"] == 8  # The return address
+    assert found["converted"]["machine_float_instructions"] == 1
+
+
+def test_a_function_that_a_system_header_declares_has_a_row(write, both_ways):
+    code = """\
+        #include <stdlib.h>
+        #include <string.h>
+        #include <unistd.h>
+        int close(int file) { return file + atoi("1"); }
+        void *memset(void *p, int c, size_t n) { return p; }
+        void
+        abort(void) { for (;;); }
+    """
+    sizes, found = plain(source := write("a.c", code), "-O2").sizes, rows(source, "-O2")
+    assert {name: row["code_bytes"] for name, row in found.items()} == sizes
+    assert [row["line"] for row in found.values()] == [4, 5, 7]
+
+
+def test_no_note_needs_facts_that_its_values_do_not():
+    """With those missing, an inlined function would seem to have left no trace."""
+    from featlog.extractor.features.feature_catalog import load_catalog
+
+    rules = load_catalog(["machine"], [], None).rules
+    keys = {each.name: key for key, each in rules.relations.items()}
+    marked = (x for x in rules.relations.values() if x.location.path.parent.name == "machine")
+    gaps = {x.key: keys[x.annotations["gap"]["of"]] for x in marked if "gap" in x.annotations}
+    assert gaps
+    for gap, values in gaps.items():
+        assert set(rules.inputs_for([gap])) <= set(rules.inputs_for([values])), gap
 
 
 SPILLED = """

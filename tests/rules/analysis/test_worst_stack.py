@@ -111,10 +111,12 @@ def test_only_known_assembly_has_a_bound(write, dumps):
     harmless = [
         "", "cpsid i", "dsb 0xF; isb", "mrs r0, primask @ push", "it eq; addeq r0, #1",
         "1: ldrex r0, [r1]; strex r2, r0, [r1]; cmp r2, #0; bne 1b",
+        "again: subs r0, #1; bne again", ".rept 4; nop; .endr",
+        "pkhbt r0, r0, r1; smlsldx r0, r1, r2, r3; uqasx r0, r0, r1",
     ]  # fmt: skip
     risky = [
         "push {r0}", "sub sp, #8", "bl 1f; 1:", "it eq; bleq elsewhere", "beq elsewhere", "svc 0",
-        "ldr pc, [r0]", "msr msp, r0", "save_all", ".inst 0xb401",
+        "ldr pc, [r0]", "msr msp, r0", "save_all", ".inst 0xb401", "here: bl here",
     ]  # fmt: skip
     texts = [*harmless, *risky]
     lines = (f'void f{k}(void) {{ __asm__("{text}"); }}' for k, text in enumerate(texts))
@@ -172,3 +174,27 @@ def test_the_user_can_supply_what_the_code_does_not_tell(write, dumps):
     cc = toolchains.compiler("cortex-m")
     table = featlog.extract(write("a.c", code), rules=write("r.dl", rules), cc=cc, flags=M4)
     assert table.to_pandas().bound.iloc[-1] == sum(frames("a.c").values()) + 48
+
+
+@pytest.mark.parametrize("callers", [["get"], ["put"], ["get", "put"]])
+def test_a_merged_call_through_pointers_has_the_targets_of_each_caller(write, dumps, callers):
+    code = """
+        struct Device { int (*get)(int), (*put)(int); };
+        int on_get(int x) { return x; }
+        int on_put(int x) { volatile int a[100]; return a[x]; }
+        static int get(struct Device *d) { return d->get(1); }
+        static int put(struct Device *d) { return d->put(1); }
+        int either(struct Device *d, int x) { return (x ? put(d) : get(d)) + 1; }
+    """
+    rules = """
+        .include "featlog.dl"
+        .init known = WorstStack
+        @[feature(default = empty)]
+        .decl bound(f: Function, n: number)
+        bound(f, n) :- known.bytes(f, n).
+    """
+    rules += "".join(f'known.pointer_target("{name}", "on_{name}").\n' for name in callers)
+    options = {"cc": toolchains.compiler("cortex-m"), "flags": ("-Os", *M4[1:])}
+    table = featlog.extract(write("a.c", code), rules=write("r.dl", rules), **options)
+    bound = table.to_arrow().to_pylist()[-1]["bound"]
+    assert bound == (8 + 400 if len(callers) == 2 else None)  # Two pushed registers, and the array
