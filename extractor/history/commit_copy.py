@@ -31,6 +31,7 @@ class CommitCopy:
         self._repository, self.folder = repository, folder
         self._files: dict[str, TreeEntry] = {}
         self._links: list[Path] = []
+        self._lent: list[Path] = []
         self.skipped: dict[str, str] = {}
         """Gives the reason for each entry of the commit that the folder lacks."""
 
@@ -41,6 +42,8 @@ class CommitCopy:
     def show(self, commit: str) -> None:
         entries = self._usable(self._repository.entries(commit))
         wanted = {each.path: each for each in entries if not each.is_link}
+        while self._lent:
+            self._remove(self._lent.pop())
         # While files are written there is no link, so none of them can be written through one.
         while self._links:
             self._remove(self._links.pop())
@@ -51,6 +54,16 @@ class CommitCopy:
         for entry, chunks in self._with_contents(new):
             self._write(entry, chunks)
         self._link([each for each in entries if each.is_link])
+
+    def lend(self, name: str, content: bytes) -> None:
+        """Adds a file until the next commit is shown, unless this one has something in its way."""
+        path = self.folder / name
+        if real_path(path) == path:
+            with suppress(FileExistsError, NotADirectoryError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("xb") as stream:
+                    stream.write(content)
+                self._lent.append(path)
 
     def _usable(self, entries: Sequence[TreeEntry]) -> list[TreeEntry]:
         self.skipped = {}

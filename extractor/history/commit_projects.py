@@ -15,6 +15,7 @@ from ..project.relocation import Relocation
 from ..project.unit_finder import database_places, is_database
 from ..running.compiler_choice import CompilerChoice
 from .commit_copy import CommitCopy
+from .configured_headers import ConfiguredHeaders
 from .git_repository import Repository
 
 _END_OF_NAME = r"(?![\w.+-])"
@@ -24,6 +25,7 @@ class CommitProjects:
     def __init__(self, repository: Repository, copy: CommitCopy, paths: Sequence[PathLike]) -> None:
         self._copy, self._root, self._here = copy, repository.root, Path.cwd()
         self._tracked = _tracked_at_head(repository)
+        self._configured = ConfiguredHeaders(self._root, self._tracked)
         self._typed: dict[Path, Path] = {}
         for path in map(Path, paths):
             self._typed.setdefault(self._in_copy(path), path)
@@ -44,6 +46,7 @@ class CommitProjects:
         if not paths:
             return None
         self.unseen = {path: typed for path, typed in self.unseen.items() if path not in paths}
+        self._configured.lend_to(self._copy)
         found = choice.discover(paths, self.relocation)
         own = [(real, Path(self.spelled(str(name)))) for real, name in found.names.spellings]
         return replace(
@@ -71,6 +74,7 @@ class CommitProjects:
         return text
 
     def spelled_problem(self, problem: Problem) -> Problem:
+        problem = self._configured.explained(problem)
         return type(problem)(*map(self.spelled, (problem.path, problem.message, problem.hint)))
 
     def _has_code(self, path: Path, choice: CompilerChoice) -> bool:

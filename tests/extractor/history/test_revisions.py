@@ -204,3 +204,33 @@ def test_a_wrong_call_names_its_cause(repo, cli, calls, words, cause, monkeypatc
     repo.commit({})
     result = cli("extract", *words.split(), *calls)
     assert (result.status, result.out) == (2, "") and cause in result.err
+
+
+@pytest.mark.parametrize("source", ["configure.ac", "m4/checks.m4", "src/step.hin"])
+def test_a_configured_header_serves_the_commits_that_would_make_it(repo, cli, calls, write, source):
+    files = {"src/a.c": USES_STEP, "b.c": calling("h", 1), ".gitignore": "config.status\n"}
+    own = repo.commit(files | {"src/step.h": step(5), source: "old"})
+    unsuited = repo.commit({"src/step.h": None, ".gitignore": "config.status\nstep.h\n"})
+    suited = repo.commit({source: "new"})
+    last = repo.commit({"src/a.c": USES_STEP.replace("STEP }", "STEP STEP }")})
+    write("repo/src/step.h", step(2))
+    write(
+        "repo/config.status", 'config_files=" Makefile"\nconfig_headers=" src/step.h:src/step.hin"'
+    )
+    before = state_of("repo")
+    result = cli("extract", "repo", *calls, "--revision", last, unsuited, suited, own)
+    assert [(x[0], x[3]) for x in cells(result) if x[2] == "f"] == [
+        (last, 4),
+        (suited, 2),
+        (own, 5),
+    ]
+    assert (result.status, len(result.rows), state_of("repo")) == (1, 7, before)
+    assert f"src/step.h was configured from another {source}" in result.err
+
+
+def test_no_other_untracked_header_hides_that_of_a_commit(repo, cli, calls, write):
+    repo.commit({"a.c": USES_STEP, "include/step.h": step(1)})
+    write("repo/step.h", step(2))
+    write("repo/config.status", f'config_headers=" ../out.h {write("out.h", "").absolute()}"')
+    result = cli("extract", "repo", *calls, "--revision", "HEAD", "--", "-Irepo/include")
+    assert [cell[3] for cell in cells(result)] == [1]
