@@ -1,7 +1,8 @@
 """Makes the table of the functions that differ between two versions of some code."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..features.function_keys import TEXT
 from ..features.levels import FUNCTION
 from ..features.table import FeatureTable, parts_of, replaced
 from ..features.vectors import Vector, compact, gathered
-from ..omissions import NOT_COMPILED, NOT_INCLUDED
+from ..omissions import NOT_COMPILED, NOT_INCLUDED, OTHER_BUILD, Omitted, by_cause
 from .function_matching import Function, Matching
 from .revision_reading import with_functors_of
 
@@ -28,6 +29,9 @@ class Version:
     functions: Sequence[Function]
     unread: frozenset[tuple[str, str]] = frozenset()
     """Holds the file and the short name of each function that has no row since a file failed."""
+    rowless: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """Counts the functions that are written but have no row, by file and short name."""
+    common_name: Callable[[str], str] = str
 
     @classmethod
     def read(
@@ -46,7 +50,10 @@ class Version:
         )
         causes = (NOT_COMPILED, NOT_INCLUDED) if NOT_COMPILED in table.omitted else ()
         lost = (each for cause in causes for each in table.omitted.get(cause, ()))
-        return cls(table, functions, frozenset((common_name(x.file), x.function) for x in lost))
+        unread = frozenset((common_name(x.file), x.function) for x in lost)
+        omitted = (x for cause, own in table.omitted.items() if cause != OTHER_BUILD for x in own)
+        rowless = Counter((common_name(x.file), x.function) for x in omitted)
+        return cls(table, functions, unread, rowless, common_name)
 
     def emptied(self) -> "Version":
         """Gives a version without any code."""
@@ -65,7 +72,6 @@ def difference(old: Version, new: Version) -> FeatureTable:
     old.table.check_compatible(with_functors_of(old.table, new.table))
     matching = Matching(old.functions, new.functions)
     matching.pair_namesakes()
-    # A function that may be in a file which could not be read has neither gone nor come.
     matching.removed = dict.fromkeys(_known_to_lack(new, old, matching.removed))
     matching.added = dict.fromkeys(_known_to_lack(old, new, matching.added))
     matching.pair_moved()
@@ -92,14 +98,28 @@ def difference(old: Version, new: Version) -> FeatureTable:
     keys = dict(zip(FUNCTION.keys, own, strict=False))
     keys["change"] = pa.array([kept[row] for row in rows], pa.string())
     keys |= {f"old_{name}": earlier[name] for name in FUNCTION.keys}
-    for field, column in list(zip(fields, own, strict=True))[len(FUNCTION.keys) :]:
-        keys |= {field.name: column, f"old_{field.name}": earlier[field.name]}
+    for key, column in list(zip(fields, own, strict=True))[len(FUNCTION.keys) :]:
+        keys |= {key.name: column, f"old_{key.name}": earlier[key.name]}
     subtraction = _Subtraction(old.table, new.table, rows)
     columns = [*keys.items(), *subtraction.columns()]
     data = pa.Table.from_arrays([x for _, x in columns], [name for name, _ in columns])
     problems = [*old.table.problems, *new.table.problems]
     vectors = list(subtraction.vectors())
-    return replaced(new.table, data, vectors, key_columns=tuple(keys), problems=problems)
+    omitted = _omitted_in_either(old, new)
+    return replaced(
+        new.table, data, vectors, key_columns=tuple(keys), problems=problems, omitted=omitted
+    )
+
+
+def _omitted_in_either(old: Version, new: Version) -> Omitted:
+    only_old = old.rowless - new.rowless
+    return by_cause(
+        (cause, each)
+        for version in (old, new)
+        for cause, own in version.table.omitted.items()
+        for each in own
+        if version is new or (old.common_name(each.file), each.function) in only_old
+    )
 
 
 def _finite(table: FeatureTable) -> Any:
@@ -109,13 +129,18 @@ def _finite(table: FeatureTable) -> Any:
 
 
 def _known_to_lack(lacking: Version, having: Version, places: Iterable[int]) -> list[int]:
+    """A function has not gone if it only has no row, or may be in a file that was not read."""
     files, names = ({each[k] for each in lacking.unread} for k in (0, 1))
-    return [
-        place
-        for place in places
-        if having.functions[place].file not in files
-        and name_parts(having.functions[place].name).short not in names
-    ]
+    rowless = lacking.rowless - having.rowless
+
+    def may_be_there(function: Function) -> bool:
+        parts = name_parts(function.name)
+        # A lambda, or a method of a local class, loses its row with the function around it.
+        own = (parts.short, *parts.scopes) if ")::" in function.name else (parts.short,)
+        has_no_row = any((function.file, name) in rowless for name in own)
+        return has_no_row or function.file in files or parts.short in names
+
+    return [place for place in places if not may_be_there(having.functions[place])]
 
 
 def _change(old: Version, new: Version, row: _Row, has_other_values: bool) -> str | None:

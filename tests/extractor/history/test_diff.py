@@ -124,3 +124,24 @@ def test_a_wrong_call_names_its_cause(repo, cli, calls, words, cause):
     repo.commit({"a.c": calling("f", 1)})
     result = cli("diff", *words.split(), *calls)
     assert (result.status, result.out) == (2, "") and cause in result.err
+
+
+def test_a_function_that_only_lost_its_row_is_not_compared(cli, calls, write):
+    both = """void g();
+        template <class T> void generic(T) { [] { g(); }(); }
+        template <class T> struct Box { void put(T) { g(); } ~Box() {} void operator()() {} };
+        template <class T> void overloaded(T *) {}
+        #ifdef ON
+        void optional() { g(); }
+        #endif
+        """
+    gone = "void overloaded(int) { g(); }\nvoid use() { generic(1); Box<int> b; b.put(1); b(); }\n"
+    write("old/a.cc", f'#define ON\n#include "a.h"\n{both}{gone}')
+    write("new/a.cc", both + "void use() {}\n")
+    for folder in ("old", "new"):
+        write(f"{folder}/a.h", "static int helper() { return 1; }\n")
+    for versions, change in ((("old", "new"), "removed"), (("new", "old"), "added")):
+        result = cli("diff", *versions, *calls)
+        found = sorted((row["change"], row["function"]) for row in result.rows)
+        assert found == sorted([(change, "overloaded(int)"), ("changed", "use()")])
+        assert "helper at new/a.h:1" in result.err
