@@ -17,7 +17,11 @@ from ..project.languages import FORTRAN, language_of_file
 from ..running.sources import Sources
 from .source_excerpts import line_reader
 
-_TOKEN = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[{};]""")
+_TOKEN = re.compile(
+    r"""//.*|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[{};]"""
+    r"|^[ \t]*#[ \t]*(?P<directive>if|el|endif)",
+    re.MULTILINE,
+)
 _FORTRAN_TOKEN = re.compile(r"""!.*|^[cC*]\s+expect\s*:.*|"[^"\n]*"|'[^'\n]*'""", re.MULTILINE)
 _OPENS_NO_FUNCTION = re.compile(r"\b(?:namespace|class|struct|union|extern)\b[^;{}()=]*\Z")
 _LONGEST_HEADING = 400
@@ -89,7 +93,15 @@ def _read(file: str, text: str, outcome: Outcome) -> Iterator[Expectation]:
         return
     is_fortran = language_of_file(Path(file)) == FORTRAN
     depth, line, position = int(is_fortran), 1, 0  # Of braces in a function; Fortran has none.
+    at_conditions: list[int] = []
     for token in (_FORTRAN_TOKEN if is_fortran else _TOKEN).finditer(text):
+        match token.groupdict().get("directive"):  # Each arm of an `#if` starts at one depth.
+            case "if":
+                at_conditions.append(depth)
+            case "el" if at_conditions:
+                depth = at_conditions[-1]
+            case "endif" if at_conditions:
+                at_conditions.pop()
         if token[0] == "{":
             start = max(0, token.start() - _LONGEST_HEADING)
             heading = _COMMENT.sub("", text[start : token.start()]) if not depth else ""

@@ -79,3 +79,45 @@ int old_style(a, b) int a; char *b; { return a + *b; }
 
 // expect: parameter_count=1
 int (*returns_pointer(char c))(int) { return c ? g : 0; }
+
+// Each arm opens the one block: 1 for each if, and 2 for the loop in it.
+// expect: cyclomatic_complexity=7 cognitive_complexity=5 max_nesting=2
+void rival_heads(int n) {
+#if A
+    if (n > 1) {
+#elif B
+    if (n > 2) {
+#else
+    if (n > 3) {
+#endif
+        while (n) n--;
+    }
+}
+
+// 1 for the for, 2 for each while, and 3 for the if. The inner #if does not end the arm.
+// expect: cognitive_complexity=8 max_nesting=3
+void rival_heads_without_braces(int n) {
+    for (;;)
+#ifndef A
+        while (n > 1)
+#ifdef B
+#else
+#endif
+#else
+        while (n > 2)
+#endif
+            if (g(n)) return;
+}
+
+// Two #ifs are no rivals: 1 + 2 + 3.
+// expect: cognitive_complexity=6 max_nesting=3
+void guards(int n) {
+#ifdef A
+    if (n > 1)
+#endif
+#ifdef B
+    if (n > 2)
+#else
+#endif
+    if (n > 3) g(n);
+}
