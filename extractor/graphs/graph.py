@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -80,12 +81,35 @@ class Graph:
         """Lists each function's file, name and line, in the order of a feature table's rows."""
         return list(self._contents.functions)
 
-    @property
+    @cached_property
     def row(self) -> dict[str, Any]:
-        """Says which function, program or snippet this is, with the snippet's other columns."""
+        """Says which function, program or snippet this is, with the snippet's other columns.
+
+        What you put into it, such as a label, is saved with the graph.
+        """
+        return self._stored_row()
+
+    def _stored_row(self) -> dict[str, Any]:
         if self._rows is None or self._sizes is not None:
             return {}
         return {name: values_of(self._rows[name])[0] for name in self._rows.column_names}
+
+    def _current_rows(self) -> pa.Table | None:
+        """Has the changes to `row`. A column that is unchanged keeps its type."""
+        if "row" not in vars(self) or repr(self.row) == repr(stored := self._stored_row()):
+            return self._rows
+        if self._sizes is not None:
+            raise FeatlogError("the graph of a whole table has no `row`; change those of `split()`")
+        columns = {}
+        for name, value in self.row.items():
+            if self._rows is not None and name in stored and repr(value) == repr(stored[name]):
+                columns[name] = self._rows[name]
+                continue
+            try:
+                columns[str(name)] = pa.array([value])
+            except (pa.ArrowException, OverflowError) as error:
+                raise FeatlogError(f"`{name}` in a graph's row can't be stored: {error}") from None
+        return pa.table(columns) if columns else None
 
     @property
     def fingerprint(self) -> Fingerprint:
@@ -162,8 +186,8 @@ class Graph:
             "line": np.array(nodes["line"].to_numpy()),
             **{name: np.array(column.to_pylist(), str) for name, column in texts.items()},
         }
-        if self._rows is not None:
-            columns = {f"row_{x}": plain_array(self._rows[x]) for x in self._rows.column_names}
+        if (rows := self._current_rows()) is not None:
+            columns = {f"row_{x}": plain_array(rows[x]) for x in rows.column_names}
             arrays |= {name: array for name, array in columns.items() if array is not None}
         return arrays
 
@@ -207,9 +231,9 @@ class Graph:
             name: pa.array([key[k] for key in functions], kind)
             for k, (name, kind) in enumerate(_FUNCTION_KEYS.items())
         }
-        if self._rows is None:
+        if (rows := self._current_rows()) is None:
             return pa.table(keys)
-        rows = self._rows.take(np.zeros(len(functions), np.int64))
+        rows = rows.take(np.zeros(len(functions), np.int64))
         for name, column in keys.items():
             # A snippet's number says more than its file, which is named after it.
             if name not in rows.column_names and (
@@ -226,7 +250,8 @@ def numeric_attributes(contents: Contents) -> list[str]:
 
 def parts_of_graph(graph: Graph) -> tuple[Origin, Contents, pa.Table | None]:
     """Gives what a graph holds. A whole table of snippets has no row of its own."""
-    return graph._origin, graph._contents, graph._rows if graph._sizes is None else None
+    rows = graph._current_rows()
+    return graph._origin, graph._contents, rows if graph._sizes is None else None
 
 
 def of_function(graph: Graph, name: str | None) -> Graph:

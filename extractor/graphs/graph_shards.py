@@ -33,6 +33,8 @@ SHARD_COLUMNS = (*_OF_NODES, *_OF_EDGES, "functions")
 _SHARD = re.compile(r"graphs-(\d{5,})-of-(\d{5,})\.parquet")
 _FUNCTION = pa.struct({"file": pa.string(), "function": pa.string(), "line": pa.int64()})
 
+_Parts = tuple[Origin, Contents, pa.Table | None]
+
 
 def holds_many_graphs(path: Path) -> bool:
     """Tells whether a path to write is a Parquet file or a folder of shards."""
@@ -118,7 +120,7 @@ def _all_shards(folder: Path) -> list[Path]:
 
 def _groups(graphs: Iterable[Graph]) -> Iterator[tuple[int, pa.Table]]:
     """Gives the rows of a few graphs at a time, each time with the number of nodes before them."""
-    waiting: list[Graph] = []
+    waiting: list[_Parts] = []
     before, size, first = 0, 0, None
     for number, graph in enumerate(graphs):
         if not isinstance(graph, Graph):
@@ -129,7 +131,11 @@ def _groups(graphs: Iterable[Graph]) -> Iterator[tuple[int, pa.Table]]:
             raise FeatlogError(
                 f"graph {number} has other rules, options or columns than the first; save it apart"
             )
-        waiting.append(graph)
+        if row is not None and (taken := set(SHARD_COLUMNS).intersection(row.column_names)):
+            raise FeatlogError(
+                f"a graph's row can't have `{min(taken)}`, since a shard has its own"
+            )
+        waiting.append((origin, contents, row))
         size += len(contents.nodes) + 1
         if size >= NODES_PER_GROUP:
             yield before, _as_rows(waiting)
@@ -138,8 +144,8 @@ def _groups(graphs: Iterable[Graph]) -> Iterator[tuple[int, pa.Table]]:
         yield before, _as_rows(waiting)
 
 
-def _as_rows(graphs: Sequence[Graph]) -> pa.Table:
-    origins, parts, rows = zip(*map(parts_of_graph, graphs), strict=True)
+def _as_rows(graphs: Sequence[_Parts]) -> pa.Table:
+    origins, parts, rows = zip(*graphs, strict=True)
     whole = joined(parts)
     node_counts, edge_counts, function_counts = np.array(
         [(len(part.nodes), len(part.edges), len(part.functions)) for part in parts]

@@ -213,3 +213,18 @@ def test_what_holds_no_graphs_is_refused(graphs, name, cause):
     graphs[1].save("g.npz")
     with pytest.raises(FeatlogError, match=cause):
         list(featlog.load_graphs(name))
+
+
+def test_what_is_put_into_a_row_is_saved():
+    graphs = list(of_table())
+    for graph in graphs:
+        graph.row["y"] = graph.row.pop("label") / 2
+    featlog.save_graphs(graphs, "labelled")
+    loaded = list(featlog.load_graphs("labelled"))
+    assert [graph.row["y"] for graph in loaded] == [3.5, 4, 4.5, 5, 5.5, 6]
+    assert "label" not in loaded[0].row
+    assert graphs[1].to_arrays()["row_y"].tolist() == [graphs[1].split()[0].row["y"]] == [4]
+    for name, value, cause in (("x", 1, "a shard has its own"), ("z", object(), "can't be stored")):
+        graphs[0].row[name] = value
+        with pytest.raises(FeatlogError, match=cause):
+            featlog.save_graphs(graphs[:1], "labelled")
