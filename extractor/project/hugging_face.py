@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,9 +35,12 @@ def table_of_dataset(source: Any) -> "pa.Table":
     rows = source.with_format("arrow")
     if hasattr(rows, "__len__"):
         return rows[:]
-    pieces = list(rows.iter(_ROWS_AT_ONCE)) or [pa.table({})]
+    # After `map`, each row has types of its own, and `datasets` can't join those that differ.
+    each_row, pieces = rows.iter(1), []
     try:
-        return pa.concat_tables(pieces, promote_options="permissive")
+        while some := list(islice(each_row, _ROWS_AT_ONCE)):
+            pieces.append(pa.concat_tables(some, promote_options="permissive").combine_chunks())
+        return pa.concat_tables(pieces or [pa.table({})], promote_options="permissive")
     except pa.ArrowException as error:
         raise FeatlogError(f"the rows of the data set differ in their types: {error}") from None
 

@@ -97,3 +97,11 @@ def test_tables_and_shards_load_as_data_sets(dataset):
     for row, graph in zip(loaded, graphs, strict=True):
         assert row["id"] == graph.row["id"]
         assert all(row[name] == array.tolist() for name, array in graph.to_numbers().items())
+
+
+def test_the_rows_of_a_mapped_stream_may_have_empty_cells(dataset):
+    tags = {3: [], 0: [1], 2: None}
+    stream = dataset.to_iterable_dataset().filter(bool).map(lambda x: {"tags": tags[x["id"]]})
+    assert extracted(stream)["tags"].to_pylist() == [[], [1], None]
+    with pytest.raises(FeatlogError, match="differ in their types"):
+        extracted(stream.map(lambda x: {"tags": x["id"] or "none"}))
