@@ -5,6 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 LAMBDA = "lambda"
+HOLDER = "featlog_holder"
+"""A snippet's lone method is put in this class, whose base stands for its own class."""
 
 _OPERATOR = (
     r"\boperator\b(?:\(\)|\[\]|\"\" ?\w+| (?:new|delete)(?:\[\])?|<=>|<<=?(?![\w(:])|<<(?=\()"
@@ -28,6 +30,11 @@ class NameParts(NamedTuple):
     def is_special(self) -> bool:
         """Tells whether it is a constructor, a destructor or an assignment."""
         return self.scopes[-1:] == (self.short.removeprefix("~"),) or self.short == "operator="
+
+    @property
+    def is_held(self) -> bool:
+        """Tells whether it lies in the class that featlog has put around a snippet's method."""
+        return any(scope.startswith(HOLDER) for scope in self.scopes)
 
     @property
     def scope(self) -> str:

@@ -16,6 +16,7 @@ from ..facts.unit_result import FunctionKey
 from ..frontends import layout_for, unstated
 from ..project.path_names import a_few
 from ..running.messages import Messages
+from ..snippets.held_methods import as_written
 from .levels import FUNCTION, Level
 from .table import FeatureTable, parts_of, replaced
 
@@ -42,12 +43,15 @@ def chosen_keys(asked: Iterable[str], level: Level) -> tuple[str, ...]:
 class AddedKeys:
     """Notes the facts behind some keys while a run reads its units, so none is read twice."""
 
-    def __init__(self, rules: RuleSet, names: Sequence[str]) -> None:
+    def __init__(self, rules: RuleSet, names: Sequence[str], of_snippets: bool = False) -> None:
         def layout_of(relations: Iterable[str]) -> Layout:
             return layout_for(rules, [library_relation(rules, each).key for each in relations])
 
         self._names = names
-        self.layout = layout_of(_OF_TEXT[name] for name in names if name in _OF_TEXT)
+        needed = [_OF_TEXT[name] for name in names if name in _OF_TEXT]
+        if of_snippets and not {"class", "short_name"}.isdisjoint(names):
+            needed.append(TEXT)
+        self.layout = layout_of(needed)
         self.spare = layout_of([_MEMBER] if "class" in names else [])
         """Only C++ has classes, so the lack of these facts deserves no warning by itself."""
         self._programs: dict[FunctionKey, int] = {}
@@ -86,6 +90,9 @@ class AddedKeys:
         if name in _OF_TEXT:
             return self._values[_OF_TEXT[name]].get(function)
         parts = name_parts(function.function)
+        if parts.is_held and not parts.is_lambda:
+            written = as_written(parts, self._values.get(TEXT, {}).get(function) or "")
+            return written and (written.short if name == "short_name" else written.scope or None)
         if name == "short_name":
             return parts.short
         if not parts.scopes or parts.is_lambda:
@@ -97,6 +104,7 @@ class AddedKeys:
 
 def _why_empty(name: str, functions: str) -> str:
     if name == "class":
-        return f"`class` is empty for {functions}: only GCC tells a class from a namespace"
+        cause = "only GCC tells a class from a namespace, and a snippet may not name its class"
+        return f"`class` is empty for {functions}: {cause}"
     outcome = "only a change in the features is seen" if name == TEXT else f"`{name}` is empty"
     return f"there is no text in C or C++ for {functions}, so {outcome}"

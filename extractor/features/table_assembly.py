@@ -48,7 +48,7 @@ def make_table(
     rules = catalog.rules
     keys = [feature.relation.key for feature in catalog.features]
     sources.warn(absent_words_in(rules, keys, sources.compiler))
-    added = AddedKeys(rules, more_keys)
+    added = AddedKeys(rules, more_keys, of_snippets=bool(sources.project.snippets))
     evaluated = compute_values(sources, rules, catalog.features, level, added, memory)
     programs = sources.programs
     owners = _table_owners(programs, level.owner)

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Container, Sequence
 from itertools import pairwise
 
+from ..facts.function_naming import HOLDER
 from .snippet_tokens import Either, Tokens
-
-HOLDER = "featlog_holder"
-"""A lone method is put in this class, whose base stands for the method's own class."""
 
 Step = Callable[[Tokens, Container[str]], None]
 

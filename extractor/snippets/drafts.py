@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from ..facts.function_naming import HOLDER
 from ..frontends.grammars import declared_name, descendants, parse, text_of
 from ..project.languages import CXX
 from ..project.path_names import a_few
 from .bare_statements import has_only_macro_blocks
-from .class_members import HOLDER, detach
+from .class_members import detach
 from .conditionals import one_arm, without_orphan_arms
 from .line_repairs import Refusal, repaired
 from .loosened_cxx import without_library

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
+from ..facts.function_naming import HOLDER
 from ..frontends.grammars import NAMES, declared_name, descendants, inner_declarator, text_of
 from ..project.compiler_options import word_set
-from .class_members import HOLDER
 from .partial_types import Kind, Term, Use, pointer_to, unify
 from .snippet_tokens import TYPE_WORDS, Either, keywords_of
 from .standard_headers import Names

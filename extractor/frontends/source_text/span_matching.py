@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from ...facts.function_naming import NameParts, name_parts
+from ...facts.function_naming import HOLDER, NameParts, name_parts
 from ...facts.unit_result import FunctionKey
 from ...project.languages import CXX
 from ..front_end import UnitFacts
@@ -52,6 +52,8 @@ class SpanMatcher:
             and file.tokens.lines[span.name_token] <= key.line
             and not any(_is_named(span, each) for each in others)
         ]
+        if len(free) == 1 and HOLDER in parts.short:  # A snippet's constructor was renamed.
+            return free[0]
         if len(free) != 1 or parts.is_special:
             return None
         # A head with a type, as in `int NAME(get)(void)`, serves each name that it is given.

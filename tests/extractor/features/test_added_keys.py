@@ -1,6 +1,7 @@
 import hashlib
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from watched_gcc import CALLS
 
@@ -77,3 +78,21 @@ def test_the_functions_of_snippets_have_keys_too():
 def test_a_wrong_call_names_its_cause(cli, write, words, cause):
     result = cli("extract", write("a.c", "void f() {}"), *words.split())
     assert result.status == 2 and cause in result.err
+
+
+def test_a_lone_method_of_a_snippet_has_the_names_that_it_was_written_with():
+    expected = {
+        "ui::Size ui::Panel::size(int n) { return other::size(n); }": ("size", "ui::Panel"),
+        "template <class T> Box<T>::Box(int n) : count(n) {}": ("Box", "Box"),
+        "Panel::~Panel() { close(); }": ("~Panel", "Panel"),
+        "bool Panel::operator<(int n) const { return width < n; }": ("operator<", "Panel"),
+        "Panel::operator bool() const { return width; }": ("operator bool", "Panel"),
+        "int size() const { return count; }": ("size", None),
+    }
+    snippets = pa.table({"code": list(expected)})
+    with pytest.warns(featlog.FeatlogWarning) as said:
+        table = featlog.extract(
+            snippets, code_column="code", language="c++", level="function", keys="short_name,class"
+        )
+    assert [key[-2:] for key in table.keys] == list(expected.values())
+    assert any("may not name its class" in str(each.message) for each in said)

@@ -64,3 +64,9 @@ def test_a_changed_macro_in_a_header_is_not_hidden_by_the_cache(cli, write):
     for header, uses in (("#define N 1\n", "1"), ("enum { N };\n", "0")):
         write("a.h", header)
         assert cli("extract", source, "--set", "metrics").rows[0]["macro_uses"] == uses
+
+
+@pytest.mark.filterwarnings("ignore::featlog.FeatlogWarning")
+def test_a_lone_constructor_or_destructor_has_metrics():
+    rows = of_snippets("Box::Box(int n) : size(n) { if (n) grow(); }", "Box::~Box() { clear(); }")
+    assert shown(rows) == [(22, 1, 2, 1), (12, 0, 1, 0)]
