@@ -159,7 +159,9 @@ class FeatureValues:
         # What is no row, such as a constant among instructions, has the place -1.
         places = places_in(subjects, nodes)
         values = np.append(values, np.array(feature.default or 0, values.dtype))
-        return arrow.numbers(values[places], np.append(is_known, True)[places])
+        # Nothing is known of a callee without a body, so 0 would be a guess.
+        describes_functions = attribute.statistic or feature.level == FUNCTION
+        return arrow.numbers(values[places], np.append(is_known, not describes_functions)[places])
 
     def _rows(self, feature: Feature) -> tuple[Any, ...]:
         if feature not in self._found:

@@ -85,7 +85,7 @@ def test_calls_cross_files_and_features_are_attributes(write):
     assert graph.nodes.select(["label", "kind", "ft1_basic_blocks"]).to_pydict() == {
         "label": ["a", "out", "b", "alone"],
         "kind": ["function", "external", "function", "function"],
-        "ft1_basic_blocks": [3, 0, 3, 3],
+        "ft1_basic_blocks": [3, None, 3, 3],
     }
     assert [part.nodes["label"].to_pylist() for part in graph.split()[1:]] == [
         ["b", "out"],
