@@ -2,7 +2,6 @@
 
 import zlib
 from array import array
-from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, starmap
@@ -32,7 +31,13 @@ Layout = Mapping[str, Declaration]
 
 DROPPED = -1
 HASH_PRIME = 46337
-_DTYPES = {"number": np.int64, "unsigned": np.uint64, "float": np.float64}
+_DTYPES = {
+    "entity": np.int64,
+    "symbol": np.int32,
+    "number": np.int64,
+    "unsigned": np.uint64,
+    "float": np.float64,
+}
 
 
 class FileName(str):
@@ -183,7 +188,8 @@ class Batch:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._chunks: dict[str, list[list[NDArray[Any]]]] = defaultdict(list)
+        # One growing buffer for each column, since many small parts would fragment the heap.
+        self._buffers: dict[str, list[bytearray]] = {}
         self._codes: dict[str, int] = {}
         self.size = 0
         self.next_offset = 0
@@ -210,27 +216,32 @@ class Batch:
             if merged and kinds[0] == "entity":
                 kept = ~dropped[np.asarray(columns[0])]
                 chunk = [column[kept] for column in chunk]
-            self._chunks[relation].append(chunk)
+            buffers = self._buffers.setdefault(relation, [bytearray() for _ in chunk])
+            for buffer, column in zip(buffers, chunk, strict=True):
+                buffer += column.data
             self.size += len(chunk[0])
         self.next_offset += len(facts.owners)
 
     def tables(self) -> dict[str, "pa.Table"]:
+        """The tables share the batch's memory, so no unit may be added afterwards."""
         from featlog.datalog import arrow_tables as arrow
 
         symbols = arrow.strings(list(self._codes))
         tables = {}
-        if hashing := {n: d.hashed for n, d in self._layout.items() if d.hashed in self._chunks}:
+        if hashing := {n: d.hashed for n, d in self._layout.items() if d.hashed in self._buffers}:
             encoded = (symbol.encode(errors="backslashreplace") for symbol in self._codes)
             hashes = np.fromiter(map(zlib.crc32, encoded), np.int64) % HASH_PRIME
             for relation, hashed in hashing.items():
-                entities, codes = map(np.concatenate, zip(*self._chunks[hashed], strict=True))
+                entities, codes = self._columns(hashed)
                 tables[relation] = arrow.table(map(arrow.numbers, (entities, hashes[codes])))
-        for relation, chunks in self._chunks.items():
-            # The parts are let go as they are joined, so the facts are never held twice.
-            chunks[:] = [[*map(np.concatenate, zip(*chunks, strict=True))]]
-            columns = map(arrow.numbers, chunks[0])
+        for relation in self._buffers:
+            columns = map(arrow.numbers, self._columns(relation))
             tables[relation] = arrow.table(
                 arrow.decoded(column, symbols) if kind == "symbol" else column
                 for kind, column in zip(self._layout[relation].kinds, columns, strict=True)
             )
         return tables
+
+    def _columns(self, relation: str) -> Iterator[NDArray[Any]]:
+        for kind, buffer in zip(self._layout[relation].kinds, self._buffers[relation], strict=True):
+            yield np.frombuffer(buffer, _DTYPES[kind])
