@@ -177,15 +177,27 @@ def test_the_user_can_supply_what_the_code_does_not_tell(write, dumps):
 
 
 @pytest.mark.parametrize("callers", [["get"], ["put"], ["get", "put"]])
-def test_a_merged_call_through_pointers_has_the_targets_of_each_caller(write, dumps, callers):
+@pytest.mark.parametrize("keeps_some_code", [True, False])
+def test_a_merged_call_through_pointers_has_the_targets_of_each_caller(
+    write, dumps, callers, keeps_some_code
+):
     code = """
         struct Device { int (*get)(int), (*put)(int); };
         int on_get(int x) { return x; }
         int on_put(int x) { volatile int a[100]; return a[x]; }
-        static int get(struct Device *d) { return d->get(1); }
-        static int put(struct Device *d) { return d->put(1); }
-        int either(struct Device *d, int x) { return (x ? put(d) : get(d)) + 1; }
     """
+    if keeps_some_code:
+        code += """
+            static int get(struct Device *d) { return d->get(1); }
+            static int put(struct Device *d) { return d->put(1); }
+            int either(struct Device *d, int x) { return (x ? put(d) : get(d)) + 1; }
+        """
+    else:
+        code += """
+            static int get(int (*run)(int)) { return run(1); }
+            static int put(int (*run)(int)) { return run(1); }
+            int either(struct Device *d, int x) { return (x ? put(d->put) : get(d->get)) + 1; }
+        """
     rules = """
         .include "featlog.dl"
         .init known = WorstStack
