@@ -9,9 +9,8 @@ from pathlib import Path
 from featlog.datalog import write_file
 from featlog.extractor import FeatlogError
 
-_HEADING = "Written by `featlog tune`."
 _MAKE = """\
-# {heading} Include it at the end of your Makefile, or run
+# Written by `featlog tune`. Include it at the end of your Makefile, or run
 #     make -f Makefile -f {{this file}}
 # It adds to CFLAGS, CXXFLAGS, FFLAGS and LDFLAGS, so your rules must use those.
 FEATLOG_DIR := $(patsubst %/,%,$(dir $(abspath $(lastword $(MAKEFILE_LIST)))))
@@ -24,7 +23,7 @@ FEATLOG_FILE_FLAGS = {files}
 override LDFLAGS += $(FEATLOG_LINK_FLAGS)
 """
 _CMAKE = """\
-# {heading} Include it in your CMakeLists.txt, or run
+# Written by `featlog tune`. Include it in your CMakeLists.txt, or run
 #     cmake -DCMAKE_PROJECT_INCLUDE={{this file}} ...
 # It needs CMake 3.19, and applies to all targets once they are defined.
 include_guard(GLOBAL)
@@ -94,17 +93,13 @@ def _for_make(settings: Settings, home: str) -> str:
     )
     chosen = "$(or " + ", \\\n    ".join(tests) + ")" if files else ""
     chosen += "".join(f"\nFEATLOG_{k} = {words(own)}" for k, (_, own) in enumerate(files))
-    parts = {"flags": words(settings.flags), "link": words(settings.link), "files": chosen}
-    return _MAKE.format(heading=_HEADING, **parts)
+    return _MAKE.format(flags=words(settings.flags), link=words(settings.link), files=chosen)
 
 
 def _for_cmake(settings: Settings, home: str) -> str:
     def quoted(text: str) -> str:
-        return (
-            '"'
-            + "${FEATLOG_DIR}/".join(re.sub(r'[\\"$;]', r"\\\g<0>", x) for x in text.split(home))
-            + '"'
-        )
+        parts = (re.sub(r'[\\"$;]', r"\\\g<0>", part) for part in text.split(home))
+        return '"' + "${FEATLOG_DIR}/".join(parts) + '"'
 
     def words(flags: Sequence[str]) -> str:
         return " ".join(map(quoted, flags))
@@ -119,4 +114,4 @@ def _for_cmake(settings: Settings, home: str) -> str:
         words(["SHELL:" + " ".join(f'"{x}"' if home in x else shlex.quote(x) for x in each)])
         for each in (settings.flags, settings.link)
     )
-    return _CMAKE.format(heading=_HEADING, flags=flags, link=link, files=files)
+    return _CMAKE.format(flags=flags, link=link, files=files)

@@ -19,6 +19,7 @@ from featlog.learner import (
 )
 
 from .objectives import PLAIN_SWITCHES, Configuration
+from .program_vectors import columns_of
 from .stored_model import Model
 
 TRIES = (1, 2, 5, 10, 50)
@@ -114,17 +115,12 @@ def _methods(origins: np.ndarray, mines: bool, seed: int) -> dict[str, tuple[Lea
     everything = np.ones(len(origins), bool)
     methods: dict[str, tuple[Learner, np.ndarray]] = {
         PORTFOLIO: (Portfolio(), everything),
-        PAPER: (NearestNeighbour(), _papers_columns(origins)),
+        PAPER: (NearestNeighbour(), columns_of("milepost", list(origins))),
         OURS: (Recommender(seed), everything),
     }
     if len(names := dict.fromkeys([*origins, MINED] if mines else origins)) > 1:
         methods |= {f"{OURS} without {n}": (Recommender(seed), origins != n) for n in names}
     return methods
-
-
-def _papers_columns(origins: np.ndarray) -> np.ndarray:
-    own: np.ndarray = origins == "milepost"
-    return own if own.any() else ~own
 
 
 def _on_common_ground(model: Model, tested: Model, notes: list[str]) -> tuple[Model, Model]:

@@ -118,6 +118,11 @@ def is_missing(matrix: NDArray[np.float64]) -> NDArray[np.bool_]:
     return np.asarray(np.isnan(matrix).all(axis=1))
 
 
+def columns_of(origin: str, origins: Sequence[str]) -> NDArray[np.bool_]:
+    """Marks the columns of one set, or all columns if that set has none."""
+    return np.array([each == origin or origin not in origins for each in origins])
+
+
 def _origin(feature: Feature) -> str:
     path = feature.relation.location.path
     for name in set_names():

@@ -14,7 +14,7 @@ from ..build_targets import check_one_program
 from ..objectives import DEFAULT_BUILDS, SIZES, Configuration
 from ..trials import Trial
 from ..workload import Workload
-from .build_size import size_of
+from .build_size import sections_of
 from .equipment import Equipment
 from .program_builder import Build, Builder
 from .program_runner import Outcome, Runner
@@ -166,8 +166,10 @@ class Bench:
     def _size(self, build: Build) -> int:
         counted, is_linked = build.ir_instructions, self._lab.objective == "linked-size"
         files = self.builder.link(build, self._build_seconds) if is_linked else build.files
-        if size := size_of(files, self._lab.compiler, is_linked) if counted is None else counted:
-            return size
+        if counted is None:
+            counted = sum(size for _, size in sections_of(files, self._lab.compiler, is_linked))
+        if counted:
+            return counted
         raise TrialError("it has no code or data")
 
     def _train(self, binaries: Sequence[Path]) -> None:

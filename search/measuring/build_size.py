@@ -17,10 +17,6 @@ _CODE_OR_DATA = re.compile(r"PROGBITS|\w*(?:INIT|FINI)_ARRAY")
 _NOT_COUNTED = (".eh_frame", ".gcc_except_table", ".ARM.ex", ".sframe", ".note", ".interp")
 
 
-def size_of(files: Sequence[Path], compiler: Compiler, is_linked: bool = False) -> int:
-    return sum(size for _, size in sections_of(files, compiler, is_linked))
-
-
 def sections_of(
     files: Sequence[Path], compiler: Compiler, is_linked: bool = False
 ) -> list[tuple[str, int]]:

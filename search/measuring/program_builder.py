@@ -18,7 +18,7 @@ from featlog.extractor.toolchain import CompileError, compiler_variables, workin
 from ..workload import OwnBuild, Workload, by_source
 from .build_size import binary_tool
 from .equipment import Equipment
-from .sandbox import Finished, TrialError
+from .sandbox import TrialError
 from .unit_flags import gcc_words, has_debug_flags, own_flags, spelled_source
 
 _PATIENCE = 10
@@ -34,7 +34,6 @@ _NOT_COPIED = shutil.ignore_patterns(".git", "*.o", "*.lo", "*.obj")
 class Build:
     files: tuple[Path, ...]
     digest: str
-    messages: str
     ir_instructions: int | None = None
     link_flags: Sequence[str] = ()
 
@@ -59,16 +58,13 @@ class Builder:
     def build(self, flags: Sequence[str], folder: Path, seconds: float) -> Build:
         if own := self.workload.build:
             with self._own_build_lock:
-                files, messages = self._run_own_build(own, flags, folder, seconds)
+                files = self._run_own_build(own, flags, folder, seconds)
         else:
             units = self.workload.units
             files = [folder / f"{number}.o" for number in range(len(units))]
             each = map if len(units) == 1 else self._cores.map
-            said = each(
-                lambda unit, to: self._compile_in_time(unit, flags, to, seconds), units, files
-            )
-            messages = "".join(said)
-        return Build(tuple(files), self._digest(files, seconds), messages)
+            list(each(lambda x, to: self._compile_in_time(x, flags, to, seconds), units, files))
+        return Build(tuple(files), self._digest(files, seconds))
 
     def _digest(self, files: Sequence[Path], seconds: float) -> str:
         digest = hashlib.sha256()
@@ -100,25 +96,24 @@ class Builder:
                 return True
         return False
 
-    def _compile_in_time(self, unit: Unit, flags: Sequence[str], to: Path, seconds: float) -> str:
+    def _compile_in_time(self, unit: Unit, flags: Sequence[str], to: Path, seconds: float) -> None:
         """A file may take `_PATIENCE` times as long as it did in the default build."""
         start, first = time.perf_counter(), self._default_seconds.get(unit)
         limit = seconds if first is None else min(seconds, _PATIENCE * first + _SPARE_SECONDS)
         try:
-            said = self._compile(unit, flags, to, limit)
+            self._compile(unit, flags, to, limit)
         except TrialError as error:
             self.failed_units[tuple(flags)] = unit
             if unit.source.name in str(error) or first is None:
                 raise
             raise TrialError(f"{error} in {spelled_source(unit)}") from None
         self._default_seconds.setdefault(unit, time.perf_counter() - start)
-        return said
 
-    def _compile(self, unit: Unit, flags: Sequence[str], output: Path, seconds: float) -> str:
+    def _compile(self, unit: Unit, flags: Sequence[str], output: Path, seconds: float) -> None:
         words = [self._compiler.path, *flags, *gcc_words(unit, output)]
         try:
             with working_folder(self._compiler, unit, own_flags) as folder:
-                return self._run(words, folder, seconds).messages
+                self._run(words, folder, seconds)
         except CompileError as error:
             raise TrialError(f"build failed: {str(error).strip().splitlines()[-1]}") from None
 
@@ -132,7 +127,7 @@ class Builder:
 
     def _run_own_build(
         self, own: OwnBuild, flags: Sequence[str], folder: Path, seconds: float
-    ) -> tuple[list[Path], str]:
+    ) -> list[Path]:
         # Always the same path, since a build may record it.
         tree = self._tree
         try:
@@ -140,16 +135,15 @@ class Builder:
             for binary in own.binaries:
                 (tree / binary).unlink(missing_ok=True)
             command = fill_in(own.command, {"flags": flags, "cc": [self._compiler.path]})
-            messages = self._run(["/bin/sh", "-c", command], tree, seconds).messages
+            self._run(["/bin/sh", "-c", command], tree, seconds)
             for binary in own.binaries:
                 if not (tree / binary).is_file():
                     raise TrialError(f"build failed: the command did not make {binary}")
-            files = [Path(shutil.copy(tree / b, folder / b.name)) for b in own.binaries]
-            return files, messages
+            return [Path(shutil.copy(tree / b, folder / b.name)) for b in own.binaries]
         finally:
             shutil.rmtree(tree, ignore_errors=True)
 
-    def _run(self, words: Sequence[str | Path], folder: Path, seconds: float) -> Finished:
+    def _run(self, words: Sequence[str | Path], folder: Path, seconds: float) -> None:
         finished = self._sandbox.run(words, folder, self._variables, seconds)
         if finished.status is None:
             raise TrialError(f"build timed out after {seconds:.3g} s")
@@ -159,7 +153,6 @@ class Builder:
             if "No space left on device" in finished.messages:
                 raise FeatlogError(f"{self._sandbox.root.parent} is full; free it, or set TMPDIR")
             raise TrialError(f"build failed: {cause or f'status {finished.status}'}")
-        return finished
 
 
 def fill_in(command: str, places: Mapping[str, Sequence[str]]) -> str:

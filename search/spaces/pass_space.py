@@ -70,7 +70,7 @@ class PassBuilder(StagedBuilder):
         files = [folder / f"{number}.o" for number in range(len(units)) if self.workload.run]
         for unit, text, file in zip(units, texts, files, strict=False):
             self._make_object(unit, text, file, seconds)
-        return Build(tuple(files), digest_of(texts), "", sum(map(count_instructions, texts)))
+        return Build(tuple(files), digest_of(texts), sum(map(count_instructions, texts)))
 
     def text(self, unit: Unit, sequence: Sequence[str], seconds: float) -> bytes:
         if unknown := [word for word in sequence if word not in self._llvm.passes]:

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
-import numpy as np
-
 from featlog import learner
 from featlog.extractor import FeatlogError, suggest
 from featlog.extractor.project import LLVM_IR, PathNames
@@ -18,12 +16,13 @@ from ..build_fragments import Settings, write_fragments
 from ..measuring.bench import Bench, UnusableProgramError
 from ..measuring.equipment import Equipment
 from ..measuring.program_builder import Builder
-from ..objectives import Configuration
-from ..program_vectors import Extraction
+from ..objectives import DEFAULT_BUILDS, Configuration
+from ..program_vectors import Extraction, columns_of
 from ..stored_model import Model, is_model, is_shipped, load_model, model_for, resolved
 from ..strategies import Genes, GeneticSearch, RandomSearch, Strategy, focused
 from ..trials import read_trials
 from ..workload import Workload
+from .flags.gcc_settings import wished
 
 GUIDED = "guided"
 ALGORITHMS = {"random": RandomSearch, "genetic": GeneticSearch}
@@ -61,7 +60,6 @@ class Space(ABC):
     strategies: ClassVar[Sequence[str]] = STRATEGIES
     samplers: ClassVar[Sequence[str]] = ()
     """`collect` takes these samplers, and the first by default."""
-    has_unsafe: ClassVar[bool] = False
     has_flags: ClassVar[bool] = False
     """A space has flags if a configuration lists GCC's flags, so that each can be blamed."""
     baseline_compiler: ClassVar[str] = ""
@@ -74,7 +72,7 @@ class Space(ABC):
         return self.lab.compiler.version
 
     def default(self, workload: Workload) -> Configuration:
-        return ()
+        return wished(DEFAULT_BUILDS[self.lab.objective], workload.wishes)
 
     def admitted(self, workload: Workload, notes: list[str]) -> Workload:
         if LLVM_IR in workload.languages:
@@ -120,7 +118,7 @@ class Space(ABC):
         return strategy, model_for(self.lab.objective, path, self.name)
 
     def check_unsafe(self, unsafe: bool) -> None:
-        if unsafe and not self.has_unsafe:
+        if unsafe and not self.has_flags:
             raise FeatlogError("--unsafe is for the space `flags`")
 
     def samples(
@@ -174,8 +172,7 @@ def unguided(genes: Genes, search: Search, model: Model | None, vector: Floats |
 
 def nearest_program(model: Model, vector: Floats) -> int:
     """Finds the nearest program by PCA, on any loop features, as the paper does."""
-    columns = np.array(model.recipe.origins) == "loops"
-    columns = columns if columns.any() else ~columns
+    columns = columns_of("loops", model.recipe.origins)
     nearest = learner.NearestNeighbour(_PAPERS_VARIANCE)
     return int(
         nearest.fit(model.features[:, columns], model.gains).weights(vector[None, columns]).argmax()

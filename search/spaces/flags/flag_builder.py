@@ -63,8 +63,8 @@ class FlagBuilder(Builder):
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
 
-    def _compile(self, unit: Unit, flags: Sequence[str], output: Path, seconds: float) -> str:
+    def _compile(self, unit: Unit, flags: Sequence[str], output: Path, seconds: float) -> None:
         more = [FIXED_SEED] if LINK_TIME in flags else []
         if PROFILE in flags or GENERATE in flags:
             more += [*PORTABLE_PROFILE, *self.profile_flags(unit, self.profile_folder(flags))]
-        return super()._compile(unit, [*flags, *more], output, seconds)
+        super()._compile(unit, [*flags, *more], output, seconds)

@@ -26,7 +26,7 @@ from ..search_space import (
 from .flag_builder import PORTABLE_PROFILE, FlagBuilder
 from .flag_genes import FlagGenes
 from .flag_prediction import Advisor, open_settings
-from .gcc_settings import flag_space, usable_configurations, wished
+from .gcc_settings import flag_space, usable_configurations
 from .samplers import SAMPLERS, sample
 from .switches import Switched, switches_for
 
@@ -35,10 +35,7 @@ class FlagSpace(Space):
     name = "flags"
     strategies = tuple(each for each in STRATEGIES if not each.endswith("-markov"))
     samplers = tuple(SAMPLERS)
-    has_unsafe = has_flags = True
-
-    def default(self, workload: Workload) -> Configuration:
-        return wished(DEFAULT_BUILDS[self.lab.objective], workload.wishes)
+    has_flags = True
 
     def builder(self, workload: Workload) -> FlagBuilder:
         return FlagBuilder(workload, self.lab)
@@ -55,8 +52,8 @@ class FlagSpace(Space):
                 "the profile is taken from the run that is timed, which flatters it; "
                 "give another input with --training-run"
             )
-        inner = _Wished(self._inner(workload, search), workload)
-        return Switched(inner, bench.default, plain, others, lab.objective == "time")
+        inner, is_timed = self._inner(workload, search), lab.objective == "time"
+        return Switched(inner, bench.default, plain, others, is_timed, workload.wishes)
 
     def _inner(self, workload: Workload, search: Search) -> Strategy:
         genes = FlagGenes(open_settings(workload, self.lab.compiler, search.unsafe))
@@ -108,16 +105,3 @@ class FlagSpace(Space):
     def _usable(self, each: Sequence[Configuration], notes: list[str]) -> list[Configuration]:
         (level,) = DEFAULT_BUILDS[self.lab.objective]
         return usable_configurations(each, level, self.lab.compiler, notes)
-
-
-class _Wished:
-    def __init__(self, inner: Strategy, workload: Workload) -> None:
-        self._inner, self._wishes = inner, workload.wishes
-        self._asked: Configuration = ()
-
-    def ask(self) -> Configuration | None:
-        self._asked = self._inner.ask() or ()
-        return wished(self._asked, self._wishes) if self._asked else None
-
-    def tell(self, configuration: Configuration, gain: float) -> None:
-        self._inner.tell(self._asked, gain)

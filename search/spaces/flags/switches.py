@@ -8,8 +8,8 @@ from featlog.extractor.toolchain import Compiler
 
 from ...objectives import COLLECT_SECTIONS, LINK_TIME, PROFILE, TIME_NOISE, Configuration
 from ...strategies import Strategy
-from ...workload import Workload
-from .gcc_settings import accepted, setting_name
+from ...workload import Wishes, Workload
+from .gcc_settings import accepted, setting_name, wished
 
 _FOR_LINKED_SIZE = [
     ("-Wl,-z,pack-relative-relocs",),
@@ -67,8 +67,9 @@ class Switched:
         plain: Sequence[Configuration],
         others: Sequence[Configuration],
         is_timed: bool,
+        wishes: Wishes,
     ) -> None:
-        self._inner, self._default, self._plain = inner, default, plain
+        self._inner, self._default, self._plain, self._wishes = inner, default, plain, wishes
         # The plain ones hardly ever make a program larger, but each can make it slower.
         self._turned = [*others, *plain] if is_timed else others
         self._margin = TIME_NOISE / 2 if is_timed else 0
@@ -88,7 +89,7 @@ class Switched:
     def _with(self, flags: Configuration, switches: Sequence[Configuration]) -> Configuration:
         words = [word for each in switches for word in each]
         taken = set(map(_stem, words))
-        return (*(flag for flag in flags if _stem(flag) not in taken), *words)
+        return (*(flag for flag in wished(flags, self._wishes) if _stem(flag) not in taken), *words)
 
     def _walk(self) -> Generator[Configuration, float, None]:
         best, theirs = self._default, 0.0

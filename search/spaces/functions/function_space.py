@@ -13,7 +13,7 @@ from featlog.learner import Floats
 
 from ...build_fragments import Settings
 from ...measuring.bench import Bench, UnusableProgramError
-from ...objectives import DEFAULT_BUILDS, Configuration
+from ...objectives import Configuration
 from ...output_paths import check_folder, free_name
 from ...program_vectors import Extraction
 from ...stored_model import Model, model_for
@@ -43,9 +43,6 @@ _LINK_TIME = flag_pattern("-flto")
 class FunctionSpace(Space):
     name = "functions"
     strategies = (GUIDED, "random")
-
-    def default(self, workload: Workload) -> Configuration:
-        return wished(DEFAULT_BUILDS["size"], workload.wishes)
 
     def admitted(self, workload: Workload, notes: list[str]) -> Workload:
         if any(_LINK_TIME.match(flag) for unit in workload.units for flag in unit.flags):

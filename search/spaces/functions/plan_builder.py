@@ -71,7 +71,7 @@ class PlanBuilder(Builder):
                 raise result
             files.append(folder / f"{number}.o")
             os.link(result.object_, files[-1])
-        return Build(tuple(files), self._digest(files, seconds), "")
+        return Build(tuple(files), self._digest(files, seconds))
 
     def result(self, unit: Unit, flags: Sequence[str], plan: FilePlan) -> Compiled | None:
         found = self._results.get(self._key(unit, flags, plan))

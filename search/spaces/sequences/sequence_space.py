@@ -7,11 +7,14 @@ from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
-from featlog.extractor import FeatlogError
-from featlog.extractor.project import LLVM_IR
+from featlog.datalog import write_file
+from featlog.extractor import FeatlogError, check_output
+from featlog.extractor.project import LLVM_IR, a_few
+from featlog.transforms import include_hint
 
 from ...measuring.bench import Bench, UnusableProgramError
 from ...objectives import DEFAULT_BUILDS, Configuration
+from ...output_paths import check_folder, free_name
 from ...program_vectors import is_missing
 from ...strategies import RandomSearch, Strategy
 from ...workload import Workload
@@ -26,7 +29,6 @@ from ..search_space import (
     unguided,
 )
 from .alphabets import SequenceSpace
-from .handover import plan_handover
 from .sequence_advice import SequenceAdvice
 from .staged_builder import StagedBuilder
 
@@ -39,6 +41,9 @@ class Sequences(Space):
     @property
     @abstractmethod
     def words(self) -> SequenceSpace: ...
+
+    def default(self, workload: Workload) -> Configuration:
+        return ()
 
     def admitted(self, workload: Workload, notes: list[str]) -> Workload:
         if LLVM_IR not in self.languages:
@@ -64,13 +69,20 @@ class Sequences(Space):
         return unguided(self.words, search, model, vector)
 
     def handover(self, bench: Bench, output: Path | None, paths: Sequence[str]) -> Handover:
-        assert isinstance(bench.builder, StagedBuilder)
-        files = plan_handover(bench.workload, bench.builder, output, paths)
+        builder, units = bench.builder, bench.workload.units
+        assert isinstance(builder, StagedBuilder)
+        targets = _targets(bench.workload, builder.suffix, output, paths)
 
         def hand_over(winner: Configuration | None, notes: list[str]) -> Outcome:
-            sequence = files.trimmed(winner or ())
+            sequence = _trimmed(winner or (), builder)
             # Whoever names a file expects one, even if it is no different.
-            written = files.write(sequence, self.lab.timeout, notes) if sequence or output else []
+            if written := list(map(str, targets)) if sequence or output else []:
+                notes.append(f"wrote {a_few(written)}")
+                for unit, target in zip(units, targets, strict=True):
+                    write_file(target, text := builder.text(unit, sequence, self.lab.timeout))
+                    if hint := include_hint(text.decode(errors="replace"), unit.source, target):
+                        notes.append(hint)
+                notes += builder.advice(sequence)
             more: dict[str, object] = {"sequence": sequence, "output": written}
             return Outcome(self.separator.join(sequence), DEFAULT_BUILDS[self.lab.objective], more)
 
@@ -88,6 +100,30 @@ class Sequences(Space):
         if length is not None and not 1 <= length <= self.words.length:
             raise FeatlogError(f"--length must be from 1 to {self.words.length}, not {length}")
         return replace(self.words, length=length or self.words.length)
+
+
+def _targets(work: Workload, suffix: str, output: Path | None, paths: Sequence[str]) -> list[Path]:
+    """Checks `output`, which is a file for a program of one file, and otherwise a folder."""
+    sources = [unit.source for unit in work.units]
+    if len(sources) == 1:
+        if output:
+            check_output(output, [suffix], sources)
+        return [output or free_name(sources[0].stem, suffix, paths)]
+    output = output or free_name(work.root.name, "", paths)
+    check_folder(output, "the program has several files")
+    targets = [(output / work.file_name(unit)).with_suffix(suffix) for unit in work.units]
+    for target in targets:
+        if target.parent.is_dir():
+            check_output(target, [suffix], sources)
+    return targets
+
+
+def _trimmed(sequence: Configuration, builder: StagedBuilder) -> Configuration:
+    program = builder.identify(sequence)
+    for place in reversed(range(len(sequence))):
+        if builder.identify(shorter := sequence[:place] + sequence[place + 1 :]) == program:
+            sequence = shorter
+    return sequence
 
 
 def random_sequences(words: SequenceSpace, count: int, seed: int) -> list[Configuration]:

@@ -38,9 +38,8 @@ class StagedBuilder(Builder, ABC):
     @abstractmethod
     def _second_stage(self, unit: Unit, text: Path, output: Path) -> list[str]: ...
 
-    def _compile(self, unit: Unit, flags: Sequence[str], output: Path, seconds: float) -> str:
+    def _compile(self, unit: Unit, flags: Sequence[str], output: Path, seconds: float) -> None:
         self._make_object(unit, self.text(unit, flags, seconds), output, seconds)
-        return ""
 
     def _make_object(self, unit: Unit, text: bytes, output: Path, seconds: float) -> None:
         kept = self._kept / f"{digest_of([os.fsencode(unit.source), text])}.o"
