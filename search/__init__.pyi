@@ -30,4 +30,4 @@ from .suite import (
 from .trial_effects import effects as effects, of_objective as of_objective
 from .trials import Trial as Trial, read_trials as read_trials
 from .tuner import Result as Result
-from .workload import BINARY as BINARY, Run as Run, run_words as run_words
+from .workload import BINARY as BINARY, Run as Run, Workload as Workload, run_words as run_words

@@ -3,16 +3,18 @@
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from featlog.datalog import write_file
 from featlog.extractor import FeatlogError
 
+from .objectives import LINK_TIME
+
 _MAKE = """\
 # Written by `featlog tune`. Include it at the end of your Makefile, or run
 #     make -f Makefile -f {{this file}}
-# It adds to CFLAGS, CXXFLAGS, FFLAGS and LDFLAGS, so your rules must use those.
+# It needs GNU Make 4.3, and rules that use CFLAGS, CXXFLAGS, FFLAGS and LDFLAGS.
 FEATLOG_DIR := $(patsubst %/,%,$(dir $(abspath $(lastword $(MAKEFILE_LIST)))))
 FEATLOG_FLAGS = {flags}
 FEATLOG_LINK_FLAGS = {link}
@@ -21,6 +23,12 @@ FEATLOG_FILE_FLAGS = {files}
 %: override CXXFLAGS += $(FEATLOG_FLAGS) $(FEATLOG_FILE_FLAGS)
 %: override FFLAGS += $(FEATLOG_FLAGS) $(FEATLOG_FILE_FLAGS)
 override LDFLAGS += $(FEATLOG_LINK_FLAGS)
+# Objects and programs depend on .featlog-state, which changes with the flags, plan and profiles.
+FEATLOG_STATE := $(shell cd '$(FEATLOG_DIR)' && cat featlog.mk plan.txt profiles/* 2>&- | cksum)
+$(shell echo $(FEATLOG_STATE) | cmp -s - .featlog-state || echo $(FEATLOG_STATE) >.featlog-state)
+FEATLOG_BUILT := $(shell find . -type f ! -path '*[!-+./_[:alnum:]]*' \\
+    '(' -name '*.o' -print -o -perm -u+x -exec grep -IL '' {{}} + ')')
+$(FEATLOG_BUILT) $(abspath $(FEATLOG_BUILT)): .EXTRA_PREREQS += .featlog-state
 """
 _CMAKE = """\
 # Written by `featlog tune`. Include it in your CMakeLists.txt, or run
@@ -31,6 +39,7 @@ set_property(GLOBAL PROPERTY FEATLOG_DIR "${{CMAKE_CURRENT_LIST_DIR}}")
 
 function(featlog_tune folder)
   get_property(FEATLOG_DIR GLOBAL PROPERTY FEATLOG_DIR)
+  file(GLOB inputs "${{FEATLOG_DIR}}/plan.txt" "${{FEATLOG_DIR}}/profiles/*")
   get_property(targets DIRECTORY "${{folder}}" PROPERTY BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(type ${{target}} TYPE)
@@ -45,6 +54,8 @@ function(featlog_tune folder)
       set(own "")
 {files}      set_property(SOURCE "${{path}}" TARGET_DIRECTORY ${{target}}
         APPEND PROPERTY COMPILE_OPTIONS ${{own}})
+      set_property(SOURCE "${{path}}" TARGET_DIRECTORY ${{target}}
+        APPEND PROPERTY OBJECT_DEPENDS ${{inputs}})
     endforeach()
   endforeach()
   get_property(folders DIRECTORY "${{folder}}" PROPERTY SUBDIRECTORIES)
@@ -66,6 +77,8 @@ class Settings:
 def write_fragments(settings: Settings, folder: Path, notes: list[str]) -> list[str]:
     """The fragments name the folder's files from their own place, so the folder can be moved."""
     home = f"{folder.absolute()}/"
+    if LINK_TIME in settings.flags:  # Otherwise a plain `ar` can't index a static library.
+        settings = replace(settings, flags=[*settings.flags, "-ffat-lto-objects"])
     texts = {"featlog.mk": _for_make(settings, home), "featlog.cmake": _for_cmake(settings, home)}
     for name, text in texts.items():
         write_file(folder / name, text.encode(errors="surrogateescape"))

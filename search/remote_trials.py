@@ -45,7 +45,7 @@ class Shipment:
 def shipment_of(bench: Bench, lab: Lab, snapshot: Snapshot) -> Shipment | None:
     workload, mirror = bench.workload, Mirror()
     try:
-        for unit in () if workload.build else workload.units:
+        for unit in () if workload.build else (*workload.units, *workload.assembly):
             source = source_words(spelled_source(unit), unit.language_option)
             words = [*DEFAULT_BUILDS[lab.objective], *own_flags(unit), *source]
             inputs = inputs_of(lab.compiler, unit, files_needed(lab.compiler, unit, [words]))
@@ -85,7 +85,7 @@ def _other_paths(workload: Workload) -> Iterator[Path]:
     if workload.build:
         yield workload.build.folder
     else:
-        linked = (workload.units[0].directory / word for word in workload.link)
+        linked = (workload.folder / word for word in workload.link)
         yield from filter(os.path.isfile, linked)
     if run := workload.run:
         words = [w for w in (*run.words, *(run.timed_words or ())) if w and not os.path.isabs(w)]
@@ -98,6 +98,7 @@ def _moved(workload: Workload, root: Path) -> Workload:
         return Path(moved(path, root))
 
     build, run = workload.build, workload.run
+    inside(workload.folder).mkdir(parents=True, exist_ok=True)
     if run:
         inside(run.folder).mkdir(parents=True, exist_ok=True)
         stdin, inputs = run.stdin and inside(run.stdin), tuple(map(inside, run.inputs))
@@ -105,6 +106,8 @@ def _moved(workload: Workload, root: Path) -> Workload:
     return replace(
         workload,
         units=tuple(moved_unit(unit, root) for unit in workload.units),
+        assembly=tuple(moved_unit(unit, root) for unit in workload.assembly),
+        folder=inside(workload.folder),
         link=tuple(moved(word, root) for word in workload.link),
         build=build and replace(build, folder=inside(build.folder)),
         run=run,

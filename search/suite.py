@@ -14,8 +14,10 @@ from typing import Any
 from featlog.datalog import decode
 from featlog.extractor import FeatlogError, Problem, languages_by_suffix, suggest
 from featlog.extractor.project import (
+    ASSEMBLY,
     ONLY_WHEN_NAMED,
     PathNames,
+    Unit,
     a_few,
     discover,
     link_flags,
@@ -29,18 +31,8 @@ FORMAT_VERSION = 1
 
 _WISHES = ("added_flags", "fixed_flags", "forbidden_flags")
 _TEXT = ("name", "family", "folder", "build", "stdin", "march")
-_TEXTS = (
-    "sources",
-    "flags",
-    "link",
-    "binary",
-    "run",
-    "timed_run",
-    "training_run",
-    "inputs",
-    "language",
-    *_WISHES,
-)
+_RUNS = ("run", "timed_run", "training_run")
+_TEXTS = ("sources", "flags", "link", "binary", *_RUNS, "inputs", "language", *_WISHES)
 _OTHERS: Mapping[str, tuple[type, str]] = {
     "each_file": (bool, "true or false"),
     "status": (int, "a whole number"),
@@ -73,16 +65,20 @@ def load_suite(
     suite = Suite()
     plain = [path for path in paths if not is_suite(path)]
     if plain or not paths:
-        project = discover(plain, flags, languages_by_suffix(Gcc, GivenIr), language)
+        project = discover(plain, flags, _readable(), language)
         suite.problems += project.problems
         suite.notes += project.notes
         if others := [p.name for p, kind in project.passed_over if kind not in ONLY_WHEN_NAMED]:
             suite.notes.append(f"skipped files of other languages: {a_few(others)}")
         suite.names = project.names
-        for program in project.programs:
-            whole = Workload(program.name, program.name, program.units, tuple(link_flags(flags)))
-            parts = whole.each_file(project.names) if each_file else [replace(whole, run=run)]
-            suite.workloads += parts
+        parts = {program.name: _split(program.units) for program in project.programs}
+        # Assembly that is named by itself, such as start-up code, goes with every program.
+        shared = [assembly for units, assembly in parts.values() if not units]
+        for name, (units, own) in parts.items():
+            whole = Workload(name, name, units, tuple(link_flags(flags)), folder=Path.cwd())
+            whole = replace(whole, run=run, assembly=joined_units([*shared, own]))
+            if units:
+                suite.workloads += whole.each_file(project.names) if each_file else [whole]
     for path in dict.fromkeys(filter(is_suite, paths)):
         for number, entry in enumerate(_read_entries(Path(path)), 1):
             try:
@@ -117,7 +113,20 @@ def load_program(
         raise FeatlogError(f"pick one program with --program: {a_few(list(found))}")
     units = joined_units(workload.units for workload in suite.workloads)
     whole = " ".join(found) if len(found) > 1 else suite.workloads[0].name
-    return replace(suite.workloads[0], name=whole, units=units), suite
+    assembly = joined_units(workload.assembly for workload in suite.workloads)
+    return replace(suite.workloads[0], name=whole, units=units, assembly=assembly), suite
+
+
+def _readable() -> dict[str, str]:
+    return languages_by_suffix(Gcc, GivenIr) | dict.fromkeys((".s", ".S", ".sx"), ASSEMBLY)
+
+
+def _split(units: Sequence[Unit]) -> tuple[tuple[Unit, ...], tuple[Unit, ...]]:
+    """Gives the code and the assembly, without any `a.s` that `gcc -S` left beside `a.c`."""
+    code = tuple(unit for unit in units if unit.language != ASSEMBLY)
+    left = {unit.source.with_suffix(".s") for unit in code}
+    assembly = (x for x in units if x.language == ASSEMBLY and (x.entry or x.source not in left))
+    return code, tuple(assembly)
 
 
 def _read_entries(path: Path) -> list[dict[str, Any]]:
@@ -183,13 +192,12 @@ def _add_entry(
         raise FeatlogError(f"the folder {folder} does not exist")
     flags = [*_words(entry, "flags"), *more_flags]
     with contextlib.chdir(folder):
-        project = discover(
-            _matches(_listed(entry, "sources") or ["."]),
-            flags,
-            languages_by_suffix(Gcc, GivenIr),
-            entry["language"],
-        )
+        sources = _matches(_listed(entry, "sources") or ["."])
+        project = discover(sources, flags, _readable(), entry["language"])
     suite.problems += project.problems
+    units, assembly = _split(joined_units(program.units for program in project.programs))
+    if not units:
+        raise FeatlogError("it has only assembly, which can't be tuned")
     binaries = tuple(map(Path, _listed(entry, "binary")))
     for binary in binaries:
         if binary.is_absolute() or ".." in binary.parts:
@@ -197,7 +205,9 @@ def _add_entry(
     whole = Workload(
         name=entry["name"],
         family=entry.get("family", entry["name"]),
-        units=joined_units(program.units for program in project.programs),
+        units=units,
+        assembly=assembly,
+        folder=folder,
         link=(*link_flags(flags), *_words(entry, "link")),
         build=OwnBuild(entry["build"], folder, binaries) if binaries else None,
         run=_run(entry, folder) if "run" in entry else None,

@@ -105,13 +105,11 @@ def tune_each_file(
 
 def target_of(workload: Workload, name: str, lab: Lab) -> Workload:
     with Lab(lab.compiler, "size", jobs=lab.jobs, timeout=lab.timeout) as plain:
+        builder, folder = plain.space.builder(workload), plain.sandbox.new_folder()
         try:
-            build = plain.space.builder(workload).build(
-                ["-O0"], plain.sandbox.new_folder(), lab.timeout
-            )
+            return narrowed(name, builder, builder.build(["-O0"], folder, lab.timeout))
         except TrialError as error:
             raise UnusableProgramError(f"{workload.name}: {error}") from None
-        return narrowed(workload, name, build, lab.compiler)
 
 
 class _Careful:

@@ -60,6 +60,10 @@ class Workload:
     run: Run | None = None
     suite: Path | None = None
     wishes: Wishes = Wishes()
+    assembly: tuple[Unit, ...] = ()
+    """These files are only linked, and are the same in every trial."""
+    folder: Path = Path()
+    """The linker runs here, since the paths in `link` start here."""
 
     @property
     def languages(self) -> list[str]:

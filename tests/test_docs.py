@@ -37,6 +37,7 @@ RUNNABLE = (
     "metrics",
     "history",
     "parallelism",
+    "firmware",
 )
 BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)
 

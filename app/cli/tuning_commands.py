@@ -17,7 +17,7 @@ from .printing import complain, print_records
 from .tuning_options import change
 
 if TYPE_CHECKING:
-    from featlog.search import Lab, Prediction, Result, Trial
+    from featlog.search import Lab, Prediction, Result, Trial, Workload
 
 _ProgramName = Annotated[
     str | None, Option("--program", metavar="NAME", help="Which program of a suite.")
@@ -169,6 +169,11 @@ def tune(
         way_to_run = measuring.run_of(run, stdin, objective)
         workload, suite = load_program(paths, context.obj, way_to_run, program, language or None)
         measuring.take_notes(found, suite)
+        if objective == "linked-size" and _lacks_link_flags(workload):
+            found.notes.append(
+                "the default build is linked without -Wl,--gc-sections; a database has no link "
+                "command, so give your build's link flags after `--`"
+            )
         if march:
             workload = replace(workload, wishes=replace(workload.wishes, march=march))
         if training_run and workload.run:
@@ -189,6 +194,13 @@ def tune(
             json.dumps(_result_record(result, lab)) if as_json else result.outcome.line, flush=True
         )
         _print_verdict(result, lab)
+
+
+def _lacks_link_flags(workload: "Workload") -> bool:
+    """A build that gives each function a section nearly always has the linker drop some."""
+    flags = [*workload.units[0].flags, *workload.link]
+    is_split = "-ffunction-sections" in flags
+    return is_split and not (workload.build or any("-gc-sections" in flag for flag in flags))
 
 
 def _result_record(result: "Result", lab: "Lab") -> dict[str, object]:

@@ -12,6 +12,7 @@ from .flag_kinds import (
     build_flags as build_flags,
     changes_meaning as changes_meaning,
     flag_pattern as flag_pattern,
+    flags_for_linking as flags_for_linking,
     link_flags as link_flags,
     stage_flags as stage_flags,
     target_flags as target_flags,
@@ -19,6 +20,7 @@ from .flag_kinds import (
 from .hugging_face import is_dataset as is_dataset, table_of_dataset as table_of_dataset
 from .languages import (
     ALL as ALL,
+    ASSEMBLY as ASSEMBLY,
     CXX as CXX,
     FORTRAN as FORTRAN,
     LLVM_IR as LLVM_IR,

@@ -15,7 +15,16 @@ from .exclusion import Exclusion
 from .flag_screening import Screen, screen_for_gcc
 from .folder_listing import Listing, list_folder, why_unusable
 from .fortran_prerequisites import with_prerequisites
-from .languages import CXX, FORTRAN, LLVM_IR, C, chosen_languages, language_of_file, suffixes_of
+from .languages import (
+    ASSEMBLY,
+    CXX,
+    FORTRAN,
+    LLVM_IR,
+    C,
+    chosen_languages,
+    language_of_file,
+    suffixes_of,
+)
 from .path_names import PathNames, printable, real_path, source_path
 from .project_model import Program, Project, Unit
 from .shell_words import check_word, expand_response_files
@@ -78,7 +87,8 @@ def discover(
         search = Search(path, names, options, readable, read, exclusion, chosen, more_databases)
         for wanted in filter(None, attempts):
             finder = Finder(search, wanted)
-            if (program := finder.find(listings.get(path))).units:
+            program = finder.find(listings.get(path))
+            if any(unit.language != ASSEMBLY for unit in program.units):
                 break
         programs += [program] if program.units else []
         problems += finder.problems

@@ -4,6 +4,7 @@ import fnmatch
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from pathlib import Path
 
 from .compiler_options import INPUT, Option, option_words, parse_options
 
@@ -75,6 +76,10 @@ _DISTURBS = flag_pattern(
     _OUTPUT + _MESSAGES + _DEBUG_INFORMATION + _LINKING + _LINK_TIME_AND_PROFILING
 )
 _LINKS = flag_pattern(_LINKING + " -Wl,*")
+# A database's other flags for the linker could load code or write files.
+_LINK_SWITCHES = flag_pattern("""
+    -Wl,--gc-sections -Wl,-gc-sections -nostartfiles -nostdlib -nodefaultlibs -nolibc
+""")
 _SHAPES_OBJECT = flag_pattern(
     _DEBUG_INFORMATION
     + _LINK_TIME_AND_PROFILING
@@ -263,6 +268,12 @@ def optimisation_flags(flags: Sequence[str]) -> list[str]:
 
 def link_flags(flags: Sequence[str]) -> list[str]:
     return option_words(option for option in parse_options(flags) if _LINKS.match(option.name))
+
+
+def flags_for_linking(flags: Sequence[str], folder: Path) -> list[str]:
+    """Gives what a link in any folder needs of the flags that compile a file in `folder`."""
+    kept = option_words(option.anchored(folder) for option in parse_options(build_flags(flags)))
+    return [*kept, *filter(_LINK_SWITCHES.match, flags)]
 
 
 def changes_meaning(flag: str) -> bool:

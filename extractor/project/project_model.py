@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ..errors import Problem
 from .compiler_options import parse_options
 from .exclusion import Exclusion
-from .languages import CXX, FORTRAN, OPENCL, C, fortran_option, language_of_option
+from .languages import ASSEMBLY, CXX, FORTRAN, OPENCL, C, fortran_option, language_of_option
 from .path_names import PathNames
 
 if TYPE_CHECKING:
@@ -49,6 +49,8 @@ class Unit:
     prerequisites: Prerequisites = Prerequisites()
     may_use_precompiled: bool = False
     """Tells whether the first header is featlog's own, and was precompiled for the stage."""
+    entry: int = field(default=0, compare=False)
+    """Holds the unit's number in its database, which follows the order of the build."""
 
     def path_of(self, spelled: str) -> Path:
         """Gives the file that the compiler means by a name. gfortran's are those of `INCLUDE`."""
@@ -61,11 +63,14 @@ class Unit:
 
     @property
     def language_option(self) -> str:
-        if self.language != FORTRAN:
+        if self.language not in (FORTRAN, ASSEMBLY):
             return {CXX: "c++", OPENCL: "cl"}.get(self.language, "c")
         given = [option.value or "" for option in parse_options(self.flags) if option.name == "-x"]
-        own = [value for value in given if language_of_option(value) == FORTRAN]
-        return own[-1] if own else fortran_option(self.source)
+        if own := [value for value in given if language_of_option(value) == self.language]:
+            return own[-1]
+        if self.language == ASSEMBLY:
+            return "assembler" if self.source.suffix == ".s" else "assembler-with-cpp"
+        return fortran_option(self.source)
 
 
 @dataclass(frozen=True)

@@ -289,8 +289,8 @@ class Finder:
         own = self._flags_here if is_here else self._flags_elsewhere
         flags = (*language_flags(entry.language), *entry.flags, *own)
         withheld = tuple(flag for _, flag in entry.dropped)
-        origin = entry.spelling, entry.compiler, withheld
-        return Unit(entry.source, entry.directory, flags, *origin, self._language_of(entry) or C)
+        origin = entry.spelling, entry.compiler, withheld, self._language_of(entry) or C
+        return Unit(entry.source, entry.directory, flags, *origin, entry=entry.number)
 
     def _report_passed_over(self) -> None:
         others = [pair for pair in self._passed_over if pair[1] not in ONLY_WHEN_NAMED]

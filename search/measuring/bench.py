@@ -10,7 +10,7 @@ from pathlib import Path
 from featlog.extractor import FeatlogError
 from featlog.extractor.project import C
 
-from ..build_targets import check_one_program
+from ..build_targets import link_order
 from ..objectives import DEFAULT_BUILDS, SIZES, Configuration
 from ..trials import Trial
 from ..workload import Workload
@@ -105,8 +105,8 @@ class Bench:
     def _measure_default(self) -> None:
         lab, start = self._lab, time.perf_counter()
         build = self.builder.build(self.default, self._folder, lab.timeout)
-        if self._runner or lab.objective == "linked-size":
-            check_one_program(self.workload, build, lab.compiler)
+        if (self._runner or lab.objective == "linked-size") and not self.workload.build:
+            self.builder.link_order = link_order(self.builder, build)
         self.default_build = build.digest
         patience = _PATIENCE * (time.perf_counter() - start) + _SPARE_SECONDS_TO_BUILD
         self._build_seconds = min(lab.timeout, patience)

@@ -9,10 +9,11 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from featlog.extractor import FeatlogError
-from featlog.extractor.project import CXX, FORTRAN, Unit
+from featlog.extractor.project import CXX, FORTRAN, Unit, flags_for_linking
 from featlog.extractor.toolchain import CompileError, compiler_variables, working_folder
 
 from ..workload import OwnBuild, Workload, by_source
@@ -26,6 +27,7 @@ _SPARE_SECONDS = 10
 _LIBRARIES = {CXX: "-lstdc++", FORTRAN: "-lgfortran"}
 _PLACE_OR_QUOTE = re.compile(r"""\\.|['"]|\{(flags|cc)\}""")
 _ERROR = re.compile(r"error\b|undefined reference|multiple definition|sorry|\*\*\*", re.IGNORECASE)
+_NO_CAUSE = re.compile(r"^collect2|warning:|note:|in function", re.IGNORECASE)
 # Leftovers of the user's last build would look up to date, and keep their old flags.
 _NOT_COPIED = shutil.ignore_patterns(".git", "*.o", "*.lo", "*.obj")
 
@@ -54,6 +56,7 @@ class Builder:
         self.failed_units: dict[tuple[str, ...], Unit] = {}
         """Maps each configuration that failed to compile to the unit that it failed on."""
         self.trainer: Callable[[Sequence[Path]], None] | None = None
+        self.link_order: Sequence[Unit] = ()
 
     def build(self, flags: Sequence[str], folder: Path, seconds: float) -> Build:
         if own := self.workload.build:
@@ -72,20 +75,32 @@ class Builder:
             digest.update(hashlib.sha256(self._essence(file, seconds)).digest())
         return digest.hexdigest()[:16]
 
+    def objects(self, build: Build) -> dict[Unit, Path]:
+        return self._assembled | dict(zip(self.workload.units, build.files, strict=True))
+
+    @cached_property
+    def _assembled(self) -> dict[Unit, Path]:
+        files = {unit: self._sandbox.new_folder() / "0.o" for unit in self.workload.assembly}
+        for unit, file in files.items():
+            Builder._compile(self, unit, (), file, self.lab.timeout)
+        return files
+
     def link(self, build: Build, seconds: float) -> tuple[Path, ...]:
         if self.workload.build:
             return build.files
-        program = build.files[0].with_name("program")
-        unit = self.workload.units[0]
-        inputs = [*map(str, build.files), *self.workload.link]
-        inputs += [_LIBRARIES[each] for each in self.workload.languages if each in _LIBRARIES]
-        inputs.append("-lm")
-        if len(by_source(self.workload.units)) < len(self.workload.units):
+        program, objects = build.files[0].with_name("program"), self.objects(build)
+        unit, link = self.workload.units[0], self.workload.link
+        words = [*build.link_flags, *flags_for_linking(unit.flags, unit.directory)]
+        words += [*(str(objects[each]) for each in self.link_order or objects), *link]
+        if {"-nostdlib", "-nodefaultlibs"}.isdisjoint(words):
+            words += [*(_LIBRARIES[x] for x in self.workload.languages if x in _LIBRARIES), "-lm"]
+        if len(by_source(objects)) < len(objects):
             # Two builds of a file may be for a static and a shared library.
-            inputs.append("-Wl,--allow-multiple-definition")
-        words = [self._compiler.path, *build.link_flags, *own_flags(unit), *inputs]
+            words.append("-Wl,--allow-multiple-definition")
+        if any("-Map" in word for word in link):  # The user's own map must stay as it is.
+            words.append(f"-Wl,-Map={os.devnull}")
         if not program.exists():
-            self._run([*words, "-o", program], unit.directory, seconds)
+            self._run([self._compiler.path, *words, "-o", program], self.workload.folder, seconds)
         return (program,)
 
     def fails_on(self, unit: Unit, flags: Sequence[str], seconds: float) -> bool:
@@ -150,6 +165,8 @@ class Builder:
         if finished.status:
             lines = [line.strip() for line in finished.messages.strip().splitlines()]
             cause = next(filter(_ERROR.search, lines), None) or "".join(lines[-1:])
+            if "ld returned" in finished.messages:  # The linker has said why.
+                cause = "\n".join([x for x in lines if not _NO_CAUSE.search(x)][-4:] or lines[:4])
             if "No space left on device" in finished.messages:
                 raise FeatlogError(f"{self._sandbox.root.parent} is full; free it, or set TMPDIR")
             raise TrialError(f"build failed: {cause or f'status {finished.status}'}")

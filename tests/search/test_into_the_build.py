@@ -10,6 +10,7 @@ from toolchains import compiler
 
 from featlog.cli.dispatch import run
 from featlog.search import tuner as tuning
+from featlog.search.build_fragments import Settings, write_fragments
 
 WORK = """
 int table[64];
@@ -167,3 +168,30 @@ def test_one_target_of_several_is_picked(project, write, capsys):
     assert "pick one with --target: main, other" in capsys.readouterr().err
     small, large = (tuned(capsys, *words, "--target", x)[0]["baseline"] for x in ("other", "main"))
     assert small < large
+
+
+@pytest.mark.parametrize("tool", ["make", "cmake"])
+def test_a_built_tree_follows_a_new_plan_and_is_then_up_to_date(tool, project, capsys):
+    record, _ = tuned(capsys, *"src --objective size --space functions --budget 4 -o out".split())
+    out = Path("out").absolute()
+    if tool == "make":
+        folder, plain = "src", "make -C src"
+        command = f"{plain} -f Makefile -f {out}/featlog.mk"
+    else:
+        folder, plain = "b", "cmake -S src -B b && cmake --build b"
+        command = f"cmake -B b -S src -DCMAKE_PROJECT_INCLUDE={out}/featlog.cmake; cmake --build b"
+    shell(f"{plain} && {command}")
+    assert size_of(*Path(folder).rglob("[mw]*.o")) == record["value"]
+    assert "work" not in shell(command)
+    (out / "plan.txt").write_text((out / "plan.txt").read_text().partition("\nfile")[0])
+    shell(command)
+    assert size_of(*Path(folder).rglob("[mw]*.o")) > record["value"]
+
+
+def test_make_builds_programs_again_but_no_other_target(write):
+    write("a.c", "int main(void) { return 0; }")
+    write("Makefile", "all: b/p\nb/p: a.c | b\n\t$(CC) $(CFLAGS) $^ -o $@\nb:\n\tmkdir b\n")
+    write_fragments(Settings(["-Os"]), Path("out"), [])
+    shell("make && touch -d yesterday a.c b/p b")
+    assert shell("make -f Makefile -f out/featlog.mk").split()[-4:] == ["-Os", "a.c", "-o", "b/p"]
+    assert "a.c" not in shell("make -f Makefile -f out/featlog.mk")

@@ -8,7 +8,7 @@ from featlog.extractor import FeatlogError
 
 from ...build_fragments import Settings
 from ...measuring.bench import Bench
-from ...objectives import DEFAULT_BUILDS, PLAIN_SWITCHES, PROFILE, Configuration
+from ...objectives import COLLECT_SECTIONS, DEFAULT_BUILDS, PLAIN_SWITCHES, PROFILE, Configuration
 from ...output_paths import check_folder, free_name
 from ...strategies import Strategy
 from ...workload import Workload
@@ -74,7 +74,9 @@ class FlagSpace(Space):
 
         def hand_over(winner: Configuration | None, notes: list[str]) -> Outcome:
             flags, folder = winner or bench.default, output
-            settings = Settings(flags, flags)
+            # Under -flto the link makes the code, and the trials' links had the project's flags.
+            link = [*flags, *(x for x in COLLECT_SECTIONS[:2] if x in workload.units[0].flags)]
+            settings = Settings(flags, link)
             if PROFILE in flags and not workload.build:
                 folder = output or free_name(Path(workload.name).stem or "program", "", paths)
                 kept = folder.absolute() / "profiles"
@@ -83,7 +85,7 @@ class FlagSpace(Space):
                 files = {
                     workload.file_name(x): builder.profile_flags(x, kept) for x in workload.units
                 }
-                settings = Settings([*flags, *PORTABLE_PROFILE], flags, files)
+                settings = Settings([*flags, *PORTABLE_PROFILE], link, files)
             return outcome_of(settings, folder, notes)
 
         return hand_over
