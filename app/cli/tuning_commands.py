@@ -62,12 +62,20 @@ def predict(
             _print_each_file(files, as_json)
             return
         prediction = advisor.predict(profile)
-        held_out = advisor.held_out_range()
+        # The range says nothing of the default build, nor of another target.
+        held_out = advisor.held_out_range() if prediction.gain else None
         ratios = held_out and [math.exp(-gain) for gain in held_out]
         record = _record(prediction) | {"held_out_ratios": ratios}
         print(json.dumps(record) if as_json else shlex.join(prediction.flags), flush=True)
         expected = "no gain can be stated, since the model has one family of programs"
-        if ratios:
+        if prediction.gain is None:
+            expected = (
+                f"no gain can be stated, since the model was measured for another target "
+                f"({learnt.target}); `featlog tune` measures the gain on yours"
+            )
+        elif not prediction.gain:
+            expected = f"nothing is expected to beat {shlex.join(DEFAULT_BUILDS[objective])}"
+        elif ratios:
             least, most = (change(ratio, learnt.objective) for ratio in ratios)
             expected = (
                 f"expected: {change(math.exp(-prediction.gain), learnt.objective)} than "
@@ -79,9 +87,13 @@ def predict(
 def _record(prediction: "Prediction") -> dict[str, object]:
     return {
         "flags": prediction.flags,
-        "expected_ratio": math.exp(-prediction.gain),
+        "expected_ratio": _ratio(prediction),
         "neighbours": [{"program": name, "weight": part} for name, part in prediction.neighbours],
     }
+
+
+def _ratio(prediction: "Prediction", digits: int = 17) -> float | None:
+    return None if prediction.gain is None else round(math.exp(-prediction.gain), digits)
 
 
 def _neighbours(prediction: "Prediction") -> str:
@@ -95,7 +107,7 @@ def _print_each_file(files: "dict[str, Prediction]", as_json: bool) -> None:
         print(json.dumps([{"file": name, **_record(each)} for name, each in files.items()]))
         return
     rows = [
-        (name, Flags(shlex.join(each.flags)), round(math.exp(-each.gain), 4), _neighbours(each))
+        (name, Flags(shlex.join(each.flags)), _ratio(each, 4), _neighbours(each))
         for name, each in files.items()
     ]
     print_records([("file", "flags", "expected_ratio", "neighbours"), *rows])

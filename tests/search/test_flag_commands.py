@@ -202,3 +202,21 @@ def test_a_wrong_call_names_its_cause(cli, folder, command, cause):
     result = cli(*shlex.split(command))
     assert (result.status, result.out) == (2, "")
     assert cause in result.err
+
+
+@pytest.mark.parametrize("words", ["--cc arm-none-eabi-gcc", "-- -m32"])
+def test_no_gain_is_stated_for_another_target(words, cli, folder):
+    start = "predict", "writes1.c", "--objective", "size", "--model", "model.npz"
+    result = cli(*start, "--json", *words.split())
+    record = json.loads(result.out)
+    assert (record["expected_ratio"], record["held_out_ratios"]) == (None, None)
+    assert "no gain can be stated" in result.err and "smaller" not in result.err
+    assert cli(*start, "--each-file", *words.split()).rows[0]["expected_ratio"] == ""
+
+
+def test_the_default_build_has_no_range_against_itself(cli, folder):
+    model = load_model(Path("model.npz"))
+    replace(model, gains=-np.abs(model.gains)).save(Path("losing.npz"))
+    result = cli("predict", "writes1.c", "--objective", "size", "--model", "losing.npz")
+    assert result.out == "-Os\n"
+    assert "nothing is expected to beat -Os" in result.err and "held out" not in result.err

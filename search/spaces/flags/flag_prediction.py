@@ -1,5 +1,6 @@
 """Fits a model to the compiler at hand, and predicts flags without a trial build."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import filterfalse
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _SIZE_PROXY = "ft25_instructions.sum"
 _NEIGHBOURS = 3
+_OTHER_WIDTHS = {"-m16", "-m32", "-mx32"}
 _LEAST_SPREAD = 0.15
 
 
@@ -37,7 +39,8 @@ class Profile:
 @dataclass(frozen=True)
 class Prediction:
     flags: Configuration
-    gain: float
+    gain: float | None
+    """There is no gain to expect on another target than the model's."""
     neighbours: list[tuple[str, float]]
 
 
@@ -45,6 +48,9 @@ class Advisor:
     def __init__(self, model: Model, workload: Workload, extraction: Extraction) -> None:
         self.model = adapted(model, extraction.compiler, extraction.notes, workload)
         self._workload, self._extraction = workload, extraction
+        self._is_measured = _machine(model.target) == _machine(extraction.compiler.target) and (
+            _OTHER_WIDTHS.isdisjoint(flag for unit in workload.units for flag in unit.flags)
+        )
 
     def profile(self, names: PathNames, each_file: bool = False) -> Profile | None:
         """Size is the sum of the files' sizes, so it is predicted file by file."""
@@ -104,7 +110,8 @@ class Advisor:
         flags, gain = self.model.configurations[best := int(expected.argmax())], expected[best]
         if gain <= 0:
             flags, gain = DEFAULT_BUILDS[self.model.objective], 0.0
-        return Prediction(wished(flags, self._workload.wishes), float(gain), neighbours)
+        stated = float(gain) if self._is_measured else None
+        return Prediction(wished(flags, self._workload.wishes), stated, neighbours)
 
     def held_out_range(self) -> tuple[float, float] | None:
         """Gives the least and the most that a family of training programs gained, on average, from
@@ -120,6 +127,11 @@ class Advisor:
     @cached_property
     def _learner(self) -> Blend:
         return fitted(self.model)
+
+
+def _machine(target: str) -> str:
+    """Leaves out the vendor, in which distributions differ."""
+    return re.sub(r"-\w+(?=-linux)|-gnu$", "", target)
 
 
 def open_settings(workload: Workload, compiler: Compiler, unsafe: bool) -> list[Setting]:
