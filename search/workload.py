@@ -81,9 +81,6 @@ class Workload:
             name = names.display(source)
             yield replace(self, name=name, units=tuple(units), link=(), build=None, run=None)
 
-    def first_builds(self) -> "Workload":
-        return replace(self, units=tuple(units[0] for units in by_source(self.units).values()))
-
 
 def by_source(units: Iterable[Unit]) -> dict[Path, list[Unit]]:
     grouped: dict[Path, list[Unit]] = {}

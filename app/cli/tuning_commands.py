@@ -1,6 +1,7 @@
 import json
 import math
 import shlex
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,7 +18,7 @@ from .printing import complain, print_records
 from .tuning_options import change
 
 if TYPE_CHECKING:
-    from featlog.search import Lab, Prediction, Result, Trial, Workload
+    from featlog.search import Extraction, Lab, Prediction, Result, Trial, Workload
 
 _ProgramName = Annotated[
     str | None, Option("--program", metavar="NAME", help="Which program of a suite.")
@@ -116,8 +117,20 @@ def _print_each_file(files: "dict[str, Prediction]", as_json: bool) -> None:
 def tune(
     context: click.Context,
     paths: measuring.Programs,
-    objective: measuring.Objective = "time",
-    space: measuring.Space = "flags",
+    objective: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="time, instructions, size, linked-size or ir-size [time; size for `functions`].",
+        ),
+    ] = None,
+    space: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="flags, functions, source or passes [flags; functions for size with -o].",
+        ),
+    ] = None,
     strategy: Annotated[
         str,
         Option(
@@ -166,21 +179,25 @@ def tune(
     from featlog.extractor import check_output
     from featlog.search import Lab, Search, load_program, run_words, tuner
 
+    objective = objective or ("size" if space == "functions" else "time")
+    is_open, space = space is None and objective == "size" and not each_file, space or "flags"
     check_objective(objective, space)
     if log:
         check_output(log, [".jsonl"])
     if each_file and (objective, space, run, stdin) != ("size", "flags", None, None):
         raise FeatlogError("--each-file compiles each file alone, so it is for `size` in `flags`")
     launcher = measuring.emulator_words(emulator)
-    with (
-        measuring.extracting(cc, jobs, not no_cache) as found,
-        Lab(found.compiler, objective, launcher, jobs, timeout, space) as lab,
-    ):
-        lab.space.check_unsafe(unsafe)
-        chosen = lab.space.model(strategy, model, found.notes)
+    with measuring.extracting(cc, jobs, not no_cache) as found, ExitStack() as stack:
         way_to_run = measuring.run_of(run, stdin, objective)
         workload, suite = load_program(paths, context.obj, way_to_run, program, language or None)
         measuring.take_notes(found, suite)
+        if is_open:
+            for_flags = {"--model": model, "--log": log, "--minimize": minimize, "--march": march}
+            for_flags |= {"--unsafe": unsafe, "--strategy": strategy != "guided"}
+            space = _best_for_size(workload, found, output, [k for k, x in for_flags.items() if x])
+        lab = stack.enter_context(Lab(found.compiler, objective, launcher, jobs, timeout, space))
+        lab.space.check_unsafe(unsafe)
+        chosen = lab.space.model(strategy, model, found.notes)
         if objective == "linked-size" and _lacks_link_flags(workload):
             found.notes.append(
                 "the default build is linked without -Wl,--gc-sections; a database has no link "
@@ -206,6 +223,27 @@ def tune(
             json.dumps(_result_record(result, lab)) if as_json else result.outcome.line, flush=True
         )
         _print_verdict(result, lab)
+
+
+def _best_for_size(
+    workload: "Workload", found: "Extraction", output: Path | None, for_flags: list[str]
+) -> str:
+    """Chooses the space `functions` if it can be used, and otherwise notes what it would need."""
+    from featlog.search import Lab
+
+    if output is None:
+        obstacle = "it needs a folder for its plan; give -o"
+    elif for_flags:
+        obstacle = f"it is not chosen with {for_flags[0]}; leave that out"
+    else:
+        try:
+            with Lab(found.compiler, "size", space="functions") as lab:
+                lab.space.builder(lab.space.admitted(workload, []))
+            return "functions"
+        except FeatlogError as error:
+            obstacle = str(error)
+    found.notes.append(f"choosing for each function usually saves more than flags, but {obstacle}")
+    return "flags"
 
 
 def _lacks_link_flags(workload: "Workload") -> bool:

@@ -3,7 +3,7 @@
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -21,7 +21,7 @@ from ..program_vectors import Extraction, columns_of
 from ..stored_model import Model, is_model, is_shipped, load_model, model_for, resolved
 from ..strategies import Genes, GeneticSearch, RandomSearch, Strategy, focused
 from ..trials import read_trials
-from ..workload import Workload
+from ..workload import Workload, by_source
 from .flags.gcc_settings import wished
 
 GUIDED = "guided"
@@ -185,9 +185,10 @@ def built_file_by_file(name: str, workload: Workload, notes: list[str]) -> Workl
             f"the space `{name}` compiles each file itself, so it takes no `build` command; "
             "give `sources`, `flags` and `link` instead"
         )
-    if (first := workload.first_builds()) != workload:
+    first = tuple(units[0] for units in by_source(workload.units).values())
+    if first != workload.units:
         notes.append(f"the space `{name}` builds each file only in its first way")
-    return first
+    return replace(workload, units=first)
 
 
 def outcome_of(settings: Settings, folder: Path | None, notes: list[str]) -> Outcome:

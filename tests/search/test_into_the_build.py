@@ -84,9 +84,10 @@ def plain_output():
 
 
 @pytest.mark.parametrize("tool", ["make", "cmake"])
-@pytest.mark.parametrize("how", ["--each-file --budget 2", "--space functions --budget 6"])
+@pytest.mark.parametrize("how", ["--each-file --budget 2", "--budget 6"])
 def test_a_build_has_the_reported_size(how, tool, project, capsys):
     record, _ = tuned(capsys, "src", "--objective", "size", "-o", "out", *how.split())
+    assert record["space"] == ("flags" if "--each-file" in how else "functions")
     folder, said = built(tool)
     assert record["value"] < record["baseline"]
     assert size_of(*Path(folder).rglob("[mw]*.o")) == record["value"]
@@ -125,6 +126,20 @@ def test_without_the_plugin_headers_it_says_what_to_install(project, write, caps
     words = "src --objective size --space functions --cc ./gcc-bare"
     assert run(["tune", *words.split()]) != 0
     assert "plugin-dev" in capsys.readouterr().err
+    record, err = tuned(
+        capsys, *["src", "--objective", "size", "--budget", "1", "-o", "out", "--cc", "./gcc-bare"]
+    )
+    assert record["space"] == "flags" and "plugin-dev" in err
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [("", "give -o"), ("-o out --log t.jsonl", "with --log"), ("-o out -- -flto", "with -flto")],
+)
+def test_size_falls_back_on_flags_and_says_why(words, said, project, cli):
+    result = cli("tune", "src/main.c", *f"--objective size --budget 1 --json {words}".split())
+    assert json.loads(result.out)["space"] == "flags"
+    assert said in next(line for line in result.err.splitlines() if "for each function" in line)
 
 
 @pytest.mark.parametrize("tool", ["make", "cmake"])
@@ -172,7 +187,7 @@ def test_one_target_of_several_is_picked(project, write, capsys):
 
 @pytest.mark.parametrize("tool", ["make", "cmake"])
 def test_a_built_tree_follows_a_new_plan_and_is_then_up_to_date(tool, project, capsys):
-    record, _ = tuned(capsys, *"src --objective size --space functions --budget 4 -o out".split())
+    record, _ = tuned(capsys, *["src", "--space", "functions", "--budget", "4", "-o", "out"])
     out = Path("out").absolute()
     if tool == "make":
         folder, plain = "src", "make -C src"

@@ -48,9 +48,8 @@ class Advisor:
     def __init__(self, model: Model, workload: Workload, extraction: Extraction) -> None:
         self.model = adapted(model, extraction.compiler, extraction.notes, workload)
         self._workload, self._extraction = workload, extraction
-        self._is_measured = _machine(model.target) == _machine(extraction.compiler.target) and (
-            _OTHER_WIDTHS.isdisjoint(flag for unit in workload.units for flag in unit.flags)
-        )
+        is_alike = _machine(model.target) == _machine(extraction.compiler.target)
+        self._is_measured = is_alike and _OTHER_WIDTHS.isdisjoint(workload.units[0].flags)
 
     def profile(self, names: PathNames, each_file: bool = False) -> Profile | None:
         """Size is the sum of the files' sizes, so it is predicted file by file."""

@@ -50,9 +50,7 @@ class PlanBuilder(Builder):
             self.plugin = plugin_for(lab.compiler, SOURCE)
         except UnavailableError as error:
             cause, remedy = error.args
-            raise FeatlogError(
-                f"the space `functions` needs a plugin, but {cause}; {remedy}"
-            ) from None
+            raise FeatlogError(f"a plan needs a plugin, and {cause}; {remedy}") from None
         self._kept = lab.sandbox.new_folder()
         self._results: dict[tuple[Unit, str], Compiled | TrialError] = {}
 
