@@ -22,7 +22,7 @@ _BYTES_PER_SYMBOL = 120
 _BYTES_PER_RECORD = 400
 # Below this share of the memory limit, relations are too small for their indexes to matter.
 _SHARE_WORTH_WATCHING = 1 / 16
-_SHARE_FOR_INDEXES = 1 / 8
+_SHARE_FOR_INDEXES = 1 / 16
 CODED = ("symbol", RECORD)
 
 

@@ -15,6 +15,8 @@ _WIDEST = 2**31
 # An array with a place for every key is quicker than a search, unless it is this much too long.
 _PLACES_PER_ROW = 16
 _LEAST_PLACES = 4096
+# Longer arrays of places take 32 bits for each, which is worth the time of widening what is read.
+_MANY_PLACES = 1_000_000
 
 
 def bounds(values: NDArray[Any]) -> tuple[Any, Any]:
@@ -80,6 +82,7 @@ class Index:
         if self._keys.are_sparse(lookups):
             self._keys.close_gaps()
         self.keys_of = self._keys.of
+        self._row_type = np.int32 if self._keys.size > _MANY_PLACES else np.int64
 
     @property
     def bytes_held(self) -> int:
@@ -100,18 +103,19 @@ class Index:
         return bool(np.count_nonzero(self.is_present) == len(self._keys.keys))
 
     @cached_property
-    def rows(self) -> Integers:
+    def rows(self) -> NDArray[Any]:
         """Holds for each key one row that has it. The entries of absent keys are arbitrary."""
-        rows = np.empty(self._keys.size + 1, np.int64)
+        rows = np.empty(self._keys.size + 1, self._row_type)
         rows[self._keys.keys] = np.arange(len(self._keys.keys))
         return rows
 
     @cached_property
-    def _groups(self) -> tuple[Integers, Integers, Integers | None]:
+    def _groups(self) -> tuple[NDArray[Any], NDArray[Any], Integers | None]:
         """Holds each key's number of rows, where those end, and all rows in the order of keys."""
         keys, size = self._keys.keys, self._keys.size
-        counts = np.bincount(keys, minlength=size + 1)
-        return counts, counts.cumsum(), None if _is_sorted(keys) else _sorted(keys, size)[1]
+        counts = np.bincount(keys, minlength=size + 1).astype(self._row_type, copy=False)
+        order = None if _is_sorted(keys) else _sorted(keys, size)[1]
+        return counts, counts.cumsum(dtype=self._row_type), order
 
     def count(self, keys: Integers) -> int:
         if self._is_unique:
@@ -122,9 +126,9 @@ class Index:
         """Pairs positions in `keys` with matching rows. None stands for each position once."""
         if self._is_unique:
             if count == len(keys):
-                return None, self.rows[keys]
+                return None, self.rows[keys].astype(np.int64, copy=False)
             (found,) = self.is_present[keys].nonzero()
-            return found, self.rows[keys[found]]
+            return found, self.rows[keys[found]].astype(np.int64, copy=False)
         by_key, ends, order = self._groups
         counts = by_key[keys]
         positions = np.arange(len(keys)).repeat(counts)
