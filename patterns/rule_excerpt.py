@@ -20,7 +20,7 @@ from featlog.datalog import (
     tokenize,
     tree,
 )
-from featlog.extractor import LIBRARY, RuleSource, included_set, migrated, rule_files
+from featlog.extractor import LIBRARY, RuleSource, included_set, load_library, migrated, rule_files
 from featlog.rules import RULES_DIR
 
 from . import rule_text as text
@@ -64,7 +64,7 @@ class Excerpt:
     def __init__(self, rules: RuleSet, paths: Sequence[RuleSource], keys: Sequence[str]) -> None:
         items = read_items([LIBRARY, *rule_files(paths)], RULES_DIR, included_set) if paths else []
         self._items = Respelling(rules).items(items[len(_library_items()) :])
-        needed = program_of(rules).needed_by(keys)
+        needed = (key for key in program_of(rules).needed_by(keys) if _may_be_copied(rules, key))
         self._names = {name for key in needed for name in _segments(key.removeprefix(SHADOWED))}
         self._mentions: dict[int, set[str]] = {}
         while not (mentioned := set(self._mentioned(self._items))) <= self._names:
@@ -121,6 +121,14 @@ class Excerpt:
                 yield from ("", _spelling(item), *text.indented(body), "}")
             else:
                 yield from _spelling(item).split("\n")
+
+
+def _may_be_copied(rules: RuleSet, key: str) -> bool:
+    """Tells whether any rule of a relation can lie outside the library, which is never copied."""
+    if (relation := rules.relations.get(key)) is None:
+        return False
+    is_included = relation.in_library and key.removeprefix(SHADOWED) in load_library().relations
+    return not is_included or "extensible" in relation.annotations
 
 
 def _segments(name: str) -> set[str]:

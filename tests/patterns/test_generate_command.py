@@ -42,7 +42,7 @@ def test_the_schema_gives_rules_with_the_values_that_the_search_saw(write):
     generated.features = generated.features[::11]
     path = write("a.dl", text_of_generated(vocabulary, generated, settings, "p", ["generate"]))
 
-    catalog = load_catalog(rule_files=[path])
+    catalog = load_catalog(files=[path])
     written, by_prolog = (
         featlog.extract(source, rules=path, engine=name).to_numpy().T.tolist()
         for name in ("auto", "prolog")

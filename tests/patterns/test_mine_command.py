@@ -64,7 +64,7 @@ def test_written_rules_count_as_brute_force_does(tmp_path, own_rules, distinct):
     path = tmp_path / "mined.dl"
     cfg = graph_rules(*own_rules, "cfg")
     path.write_text(mined_rules(cfg, graphs, mined, settings, "p", ["mine"]))
-    rules = load_catalog(rule_files=[path]).rules
+    rules = load_catalog(files=[path]).rules
     numbered = list(enumerate(hosts, 1))
     rows = {
         "function": [(f,) for f, _ in numbered],
@@ -104,7 +104,7 @@ def test_a_written_file_stands_alone_and_gives_the_miners_counts(
     path = write("far/mined.dl", mined_rules(rules, graphs, mined, settings, "p", ["mine"]))
     assert path.read_text().count(".include") == 1
 
-    catalog = load_catalog(rule_files=[path])
+    catalog = load_catalog(files=[path])
     table = featlog.extract("a.c", rules=path, engine=engine)
     counter = PatternCounter(graphs, distinct=distinct, max_rows=10**6)
     assert not catalog.rules.warnings
@@ -169,7 +169,7 @@ def test_a_broken_file_costs_only_its_own_functions(cli, write):
     write("src/b.c", "int broken(")
     result = cli("mine", "src", "--max-edges", "1", "-o", "a.dl", "-j1", "--", "-DX=\\\n.decl y")
     assert (result.status, "src/b.c" in result.err) == (1, True)
-    assert [feature.name for feature in load_catalog(rule_files=["a.dl"]).features] == ["cfg_ab"]
+    assert [feature.name for feature in load_catalog(files=["a.dl"]).features] == ["cfg_ab"]
 
 
 @pytest.mark.parametrize(
