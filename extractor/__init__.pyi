@@ -81,7 +81,11 @@ from .features.table_writers import (
     write_csv as write_csv,
     write_csv_rows as write_csv_rows,
 )
-from .frontends import languages_by_suffix as languages_by_suffix, layout_for as layout_for
+from .frontends import (
+    languages_by_suffix as languages_by_suffix,
+    layout_for as layout_for,
+    needs_own_build as needs_own_build,
+)
 from .frontends.front_end import UnavailableError as UnavailableError, code_digest as code_digest
 from .frontends.gimple_dump import GimpleDump as GimpleDump
 from .frontends.gimple_plugin.plugin_build import NAME as NAME, plugin_for as plugin_for

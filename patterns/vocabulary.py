@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featlog.datalog import Column, Relation, RuleSet
-from featlog.extractor import Extractor, FeatlogError, GimpleDump, RuleSource, layout_for, suggest
+from featlog.extractor import (
+    Extractor,
+    FeatlogError,
+    GimpleDump,
+    RuleSource,
+    layout_for,
+    needs_own_build,
+    suggest,
+)
 from featlog.learner import Integers
 from featlog.rules import RULES_DIR
 
@@ -61,7 +69,7 @@ class Vocabulary:
                 hint = suggest(name, [key for key in rules.relations if "." not in key])
                 raise FeatlogError(f"unknown relation `{name}`; {hint}")
         named = [rules.relations[name] for name in dict.fromkeys(names)]
-        self._relations = named or list(filter(_is_default, rules.relations.values()))
+        self._relations = named or [x for x in rules.relations.values() if _is_default(rules, x)]
         layout_for(rules, [relation.key for relation in self._relations])
         if not any(domain.home for r in self._relations for domain in self._domains(r)):
             raise FeatlogError(
@@ -127,7 +135,7 @@ class Vocabulary:
         return tuple(map(domain, relation.columns))
 
 
-def _is_default(relation: Relation) -> bool:
+def _is_default(rules: RuleSet, relation: Relation) -> bool:
     if not relation.in_library:
         return "." not in relation.name
     file = relation.location.path.resolve()
@@ -139,4 +147,5 @@ def _is_default(relation: Relation) -> bool:
             column.name in _IDENTIFYING_COLUMNS or column.type in _IDENTIFYING_TYPES
             for column in relation.columns
         )
+        and not needs_own_build(rules, relation.key)
     )

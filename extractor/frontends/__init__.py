@@ -86,6 +86,12 @@ def is_at_hand(relation: Relation, compiler: type[Compiler] = Gcc) -> bool:
     return not stating or any(x.goes_with(compiler) and not x.repeats_build for x in stating)
 
 
+def needs_own_build(rules: RuleSet, key: str) -> bool:
+    """Tells whether a relation reads facts that only the user's own build can give."""
+    files = {declared.file for declared in layout_for(rules, [key]).values()}
+    return any(each.repeats_build and any(map(each.states, files)) for each in FRONT_ENDS)
+
+
 class Choice(NamedTuple):
     front_ends: tuple[FrontEnd, ...]
     lack: UnavailableError | None
