@@ -208,5 +208,10 @@ def test_make_builds_programs_again_but_no_other_target(write):
     write("Makefile", "all: b/p\nb/p: a.c | b\n\t$(CC) $(CFLAGS) $^ -o $@\nb:\n\tmkdir b\n")
     write_fragments(Settings(["-Os"]), Path("out"), [])
     shell("make && touch -d yesterday a.c b/p b")
-    assert shell("make -f Makefile -f out/featlog.mk").split()[-4:] == ["-Os", "a.c", "-o", "b/p"]
+    assert shell("make --no-print-directory -f Makefile -f out/featlog.mk").split()[-4:] == [
+        "-Os",
+        "a.c",
+        "-o",
+        "b/p",
+    ]
     assert "a.c" not in shell("make -f Makefile -f out/featlog.mk")

@@ -43,7 +43,7 @@ def test_every_fact_of_the_schema_is_stated_and_none_twice(both_ways, write):
             "throwing.dl",
         )
         stated = {name for name, each in layout.items() if str(each.file).endswith(lacking)}
-        stated.add("reference_type")  # C has none.
+        stated |= {"reference_type", "lambda_tokens"}  # C has neither.
     stated |= {name for name in layout if name.startswith("llvm_") or name == "function_module"}
     for options in ({}, {"stage": "optimized", "flags": ["-O2"]}):
         sources = Extractor(paths, Options(jobs=1, **options))
