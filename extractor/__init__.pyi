@@ -133,4 +133,8 @@ from .output_files import check_output as check_output, writing as writing
 from .running.cluster.cluster_client import Cluster as Cluster
 from .running.cluster.file_mirror import Mirror as Mirror, moved as moved, moved_unit as moved_unit
 from .running.messages import Messages as Messages
-from .running.workers import WorkerDiedError as WorkerDiedError, available_cores as available_cores
+from .running.workers import (
+    WorkerDiedError as WorkerDiedError,
+    available_cores as available_cores,
+    claim_process as claim_process,
+)

@@ -19,8 +19,11 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, _wind_down)
+    from featlog.extractor import claim_process
+
     from .dispatch import run
 
+    claim_process()
     status = run(sys.argv[1:])
     gc.freeze()
     if threading.active_count() == 1 and not (sys.getprofile() or sys.gettrace()):

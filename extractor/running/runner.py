@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from ..facts.cache_folders import users_store
@@ -16,7 +17,7 @@ from ..toolchain.file_snapshot import Snapshot
 from .deadline import Overdue, can_set_deadline, deadline
 from .fact_cache import FactCache
 from .tasks import FileTask, Places, Task
-from .workers import WorkerDiedError, Workers, available_cores, in_order
+from .workers import WorkerDiedError, available_cores, in_order, workers_of_run
 
 if TYPE_CHECKING:
     from .unit_rules import Delegated
@@ -29,8 +30,7 @@ class Runner:
     def __init__(
         self, options: Options, compiler: Compiler, count: int, delegated: "Delegated | None" = None
     ) -> None:
-        self._cores = 1 if count <= 1 else options.jobs or available_cores()
-        self._local_slots = threading.Semaphore(self._cores)
+        self._jobs, self._count = 1 if count <= 1 else options.jobs, count
         self.snapshot = snapshot = Snapshot(waits=options.cache)
         self._cache = FactCache(users_store(), snapshot) if options.cache else None
         self._exit = ExitStack()
@@ -41,8 +41,7 @@ class Runner:
 
             cluster = Cluster(options.scheduler, os.fspath(options.cc), compiler)
             self._exit.enter_context(cluster)
-        self._workers = self._exit.enter_context(Workers())
-        self._is_short = self._cores == 1 and count <= _MOST_UNITS_WITHOUT_WORKER and not cluster
+        self._workers = self._exit.enter_context(workers_of_run())
         self._places = Places(self._call, self._call_apart, cluster, delegated, snapshot)
 
     def __enter__(self) -> Self:
@@ -67,17 +66,32 @@ class Runner:
 
     def map(self, tasks: Sequence[Task]) -> Iterator[UnitResult]:
         """Gives the results in the order of the tasks."""
+        for done, task in enumerate(tasks):
+            if not (self._cache and (result := self._cache.find(task))):
+                yield from self._map_on_threads(tasks[done:])
+                return
+            yield _as_wanted(task, result)
+
+    @cached_property
+    def _cores(self) -> int:
+        return self._jobs or available_cores()
+
+    @property
+    def _is_short(self) -> bool:
+        is_few = self._count <= _MOST_UNITS_WITHOUT_WORKER
+        return is_few and self._cores == 1 and not self._places.cluster
+
+    def _map_on_threads(self, tasks: Sequence[Task]) -> Iterator[UnitResult]:
+        self._local_slots = threading.Semaphore(self._cores)
+        if self._cores > 1 and not self._places.cluster:
+            self._workers.prepare()
         threads = self._places.cluster.capacity if self._places.cluster else self._cores
         largest = sorted(range(len(tasks)), key=lambda k: -tasks[k].size)[: threads // 2]
-        ahead = tasks[0].results_ahead if tasks else None
-        return in_order(self._result_of, tasks, threads, largest, ahead)
+        return in_order(self._result_of, tasks, threads, largest, tasks[0].results_ahead)
 
     def _result_of(self, task: Task) -> UnitResult:
         result = self._cache.find(task) if self._cache else None
-        if result is None:
-            result = self._read(task)
-        facts = result.facts and result.facts.only(task.layout)
-        return replace(result, facts=facts, inputs=None, packed=None)
+        return _as_wanted(task, result or self._read(task))
 
     def _read(self, task: Task) -> UnitResult:
         places = self._places
@@ -106,3 +120,8 @@ class Runner:
     def _call_apart(self, function: Callable[[Any], Any], argument: object, *seconds: float) -> Any:
         with self._local_slots:
             return self._workers.call(function, argument, *seconds)
+
+
+def _as_wanted(task: Task, result: UnitResult) -> UnitResult:
+    facts = result.facts and result.facts.only(task.layout)
+    return replace(result, facts=facts, inputs=None, packed=None)

@@ -1,21 +1,19 @@
 """Runs jobs in other processes, so that one that hangs or crashes costs only itself."""
 
-import os
-import shutil
-import signal
-import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
-from featlog.datalog import kill_descendants
-
+from ..errors import FeatlogError
 from .deadline import Overdue, deadline
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+    from .fork_server import ForkServer
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -26,12 +24,18 @@ _MOST_JOBS_WAITING = 512
 # A worker stops its own job on time. This is for one that is stuck where no signal reaches it.
 _GRACE_SECONDS = 15.0
 _NO_LIMIT = 10**6
-_PARENT_CHECK_SECONDS = 1.0
-_kept_workers: "ContextVar[list[_Worker] | None]" = ContextVar("kept_workers", default=None)
+_kept_workers: "ContextVar[Workers | None]" = ContextVar("kept_workers", default=None)
+_is_own_process = False
 
 
 class WorkerDiedError(Exception):
     """A job ended its worker, and then a second one."""
+
+
+def claim_process() -> None:
+    """Declares that only featlog runs in this process, so that workers may be copies of it."""
+    global _is_own_process
+    _is_own_process = True
 
 
 def available_cores() -> int:
@@ -51,6 +55,8 @@ def in_order(
     if threads == 1 or len(jobs) <= 1:
         yield from map(function, jobs)
         return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
     ahead = ahead or min(threads * _JOBS_AHEAD_PER_THREAD, threads + _MOST_JOBS_WAITING)
     pool = ThreadPoolExecutor(threads)
     try:
@@ -68,27 +74,40 @@ def in_order(
 
 @contextmanager
 def workers_kept() -> Iterator[None]:
-    """Lets the runs in this context pass their idle workers on, since each is slow to start."""
-    kept: list[_Worker] = []
-    token = _kept_workers.set(kept)
-    try:
-        yield
-    finally:
-        _kept_workers.reset(token)
-        for worker in kept:
-            worker.stop()
+    """Lets the runs in this context share their workers, and what those have remembered."""
+    with Workers() as workers:
+        token = _kept_workers.set(workers)
+        try:
+            yield
+        finally:
+            _kept_workers.reset(token)
+
+
+@contextmanager
+def workers_of_run() -> "Iterator[Workers]":
+    if kept := _kept_workers.get():
+        yield kept
+    else:
+        with Workers() as workers:
+            yield workers
+
+
+class _Worker(NamedTuple):
+    server: "ForkServer"
+    process: int
+    connection: "Connection"
+
+    def kill(self) -> None:
+        self.server.stop(self.process, is_busy=True)
+        self.connection.close()
 
 
 class Workers:
     """Starts processes when they are needed, one for each thread that calls at a time."""
 
-    def __init__(self, count: int = 1) -> None:
-        self._count = count
-        self._kept = _kept_workers.get()
+    def __init__(self) -> None:
+        self._servers: list[ForkServer] = []
         self._idle: list[_Worker] = []
-        while self._kept:
-            self._idle.append(self._kept.pop())
-        self._all = set(self._idle)
         self._is_closed = False
         self._lock = threading.Lock()
 
@@ -98,97 +117,73 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._is_closed = True
-            workers, self._all = self._all, set()
-            if self._kept is not None:
-                self._kept += (idle := workers.intersection(self._idle))
-                workers -= idle
-        for worker in workers:
-            worker.stop()
+            idle, self._idle = self._idle, []
+        for worker in idle:
+            worker.connection.close()
+        for worker in idle:
+            worker.server.stop(worker.process, is_busy=False)
+        for server in self._servers:
+            server.close()
 
-    def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        run = function if self._count == 1 else partial(self.call, function)
-        return in_order(run, jobs, self._count)
+    def prepare(self) -> None:
+        """Starts the server of the workers, which is quickest before any thread has started."""
+        with self._lock:
+            if not self._servers:
+                self._add_server()
 
     def call(
         self, function: Callable[[Job], Result], job: Job, seconds: float | None = None
     ) -> Result:
         """Calls a function in a worker. Raises `Overdue` or `WorkerDiedError`."""
-        seconds = seconds or _NO_LIMIT
-        try:
-            return self._call_once(function, job, seconds)
-        except WorkerDiedError:  # The system may have killed it for memory that another job took.
-            return self._call_once(function, job, seconds)
+        import cloudpickle
 
-    def _call_once(self, function: Callable[[Job], Result], job: Job, seconds: float) -> Result:
-        with self._lock:
-            if self._is_closed:
-                raise WorkerDiedError
-            worker = self._idle.pop() if self._idle else _Worker()
-            self._all.add(worker)
-            future: Future[Result] = worker.submit(_call_with_deadline, function, job, seconds)
+        seconds = seconds or _NO_LIMIT
+        request = cloudpickle.dumps(partial(_call_with_deadline, function, job, seconds))
         try:
-            result = future.result(min(seconds + _GRACE_SECONDS, threading.TIMEOUT_MAX))
+            result: Result = self._exchange(request, seconds)
+        except WorkerDiedError:  # The system may have killed it for memory that another job took.
+            result = self._exchange(request, seconds)
+        return result
+
+    def _exchange(self, request: bytes, seconds: float) -> Any:
+        worker = self._take()
+        try:
+            worker.connection.send_bytes(request)
+            if not worker.connection.poll(min(seconds + _GRACE_SECONDS, _NO_LIMIT)):
+                raise Overdue
+            result, failure = worker.connection.recv()
         except BaseException as error:
-            self._discard(worker)
-            if isinstance(error, BrokenExecutor):
+            worker.kill()
+            if isinstance(error, EOFError | OSError):
                 raise WorkerDiedError from None
-            if isinstance(error, TimeoutError):
-                raise Overdue from None
             raise
+        if failure:  # It may have been stopped halfway through anything.
+            worker.kill()
+            raise failure
         self._idle.append(worker)
         return result
 
-    def _discard(self, worker: "_Worker") -> None:
+    def _take(self) -> _Worker:
         with self._lock:
-            is_ours_to_stop = worker in self._all
-            self._all.discard(worker)
-        if is_ours_to_stop:
-            worker.stop()
+            if self._is_closed:
+                raise WorkerDiedError
+            if self._idle:
+                return self._idle.pop()
+            if self._servers:
+                with suppress(OSError):
+                    return _Worker(server := self._servers[-1], *server.start())
+            try:
+                return _Worker(server := self._add_server(), *server.start())
+            except OSError as error:
+                raise FeatlogError(f"can't start a worker process: {error}") from None
 
+    def _add_server(self) -> "ForkServer":
+        from .fork_server import ForkServer
 
-class _Worker:
-    """Wraps a pool of one, since a pool that loses a process fails all its jobs.
-
-    Unlike multiprocessing's, loky's processes do not run the caller's script again.
-    """
-
-    def __init__(self) -> None:
-        from loky import ProcessPoolExecutor
-
-        self._scratch = tempfile.mkdtemp(prefix="featlog-")
-        # Workers do no linear algebra, and starting its threads costs CPU.
-        variables = {"OPENBLAS_NUM_THREADS": "1", "TMPDIR": self._scratch}
-        self._executor = ProcessPoolExecutor(
-            1, env=variables, initializer=_follow_parent, initargs=(os.getpid(), self._scratch)
-        )
-
-    def submit(self, function: Callable[..., Any], *arguments: object) -> "Future[Any]":
-        try:
-            future: Future[Any] = self._executor.submit(function, *arguments)
-        except BrokenExecutor as error:  # It died while it was idle.
-            future = Future()
-            future.set_exception(error)
-        return future
-
-    def stop(self) -> None:
-        self._executor.shutdown(wait=True, kill_workers=True)
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._servers.append(ForkServer(may_copy_owner=_is_own_process))
+        return self._servers[-1]
 
 
 def _call_with_deadline(function: Callable[[Job], Result], job: Job, seconds: float) -> Result:
     with deadline(seconds):
         return function(job)
-
-
-def _follow_parent(parent: int, scratch: str) -> None:
-    """Leaves Ctrl-C to the parent, and ends if the parent is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(_PARENT_CHECK_SECONDS)
-        kill_descendants(os.getpid())
-        shutil.rmtree(scratch, ignore_errors=True)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()

@@ -1,6 +1,5 @@
 """Runs a cluster's jobs inside Dask's workers."""
 
-import multiprocessing
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -57,8 +56,6 @@ def run(
 ) -> Reply[Result]:
     from distributed import get_worker
 
-    # Dask's nanny makes a worker a daemon, and those may have no children. Ours end with it.
-    multiprocessing.current_process().daemon = False
     try:
         return Reply(_PROCESSES.call(function, _compiler_for(required), seconds))
     except RefusedError as refusal:
