@@ -1,81 +1,78 @@
-"""Packs a unit's result as compressed Arrow IPC.
+"""Packs a unit's result, so that a reader pays only for the relations that it wants.
 
-It is one row, with a list for each type of value. The header tells where each column lies in those,
-since an array for each of the hundreds of columns would cost more than a small file's compilation.
+The packed bytes are a length, and then that many bytes compressed with zstd. Those start with a
+line of JSON, which also says where each relation lies in the rest. A relation is a line of JSON
+that describes its columns, and then their numbers. An Arrow array for each of the hundreds of
+columns would cost more than a small file's compilation.
 """
 
 import json
-from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
-
-from featlog.datalog import arrow_tables as arrow
 
 from ..errors import Problem
 from ..toolchain.unit_inputs import Inputs
 from .fact_columns import Column, Facts, SymbolColumn
 from .unit_result import FunctionKey, UnitResult, Verdict
 
-_OWNERS, _HEADER, _SYMBOLS = "#owners", b"featlog", "symbols"
+_OWNERS = "#owners"
+_LENGTH_BYTES = 8
 
 
 def pack(result: UnitResult) -> bytes:
     facts = result.facts or Facts({}, np.zeros(0, np.int32))
-    numbers: dict[str, list[NDArray[Any]]] = defaultdict(list)
-    sizes, symbols = defaultdict[str, int](int), list[str]()
-
-    def place(column: Column) -> list[object]:
-        if isinstance(column, SymbolColumn):
-            symbols.extend(column.symbols)
-            start = len(symbols) - len(column.symbols)
-            return [*place(column.codes), start, len(symbols), column.names_files]
-        kind = column.dtype.str
-        numbers[kind].append(column)
-        sizes[kind] += len(column)
-        return [kind, sizes[kind] - len(column), sizes[kind]]
-
     named: dict[str, list[Column]] = {**facts.columns, _OWNERS: [facts.owners]}
-    places = {relation: [*map(place, columns)] for relation, columns in named.items()}
-    arrays = {kind: arrow.numbers(np.concatenate(parts)) for kind, parts in numbers.items()}
-    arrays[_SYMBOLS] = arrow.strings(symbols)
-    lists = [
-        pa.ListArray.from_arrays(arrow.numbers(np.array([0, len(array)], np.int32)), array)
-        for array in arrays.values()
-    ]
-    metadata = {_HEADER: json.dumps([_header(result), places])}
-    batch = pa.RecordBatch.from_arrays(lists, list(arrays), metadata=metadata)
-    sink = pa.BufferOutputStream()
-    with (
-        pa.output_stream(sink, "zstd") as stream,
-        pa.ipc.new_stream(stream, batch.schema) as writer,
-    ):
-        writer.write_batch(batch)
-    return bytes(sink.getvalue())
+    parts, starts, size = [], {}, 0
+    for relation, columns in named.items():
+        parts.append(_packed_relation(columns))
+        starts[relation], size = size, size + len(parts[-1])
+    whole = b"".join([_line([_header(result), starts]), *parts])
+    packed: bytes = pa.compress(whole, "zstd", asbytes=True)
+    return len(whole).to_bytes(_LENGTH_BYTES) + packed
 
 
 def unpack(packed: bytes, wanted: Container[str]) -> UnitResult:
-    batch = pa.ipc.open_stream(pa.input_stream(pa.py_buffer(packed), "zstd")).read_next_batch()
-    header, places = json.loads(batch.schema.metadata[_HEADER])
-    arrays = {name: batch.column(name).values for name in batch.schema.names}
-    symbols = arrays.pop(_SYMBOLS)
-    numbers = {
-        kind: np.frombuffer(x.buffers()[1] or b"", kind, len(x)) for kind, x in arrays.items()
-    }
+    size = int.from_bytes(packed[:_LENGTH_BYTES])
+    whole = pa.decompress(memoryview(packed)[_LENGTH_BYTES:], size, "zstd", asbytes=True)
+    (header, starts), end = _line_at(whole, 0)
+    (owners,) = _relation_at(whole, end + starts.pop(_OWNERS))
+    columns = {k: _relation_at(whole, end + start) for k, start in starts.items() if k in wanted}
+    return _result(header, Facts(columns, np.asarray(owners)))
 
-    def column(kind: str, start: int, end: int, *more: Any) -> Any:
-        values = numbers[kind][start:end].copy()  # The rest need not stay in memory.
-        if not more:
-            return values
-        return SymbolColumn(values, symbols[more[0] : more[1]].to_pylist(), more[2])
 
-    owners = column(*places.pop(_OWNERS)[0])
-    columns = {name: [column(*x) for x in row] for name, row in places.items() if name in wanted}
-    return _result(header, Facts(columns, owners))
+def _packed_relation(columns: Sequence[Column]) -> bytes:
+    descriptions, numbers = list[object](), []
+    for column in columns:
+        if isinstance(column, SymbolColumn):
+            descriptions.append((column.codes.dtype.char, column.symbols, column.names_files))
+            numbers.append(column.codes.tobytes())
+        else:
+            descriptions.append((column.dtype.char, None, False))
+            numbers.append(column.tobytes())
+    return b"".join([_line([len(columns[0]), descriptions]), *numbers])
+
+
+def _relation_at(whole: bytes, start: int) -> list[Column]:
+    (rows, descriptions), start = _line_at(whole, start)
+    columns: list[Column] = []
+    for kind, symbols, names_files in descriptions:
+        values = np.frombuffer(whole, kind, rows, start).copy()  # The rest need not stay in memory.
+        start += values.nbytes
+        columns.append(values if symbols is None else SymbolColumn(values, symbols, names_files))
+    return columns
+
+
+def _line(value: object) -> bytes:
+    return f"{json.dumps(value)}\n".encode()
+
+
+def _line_at(whole: bytes, start: int) -> tuple[Any, int]:
+    end = whole.index(b"\n", start)
+    return json.loads(whole[start:end].decode()), end + 1
 
 
 def _header(result: UnitResult) -> dict[str, object]:
