@@ -1,9 +1,14 @@
+import ctypes
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+
+_PATH_MAX = 4096
+_LIBC = ctypes.PyDLL(None)
+_LIBC.realpath.restype = ctypes.c_void_p
 
 
 class Place(NamedTuple):
@@ -26,7 +31,7 @@ class PathNames:
         """Leaves out what is remembered, since every job takes the names to its worker."""
         return PathNames, (self.current_folder, self.spellings)
 
-    def display(self, path: Path) -> str:
+    def display(self, path: str | Path) -> str:
         if (text := os.fspath(path)) not in self._displayed:
             self._displayed[text] = printable(self._spelled(real_path(path)))
         return self._displayed[text]
@@ -49,9 +54,17 @@ class PathNames:
         return {}
 
 
-def real_path(path: Path) -> Path:
+def real_path(path: str | Path) -> Path:
     """Resolves a path as `Path.resolve` does, but a loop of links is not an error."""
-    return Path(os.path.realpath(path))
+    return Path(real_name(path))
+
+
+def real_name(path: str | Path) -> str:
+    """Does what `os.path.realpath` does. For a file that exists, the C library is far quicker."""
+    name, found = os.fsencode(path), ctypes.create_string_buffer(_PATH_MAX)
+    if b"\0" in name or not _LIBC.realpath(name, found):
+        return os.path.realpath(path)
+    return os.fsdecode(found.value)
 
 
 def source_path(path: Path) -> Path:

@@ -1,6 +1,5 @@
 """Finds the user's code that a run has given no row."""
 
-import hashlib
 import os
 import re
 from bisect import bisect_left, bisect_right
@@ -10,24 +9,26 @@ from pathlib import Path
 
 import numpy as np
 
+from featlog.datalog import Store
+
 from .. import omissions
 from ..facts.unit_result import FunctionKey, UnitResult
 from ..omissions import Omission, Omitted
 from ..project import Project, Unit
-from ..project.definition_scan import Definition, definitions_in_c, definitions_in_fortran
+from ..project.definition_scan import Definition
 from ..project.languages import ASSEMBLY, CXX, FORTRAN, LLVM_IR, ONLY_WHEN_NAMED, language_of_file
+from ..project.path_names import real_name
 from ..toolchain.compiler import Stage
+from .definition_memory import Definitions
 
 _LINE_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:line[ \t]+)?\d", re.MULTILINE)
-_MOST_FILES_REMEMBERED = 10_000
-_scanned: dict[tuple[bytes, bool], list[Definition]] = {}
 
 
 class Census:
     """Compares the functions in the text of the user's files with those that have rows."""
 
-    def __init__(self, project: Project, stage: Stage) -> None:
-        self._project, self._stage = project, stage
+    def __init__(self, project: Project, stage: Stage, store: Store | None) -> None:
+        self._project, self._stage, self._store = project, stage, store
         self._languages: dict[str, str] = {}
         self._system_headers: set[str] = set()
         self._first_builds: dict[FunctionKey, tuple[Unit, int]] = {}
@@ -37,7 +38,7 @@ class Census:
         """Takes the first compilation of a unit."""
         assert result.facts is not None
         system = tuple(f"{folder}/" for folder in result.system_folders)
-        for path in (os.path.realpath(unit.source), *result.included):
+        for path in (real_name(unit.source), *result.included):
             if path.startswith(system):
                 self._system_headers.add(path)
             else:
@@ -59,8 +60,11 @@ class Census:
             for key in self._other_builds
             if key.file in by_file
         ]
-        for path, language, cause in self._files():
-            found += self._omitted_in(path, language, cause, by_file)
+        files = list(self._files())
+        known = Definitions(self._store, (path for path, _, _ in files))
+        for path, language, cause in files:
+            found += self._omitted_in(path, language, cause, by_file, known)
+        known.save()
         return omissions.by_cause(found)
 
     def _files(self) -> Iterable[tuple[Path, str, str | None]]:
@@ -69,9 +73,9 @@ class Census:
         unread = {}
         for path, kind in project.passed_over:
             cause = omissions.NOT_INCLUDED if kind in ONLY_WHEN_NAMED else f"{kind} file"
-            unread[os.path.realpath(path)] = kind, cause
+            unread[real_name(path)] = kind, cause
         for unit in (u for program in project.programs for u in (*program.units, *program.spares)):
-            unread[os.path.realpath(unit.source)] = unit.language, omissions.NOT_COMPILED
+            unread[real_name(unit.source)] = unit.language, omissions.NOT_COMPILED
         for real in self._system_headers & unread.keys():
             unread[real] = unread[real][0], omissions.SYSTEM_HEADER
         files = unread | {real: (language, None) for real, language in self._languages.items()}
@@ -82,13 +86,18 @@ class Census:
         )
 
     def _omitted_in(
-        self, path: Path, language: str, cause: str | None, rows: dict[str, list[FunctionKey]]
+        self,
+        path: Path,
+        language: str,
+        cause: str | None,
+        rows: dict[str, list[FunctionKey]],
+        known: Definitions,
     ) -> Iterator[tuple[str, Omission]]:
         name = self._project.names.display(path)
         text, definitions = "", []
         if language not in (ASSEMBLY, LLVM_IR) and path.is_file() and os.access(path, os.R_OK):
             text = os.fsdecode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
-            definitions = _definitions_in(text, is_fortran=language == FORTRAN)
+            definitions = known.in_text(text, is_fortran=language == FORTRAN)
         missing = _without_rows(definitions, rows.get(name, []))
         # `#line` moves a function's row to another place, and an `INCLUDE` of Fortran may do so.
         directive = _LINE_DIRECTIVE.search(text) if missing else None
@@ -108,18 +117,6 @@ class Census:
         if definition.is_template and language == CXX and self._stage.has_discarded_functions:
             return omissions.UNINSTANTIATED
         return omissions.SWITCHED_OFF if definition.is_conditional else omissions.NO_CODE
-
-
-def _definitions_in(text: str, *, is_fortran: bool) -> list[Definition]:
-    """Remembers its answers by a digest, since most files are the same in the next commit."""
-    key = hashlib.sha256(os.fsencode(text)).digest(), is_fortran
-    if (found := _scanned.get(key)) is None:
-        if len(_scanned) >= _MOST_FILES_REMEMBERED:
-            _scanned.clear()
-        found = _scanned[key] = list(
-            (definitions_in_fortran if is_fortran else definitions_in_c)(text)
-        )
-    return found
 
 
 def _without_rows(definitions: Sequence[Definition], rows: list[FunctionKey]) -> list[Definition]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from featlog.datalog import Database, Limits, RuleSet, evaluate, plural
 
 from ..errors import NothingReadError
+from ..facts.cache_folders import users_store
 from ..facts.fact_columns import Layout
 from ..facts.fact_schema import keyed_for, stays_in_program, stays_in_unit
 from ..facts.linking import LinkedProgram, link
@@ -142,11 +143,9 @@ class Sources(Messages):
         """
         project = self.project
         self._problems, self._done = dict.fromkeys(project.problems), 0
-        self._census, self._omitted = (
-            None if project.snippets else Census(project, self.stage),
-            None,
-        )
-        self._omitted_by_rules = []
+        store = users_store() if self.options.cache else None
+        self._census = None if project.snippets else Census(project, self.stage, store)
+        self._omitted, self._omitted_by_rules = None, []
         self.programs = [ProgramIndex(program.name) for program in project.programs]
         discarded = [Discarded(self.stage) for _ in project.programs]
         spares = Spares(project.programs)

@@ -1,12 +1,12 @@
 """Decides which spare units a run needs: those whose file nothing else has read."""
 
-import os
 from collections.abc import Sequence
 
 from ..errors import Problem
 from ..facts.unit_result import UnitResult
 from ..project import Program, Unit
 from ..project.languages import ONLY_WHEN_NAMED, language_of_file
+from ..project.path_names import real_name
 
 
 class Spares:
@@ -17,7 +17,7 @@ class Spares:
 
     def add(self, program: int, unit: Unit, result: UnitResult) -> list[Problem]:
         """Gives the problems to tell now. A header that fails may yet be read in another way."""
-        real = os.path.realpath(unit.source)
+        real = real_name(unit.source)
         if result.facts is not None:
             self._read[program].update([real], result.included)
         elif language_of_file(unit.source) in ONLY_WHEN_NAMED:
@@ -30,7 +30,7 @@ class Spares:
         chosen: dict[tuple[int, str], tuple[int, Unit]] = {}
         waiting, self._waiting = self._waiting, []
         for program, unit in waiting:
-            if (program, real := os.path.realpath(unit.source)) in chosen:
+            if (program, real := real_name(unit.source)) in chosen:
                 self._waiting.append((program, unit))
             elif real not in self._read[program]:
                 chosen[program, real] = program, unit

@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from ..errors import Problem
@@ -148,7 +147,7 @@ class FileTask(Task):
         return UnitResult(name, problems=[Problem(name, message, hint)])
 
     def named_for_run(self, result: UnitResult) -> UnitResult:
-        names = {name: self.job.names.display(Path(path)) for name, path in result.paths.items()}
+        names = {name: self.job.names.display(path) for name, path in result.paths.items()}
         return result if all(old == new for old, new in names.items()) else renamed(result, names)
 
 

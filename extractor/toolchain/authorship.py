@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..project import Unit
 from ..project.compiler_options import parse_options
+from ..project.path_names import real_path
 from .gcc_spelling import true_path
 
 
@@ -24,16 +25,16 @@ class Authorship:
     ) -> None:
         self._unit = unit
         self._defines_public_function = defines_public_function
-        source = unit.source.resolve()
+        source = real_path(unit.source)
         self.system_folders = [each for each in system_folders if not source.is_relative_to(each)]
         named = [o.value for o in parse_options(unit.flags) if o.name == "-I" and o.value]
-        folders = {(unit.directory / folder).resolve() for folder in named}
+        folders = {real_path(unit.directory / folder) for folder in named}
         self.flagged_folders = folders.difference(self.system_folders)
         self._answers: dict[str, bool] = {}
 
     def is_users(self, file: str) -> bool:
         if file not in self._answers:
-            path = (self._unit.directory / true_path(file)).resolve()
+            path = real_path(self._unit.directory / true_path(file))
             self._answers[file] = not any(map(path.is_relative_to, self.system_folders)) or (
                 any(map(path.is_relative_to, self.flagged_folders))
                 and self._defines_public_function(file)

@@ -4,13 +4,14 @@ import hashlib
 import os
 import stat
 import time
-from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from ..project.header_names import ANY_MACRO, defines, header_names
+from ..project.path_names import real_name
 from .unit_inputs import Inputs
 
 # File times lag behind the clock: by a tick of the kernel, or by the file system's resolution.
@@ -50,6 +51,7 @@ class Snapshot:
         self._steps = cache(lambda folder: [*map(str, (Path(folder), *Path(folder).parents))])
         self._names = lru_cache(maxsize=_REMEMBERED_HEADERS)(self._header_names)
         self._rivals = lru_cache(maxsize=8)(self._find_rivals)
+        self._finder = lru_cache(maxsize=64)(lambda x: cache(partial(self._files_named, x)))
         self._defines = cache(lambda path, macro: defines(Path(path).read_bytes(), macro))
 
     def watch(self, paths: Iterable[Path]) -> None:
@@ -118,16 +120,15 @@ class Snapshot:
 
     def _find_rivals(self, inputs: Inputs) -> list[str]:
         names = set(inputs.forced).union(*(self._names(x, inputs.folders) for x in inputs.files))
-        by_first_part = defaultdict(list)
-        for name in names:
-            by_first_part[name.partition("/")[0].casefold()].append(name)
-        parts, candidates = frozenset(by_first_part), set[str]()
-        self._first_parts |= parts
-        for folder in {*inputs.folders, *map(self._folder, inputs.files)}:
-            listing, start = self._listing(folder), os.path.join(folder, "")
-            for part in parts if listing is None else listing & parts:
-                candidates.update(x if x[0] == "/" else start + x for x in by_first_part[part] if x)
-        return sorted(filter(self._is_file, candidates))
+        finder = self._finder(frozenset([*inputs.folders, *map(self._folder, inputs.files)]))
+        return sorted(set(chain.from_iterable(map(finder, names))))
+
+    def _files_named(self, folders: frozenset[str], name: str) -> list[str]:
+        first_part = name.partition("/")[0].casefold()
+        self._first_parts.add(first_part)
+        listings = ((folder, self._listing(folder)) for folder in folders)
+        likely = (folder for folder, names in listings if names is None or first_part in names)
+        return [path for each in likely if name and self._is_file(path := os.path.join(each, name))]
 
     def is_settled(self, inputs: Inputs) -> bool:
         """Tells whether nothing changed since this snapshot, so that GCC read what it holds."""
@@ -171,7 +172,7 @@ class Snapshot:
         if path not in self._reals:
             folder, name = os.path.split(path)
             if name in ("", ".", "..") or os.path.islink(path):
-                self._reals[path] = os.path.realpath(path)
+                self._reals[path] = real_name(path)
             else:
                 self._reals[path] = os.path.join(self._real(folder), name)
         return self._reals[path]

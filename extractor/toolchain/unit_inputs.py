@@ -16,7 +16,7 @@ from .pipes import Pipe
 
 _FOLDER_OPTIONS = ("-I", "-iquote", "-iwithprefixbefore")
 _HEADER_OPTIONS = ("-include", "-imacros")
-_MAKE_WORD = re.compile(r"(?:\\[^\n]|[^\s\\])+")
+_MAKE_WORD = re.compile(r"(?:\\[^\n]|[^\s\\]++)++")
 _MAKE_ESCAPE = re.compile(r"\\([ \t#])|\$(\$)")
 _TARGET = "unit"
 
@@ -42,7 +42,12 @@ def listing_flags(rule: Pipe) -> list[str]:
 def listed_files(rule: Pipe) -> list[str]:
     """Parses the list. A name that Make's syntax can't hold comes out as a missing file."""
     words = _MAKE_WORD.findall(rule.text.removeprefix(f"{_TARGET}:"))
-    return [_MAKE_ESCAPE.sub(r"\1\2", word) for word in words if word != os.devnull]
+    return [_unescaped(word) for word in words if word != os.devnull]
+
+
+@lru_cache(maxsize=20_000)
+def _unescaped(word: str) -> str:
+    return _MAKE_ESCAPE.sub(r"\1\2", word)
 
 
 def output_and_files(
