@@ -6,7 +6,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -18,6 +18,7 @@ from ..facts.unit_result import Keep, UnitResult
 from ..project import PathNames
 from ..project.path_names import real_path
 from ..project.profile_files import ProfileContext
+from ..toolchain.authorship import Authorship
 from ..toolchain.compiler import Compiler, Stage
 from ..toolchain.gcc_spelling import true_path
 from ..toolchain.invocation import unit_words
@@ -74,7 +75,7 @@ class FrontEnd(ABC):
 
     def identity(self) -> str:
         """Gives a cache key that changes whenever the same input could give other facts."""
-        return code_digest(Path(inspect.getfile(type(self))).parent)
+        return code_digest(_folder_of(type(self)))
 
     def depends_on(self, job: "Job") -> object:
         """Gives what decides the facts besides the source, the headers and the stage's flags."""
@@ -86,6 +87,10 @@ class FrontEnd(ABC):
 
     def added_flags(self, job: "Job") -> list[Sequence[str]]:
         """Gives the flags that are added to the user's, in groups that go together."""
+        return []
+
+    def precompiling_flags(self, compiler: Compiler) -> list[str]:
+        """Gives the flags to add when the standard headers of snippets are precompiled."""
         return []
 
     def goes_with(self, kind: type[Compiler]) -> bool:
@@ -119,6 +124,13 @@ class Job(Build):
     profiles: tuple[Path, ...] = ()
     profile_context: ProfileContext = field(default_factory=ProfileContext)
     snippet: SnippetText | None = None
+    only_text_differs: bool = False
+    """Tells that this process will get many such jobs, whose sources need no further header."""
+
+    @cached_property
+    def authorship(self) -> Authorship:
+        """Goes by folders alone, and so does not ask what a header defines."""
+        return Authorship(self.unit, self.environment().system_folders, lambda file: False)
 
     def preprocessor_runs(self) -> list[list[str]]:
         runs = (front_end.preprocessor_flags(self) for front_end in self.front_ends)
@@ -173,6 +185,11 @@ def code_digest(folder: Path) -> str:
             with open(os.path.join(parent, name), "rb") as file:
                 state.update(file.read())
     return state.hexdigest()
+
+
+@cache
+def _folder_of(kind: type) -> Path:
+    return Path(inspect.getfile(kind)).parent
 
 
 @cache

@@ -1,7 +1,6 @@
 """Turns one translation unit into facts, with the front ends that the wanted facts need."""
 
 import gc
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -11,8 +10,7 @@ from pathlib import Path
 from ..errors import Problem
 from ..facts.unit_result import UnitResult
 from ..project import compile_problem
-from ..project.path_names import printable
-from ..toolchain.authorship import Authorship
+from ..project.path_names import printable, real_name
 from ..toolchain.processes import CompileError
 from ..toolchain.unit_inputs import inputs_of
 from .flag_faults import blame_flags
@@ -71,8 +69,7 @@ def read_with(facts: UnitFacts, front_ends: Sequence[FrontEnd]) -> UnitResult:
     if files:
         run, folder = job.compiler.lookup, job.unit.directory
         result.included = sorted({_real_path(run, folder, file) for file in files})
-        authorship = Authorship(job.unit, job.environment().system_folders, lambda file: False)
-        result.system_folders = sorted(map(str, authorship.system_folders))
+        result.system_folders = sorted(map(str, job.authorship.system_folders))
     is_whole = not (failed or result.problems or result.refused)
     if job.traces_inputs and files is not None and is_whole:
         result.inputs = inputs_of(job.compiler, job.unit, files, facts.files_named)
@@ -82,7 +79,7 @@ def read_with(facts: UnitFacts, front_ends: Sequence[FrontEnd]) -> UnitResult:
 @lru_cache(maxsize=20_000)
 def _real_path(run: bytes, folder: Path, file: str) -> str:
     """Resolves a path once in a run, since most units include the same headers."""
-    return os.path.realpath(folder / file)
+    return real_name(folder / file)
 
 
 def _failure(job: Job, error: CompileError) -> Problem:

@@ -16,6 +16,7 @@ from ..errors import FeatlogError, Problem
 from ..facts.fact_columns import Layout
 from ..facts.unit_result import FAILED, UnitResult, Verdict
 from ..frontends import front_ends_for, without_compiler
+from ..frontends.front_end import FrontEnd
 from ..project import Unit
 from ..project.error_hints import first_error
 from ..project.languages import LLVM_IR, C
@@ -108,7 +109,7 @@ class _Shared:
             self._compiled[language] += 1
             is_due = self._compiled[language] == _WORTH_PRECOMPILING
             if is_due and language in self.readers.libraries and self.readers.front_ends[language]:
-                self.readers.libraries[language].precompile()
+                self.readers.libraries[language].precompile(self.readers.front_ends[language])
 
 
 @dataclass(frozen=True)
@@ -216,7 +217,7 @@ def _read_on_worker(
     """Reads a snippet on a cluster, and also gives a digest of that machine's headers for it."""
     libraries = {}
     for language, sent in job.readers.libraries.items():
-        if (own := _rebuilt(sent, compiler)) is None:
+        if (own := _rebuilt(sent, compiler, job.readers.front_ends[language])) is None:
             return None
         libraries[language] = own
     reading = _read(seconds, replace(job, readers=replace(job.readers, libraries=libraries)))
@@ -224,7 +225,7 @@ def _read_on_worker(
 
 
 @lru_cache(maxsize=4)
-def _rebuilt(sent: Library, compiler: Compiler) -> Library | None:
+def _rebuilt(sent: Library, compiler: Compiler, front_ends: tuple[FrontEnd, ...]) -> Library | None:
     """Makes the library on this machine, or gives None if its headers are not the sender's."""
     folder, unit = Path(mkdtemp()), sent.build.unit
     unit = replace(unit, directory=unit.directory if unit.directory.is_dir() else folder)
@@ -235,5 +236,5 @@ def _rebuilt(sent: Library, compiler: Compiler) -> Library | None:
         return None
     if (own.digest, own.include_folders) != (sent.digest, sent.include_folders):
         return None
-    own.precompile()
+    own.precompile(front_ends)
     return own

@@ -51,6 +51,8 @@ _STAND_INS = {
     "__has_embed": "(...) 0",
     "_Pragma": "(...)",
     "__pragma": "(...)",
+    "__BASE_FILE__": ' "unit"',  # These two would tell whether a resident GCC has included it.
+    "__INCLUDE_LEVEL__": " 0",
     "__DATE__": ' "Jan  1 1970"',
     "__TIME__": ' "00:00:00"',
     "__TIMESTAMP__": ' "Thu Jan  1 00:00:00 1970"',

@@ -2,8 +2,10 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from ..facts.unit_result import EXACT, FAILED, INFERRED, SYNTAX, Keep, UnitResult
@@ -14,7 +16,7 @@ from ..project import PathNames, Unit
 from ..project.error_hints import first_error
 from ..project.languages import CXX, C
 from ..project.path_names import a_few, real_path
-from ..toolchain.invocation import line_marker, scratch_folder
+from ..toolchain.invocation import line_marker
 from ..toolchain.processes import CompileError
 from ..toolchain.self_report import Environment
 from ..toolchain.unit_build import Build
@@ -46,14 +48,22 @@ _PARSERS = ("c_source", "parse_tree")
 
 
 def read_snippet(job: SnippetJob) -> Reading:
-    with collector_paused(), scratch_folder() as folder:
+    """Reads a snippet in a worker, whose temporary files are removed when it ends."""
+    folder = _own_folder()
+    with collector_paused():
         try:
             if job.readers.ir:
-                return read_module(job, job.readers.ir, real_path(folder))
-            return _Reader(job, real_path(folder)).read()
+                return read_module(job, job.readers.ir, folder)
+            return _Reader(job, folder).read()
         except Exception as error:  # One snippet's surprise must not cost the others their rows.
             cause = f"featlog failed on it: {type(error).__name__}: {error}"
             return Reading(FAILED, cause.replace(f"{folder}/", ""), is_repeatable=False)
+
+
+@cache
+def _own_folder() -> Path:
+    """All the snippets of a process have the same paths, and so the same command."""
+    return real_path(tempfile.mkdtemp(prefix="featlog-"))
 
 
 @dataclass(frozen=True)
@@ -80,7 +90,8 @@ class _InLanguage:
         lacks_names = not names.every.issuperset(_STANDARD_NAME.findall(text))
         if lacks_names and library.has_header(WHOLE_CXX_LIBRARY):
             self.more_headers = f"#include <{WHOLE_CXX_LIBRARY}>\n"
-        if self.more_headers or not library.headers.issuperset(headers):
+        self.has_own_headers = bool(self.more_headers) or not library.headers.issuperset(headers)
+        if self.has_own_headers:
             directives = Tokens(confined.text, False).directives if headers else []
             try:
                 names, files = library.names_after(self.more_headers + "\n".join(directives) + "\n")
@@ -162,7 +173,10 @@ class _Reader:
         try:
             if not library.headers.issuperset(late_headers):
                 library.check_reach(unit)
-            result = self._with_all_functions(self._job_for(library, unit), library)
+            is_plain = draft.needs_headers and not snippet.has_own_headers and not late_headers
+            is_routine = is_plain and library.is_precompiled
+            job = replace(self._job_for(library, unit), only_text_differs=is_routine)
+            result = self._with_all_functions(job, library)
             undeclared = library.undeclared_calls(unit) if draft.may_call_undeclared else []
         except CompileError as error:
             self._is_repeatable &= error.is_refusal

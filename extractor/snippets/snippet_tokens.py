@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Container, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ..project.compiler_options import word_set
@@ -97,31 +97,35 @@ class Edits:
         return "".join(parts) + self.text[done:]
 
 
+@lru_cache(maxsize=4)  # Most steps leave a snippet as it was.
+def _lexed(text: str, is_cxx: bool) -> tuple[list[Token], list[str], dict[int, int], list[int]]:
+    tokens: list[Token] = []
+    directives, partners, unclosed = list[str](), dict[int, int](), list[int]()
+    keywords, line, counted = keywords_of(is_cxx), 1, 0
+    for found in _TOKEN.finditer(text):
+        word, kind, start = found[0], found.lastgroup or "", found.start()
+        if kind in ("comment", "directive"):
+            directives += [word] if kind == "directive" else []
+            continue
+        line, counted = line + text.count("\n", counted, start), start
+        if kind == "word":
+            kind = "keyword" if word in keywords else "name"
+        elif word in ("(", "[", "{"):
+            unclosed.append(len(tokens))
+        elif unclosed and tokens[unclosed[-1]].text == _OPENERS.get(word):
+            opener = partners[len(tokens)] = unclosed.pop()
+            partners[opener] = len(tokens)
+        tokens.append(Token(word, kind, start, line))
+    return tokens, directives, partners, unclosed
+
+
 class Tokens(Edits):
     """Holds a text's tokens, among which are no comments and no directives."""
 
     def __init__(self, text: str, is_cxx: bool) -> None:
         super().__init__(text)
         self.is_cxx = is_cxx
-        self.all: list[Token] = []
-        self.directives: list[str] = []
-        self.partners: dict[int, int] = {}
-        self.unclosed: list[int] = []
-        keywords, line, counted = keywords_of(is_cxx), 1, 0
-        for found in _TOKEN.finditer(text):
-            word, kind = found[0], found.lastgroup or ""
-            if kind in ("comment", "directive"):
-                self.directives += [word] if kind == "directive" else []
-                continue
-            line, counted = line + text.count("\n", counted, found.start()), found.start()
-            if kind == "word":
-                kind = "keyword" if word in keywords else "name"
-            elif word in ("(", "[", "{"):
-                self.unclosed.append(len(self.all))
-            elif self.unclosed and self.all[self.unclosed[-1]].text == _OPENERS.get(word):
-                opener = self.partners[len(self.all)] = self.unclosed.pop()
-                self.partners[opener] = len(self.all)
-            self.all.append(Token(word, kind, found.start(), line))
+        self.all, self.directives, self.partners, self.unclosed = _lexed(text, is_cxx)
 
     def __len__(self) -> int:
         return len(self.all)

@@ -4,13 +4,14 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ..frontends.front_end import FrontEnd, UnavailableError
 from ..project import Unit
 from ..project.languages import CXX
 from ..toolchain.invocation import scratch_folder, source_words
@@ -33,6 +34,7 @@ _CXX_HEADERS = """
     vector assert.h ctype.h inttypes.h limits.h math.h stdint.h stdio.h stdlib.h string.h time.h
 """
 _GETS = "char *gets(char *);\n"  # The standards have dropped it, and old code has not.
+_END_OF_HEADERS = "#pragma featlog instantiate\n"  # See the GCC plugin's residing.h.
 WHOLE_CXX_LIBRARY = "bits/stdc++.h"
 
 _MACRO = re.compile(r"^#(define|undef) (\w+)(\(?).*|^#.*", re.MULTILINE)
@@ -74,7 +76,7 @@ class Library:
         """Writes the library's files in `folder`, which must last as long as the library."""
         unit = build.unit
         prelude = folder / f"standard.{'hpp' if unit.language == CXX else 'h'}"
-        prelude.write_text(standard_headers(unit.language))
+        prelude.write_text(standard_headers(unit.language) + _END_OF_HEADERS)
         library = cls(replace(build, unit=replace(unit, source=prelude)))
         text, files = library._preprocessed(prelude, "-dD")
         library._names_file.write_text(json.dumps(list(map(sorted, _names_in(text)))))
@@ -91,15 +93,20 @@ class Library:
     def headers(self) -> frozenset[str]:
         return frozenset(_headers(self.language))
 
-    def precompile(self) -> None:
+    def precompile(self, front_ends: Iterable[FrontEnd]) -> None:
         """Precompiles the headers, which GCC takes once they are there. Failing only costs time."""
-        unit = self.build.unit
+        unit, compiler = self.build.unit, self.build.compiler
         partial = unit.source.with_name(f"{unit.source.name}.partial")
         header = source_words(unit.source, f"{unit.language_option}-header")
-        with suppress(CompileError, OSError):
-            words = [*self.build.flags_with_back_end(), "-w", *header, "-o", str(partial)]
-            self.build.compiler.run(words, unit.directory)
+        with suppress(CompileError, OSError, UnavailableError):
+            added = (flag for each in front_ends for flag in each.precompiling_flags(compiler))
+            words = [*self.build.flags_with_back_end(), *added, "-w", *header, "-o", str(partial)]
+            compiler.run(words, unit.directory)
             partial.rename(partial.with_suffix(".gch"))
+
+    @property
+    def is_precompiled(self) -> bool:
+        return os.path.exists(f"{self.build.unit.source}.gch")
 
     def unit(self, source: Path, with_headers: bool = True) -> Unit:
         own = self.build.unit

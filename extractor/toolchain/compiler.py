@@ -129,13 +129,17 @@ class Compiler:
         """Runs the program, and gives its standard output."""
         return self._run(arguments, directory)[1]
 
-    def _run(self, arguments: Sequence[str], directory: Path | None) -> tuple[str, str]:
-        words = [*self.leading_flags, *arguments]
+    def command(self, arguments: Sequence[str]) -> list[str]:
+        words = [self.path, *self.leading_flags, *arguments]
         if self.memory_mb is None:
-            return run_program(self.path, words, directory)
+            return words
         # A lower limit that is already in force stays.
         limited = f'ulimit -v {self.memory_mb * 1024} 2>/dev/null; exec "$0" "$@"'
-        return run_program("/bin/sh", ["-c", limited, self.path, *words], directory)
+        return ["/bin/sh", "-c", limited, *words]
+
+    def _run(self, arguments: Sequence[str], directory: Path | None) -> tuple[str, str]:
+        program, *words = self.command(arguments)
+        return run_program(program, words, directory)
 
 
 @lru_cache(maxsize=1024)

@@ -1,7 +1,7 @@
 """States the variables, functions and types that the source's trees refer to."""
 
 import re
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 
 from ...facts.type_facts import Type
@@ -22,6 +22,7 @@ class Entities:
         self.wants_locations = facts.out.wants("node_location")
         self._facts = facts
         self._byte = byte
+        self._lines = cache(lambda file: _lines_of(facts.job.unit.directory / file))
         self._variables: dict[Symbol, int] = {}
         self._functions: dict[Symbol, int] = {}
         self._new_functions: list[Symbol] = []
@@ -85,7 +86,7 @@ class Entities:
         add, coord = self.out.add, symbol.coord
         add("function_name", entity, symbol.name)
         if coord and self.out.wants("function_location"):
-            column = _column(self._facts.job.unit.directory / coord.file, coord.line, symbol.name)
+            column = _column(self._lines(coord.file), coord.line, symbol.name)
             add("function_location", entity, self.file_name(coord.file), coord.line, column)
         if symbol.type.element and (result := self.type(symbol.type.element)):
             add("return_type", entity, result)
@@ -112,17 +113,16 @@ class Entities:
         return [(name, found) for name, found in typed if found]
 
 
-def _column(path: Path, line: int, name: str) -> int:
+def _column(lines: list[bytes], line: int, name: str) -> int:
     """Finds a name's column, which preprocessing loses. One from a macro is at the line's start."""
-    try:
-        text = b"".join(_lines(path, path.stat().st_mtime_ns)[line - 1 : line])
-    except OSError:  # `#line` can name a file that is not there.
-        return 0
+    text = b"".join(lines[line - 1 : line])
     spelled = re.escape(name.encode(errors="surrogateescape"))
     found = re.search(rb"\b%s\b(?=[\s)]*(\(|$))" % spelled, text) or re.search(rb"\S", text)
     return found.start() + 1 if found else 0
 
 
-@lru_cache(maxsize=64)
-def _lines(path: Path, version: int) -> list[bytes]:
-    return path.read_bytes().splitlines()
+def _lines_of(path: Path) -> list[bytes]:
+    try:
+        return path.read_bytes().splitlines()
+    except OSError:  # `#line` can name a file that is not there.
+        return []

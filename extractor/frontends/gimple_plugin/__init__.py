@@ -31,8 +31,13 @@ class GimplePlugin(FrontEnd):
     def read(self, facts: UnitFacts) -> None:
         from .plugin_unit import read_unit
 
-        built = self.built
-        read_unit(facts, built if built and built.exists() else plugin_for(facts.job.compiler))
+        read_unit(facts, self._plugin(facts.job.compiler))
+
+    def precompiling_flags(self, compiler: Compiler) -> list[str]:
+        return [f"-fplugin={self._plugin(compiler)}"]
+
+    def _plugin(self, compiler: Compiler) -> Path:
+        return self.built if self.built and self.built.exists() else plugin_for(compiler)
 
     def preprocessor_flags(self, job: Job) -> list[str] | None:
         if job.unit.language == FORTRAN:

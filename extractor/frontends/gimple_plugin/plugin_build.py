@@ -25,6 +25,8 @@ SWITCH = "FEATLOG_NO_PLUGIN"
 
 _SOURCE = Path(__file__).with_name("source")
 _IDENTIFYING_HEADERS = ("plugin-version.h", "configargs.h", "auto-host.h")
+# Loading C++'s shared library is a twentieth of a small file's time. The static one may be absent.
+_OWN_RUNTIME = ("-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,ALL,--gc-sections")
 # The compiler proper of each further language, and how Debian's package of it starts.
 _PROGRAMS = {CXX: ("cc1plus", "g++"), FORTRAN: ("f951", "gfortran")}
 
@@ -126,8 +128,13 @@ def _build(compiler: Compiler, headers: Path, source: Path, plugin: Path) -> Non
     partial = plugin.with_suffix(".partial")
     words = ["-shared", "-fPIC", "-fno-rtti", "-O1", "-s", "-w", "-pipe", "-isystem", str(headers)]
     words += ["-idirafter", str(beside.parent.parent / "include")]  # GCC's headers need gmp.h.
+    words += [str(source / "plugin.cc"), "-o", str(partial)]
+    builder = Compiler(str(host), "", "")
     try:
-        Compiler(str(host), "", "").run([*words, str(source / "plugin.cc"), "-o", str(partial)])
+        try:
+            builder.run([*words, *_OWN_RUNTIME])
+        except CompileError:
+            builder.run(words)
     except CompileError as error:
         cause = f"the plugin does not compile with the headers in {headers}: {_first_error(error)}"
         raise UnavailableError(cause, _reinstall(compiler)) from None

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +14,6 @@ from ...errors import Problem
 from ...facts.unit_result import FunctionKey, Keep
 from ...project.error_hints import first_error
 from ...project.languages import FORTRAN, C
-from ...toolchain.authorship import Authorship
 from ...toolchain.fortran_modules import working_folder
 from ...toolchain.invocation import NO_BACK_END, NO_OUTPUT, QUIET, scratch_folder, unit_words
 from ...toolchain.pipes import Pipe
@@ -25,7 +24,9 @@ from ..front_end import REPORT_HINT, Job, UnitFacts, UnreadableError
 from ..kept_functions import compile_kept, note_refused
 from .plugin_build import NAME, SWITCH
 from .plugin_output import Tables, later_outputs, read_tables, take_rows
+from .resident_gcc import NoAnswerError, resident_for
 
+_Request = list[tuple[str, object]]
 _ERROR_LINE = re.compile(r"^.*: (?:error|sorry, unimplemented): .*", re.MULTILINE | re.IGNORECASE)
 _CRASH = re.compile(
     "internal compiler error|(?<!Killed) signal terminated program|cannot load plugin"
@@ -90,27 +91,57 @@ def _compile(facts: UnitFacts, plugin: Path, kept: Sequence[str]) -> _Output:
 
 def _run(facts: UnitFacts, plugin: Path, kept: Sequence[str], more_flags: Sequence[str]) -> _Output:
     job, unit = facts.job, facts.job.unit
-    words = [*job.flags_with_back_end(), *more_flags, *QUIET, *NO_OUTPUT, *unit_words(unit)]
+    flags = [*job.flags_with_back_end(), *more_flags, *QUIET, *NO_OUTPUT]
     if job.keep:  # All that fail are then found at once.
-        words += [*job.keep.flags, "-fmax-errors=0"]
+        flags += [*job.keep.flags, "-fmax-errors=0"]
+    request = [*_request(facts), *(("keep", name) for name in kept)]
+    if job.only_text_differs:
+        with suppress(NoAnswerError):
+            return _run_resident(facts, plugin, flags, request)
+    words = [*flags, *unit_words(unit)]
     with (
         scratch_folder() as folder,
         working_folder(job.compiler, unit, lambda u: replace(job, unit=u).compile_flags()) as place,
     ):
         try:
-            with Pipe(folder, "facts") as output, Pipe(folder, "rule") as rule:
-                entries = [("output", output.path), *_request(facts), *(("keep", k) for k in kept)]
-                request = folder / "request"
-                request.write_bytes(os.fsencode("".join(f"{k}={v}\0" for k, v in entries)))
-                added = [f"-fplugin={plugin}", f"-fplugin-arg-{NAME}-request={request}"]
-                added += listing_flags(rule) if unit.language != FORTRAN else []
-                job.compiler.run([*words, *added], place)
+            return _ask(
+                facts, plugin, request, folder, lambda x: job.compiler.run(words + x, place)
+            )
         except CompileError as error:
             if _CRASH.search(str(error)):
                 with suppress(CompileError):
                     job.compiler.run(words, place)
                     raise UnreadableError(_crash(job, error)) from None
-            raise _with_culprits(error, output.content) if kept else error from None
+            raise
+
+
+def _run_resident(facts: UnitFacts, plugin: Path, flags: list[str], request: _Request) -> _Output:
+    job = facts.job
+    gcc = resident_for(job.compiler, job.unit, (plugin, job.stage, *flags))
+    if gcc.has_ended:
+        raise NoAnswerError
+    request = [*request, *gcc.request]
+    output = _ask(facts, plugin, request, gcc.folder, lambda added: gcc.compile(flags + added))
+    return replace(output, files_read=output.files_read and gcc.without_stub(output.files_read))
+
+
+def _ask(
+    facts: UnitFacts,
+    plugin: Path,
+    request: _Request,
+    folder: Path,
+    run: Callable[[list[str]], object],
+) -> _Output:
+    """Gives `run` the flags that make GCC load the plugin and list the files that it reads."""
+    job, unit = facts.job, facts.job.unit
+    try:
+        with Pipe(folder, "facts") as output, Pipe(folder, "rule") as rule:
+            entries = "".join(f"{k}={v}\0" for k, v in [("output", output.path), *request])
+            (written := folder / "request").write_bytes(os.fsencode(entries))
+            added = [f"-fplugin={plugin}", f"-fplugin-arg-{NAME}-request={written}"]
+            run(added + (listing_flags(rule) if unit.language != FORTRAN else []))
+    except CompileError as error:
+        raise _with_culprits(error, output.content) if job.keep else error from None
     files = listed_files(rule) if unit.language != FORTRAN else unit.prerequisites.all_files()
     later = list(later_outputs(output.content)) if job.keeps_ahead else ()
     return _Output(read_tables(output.content, facts.file_name), files, later)
@@ -118,10 +149,9 @@ def _run(facts: UnitFacts, plugin: Path, kept: Sequence[str], more_flags: Sequen
 
 def _request(facts: UnitFacts) -> Iterator[tuple[str, object]]:
     job = facts.job
-    authorship = Authorship(job.unit, job.environment().system_folders, lambda file: False)
     yield "pass", job.stage.gcc_pass
-    yield from (("system", folder) for folder in authorship.system_folders)
-    yield from (("flagged", folder) for folder in authorship.flagged_folders)
+    yield from (("system", folder) for folder in job.authorship.system_folders)
+    yield from (("flagged", folder) for folder in job.authorship.flagged_folders)
     # The dumps of C are made so, which changes a rare function. Of C++, it would erase the classes.
     if job.unit.language == C and NO_BACK_END[0] in job.stage.flags:
         yield "link_time", ""

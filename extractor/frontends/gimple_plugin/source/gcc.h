@@ -17,6 +17,7 @@
 #include "plugin-version.h"
 #include "backend.h"
 #include "cp/cp-tree.h"
+#include "c-family/c-pragma.h"
 #include "internal-fn.h"
 #include "gimple.h"
 #include "tree-pass.h"
@@ -43,4 +44,6 @@ extern const char *type_as_string(tree, int) __attribute__((weak));
 #ifdef DECL_RAMP_FN
 extern tree coro_get_ramp_function(tree) __attribute__((weak));
 #endif
+extern decltype(c_register_pragma) c_register_pragma __attribute__((weak));
+extern decltype(instantiate_pending_templates) instantiate_pending_templates __attribute__((weak));
 extern decltype(uses_template_parms) uses_template_parms __attribute__((weak));

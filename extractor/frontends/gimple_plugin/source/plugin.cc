@@ -6,6 +6,7 @@
 #include "forking.h"
 #include "keeping.h"
 #include "linkage.h"
+#include "residing.h"
 
 int plugin_is_GPL_compatible;
 
@@ -137,6 +138,7 @@ void start(const char *name) {
   register_callback(name, PLUGIN_OVERRIDE_GATE, on_gate, nullptr);
   register_callback(name, PLUGIN_PASS_EXECUTION, on_pass, nullptr);
   register_callback(name, PLUGIN_FINISH, on_finish, nullptr);
+  if (!request.gate.empty()) register_callback(name, PLUGIN_INCLUDE_FILE, on_include, nullptr);
   parse_source = lang_hooks.parse_file;
   lang_hooks.parse_file = parse_and_survey;
 }
@@ -148,7 +150,8 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   if (strcmp(version->basever, gcc_version.basever) ||
       strcmp(version->datestamp, gcc_version.datestamp))
     return 1;
-  if (plugin->argc) {  // Without a request, featlog only sees whether the plugin loads.
+  register_callback(plugin->base_name, PLUGIN_PRAGMAS, featlog::on_pragmas, nullptr);
+  if (plugin->argc) {  // Without a request, featlog tries the plugin or precompiles headers.
     featlog::read_request(plugin->argv[0].value);
     featlog::start(plugin->base_name);
   }

@@ -6,7 +6,7 @@
 namespace featlog {
 
 struct Request {
-  std::string pass, output;
+  std::string path, pass, output, gate, source;
   std::vector<std::string> system_folders, flagged_folders;
   std::set<std::string> kept;
   bool wants_statement_text = false, is_for_link_time = false, keeps_ahead = false;
@@ -15,6 +15,8 @@ struct Request {
 void read_request(const char *path) {
   FILE *file = fopen(path, "rb");
   if (!file) fatal_error(UNKNOWN_LOCATION, "the plugin of featlog cannot read %s: %m", path);
+  request = {};
+  request.path = path;
   std::string entry;
   for (int byte; (byte = getc(file)) != EOF;) {
     if (byte) {
@@ -25,6 +27,8 @@ void read_request(const char *path) {
     std::string key = entry.substr(0, equals), value = entry.substr(equals + 1);
     if (key == "pass") request.pass = value;
     if (key == "output") request.output = value;
+    if (key == "gate") request.gate = value;
+    if (key == "source") request.source = value;
     if (key == "system") request.system_folders.push_back(value + "/");
     if (key == "flagged") request.flagged_folders.push_back(value + "/");
     if (key == "keep") request.kept.insert(value);
