@@ -32,7 +32,6 @@ OWN_CPU = """
 import sys, time, distributed, featlog.cli.dispatch, featlog.extractor.extractor
 print(time.process_time())
 featlog.cli.dispatch.run(["extract", "-o", "x.parquet", *sys.argv[1:]])
-print(time.process_time())
 """
 
 
@@ -79,7 +78,7 @@ def cluster(packages: Sequence[str], scratch: Path) -> None:
 
 
 def share(packages: Sequence[str], scratch: Path) -> None:
-    """featlog's own process merges the values. Its children list and copy the headers."""
+    """The user's share is the CPU time of featlog's own process and of all its children."""
     databases = list(map(corpus.fetch, packages))
     with dask_cluster.LoopbackCluster(folder(scratch, "dask")) as dask:
         roots = [dask.scheduler, dask.add_worker(), dask.add_worker()]
@@ -94,12 +93,12 @@ def share(packages: Sequence[str], scratch: Path) -> None:
             variables = {"FEATLOG_CACHE_DIR": str(place / "cache"), "OPENBLAS_NUM_THREADS": "1"}
             before, here = cluster_cpu(), children_cpu()
             command = [sys.executable, "-c", OWN_CPU, *words, "--scheduler", dask.address]
-            started, own = map(float, run_quietly(command, place, **variables).split())
-            listing, remote = children_cpu() - here - own, cluster_cpu() - before
+            started = float(run_quietly(command, place, **variables))
+            own, remote = children_cpu() - here, cluster_cpu() - before
             extract(words, place, "local.parquet")
             is_same = (place / "x.parquet").read_bytes() == (place / "local.parquet").read_bytes()
             print(
-                f"{name}: the cluster {remote:.1f} s, listing headers {listing:.1f} s, the rest "
+                f"{name}: the cluster {remote:.1f} s, this machine "
                 f"{own:.1f} s, of which {started:.1f} s are imports: {own / (own + remote):.1%}; "
                 f"{'the same' if is_same else 'OTHER'} bytes as a local run"
             )

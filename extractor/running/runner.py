@@ -35,14 +35,16 @@ class Runner:
         self._cache = FactCache(users_store(), snapshot) if options.cache else None
         self._exit = ExitStack()
         self._kept_here: list[str] = []
-        cluster = None
+        cluster = packer = None
         if options.scheduler and count:
             from .cluster.cluster_client import Cluster
+            from .cluster.shipped_jobs import Packer
 
+            packer = Packer(snapshot)
             cluster = Cluster(options.scheduler, os.fspath(options.cc), compiler)
             self._exit.enter_context(cluster)
         self._workers = self._exit.enter_context(workers_of_run())
-        self._places = Places(self._call, self._call_apart, cluster, delegated, snapshot)
+        self._places = Places(self._call, self._call_apart, cluster, packer, delegated, snapshot)
 
     def __enter__(self) -> Self:
         return self

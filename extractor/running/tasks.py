@@ -18,6 +18,7 @@ from .deadline import Overdue
 
 if TYPE_CHECKING:
     from .cluster.cluster_client import Cluster
+    from .cluster.shipped_jobs import Packer
     from .unit_rules import Delegated
 
 _VARIABLES = (
@@ -35,6 +36,7 @@ class Places(NamedTuple):
     """`call` stays in this process if the run is short. `call_apart` always uses a worker."""
     call_apart: Callable[..., Any]
     cluster: "Cluster | None"
+    packer: "Packer | None"
     delegated: "Delegated | None"
     snapshot: Snapshot
 
@@ -130,9 +132,13 @@ class FileTask(Task):
         return result
 
     def read_remotely(self, cluster: "Cluster", places: Places) -> UnitResult | None:
-        from .cluster.shipped_jobs import gathered, unwrap_and_derive
+        from .cluster.shipped_jobs import files_listed, unwrap_and_derive
 
-        if (parcel := places.call_apart(gathered, self.job, self.seconds)) is None:
+        def list_files(job: Job) -> Any:
+            return places.call_apart(files_listed, job, self.seconds)
+
+        assert places.packer is not None
+        if (parcel := places.packer.gathered(self.job, list_files)) is None:
             return None
         rules, still_wanted = places.delegated or (None, frozenset[str]())
         return cluster.call(partial(unwrap_and_derive, parcel, rules, still_wanted), self.seconds)

@@ -5,6 +5,7 @@ import os
 import stat
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, lru_cache, partial
 from itertools import chain
 from pathlib import Path
@@ -52,6 +53,7 @@ class Snapshot:
         self._names = lru_cache(maxsize=_REMEMBERED_HEADERS)(self._header_names)
         self._rivals = lru_cache(maxsize=8)(self._find_rivals)
         self._finder = lru_cache(maxsize=64)(lambda x: cache(partial(self._files_named, x)))
+        self._leads = lru_cache(maxsize=_REMEMBERED_HEADERS)(self._find_leads)
         self._defines = cache(lambda path, macro: defines(Path(path).read_bytes(), macro))
 
     def watch(self, paths: Iterable[Path]) -> None:
@@ -129,6 +131,23 @@ class Snapshot:
         listings = ((folder, self._listing(folder)) for folder in folders)
         likely = (folder for folder, names in listings if names is None or first_part in names)
         return [path for each in likely if name and self._is_file(path := os.path.join(each, name))]
+
+    def reachable(self, inputs: Inputs) -> Inputs:
+        """Adds every header that the text could lead GCC to, whatever its conditions say."""
+        found = dict.fromkeys(inputs.files)
+        for name in inputs.forced:
+            found |= dict.fromkeys(self._finder(frozenset(inputs.folders))(name))
+        pending, expanded = list(found), set[tuple[str, str]]()
+        for path in pending:  # It grows. With `..`, a file can have endless spellings.
+            if (place := (self._real(path), self._real(self._folder(path)))) not in expanded:
+                expanded.add(place)
+                pending += (new := [x for x in self._leads(path, inputs.folders) if x not in found])
+                found |= dict.fromkeys(new)
+        return replace(inputs, files=tuple(found))
+
+    def _find_leads(self, path: str, folders: tuple[str, ...]) -> list[str]:
+        finder = self._finder(frozenset([self._folder(path), *folders]))
+        return sorted(set(chain.from_iterable(map(finder, self._file(path).headers))))
 
     def is_settled(self, inputs: Inputs) -> bool:
         """Tells whether nothing changed since this snapshot, so that GCC read what it holds."""

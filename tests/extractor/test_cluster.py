@@ -70,14 +70,14 @@ def write_awkward_project(write):
     return ["-Ilink", f"-Wp,-I{extra}", "-include", f"{extra}/forced.h"]
 
 
-def parcel_of(path, flags):
+def parcel_of(path, flags, list_files=parcels.files_listed):
     code = Extractor([path], Options(flags=flags))
     project, [program] = code.project, code.project.programs
     place = (program.units[0], code.compiler, code.stage, program.root, project.names)
     layout = layout_for(load_library(), ["block", "source_loop"])
     front_ends, _ = front_ends_for(program.units[0].language, layout, code.compiler)
     job = Job(*place, layout, front_ends, states_all=True, traces_inputs=True)
-    return parcels.make_parcel(job, parcels.survey(job), Snapshot())
+    return parcels.Packer(Snapshot()).parcel(job, list_files)
 
 
 def test_a_parcel_gives_every_fact_without_the_original_files(
@@ -111,6 +111,27 @@ def test_so_does_one_of_another_language(first, write, tmp_path, monkeypatch):
     assert len(expected.functions) == 1
     (tmp_path / "home").rename(tmp_path / "gone")
     assert pack(parcels.unwrap(parcel, parcel.job.compiler)) == pack(expected)
+
+
+@pytest.mark.parametrize("flags", [[], ["-ffreestanding"], ["-nostdinc"]])
+def test_headers_are_found_in_the_text_without_running_the_preprocessor(
+    flags, write, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    write("one/x.h", '#pragma once\n#include "../one/x.h"\n#include_next <x.h>\n')
+    write("two/x.h", "#ifdef __STDC_ISO_10646__\nint hosted(void) { return 1; }\n#endif\n")
+    write("a.c", "#include <x.h>\nint f(void) { return 0; }\n")
+    parcel = parcel_of("a.c", ["-Ione", "-Itwo", *flags], list_files=None)
+    result = parcels.unwrap(parcel, parcel.job.compiler)
+    assert {key.function for key in result.functions} == ({"f"} if flags else {"f", "hosted"})
+
+
+def test_a_header_that_a_macro_names_is_shipped(write, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    write("x.h", "int chosen(void) { return 1; }\n")
+    parcel = parcel_of(write("a.c", '#define NAME "x.h"\n#include NAME\n'), [])
+    result = parcels.unwrap(parcel, parcel.job.compiler)
+    assert [key.function for key in result.functions] == ["chosen"]
 
 
 def test_a_parcel_that_reads_outside_its_copies_gives_nothing(write, tmp_path, monkeypatch):

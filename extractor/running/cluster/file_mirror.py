@@ -1,7 +1,7 @@
 """Copies files, with the folders and links that lead to them, under another root."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -40,10 +40,22 @@ class Mirror:
                     Path(real).read_bytes(), status.st_mode, status.st_mtime_ns
                 )
 
-    def add_inputs(self, inputs: Inputs, snapshot: Snapshot) -> None:
+    @classmethod
+    def of_file(cls, path: str) -> "Mirror":
+        mirror = cls()
+        mirror.add_files([path])
+        return mirror
+
+    def add_inputs(
+        self, inputs: Inputs, snapshot: Snapshot, of_file: "Callable[[str], Mirror] | None" = None
+    ) -> None:
+        """`of_file` may remember its answers, since most units include the same headers."""
         self.add_folders(inputs.folders)
-        present = filter(os.path.isfile, inputs.named)
-        self.add_files([*inputs.files, *present, *snapshot.rivals(inputs)])
+        paths = [*inputs.files, *filter(os.path.isfile, inputs.named), *snapshot.rivals(inputs)]
+        for part in map(of_file or self.of_file, dict.fromkeys(paths)):
+            self.files |= part.files
+            self.links |= part.links
+            self.folders |= part.folders
 
     def add_tree(self, top: str) -> None:
         """Adds a file, or a folder with all that is in it but Git's own."""

@@ -1,4 +1,4 @@
-"""Sends a job with every file that it reads, system headers too, and runs it among their copies.
+"""Sends a job with every file that it may read, system headers too, and runs it among their copies.
 
 Preprocessed text would be simpler to send, but it loses the columns of the source.
 A job that can't be shown to give the same result there gives None, and is then run here.
@@ -8,7 +8,7 @@ import os
 import pickle
 import shutil
 import tempfile
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -24,7 +24,7 @@ from ...frontends.unit_reading import extract_unit
 from ...project import PathNames
 from ...project.compiler_options import parse_options
 from ...project.languages import FORTRAN
-from ...project.path_names import real_path
+from ...project.path_names import real_name, real_path
 from ...toolchain.compiler import Compiler
 from ...toolchain.file_snapshot import Snapshot
 from ...toolchain.processes import CompileError
@@ -34,7 +34,8 @@ from .file_mirror import Mirror, moved, moved_unit
 
 _LOADS_CODE = ("-B", "-specs", "-wrapper", "-fplugin")
 # GCC includes this unasked, but not under -nostdinc.
-_PREDEFINITIONS = "stdc-predef.h"
+_PREDEFINITIONS, _PREDEFINED = "stdc-predef.h", "_STDC_PREDEF_H"
+_FILES_REMEMBERED = 4096
 
 
 @dataclass(frozen=True)
@@ -50,47 +51,55 @@ class Parcel:
     job: Job
     survey: Survey
     mirror: Mirror
-    real_inputs: frozenset[str]
 
 
 Gathered = NewType("Gathered", bytes)
-"""This is a parcel that is pickled already, so that the sender has only to pass it on."""
+"""This is a parcel that is pickled already, so that Dask has only to pass it on."""
 
 
-def survey(job: Job) -> Survey | None:
-    unit = job.unit
-    if job.profiles or any(option.name in _LOADS_CODE for option in parse_options(unit.flags)):
-        return None
-    if not job.compiler.path:
-        return Survey(inputs_of(job.compiler, unit, ()), (), {}, ())
-    try:
-        files = files_needed(job.compiler, unit, job.preprocessor_runs())
+class Packer:
+    """Makes the parcels of one run."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._mirror_of = lru_cache(maxsize=_FILES_REMEMBERED)(Mirror.of_file)
+
+    def parcel(self, job: Job, list_files: Callable[[Job], list[str]]) -> Parcel | None:
+        """Finds the headers in the text, or by `list_files` where a macro makes their names."""
+        options = parse_options(job.unit.flags)
+        if job.profiles or any(option.name in _LOADS_CODE for option in options):
+            return None
+        try:
+            surveyed, mirror = self._survey(job, list_files), Mirror()
+            mirror.add_inputs(surveyed.inputs, self._snapshot, self._mirror_of)
+        except (CompileError, OSError):
+            return None
+        return Parcel(job, surveyed, mirror)
+
+    def gathered(self, job: Job, list_files: Callable[[Job], list[str]]) -> Gathered | None:
+        parcel = self.parcel(job, list_files)
+        return Gathered(pickle.dumps(parcel)) if parcel else None
+
+    def _survey(self, job: Job, list_files: Callable[[Job], list[str]]) -> Survey:
+        unit, snapshot = job.unit, self._snapshot
+        inputs = inputs_of(job.compiler, unit, ())
+        if not job.compiler.path:
+            return Survey(inputs, (), {}, ())
         found = job.environment()
-        inputs = inputs_of(job.compiler, unit, files)
-    except CompileError:
-        return None
-    return Survey(inputs, found.search_path, found.macros, tuple(cpath()))
+        unasked = [_PREDEFINITIONS] if _PREDEFINED in found.macros else []
+        forced = (*inputs.forced, *unasked)
+        near = (
+            None if unit.language == FORTRAN else snapshot.reachable(replace(inputs, forced=forced))
+        )
+        if near and snapshot.are_plain(near, "\n".join(unit.flags)):
+            inputs = replace(inputs, files=near.files)
+        else:
+            inputs = inputs_of(job.compiler, unit, list_files(job))
+        return Survey(inputs, found.search_path, found.macros, tuple(cpath()))
 
 
-def make_parcel(job: Job, surveyed: Survey, snapshot: Snapshot) -> Parcel | None:
-    mirror, inputs = Mirror(), surveyed.inputs
-    try:
-        mirror.add_inputs(inputs, snapshot)
-    except OSError:
-        return None
-    return Parcel(job, surveyed, mirror, frozenset(map(os.path.realpath, inputs.files)))
-
-
-def gathered(job: Job) -> Gathered | None:
-    """Lists a unit's headers and copies them. It runs in one of the sender's own workers."""
-    surveyed = survey(job)
-    parcel = make_parcel(job, surveyed, _snapshot(job.compiler.lookup)) if surveyed else None
-    return Gathered(pickle.dumps(parcel)) if parcel else None
-
-
-@lru_cache(maxsize=1)
-def _snapshot(run: bytes) -> Snapshot:
-    return Snapshot(waits=False)
+def files_listed(job: Job) -> list[str]:
+    return files_needed(job.compiler, job.unit, job.preprocessor_runs())
 
 
 def unwrap(parcel: Parcel, compiler: Compiler) -> UnitResult | None:
@@ -105,21 +114,28 @@ def unwrap(parcel: Parcel, compiler: Compiler) -> UnitResult | None:
         result = extract_unit(job)
         if result.problems or result.inputs is None:
             return None
-        named = [path.removeprefix(str(root)) for path in result.inputs.named]
-        read = set(map(os.path.realpath, result.inputs.files))
+        read = set(map(real_name, result.inputs.files))
     except (OSError, CompileError):
         return None
     finally:
         shutil.rmtree(root, ignore_errors=True)
-    if read != {f"{root}{path}" for path in parcel.real_inputs}:
+    if not read <= {f"{root}{path}" for path in parcel.mirror.files}:
         return None
+
+    def outside(paths: Iterable[str]) -> tuple[str, ...]:
+        return tuple(path.removeprefix(str(root)) for path in paths)
+
     return replace(
         result,
         facts=result.facts and _without_root(result.facts, root),
         paths={name: path.removeprefix(str(root)) for name, path in result.paths.items()},
-        included=[path.removeprefix(str(root)) for path in result.included],
-        system_folders=sorted(path.removeprefix(str(root)) for path in result.system_folders),
-        inputs=replace(parcel.survey.inputs, named=tuple(named)),
+        included=list(outside(result.included)),
+        system_folders=sorted(outside(result.system_folders)),
+        inputs=replace(
+            parcel.survey.inputs,
+            files=outside(result.inputs.files),
+            named=outside(result.inputs.named),
+        ),
     )
 
 
@@ -158,7 +174,7 @@ def _moved(parcel: Parcel, compiler: Compiler, root: Path) -> Job:
     leading += [
         word for folder in surveyed.system_path for word in ("-isystem", moved(folder, root))
     ]
-    if _PREDEFINITIONS in map(os.path.basename, surveyed.inputs.files):
+    if _PREDEFINED in surveyed.macros:
         leading += ["-include", _PREDEFINITIONS]
     if job.unit.language == FORTRAN:  # It would lose its intrinsic modules, which GCC brings.
         leading = []
