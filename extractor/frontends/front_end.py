@@ -117,7 +117,9 @@ class Job(Build):
     front_ends: tuple[FrontEnd, ...]
     keep: Keep | None = None
     keeps_ahead: bool = False
-    """Tells that the functions which the unit discards will all be wanted from this unit."""
+    """Tells whether to compile the discarded functions too, if they are likely to be wanted."""
+    files_met: tuple[str, ...] = ()
+    """Earlier units have met the functions of these files, and so will give the discarded ones."""
     states_all: bool = False
     """Tells whether to state all that the front ends know, and not only the layout."""
     traces_inputs: bool = False

@@ -19,7 +19,6 @@ class _Home(NamedTuple):
     is_other_file: bool
     is_unused: bool
     unit: int
-    others: tuple[str, ...]
 
 
 class Discarded:
@@ -31,14 +30,15 @@ class Discarded:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._homes: dict[FunctionKey, _Home] = {}
+        self._units: dict[int, tuple[list[FunctionKey], dict[FunctionKey, bool]]] = {}
 
     def add(self, unit: int, result: UnitResult) -> None:
-        used = tuple(key.function for key, unused in result.discarded.items() if not unused)
-        every = tuple(key.function for key in (*result.functions, *result.discarded))
         for key, is_unused in result.discarded.items():
-            others = () if self._stage.is_local else every if is_unused else used
-            home = _Home(key.file != result.file, is_unused, unit, others)
-            self._homes[key] = min(home, self._homes.get(key, home))
+            home = _Home(key.file != result.file, is_unused, unit)
+            if key not in self._homes or home < self._homes[key]:
+                self._homes[key] = home
+                if unit not in self._units:
+                    self._units[unit] = list(result.functions), result.discarded
 
     def plans(self, index: ProgramIndex) -> Iterator[tuple[int, Keep, list[FunctionKey]]]:
         """Plans for the functions that no unit gave, or only one that includes their own file."""
@@ -48,8 +48,18 @@ class Discarded:
             if key not in known and key.file not in index.excluded_files:
                 wanted[home.unit, home.is_unused].append(key)
         for (unit, are_unused), keys in sorted(wanted.items()):
-            names = tuple(key.function for key in keys)
-            yield unit, Keep(names, self._homes[keys[0]].others, are_unused), keys
+            built, discarded = self._units[unit]
+            alike = [key for key, is_unused in discarded.items() if is_unused == are_unused]
+            if self._stage.is_local:  # This is what the unit's first compilation may have kept.
+                kept = [key for key in alike if key.file not in index.excluded_files]
+                yield unit, Keep(_names(kept), (), are_unused), keys
+            else:
+                others = [*built, *discarded] if are_unused else alike
+                yield unit, Keep(_names(keys), _names(others), are_unused), keys
+
+
+def _names(keys: list[FunctionKey]) -> tuple[str, ...]:
+    return tuple(key.function for key in keys)
 
 
 def without_values(result: UnitResult, lost: list[FunctionKey], stage: Stage) -> Iterator[Problem]:

@@ -205,8 +205,8 @@ class Sources(Messages):
             assert isinstance(task, FileTask)  # A snippet keeps its functions itself.
             tasks.append(task.keeping(keep))
         results = self._run(runner, tasks)
-        for (number, keep, keys), result in zip(plans, results, strict=True):
-            program, wanted = planned[number][0], set(keep.wanted)
+        for (number, _, keys), result in zip(plans, results, strict=True):
+            program, wanted = planned[number][0], {key.function for key in keys}
             found = [
                 key
                 for key in result.functions

@@ -37,6 +37,7 @@ class Planner:
     """This stack holds what must last as long as the tasks."""
     build_flags: set[str] = field(default_factory=set)
     choices: dict[str, Choice] = field(default_factory=dict)
+    _files_met: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
 
     def first_tasks(self, units: Sequence[NumberedUnit]) -> list[tuple[int, Unit, Task]]:
         """Makes the tasks, and records a problem for a language that no front end can read here."""
@@ -65,7 +66,7 @@ class Planner:
 
     def _file_tasks(self, units: Sequence[NumberedUnit]) -> Iterator[tuple[int, Unit, FileTask]]:
         project, is_kept = self.project, self.options.cache
-        # The cache carries the results. In a larger program, other units decide what is wanted.
+        # The cache carries the results.
         may_keep_ahead = (
             is_kept and self.stage.is_local and not (self.options.exclude or self.options.scheduler)
         )
@@ -74,13 +75,13 @@ class Planner:
                 build = unit, self.compiler, self.stage
                 job = replace(
                     Job(*build, project.programs[n].root, project.names, self.wanted, chosen),
-                    keeps_ahead=may_keep_ahead and len(project.programs[n].units) == 1,
+                    keeps_ahead=may_keep_ahead,
                     states_all=is_kept,
                     traces_inputs=is_kept,
                     profiles=self.profiles.named_after(unit.source),
                     profile_context=self.profiles.context(project, n, unit.source),
                 )
-                yield n, unit, FileTask(job, self.options.file_time_limit)
+                yield n, unit, FileTask(job, self.options.file_time_limit, self._files_met[n])
 
     def _note_shortfalls(self, choices: Mapping[str, Choice]) -> None:
         warn, layout = self.messages.warn, self.needed

@@ -4,7 +4,7 @@ import hashlib
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -83,6 +83,8 @@ class Task(ABC):
 class FileTask(Task):
     job: Job
     seconds: float
+    files_met: set[str] = field(compare=False)
+    """The program's tasks share this set, and add the files in which they have met functions."""
 
     @property
     def layout(self) -> Layout:
@@ -128,7 +130,10 @@ class FileTask(Task):
     def read_here(self, places: Places) -> UnitResult:
         from ..frontends.unit_reading import extract_unit
 
-        result: UnitResult = places.call(extract_unit, self.job, self.seconds)
+        job = replace(self.job, files_met=tuple(self.files_met))
+        result: UnitResult = places.call(extract_unit, job, self.seconds)
+        files = {key.file for key in (*result.functions, *result.discarded)} - {result.file}
+        self.files_met.update([result.paths[name] for name in files])
         return result
 
     def read_remotely(self, cluster: "Cluster", places: Places) -> UnitResult | None:

@@ -153,3 +153,14 @@ def test_a_file_of_its_own_is_parsed_once_for_the_same_values(write, cc, name, s
     assert (len(once), gcc.dumped().count(name)) == (5, 1)
     assert rows_of(name, **options, cache=False) == once
     assert gcc.dumped().count(name) == 2
+
+
+def test_each_unit_of_a_program_is_parsed_once_whatever_its_headers_leave_unused(write):
+    write("p/h.h", "inline int first(int x) { return x + 1; }\ninline int never() { return 7; }\n")
+    write("p/a.cc", '#include "h.h"\nint a() { return 0; }\n')
+    write("p/b.cc", '#include "h.h"\nint b(int x) { return first(x); }\n')
+    write("p/c.cc", '#include "h.h"\nstatic int own() { return 2; }\n')
+    gcc = WatchedGcc("bin")
+    once = rows_of("p", cc=gcc.path, jobs=1, strict=True)
+    assert (len(once), gcc.dumped()) == (5, ["a.cc", "b.cc", "c.cc"])
+    assert rows_of("p", cc=gcc.path, jobs=1, cache=False) == once

@@ -159,6 +159,7 @@ def _request(facts: UnitFacts) -> Iterator[tuple[str, object]]:
         yield "statement_text", ""
     if job.keeps_ahead:
         yield "keep_ahead", ""
+        yield from (("met", file) for file in job.files_met)
 
 
 def _with_culprits(error: CompileError, output: bytes) -> CompileError:

@@ -15,8 +15,27 @@ Fate fate_of_kept = STATED;
 
 bool may_be_unused(const Definition &definition) {
   tree body = definition.body;
-  bool is_emitted = TREE_PUBLIC(body) && !DECL_EXTERNAL(body) && !DECL_COMDAT(body);
-  return !is_emitted && !TREE_USED(body);
+  if (TREE_PUBLIC(body) && !DECL_EXTERNAL(body) && !DECL_COMDAT(body)) return false;
+  for (tree clone : definition.clones)
+    if (TREE_USED(clone) || DECL_VIRTUAL_P(clone)) return false;
+  return true;
+}
+
+// A discarded function is wanted from the first unit that defines it, unless a later one uses it.
+bool is_met_first(const Definition &definition) {
+  static std::map<std::string, bool> answers;
+  if (!answers.count(definition.file)) {
+    char *real = lrealpath(definition.file.c_str());
+    answers[definition.file] = !request.files_met.count(real);
+    free(real);
+  }
+  return answers[definition.file];
+}
+
+bool is_likely_wanted(Fate fate) {
+  for (size_t k = 0; k < followed.size(); k++)
+    if (fates[k] == fate && is_met_first(*followed[k])) return true;
+  return false;
 }
 
 void report_fates() {
@@ -45,7 +64,8 @@ void keep_those_with(Fate fate) {
 // They run one after the other. The process itself only waits, and ends as the first copy did.
 void fork_for_discarded() {
   bool is_likely = false;
-  for (const auto &entry : definitions) is_likely |= may_be_unused(entry.second);
+  for (const auto &entry : definitions)
+    is_likely |= may_be_unused(entry.second) && is_met_first(entry.second);
   if (!is_likely) return;
   void *shared =
       mmap(nullptr, definitions.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -61,7 +81,7 @@ void fork_for_discarded() {
     raise(WTERMSIG(status));
   }
   for (Fate fate : {DISCARDED, UNUSED}) {
-    if (status || !memchr(fates, fate, followed.size())) continue;
+    if (status || !is_likely_wanted(fate)) continue;
     pid_t copy = fork();
     if (copy == 0) return keep_those_with(fate);
     if (copy < 0 || status_of(copy)) break;

@@ -8,7 +8,7 @@ namespace featlog {
 struct Request {
   std::string path, pass, output, gate, source;
   std::vector<std::string> system_folders, flagged_folders;
-  std::set<std::string> kept;
+  std::set<std::string> kept, files_met;
   bool wants_statement_text = false, is_for_link_time = false, keeps_ahead = false;
 } request;
 
@@ -32,6 +32,7 @@ void read_request(const char *path) {
     if (key == "system") request.system_folders.push_back(value + "/");
     if (key == "flagged") request.flagged_folders.push_back(value + "/");
     if (key == "keep") request.kept.insert(value);
+    if (key == "met") request.files_met.insert(value);
     if (key == "statement_text") request.wants_statement_text = true;
     if (key == "link_time") request.is_for_link_time = true;
     if (key == "keep_ahead") request.keeps_ahead = true;
