@@ -58,7 +58,7 @@ def _plain_value(text: str, column: Column) -> Value:
 
 def read_at_once(data: bytes, relation: Relation, style: FileFormat) -> pyarrow.Table | None:
     """Uses Arrow's reader, or gives None for a file that it might misread or finds wrong."""
-    from pyarrow import compute, csv
+    from pyarrow import csv
 
     primitives = [column.primitive for column in relation.columns]
     is_plain = style._replace(filename=None, is_standard_stream=False) == FileFormat()
@@ -76,7 +76,7 @@ def read_at_once(data: bytes, relation: Relation, style: FileFormat) -> pyarrow.
         )
         for k, primitive in enumerate(primitives):
             if primitive != "symbol":
-                if not compute.all(compute.match_substring_regex(table[k], _PLAIN_NUMERAL)).as_py():
+                if not all(_are_plain(chunk, primitive) for chunk in table[k].chunks):
                     return None
                 table = table.set_column(k, f"c{k}", table[k].cast(ARROW_TYPES[primitive]))
         check_table(relation, table)
@@ -84,6 +84,14 @@ def read_at_once(data: bytes, relation: Relation, style: FileFormat) -> pyarrow.
         return None
     # Arrow takes an empty line for a row of empty fields.
     return None if b"\n\n" in data or data[:1] == b"\n" else table
+
+
+def _are_plain(numerals: pyarrow.Array, primitive: str) -> bool:
+    from pyarrow import compute
+
+    if primitive == "float":
+        return bool(compute.all(compute.match_substring_regex(numerals, _PLAIN_NUMERAL)).as_py())
+    return not bytes(numerals.buffers()[2] or b"").translate(None, b"-0123456789")
 
 
 def parse_value(text: str, primitive: str, column: str) -> Value:

@@ -16,7 +16,7 @@ from .evaluation_state import CODED, State
 from .scalar_functors import TESTS, function_for
 
 Row = tuple[int, ...]
-Derive = Callable[[Collection[Row]], list[Row]]
+Derive = Callable[[Collection[Row]], set[Row]]
 """It takes the newest rows of the first atom, and gives the rows of the head."""
 IndexOf = Callable[[str, tuple[int, ...]], dict[Any, list[Row]]]
 
@@ -58,7 +58,7 @@ class _Writer:
         self._terms, self._index_of = terms, index_of
         self._globals: dict[str, Any] = {"TooMany": TooManyMatchesError}
         self._locals: dict[str, str] = {}
-        self._lines = ["def derive(newest):", " found, matches = [], 0"]
+        self._lines = ["def derive(newest):", " found, matches = set(), 0"]
         self._depth = 1
 
     def write(self, step: core.Step, live: set[str]) -> None:
@@ -77,7 +77,7 @@ class _Writer:
             self._line(f"{self._bind(step.result.name)} = {value}")
 
     def finished(self, head: core.Atom) -> Derive:
-        self._line(f"found.append(({''.join(f'{self._term(x)}, ' for x in head.arguments if x)}))")
+        self._line(f"found.add(({''.join(f'{self._term(x)}, ' for x in head.arguments if x)}))")
         exec("\n".join([*self._lines, " return found"]), self._globals)
         derive: Derive = self._globals.pop("derive")
         return derive

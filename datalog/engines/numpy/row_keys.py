@@ -17,6 +17,8 @@ _PLACES_PER_ROW = 16
 _LEAST_PLACES = 4096
 # Longer arrays of places take 32 bits for each, which is worth the time of widening what is read.
 _MANY_PLACES = 1_000_000
+_FEW_KEYS, _SAMPLE_SIZE = 1000, 200
+_MOST_DESCENTS = 0.35  # Half of all random keys are less than the one before.
 
 
 def bounds(values: NDArray[Any]) -> tuple[Any, Any]:
@@ -34,13 +36,17 @@ class Keys:
         for column in columns:
             (low, high), values, prefixes = bounds(column), None, None
             if high - low >= _WIDEST:
-                values, column = np.unique(column, return_inverse=True)
+                values, column = _ranked(column, _ROOM)
                 low, high = 0, len(values) - 1
             span = high - low + 1
             if self.size * span >= _ROOM:
                 prefixes, self.keys = _ranked(self.keys, self.size)
                 self.size = len(prefixes)
-            self.keys = self.keys * span + (column - low) if self._parts else column - low
+            offsets = column - low
+            if self._parts:
+                self.keys *= span
+                offsets += self.keys
+            self.keys = offsets
             self._parts.append((prefixes, values, low, span))
             self.size *= span
 
@@ -88,7 +94,7 @@ class Index:
     def bytes_held(self) -> int:
         """Counts the parts that have been made so far."""
         made = vars(self)
-        parts = made.get("is_present"), made.get("rows"), *made.get("_groups", ())
+        parts = *map(made.get, ("is_present", "rows", "_counts")), *made.get("_groups", ())
         return sum(each.nbytes for each in (*self._keys.arrays, *parts) if each is not None)
 
     @cached_property
@@ -110,17 +116,22 @@ class Index:
         return rows
 
     @cached_property
-    def _groups(self) -> tuple[NDArray[Any], NDArray[Any], Integers | None]:
-        """Holds each key's number of rows, where those end, and all rows in the order of keys."""
-        keys, size = self._keys.keys, self._keys.size
-        counts = np.bincount(keys, minlength=size + 1).astype(self._row_type, copy=False)
-        order = None if _is_sorted(keys) else _sorted(keys, size)[1]
-        return counts, counts.cumsum(dtype=self._row_type), order
+    def _counts(self) -> NDArray[Any]:
+        """Holds each key's number of rows."""
+        counts = np.bincount(self._keys.keys, minlength=self._keys.size + 1)
+        return counts.astype(self._row_type, copy=False)
+
+    @cached_property
+    def _groups(self) -> tuple[NDArray[Any], Integers | None]:
+        """Holds where each key's rows end, and all rows in the order of their keys."""
+        keys = self._keys.keys
+        order = None if _is_sorted(keys) else _sorted(keys, self._keys.size)[1]
+        return self._counts.cumsum(dtype=self._row_type), order
 
     def count(self, keys: Integers) -> int:
         if self._is_unique:
             return int(np.count_nonzero(self.is_present[keys]))
-        return int(self._groups[0][keys].sum())
+        return int(self._counts[keys].sum())
 
     def pairs(self, keys: Integers, count: int) -> tuple[Integers | None, Integers]:
         """Pairs positions in `keys` with matching rows. None stands for each position once."""
@@ -129,8 +140,7 @@ class Index:
                 return None, self.rows[keys].astype(np.int64, copy=False)
             (found,) = self.is_present[keys].nonzero()
             return found, self.rows[keys[found]].astype(np.int64, copy=False)
-        by_key, ends, order = self._groups
-        counts = by_key[keys]
+        (ends, order), counts = self._groups, self._counts[keys]
         positions = np.arange(len(keys)).repeat(counts)
         rows = (ends[keys] - counts.cumsum())[positions]
         rows += np.arange(count)
@@ -142,11 +152,10 @@ def distinct_rows(columns: Sequence[Integers]) -> Integers | None:
     packed = Keys(columns)
     keys = packed.keys
     if packed.are_sparse():
-        ordered = keys if _is_sorted(keys) else np.sort(keys)
-        is_first = _firsts(ordered)
-        if is_first.all():
+        ordered, order = (keys, None) if _is_sorted(keys) else _sorted(keys, packed.size)
+        if (is_first := _firsts(ordered)).all():
             return None
-        return is_first.nonzero()[0] if ordered is keys else _sorted(keys, packed.size)[1][is_first]
+        return is_first.nonzero()[0] if order is None else order[is_first]
     rows, last = np.arange(len(keys)), np.empty(packed.size, np.int64)
     last[keys] = rows
     (kept,) = (last[keys] == rows).nonzero()
@@ -196,16 +205,27 @@ def _numbered(is_first: Mask) -> Integers:
     return numbers.cumsum(out=numbers)
 
 
+def _is_roughly_sorted(keys: Integers) -> bool:
+    sample = keys[:: len(keys) // _SAMPLE_SIZE]
+    return np.count_nonzero(sample[1:] < sample[:-1]) < _MOST_DESCENTS * len(sample)
+
+
 def _sorted(keys: Integers, size: int) -> tuple[Integers, Integers]:
-    """Sorts the keys, and gives the row that each comes from, quicker than `argsort` does."""
+    """Sorts the keys, and gives the row that each comes from."""
     bits = len(keys).bit_length()
+    # Facts come function by function, and the stable sort gains from the order that they have.
+    if len(keys) < _FEW_KEYS or _is_roughly_sorted(keys):
+        order = keys.argsort(kind="stable")
+        return keys[order], order
     if size << bits >= _ROOM:
         order = keys.argsort()
         return keys[order], order
     both = keys << bits
     both |= np.arange(len(keys))
     both.sort()
-    return both >> bits, both & ((1 << bits) - 1)
+    order = both & ((1 << bits) - 1)
+    both >>= bits
+    return both, order
 
 
 def _ranked(keys: Integers, size: int) -> tuple[Integers, Integers]:

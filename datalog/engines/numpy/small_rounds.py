@@ -2,12 +2,13 @@
 
 import gc
 import time
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import chain
-from operator import itemgetter
+from operator import iconcat, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,19 +125,23 @@ class _Rounds:
             if not self._state.has_room((self._rows_indexed + total) * _BYTES_PER_ROW):
                 break
             self._state.allow(0, 0)
-            found: dict[str, list[Row]] = {}
+            found: dict[str, set[Row]] = {}
             for start, rows in newest.items():
                 if (functions := self._functions.get(start) or self._starting_at(start)) is None:
                     return newest
                 try:
                     for function in functions:
-                        found.setdefault(function.head, []).extend(derived := function.derive(rows))
+                        derived = function.derive(rows)
                         function.rows_derived += len(derived)
+                        if function.head in found:
+                            derived |= found[function.head]
+                        found[function.head] = derived
                 except (FailedError, TooManyMatchesError):
                     return newest
             newest, size = {}, 0
-            for key, derived in found.items():
-                if new := set(derived) - (known := self._known[key]):
+            for key, new in found.items():
+                new -= (known := self._known[key]) & new
+                if new:
                     known |= new
                     self._added[key] += new
                     for positions, index in self._indexes[key].items():
@@ -201,5 +206,5 @@ def _rows_of(parts: Iterable[Tuples]) -> list[Row]:
 
 def _as_tuples(rows: Collection[Row]) -> Tuples:
     width = len(next(iter(rows)))
-    values = np.fromiter(chain.from_iterable(rows), np.int64, len(rows) * width)
+    values = np.frombuffer(array("q", reduce(iconcat, rows, [])), np.int64)
     return Tuples([values[k::width].copy() for k in range(width)], len(rows))
