@@ -65,6 +65,7 @@ bench: .venv/bench.stamp
 	tests/setup.sh gcc-12-source xz-utils
 	$(BIN)/python -m benchmarks.speed.extraction
 	$(BIN)/python -m benchmarks.speed.extraction --small --only milepost
+	$(BIN)/python -m benchmarks.speed.projects
 	$(BIN)/python -m benchmarks.speed.latency
 	$(BIN)/python -m benchmarks.speed.authoring
 	$(BIN)/python -m benchmarks.speed.parallel

@@ -85,9 +85,12 @@ def run_quietly(command: Sequence[str | Path], directory: Path, **environment: s
 
 
 def extract(arguments: Sequence[str | Path], scratch: Path, output: str = "x.parquet") -> None:
+    run_featlog(["extract", "-o", output, *arguments], scratch)
+
+
+def run_featlog(arguments: Sequence[str | Path], scratch: Path) -> None:
     """The cache is in `scratch`, so a new folder makes a first run, but for GCC's plugin."""
-    command = [FEATLOG, "extract", "-o", output, *arguments]
-    cache = str(scratch / "cache")
+    command, cache = [FEATLOG, *arguments], str(scratch / "cache")
     run_quietly(command, scratch, FEATLOG_CACHE_DIR=cache, FEATLOG_PLUGIN_DIR=str(PLUGINS))
 
 

@@ -27,6 +27,7 @@ from .operating_system import (
     kill_descendants as kill_descendants,
     kill_group as kill_group,
     private_folder as private_folder,
+    release_free_memory as release_free_memory,
     replacing as replacing,
     supervised as supervised,
 )

@@ -1,5 +1,6 @@
-"""Writes files that appear whole, and runs processes that do not outlive their use."""
+"""Writes files that appear whole, runs processes that end with their use, and frees memory."""
 
+import ctypes
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -30,6 +31,12 @@ def private_folder(path: Path) -> None:
     for folder in (*reversed(path.parents), path):
         if not folder.is_dir():
             folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def release_free_memory() -> None:
+    """Returns freed memory to the system. glibc keeps that of each thread from the others."""
+    with suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @contextmanager

@@ -3,14 +3,16 @@
 python -m benchmarks.accuracy.souffle tests FOLDER [--engine NAME] [NAME...]
     FOLDER is its tests/evaluation
 python -m benchmarks.accuracy.souffle sets BINARY [SET...]
-python -m benchmarks.accuracy.souffle speed BINARY
+python -m benchmarks.accuracy.souffle speed BINARY [SET...]
 python -m benchmarks.accuracy.souffle chain BINARY
 """
 
 import argparse
 import contextlib
+import hashlib
 import io
 import math
+import re
 import tempfile
 import time
 from functools import partial
@@ -19,9 +21,11 @@ from pathlib import Path
 from benchmarks.shared import ROOT, corpus
 from benchmarks.usage import FEATLOG, measure, median, run_quietly
 from featlog.cli.dispatch import run
-from featlog.extractor.features.feature_catalog import load_catalog, set_names
+from featlog.datalog import program_of
+from featlog.extractor.features.feature_catalog import LIBRARY, load_catalog, set_names
 
 FOLDER = ROOT / "build" / "souffle"
+TIMED_SETS = ["milepost", "semantic", "effects"]
 CHAIN = """
 .decl edge(a: number, b: number) .input edge
 .decl reaches(source: number, b: number) .printsize reaches
@@ -79,33 +83,54 @@ def are_equal(one: Path, other: Path) -> bool:
     )
 
 
-def exported(packages: tuple[str, ...], names: list[str], cc: str) -> Path:
-    """It is kept in build/, since writing it takes minutes."""
-    folder = FOLDER / "-".join([cc, str(len(packages)), *names])
-    if not (folder / "main.dl").exists():
-        words = [*map(corpus.fetch, packages), *(f"--set={name}" for name in names), "--cc", cc]
-        run_quietly([FEATLOG, "facts", *words, "-o", folder], Path.cwd())
-    return folder
+def export(packages: tuple[str, ...], names: list[str], cc: str, folder: Path) -> None:
+    words = [*map(corpus.fetch, packages), *(f"--set={name}" for name in names), "--cc", cc]
+    run_quietly([FEATLOG, "facts", *words, "-o", folder], Path.cwd())
 
 
-def compare(binary: Path, facts: Path, names: list[str]) -> None:
-    wanted = {f".output {each.relation.name}" for each in load_catalog(names).features}
-    lines = (facts / "main.dl").read_text().splitlines()
-    rules = facts / "chosen.dl"
-    rules.write_text("".join(f"{x}\n" for x in lines if x in wanted or not x.startswith(".output")))
+def rules_for(facts: Path, names: list[str]) -> Path:
+    """Leaves out the library's files that the sets don't need, which Soufflé is slow to check."""
+    catalog = load_catalog(names)
+    keys = [each.relation.key for each in catalog.features]
+    program = program_of(catalog.rules)
+    clauses = (clause for key in program.needed_by(keys) for clause in program.clauses[key])
+    files = {clause.rule.at.path.resolve() for clause in clauses}
+    library = [
+        f'.include "{name}"\n'
+        for name in re.findall(r'^\.include "(.*)"', LIBRARY.read_text(), re.MULTILINE)
+        if name.startswith("schema/") or (LIBRARY.parent / name).resolve() in files
+    ]
+    (facts / LIBRARY.name).write_text("".join([".once\n", *library]))
+    lines = [f'.include "features/{name}.dl"\n' for name in names]
+    (rules := facts / "chosen.dl").write_text("".join([*lines, *(f".output {k}\n" for k in keys)]))
+    return rules
+
+
+def compiled(binary: Path, rules: Path) -> Path:
+    """The program is kept in build/, since compiling it takes minutes."""
+    texts = (path.read_bytes() for path in sorted(rules.parent.rglob("*.dl")))
+    program = FOLDER / hashlib.sha256(b"".join(texts)).hexdigest()[:16]
+    if not program.exists():
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        run_quietly([binary, "-w", "-j1", "-o", program, rules], rules.parent)
+    return program
+
+
+def compare(facts: Path, rules: Path, rivals: dict[str, list[str | Path]]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        folder, seconds = Path(scratch), []
-        for output, command in (("ours", [FEATLOG, "datalog"]), ("theirs", [binary, "-j1", "-w"])):
-            (folder / output).mkdir()
-            words = [*command, "-F", facts, "-D", output, rules]
-            seconds.append(measure(partial(run_quietly, words, folder)).cpu_seconds)
-        files = sorted((folder / "theirs").iterdir())
-        differing = [x.stem for x in files if not are_equal(folder / "ours" / x.name, x)]
-    print(
-        f"{', '.join(names)}: {len(files)} relations, of which these differ: {differing}; "
-        f"{seconds[0]:.1f} s against {seconds[1]:.1f} s, {seconds[0] / seconds[1]:.2f}",
-        flush=True,
-    )
+        folder, seconds = Path(scratch), {}
+        for name, command in ({"featlog": [FEATLOG, "datalog", rules]} | rivals).items():
+            (folder / name).mkdir()
+            words = [*command, "-F", facts, "-D", name]
+            seconds[name] = measure(partial(run_quietly, words, folder)).cpu_seconds
+        for name in rivals:
+            files, ours = sorted((folder / name).iterdir()), seconds["featlog"]
+            differing = [x.stem for x in files if not are_equal(folder / "featlog" / x.name, x)]
+            print(
+                f"  {name}: {len(files)} relations, of which these differ: {differing}; "
+                f"{ours:.1f} s against {seconds[name]:.1f} s, {ours / seconds[name]:.2f}",
+                flush=True,
+            )
 
 
 def sets(options: argparse.Namespace) -> None:
@@ -113,13 +138,21 @@ def sets(options: argparse.Namespace) -> None:
     names = set(options.names) or set(set_names()) - {"profile"}
     for cc, own in (("gcc", names - {"autophase"}), ("clang", names & {"autophase"})):
         if own:
-            compare(options.path.resolve(), exported(corpus.DEFAULT, sorted(own), cc), sorted(own))
+            print(*sorted(own))
+            with tempfile.TemporaryDirectory() as scratch:
+                export(corpus.DEFAULT, sorted(own), cc, facts := Path(scratch))
+                rules = rules_for(facts, sorted(own))
+                compare(facts, rules, {"interpreter": [options.path.resolve(), "-j1", "-w", rules]})
 
 
 def speed(options: argparse.Namespace) -> None:
-    both = ["milepost", "semantic"]
-    for name in options.names or both:
-        compare(options.path.resolve(), exported(corpus.LARGE, both, "gcc"), [name])
+    """The time of compiling Soufflé's program is left out."""
+    with tempfile.TemporaryDirectory() as scratch:
+        export(corpus.LARGE, TIMED_SETS, "gcc", facts := Path(scratch))
+        for name in options.names or TIMED_SETS:
+            print(name)
+            rules = rules_for(facts, [name])
+            compare(facts, rules, {"compiled": [compiled(options.path.resolve(), rules)]})
 
 
 def chain(options: argparse.Namespace) -> None:

@@ -24,6 +24,7 @@ from benchmarks.usage import (
     extract,
     measure,
     median,
+    run_featlog,
     run_quietly,
     verdict,
 )
@@ -75,6 +76,11 @@ def milepost(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
     yield extracting(Case("milepost, cold"), packages, scratch)
     yield extracting(Case("  a new rule, cached"), packages, scratch, "--rules", NEW_RULE)
     yield extracting(Case("  milepost again, cached"), packages, scratch)
+
+
+def facts(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
+    words = ["facts", *map(corpus.fetch, packages), "-o", "facts"]
+    yield Case("featlog facts, cold"), measure(lambda: run_featlog(words, scratch)), None
 
 
 def dumps(packages: Sequence[str], scratch: Path) -> Iterator[Run]:
@@ -142,7 +148,7 @@ ONE_FILE = Case("zstd's one file, cold", memory_target=1)
 CASES = {
     f.__name__.replace("_", "-"): f
     for f in (milepost, dumps, ir2vec, one_file, semantic, loops, calls, natural_loops, decisions)
-} | {"effects": effects, "parallelism": parallelism, "cost": cost}
+} | {"effects": effects, "parallelism": parallelism, "cost": cost, "facts": facts}
 
 
 def count_lines(units: Sequence[corpus.Unit]) -> int:

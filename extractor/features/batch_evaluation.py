@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from featlog.datalog import Database, LibraryMemoryError, RuleSet, open_timings
+from featlog.datalog import Database, LibraryMemoryError, RuleSet, open_timings, release_free_memory
 
 from ..errors import Problem
 from ..facts.fact_columns import Batch
@@ -184,6 +184,7 @@ class _Programs(_Evaluation):
             own_units = [each for number in numbers for each in self._units[number]]
             outlines, units = [each for each, _ in own_units], starmap(self._unpacked, own_units)
             linked = link_in_turn([programs[n] for n in numbers], outlines, units, self.layout)
+            release_free_memory()
             results = self._evaluate(linked.facts)
             for values in self._values:
                 owners: dict[Any, Owner] = {}
