@@ -171,17 +171,17 @@ class Workers:
                 return self._idle.pop()
             if self._servers:
                 with suppress(OSError):
-                    return _Worker(server := self._servers[-1], *server.start())
+                    return _Worker(self._servers[-1], *self._servers[-1].start())
             try:
-                return _Worker(server := self._add_server(), *server.start())
+                self._add_server()
+                return _Worker(self._servers[-1], *self._servers[-1].start())
             except OSError as error:
                 raise FeatlogError(f"can't start a worker process: {error}") from None
 
-    def _add_server(self) -> "ForkServer":
+    def _add_server(self) -> None:
         from .fork_server import ForkServer
 
         self._servers.append(ForkServer(may_copy_owner=_is_own_process))
-        return self._servers[-1]
 
 
 def _call_with_deadline(function: Callable[[Job], Result], job: Job, seconds: float) -> Result:

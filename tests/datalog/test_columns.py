@@ -36,6 +36,19 @@ def test_keys_of_any_spread(both):
     assert [others[chosen[k]] for k in groups] == others and len(chosen) == len(set(others))
 
 
+@pytest.mark.parametrize("spread", [1, 10**6, 2**50])
+@pytest.mark.parametrize("disorder", [5, 10**4])
+def test_many_keys_in_rough_order_or_in_none(spread, disorder):
+    chance = np.random.default_rng(0)
+    columns = [(np.arange(3000) // 4 + chance.integers(0, 2, 3000)) * spread for _ in range(2)]
+    order = np.argsort(np.arange(3000) + chance.integers(0, disorder, 3000))
+    columns = [column[order] for column in columns]
+    rows = list(zip(*columns, strict=True))
+    assert sorted(rows[k] for k in distinct_rows(columns)) == sorted(set(rows))
+    groups, chosen = groups_of(columns)
+    assert [rows[chosen[k]] for k in groups] == rows and len(chosen) == len(set(rows))
+
+
 def test_a_join_that_does_not_fit_is_streamed():
     rules = """
         .decl n(x: number)  n(x) :- x = range(0, 2000).

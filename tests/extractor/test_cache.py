@@ -14,7 +14,8 @@ from watched_gcc import CALLS, WatchedGcc, calling, calls_of, editing_gcc
 import featlog
 from featlog.cli import dispatch as app
 from featlog.datalog.store import Store
-from featlog.extractor.running import fact_cache as fact_cache
+from featlog.extractor.running import definition_memory, fact_cache as fact_cache
+from featlog.extractor.running.fact_memory import forget_runs
 
 USES_HEADER = '#include "n.h"\nvoid g(void);\nvoid a(void) { CALLS }\n'
 
@@ -384,3 +385,20 @@ def test_runs_at_once_see_whole_entries_or_none(tmp_path):
     with ThreadPoolExecutor(4) as threads:
         seen = set(threads.map(use, bodies * 25))
     assert seen - {None} and seen <= {None, *bodies}
+
+
+def test_the_functions_in_an_unchanged_text_are_not_sought_again(write, monkeypatch):
+    def omitted():
+        monkeypatch.setattr(definition_memory, "_scanned", {})
+        with pytest.warns(featlog.FeatlogWarning):
+            return [x.function for own in featlog.extract("a.c").omitted.values() for x in own]
+
+    code = "/*" + " " * 100_000 + "*/\nint f(void) { return 0; }\n#if 0\nint off(void) {}\n#endif\n"
+    write("a.c", code)
+    assert omitted() == ["off"]
+    forget_runs()
+    with monkeypatch.context() as patched:
+        patched.setattr(definition_memory, "definitions_in_c", None)
+        assert omitted() == ["off"]
+    write("a.c", code.replace("off", "new"))
+    assert omitted() == ["new"]

@@ -207,7 +207,7 @@ def _numbered(is_first: Mask) -> Integers:
 
 def _is_roughly_sorted(keys: Integers) -> bool:
     sample = keys[:: len(keys) // _SAMPLE_SIZE]
-    return np.count_nonzero(sample[1:] < sample[:-1]) < _MOST_DESCENTS * len(sample)
+    return int(np.count_nonzero(sample[1:] < sample[:-1])) < _MOST_DESCENTS * len(sample)
 
 
 def _sorted(keys: Integers, size: int) -> tuple[Integers, Integers]:
