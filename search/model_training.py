@@ -48,7 +48,8 @@ class Trainer:
         self, inputs: Sequence[Path], objective: str | None = None, recipe: Recipe | None = None
     ) -> Model:
         """Of two versions of a program, the later one counts. `recipe` sets the features."""
-        inputs = [resolved(path, objective, self.space or "flags") for path in inputs]
+        target = self.extraction.compiler.target
+        inputs = [resolved(path, objective, self.space or "flags", target) for path in inputs]
         models = {path: load_model(path) for path in inputs if is_model(path)}
         trials = self._trials([path for path in inputs if path not in models], objective)
         setting = _common_setting(models, trials, objective)

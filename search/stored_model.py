@@ -24,8 +24,9 @@ FORMAT_VERSION = 2
 SHIPPED = Path(__file__).with_name("models")
 SHIPPED_NAME = "shipped"
 
-_SHIPPED_FOR_SIZE = {"flags": "size.npz", "functions": "functions.npz", "passes": "passes-size.npz"}
-_SHIPPED_FOR_SPEED = {"flags": "speed.npz", "source": "source.npz", "passes": "passes.npz"}
+_SHIPPED_FOR_SIZE = {"flags": "size", "functions": "functions", "passes": "passes-size"}
+_SHIPPED_FOR_SPEED = {"flags": "speed", "source": "source", "passes": "passes"}
+_PROCESSORS = ("arm", "riscv")
 _RECORD = "featlog_model"
 # Version 1 has absolute paths, no copies of the rules and no revisions.
 _READABLE_VERSIONS = (1, 2)
@@ -45,6 +46,10 @@ class Model:
     features: NDArray[np.float64]
     gains: NDArray[np.float64]
     """A gain is the log of default over value. It is -inf for a failure and NaN if not tried."""
+    machine_flags: tuple[str, ...] = ()
+    """Where they are known, these flags chose the target's instruction set."""
+    uses_features: bool = True
+    """If not, the model gives every program the list that did best on average."""
 
     def __post_init__(self) -> None:
         count = len(self.programs)
@@ -69,33 +74,30 @@ class Model:
 
 
 def is_shipped(objective: str, space: str) -> bool:
-    return space in _shipped_for(objective)
+    return space in (_SHIPPED_FOR_SIZE if objective in SIZES else _SHIPPED_FOR_SPEED)
 
 
-def shipped_path(objective: str, space: str = "flags") -> Path:
+def shipped_path(objective: str, space: str = "flags", target: str = "") -> Path:
     if not is_shipped(check_objective(objective, space), space):
         raise FeatlogError(f"no model is shipped for {objective} in the space `{space}`")
-    return SHIPPED / _shipped_for(objective)[space]
+    names = _SHIPPED_FOR_SIZE if objective in SIZES else _SHIPPED_FOR_SPEED
+    name = "time" if (objective, space) == ("time", "flags") else names[space]
+    own = (SHIPPED / f"{name}-{each}.npz" for each in _PROCESSORS if target.startswith(each))
+    return next(filter(Path.is_file, own), SHIPPED / f"{name}.npz")
 
 
-def _shipped_for(objective: str) -> dict[str, str]:
-    if objective == "time":
-        return _SHIPPED_FOR_SPEED | {"flags": "time.npz"}
-    return _SHIPPED_FOR_SIZE if objective in SIZES else _SHIPPED_FOR_SPEED
-
-
-def resolved(path: Path, objective: str | None, space: str = "flags") -> Path:
+def resolved(path: Path | None, objective: str | None, space: str, target: str) -> Path:
     """The name `shipped` stands for the model that comes with featlog."""
-    if str(path) != SHIPPED_NAME or path.is_file():
+    if path and (str(path) != SHIPPED_NAME or path.is_file()):
         return path
     if objective is None:
         raise FeatlogError("there is a shipped model for each objective; pick one with --objective")
-    return shipped_path(objective, space)
+    return shipped_path(objective, space, target)
 
 
-def model_for(objective: str, path: Path | None, space: str = "flags") -> Model:
+def model_for(objective: str, path: Path | None, space: str = "flags", target: str = "") -> Model:
     """Time and instructions can stand in for each other, and so can the two sizes."""
-    model = load_model(resolved(path, objective, space) if path else shipped_path(objective, space))
+    model = load_model(resolved(path, objective, space, target))
     if model.space != space:
         raise FeatlogError(f"{path} is a model for the space `{model.space}`, not for `{space}`")
     if (model.objective in SIZES) != (objective in SIZES):

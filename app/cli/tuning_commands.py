@@ -43,8 +43,9 @@ def predict(
     """Print good flags, without a trial build. All the PATHs are one program."""
     from featlog.search import Advisor, load_program, model_for
 
-    learnt = model_for(check_objective(objective), model)
+    check_objective(objective)
     with measuring.extracting(cc, jobs, not no_cache) as found:
+        learnt = model_for(objective, model, target=found.compiler.target)
         workload, suite = load_program(paths, context.obj, None, program, language or None)
         measuring.take_notes(found, suite)
         if objective == "linked-size":
@@ -70,9 +71,10 @@ def predict(
         print(json.dumps(record) if as_json else shlex.join(prediction.flags), flush=True)
         expected = "no gain can be stated, since the model has one family of programs"
         if prediction.gain is None:
+            measured = " ".join([learnt.target, *learnt.machine_flags])
             expected = (
                 f"no gain can be stated, since the model was measured for another target "
-                f"({learnt.target}); `featlog tune` measures the gain on yours"
+                f"({measured}); `featlog tune` measures the gain on yours"
             )
         elif not prediction.gain:
             expected = f"nothing is expected to beat {shlex.join(DEFAULT_BUILDS[objective])}"
@@ -82,7 +84,10 @@ def predict(
                 f"expected: {change(math.exp(-prediction.gain), learnt.objective)} than "
                 f"{shlex.join(DEFAULT_BUILDS[objective])} (held out: from {least} to {most})"
             )
-        complain(f"featlog: {expected}; neighbours: {_neighbours(prediction)}")
+        basis = f"neighbours: {_neighbours(prediction)}"
+        if not learnt.uses_features:
+            basis = "this is one fixed list for all programs, since features did not beat it"
+        complain(f"featlog: {expected}; {basis}")
 
 
 def _record(prediction: "Prediction") -> dict[str, object]:

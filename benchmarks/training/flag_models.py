@@ -1,25 +1,30 @@
 """Measure and write the shipped models for flags. A second run resumes from build/trials/.
 
-python -m benchmarks.training.flag_models size|instructions [--vectors-only] [-j N]
+python -m benchmarks.training.flag_models size|instructions|arm|riscv [--vectors-only] [-j N]
 
 Random configurations are mostly bad, so the pool is found in four rounds:
 1. every single change, on a few programs;
 2. the changes that helped any of those, on more programs, which gives the best on average;
 3. that one with each promising word put in or taken out, on all programs;
 4. for clusters of programs, the words of round 3 that help them, on all programs.
-Rounds 3 and 4 make the model. It needs the suites of training_sets.py.
+Rounds 3 and 4 make the model. The models for size on a microcontroller start at round 2, from the
+changes that bear on size. Since that screen is small, a fifth round prunes their best list.
+It needs the suites of training_sets.py.
 """
 
 import argparse
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
 from benchmarks.shared import ROOT
+from benchmarks.training.firmware_targets import HOST, TARGETS, Target
+from benchmarks.training.function_model import FLAGS
 from benchmarks.training.training_sets import SUITES
 from featlog.extractor.toolchain.compiler import Compiler
 from featlog.extractor.toolchain.gcc import Gcc
@@ -30,7 +35,7 @@ from featlog.search.objectives import PLAIN_SWITCHES, Configuration
 from featlog.search.program_vectors import DEFAULT_SETS, Extraction
 from featlog.search.spaces.flags.gcc_settings import consistent, flag_space, setting_name
 from featlog.search.spaces.flags.samplers import sample
-from featlog.search.stored_model import Model, shipped_path
+from featlog.search.stored_model import SHIPPED, Model, shipped_path
 from featlog.search.suite import load_suite
 from featlog.search.trial_collection import collect
 from featlog.search.trials import read_trials
@@ -40,25 +45,59 @@ TRIALS = SUITES.parent / "trials"
 OWN_SUITES = [str(ROOT / "benchmarks" / "programs" / f"{n}.toml") for n in ("dsp", "general")]
 
 KEPT_CHANGES = 56
-TOGGLES = 24
 ALIKE = 0.9
 # A word is worth its place in a list from this gain.
 LEAST_GAIN = 0.0003
-# Into how many clusters the programs are cut, by what their features predict and by what they did.
-PREDICTED_CLUSTERS = (2, 4, 8)
-MEASURED_CLUSTERS = (4, 10)
+# With FLAGS, these are the changes that bear on size. One that is in force is not tried.
+SIZE_WORDS = """
+    -fno-caller-saves -fno-move-loop-invariants -fno-shrink-wrap -fno-tree-loop-im -fno-ivopts
+    -fno-tree-scev-cprop -fno-tree-tail-merge -ftree-slp-vectorize
+    -fno-schedule-insns2 -fno-ipa-sra -fno-partial-inlining -fno-early-inlining -fipa-pta
+    -fno-inline-functions-called-once -fno-tree-slsr -fno-tree-sra -fno-tree-pre
+    -fno-tree-switch-conversion -fno-optimize-sibling-calls -fno-reorder-blocks -fno-tree-ch
+    -fno-tree-loop-distribute-patterns -fno-tree-loop-ivcanon -fno-rerun-cse-after-loop
+    -fno-cprop-registers -fno-if-conversion2 --param=max-grow-copy-bb-insns=2
+    --param=max-jump-thread-duplication-stmts=0 --param=logical-op-non-short-circuit=0
+    --param=uninlined-function-insns=0 --param=uninlined-function-insns=5
+    --param=max-completely-peel-times=4 --param=ira-loop-reserved-regs=0
+"""
 
 
 @dataclass(frozen=True)
 class Plan:
+    objective: str
+    path: Path
     suites: Sequence[str]
-    few: slice
+    few: slice | None
     more: slice
+    target: Target = HOST
+    toggles: int = 24
+    # Into how many clusters the programs are cut, by what their features predict and what they did.
+    predicted_clusters: Sequence[int] = (2, 4, 8)
+    measured_clusters: Sequence[int] = (4, 10)
+
+
+def firmware_plan(name: str, target: Target) -> Plan:
+    path, suites = SHIPPED / f"size-{name}.npz", [str(SUITES / "size_firmware.toml")]
+    return Plan("size", path, suites, None, slice(1, None, 4), target, 18, (2,), (4,))
 
 
 PLANS = {
-    "size": Plan([str(SUITES / "size.toml")], slice(5, None, 30), slice(2, None, 6)),
-    "instructions": Plan([*OWN_SUITES, str(SUITES / "speed.toml")], slice(1, None, 4), slice(None)),
+    "size": Plan(
+        "size",
+        shipped_path("size"),
+        [str(SUITES / "size.toml")],
+        slice(5, None, 30),
+        slice(2, None, 6),
+    ),
+    "instructions": Plan(
+        "instructions",
+        shipped_path("instructions"),
+        [*OWN_SUITES, str(SUITES / "speed.toml")],
+        slice(1, None, 4),
+        slice(None),
+    ),
+    **{name: firmware_plan(name, target) for name, target in TARGETS.items()},
 }
 
 
@@ -128,51 +167,67 @@ def centres(effects: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
 
 
 def run_rounds(plan: Plan, lab: Lab, name: str) -> None:
-    workloads, plain = load_suite(plan.suites).workloads, PLAIN_SWITCHES[lab.objective]
+    workloads = load_suite(plan.suites, plan.target.flags).workloads
+    plain = PLAIN_SWITCHES[lab.objective]
     singles = sample("single", lab.compiler, flag_space(lab.compiler), plain[0], 10_000, 0)
     words = [each[1] for each in singles if each[1:] and each[1] not in plain]
-    effects = single_effects(plain, words, workloads[plan.few], lab, f"{name}-screen")
-    words = most_promising(words, effects, KEPT_CHANGES)
+    if plan.few:
+        effects = single_effects(plain, words, workloads[plan.few], lab, f"{name}-screen")
+        words = most_promising(words, effects, KEPT_CHANGES)
+    else:
+        words = [word for word in words if word in (FLAGS + SIZE_WORDS).split()]
     effects = single_effects(plain, words, workloads[plan.more], lab, f"{name}-screen2")
     words, effects = unlike(words, effects)
     best = combined(plain, words, effects.mean(axis=0))
     # A word that is in the best configuration is promising if leaving it out can help.
     turned = np.where([word in best for word in words], -effects, effects)
-    words = most_promising(words, turned, TOGGLES)
+    words = most_promising(words, turned, plan.toggles)
     print(f"best on average: {' '.join(best)}\ntoggles: {' '.join(words)}", flush=True)
     effects = single_effects(best, words, workloads, lab, name)
-    model = train(lab.compiler, name, lab.jobs)
+    model = train(plan, lab.compiler, lab.jobs)
     assert list(model.programs) == [each.name for each in workloads]
     wanted = [
         effects.mean(axis=0),
-        *centres(predicted(model, effects), PREDICTED_CLUSTERS),
-        *centres(effects, MEASURED_CLUSTERS),
+        *centres(predicted(model, effects), plan.predicted_clusters),
+        *centres(effects, plan.measured_clusters),
     ]
     tried = {frozenset(each) for each in (best, *(toggled(best, word) for word in words))}
     joined = (combined(best, words, each) for each in wanted)
     measure(workloads, [plain, *(c for c in joined if frozenset(c) not in tried)], lab, name)
+    if not plan.few:
+        prune(plan, workloads, lab, name)
 
 
-def train(compiler: Compiler, name: str, jobs: int) -> Model:
-    return Trainer(Extraction(compiler, jobs)).train([TRIALS / f"{name}.jsonl"])
+def prune(plan: Plan, workloads: Sequence[Workload], lab: Lab, name: str) -> None:
+    """Tries the best list without each of its words, on programs that were not screened."""
+    model = train(plan, lab.compiler, lab.jobs)
+    best = model.configurations[model.gains.mean(axis=0).argmax()]
+    effects = single_effects(best, best[1:], workloads[::2], lab, f"{name}-prune")
+    idle = [word for word, own in zip(best[1:], effects.mean(axis=0), strict=True) if own >= 0]
+    measure(workloads, [tuple(word for word in best if word not in idle)], lab, name)
+
+
+def train(plan: Plan, compiler: Compiler, jobs: int) -> Model:
+    trainer = Trainer(Extraction(compiler, jobs), flags=plan.target.flags)
+    return trainer.train([TRIALS / f"{plan.path.stem}.jsonl"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("objective", choices=PLANS)
+    parser.add_argument("model", choices=PLANS)
     parser.add_argument("--vectors-only", action="store_true", help="after a change of the rules")
     parser.add_argument("-j", "--jobs", type=int)
     arguments = parser.parse_args()
-    plan, path = PLANS[arguments.objective], shipped_path(arguments.objective)
-    compiler = Gcc.find("gcc")
+    plan = PLANS[arguments.model]
+    compiler, path = Gcc.find(plan.target.cc), plan.path
     if arguments.vectors_only:
-        trainer = Trainer(Extraction(compiler, arguments.jobs), plan.suites, sets=DEFAULT_SETS)
-        model = trainer.train([path])
+        extraction = Extraction(compiler, arguments.jobs)
+        model = Trainer(extraction, plan.suites, plan.target.flags, DEFAULT_SETS).train([path])
     else:
-        with Lab(compiler, arguments.objective, jobs=arguments.jobs) as lab:
+        with Lab(compiler, plan.objective, jobs=arguments.jobs) as lab:
             run_rounds(plan, lab, path.stem)
-        model = train(compiler, path.stem, lab.jobs)
-    model.save(path)
+        model = train(plan, compiler, lab.jobs)
+    replace(model, machine_flags=plan.target.machine_flags).save(path)
     print(f"{path}: {len(model.programs)} programs x {len(model.configurations)} configurations")
 
 

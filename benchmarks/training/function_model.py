@@ -1,9 +1,11 @@
 """Measure and write the shipped model for `--space functions`. It resumes from build/trials/.
 
-python -m benchmarks.training.function_model [--files N]
+python -m benchmarks.training.function_model [--target arm|riscv] [--files N]
 
 Each candidate is tried alone, on all functions of a file at once. All are tried on a fifth of the
 files, and those that helped there on the rest. It needs the suite `size` of training_sets.py.
+A microcontroller needs `size_firmware` and its model for flags. Its candidates are the choices of
+x86-64 and the words of that model, and all are tried on all files.
 """
 
 import argparse
@@ -14,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.training.firmware_targets import HOST, TARGETS
 from benchmarks.training.training_sets import SUITES
 from featlog.extractor.features.feature_catalog import load_catalog
 from featlog.extractor.features.levels import FUNCTION
@@ -21,13 +24,14 @@ from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.lab import Lab
 from featlog.search.measuring.sandbox import TrialError
 from featlog.search.program_vectors import DEFAULT_SETS, Extraction
+from featlog.search.spaces.flags.gcc_settings import in_force, setting_name
 from featlog.search.spaces.functions.function_plan import as_words
 from featlog.search.spaces.functions.plan_builder import APART
-from featlog.search.stored_model import Model, model_for, shipped_path
+from featlog.search.stored_model import SHIPPED, Model, model_for
 from featlog.search.suite import load_suite
 from featlog.search.workload import Workload
 
-LOG = SUITES.parent / "trials" / "functions.jsonl"
+TRIALS = SUITES.parent / "trials"
 KEPT = 84
 PASSES = """
     tree-ccp1 tree-forwprop1 tree-ethread tree-esra tree-fre1 tree-evrp tree-phiopt1 tree-tailr1
@@ -63,7 +67,9 @@ Sizes = dict[str, dict[str, dict[str, list[int]] | None]]
 """By file and choice, each function's line and size. None is a failure."""
 
 
-def measure(file: Workload, lab: Lab, flags: list[str], choices: list[str], known: Sizes) -> None:
+def measure(
+    file: Workload, lab: Lab, flags: list[str], choices: list[str], known: Sizes, log: Path
+) -> None:
     own, (unit,) = known.setdefault(file.name, {}), file.units
     builder = lab.space.builder(file)
     for choice in (each for each in ["", *choices] if each not in own):
@@ -76,8 +82,8 @@ def measure(file: Workload, lab: Lab, flags: list[str], choices: list[str], know
         except TrialError as error:
             print(file.name, choice, error, flush=True)
             own[choice] = None
-        with LOG.open("a") as log:
-            log.write(json.dumps([file.name, choice, own[choice]]) + "\n")
+        with log.open("a") as lines:
+            lines.write(json.dumps([file.name, choice, own[choice]]) + "\n")
 
 
 def gains_of(own: dict, name: str, choices: list[str]) -> list[float]:
@@ -86,18 +92,30 @@ def gains_of(own: dict, name: str, choices: list[str]) -> list[float]:
     return [np.log(before / size) if size else -np.inf for size in after]
 
 
-def helpful(files: list[Workload], known: Sizes) -> list[str]:
+def firmware_candidates(compiler: Gcc, flags: list[str], for_files: Model) -> list[str]:
+    """A word that all files get is turned round, so that a function can do without it."""
+    usual, taken = in_force(compiler, flags[0]), set(map(setting_name, flags))
+    choices = model_for("size", None, "functions").configurations[1:]
+    words = [word for each in (*choices, *for_files.configurations) for word in each]
+    undoing = sorted(word for word in usual if setting_name(word) in taken)
+    fresh = (x for x in dict.fromkeys([*words, *undoing]) if x not in flags)
+    return [x for x in fresh if x not in usual or setting_name(x) in taken]
+
+
+def helpful(files: list[Workload], candidates: list[str], known: Sizes) -> list[str]:
     """Those that never fail, by the root of what they save, so that many wins beat one large."""
     rows = [(known[x.name], name) for x in files for name in known[x.name][""]]
-    gains = np.array([gains_of(own, name, CANDIDATES) for own, name in rows])
+    gains = np.array([gains_of(own, name, candidates) for own, name in rows])
     sizes = np.array([own[""][name][1] for own, name in rows])
     worth = np.sqrt(sizes[:, None] * np.maximum(gains, 0)).sum(axis=0)
     order = np.argsort(-worth, kind="stable")
-    return [CANDIDATES[k] for k in order if worth[k] and np.isfinite(gains[:, k]).all()][:KEPT]
+    return [candidates[k] for k in order if worth[k] and np.isfinite(gains[:, k]).all()][:KEPT]
 
 
-def model_of(files: list[Workload], flags: list[str], choices: list[str], known: Sizes) -> Model:
-    extraction, catalog = Extraction(Gcc.find("gcc")), load_catalog(DEFAULT_SETS)
+def model_of(
+    compiler: Gcc, files: list[Workload], flags: list[str], choices: list[str], known: Sizes
+) -> Model:
+    extraction, catalog = Extraction(compiler), load_catalog(DEFAULT_SETS)
     recipe, _ = extraction.fresh(files[:1], DEFAULT_SETS, [])
     table = extraction.extractor(files).table(catalog, FUNCTION)
     vectors = dict(
@@ -128,26 +146,34 @@ def model_of(files: list[Workload], flags: list[str], choices: list[str], known:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=100)
-    count = parser.parse_args().files
-    everything = load_suite([str(SUITES / "size.toml")]).workloads
-    files = [everything[k * len(everything) // count] for k in range(count)]
-    for_files = model_for("size", None)
+    parser.add_argument("--target", choices=TARGETS)
+    parser.add_argument("--files", type=int, help="default: 100, or 28 with --target")
+    parser.add_argument("-j", "--jobs", type=int)
+    options = parser.parse_args()
+    target, name = TARGETS.get(options.target, HOST), "functions"
+    suite, count, compiler = "size.toml", options.files or 100, Gcc.find(target.cc)
+    for_files = model_for("size", None, target=compiler.target)
     flags = list(for_files.configurations[np.nan_to_num(for_files.gains).mean(axis=0).argmax()])
+    candidates, step = CANDIDATES, 5
+    if options.target:
+        name, suite, count = f"{name}-{options.target}", "size_firmware.toml", options.files or 28
+        candidates, step = firmware_candidates(compiler, flags, for_files), 1
+    everything = load_suite([str(SUITES / suite)], target.flags).workloads
+    files = [everything[k * len(everything) // count] for k in range(count)]
     known: Sizes = {}
-    LOG.parent.mkdir(parents=True, exist_ok=True)
-    for name, choice, sizes in map(
-        json.loads, LOG.read_text().splitlines() if LOG.exists() else ()
-    ):
-        known.setdefault(name, {})[choice] = sizes
+    TRIALS.mkdir(parents=True, exist_ok=True)
+    (log := TRIALS / f"{name}.jsonl").touch()
+    for file, choice, sizes in map(json.loads, log.read_text().splitlines()):
+        known.setdefault(file, {})[choice] = sizes
     with (
-        Lab(Gcc.find("gcc"), "size", space="functions") as lab,
+        Lab(compiler, "size", jobs=options.jobs, space="functions") as lab,
         ThreadPoolExecutor(lab.jobs) as pool,
     ):
-        list(pool.map(lambda x: measure(x, lab, [*flags, APART], CANDIDATES, known), files[::5]))
-        choices = helpful(files[::5], known)
-        list(pool.map(lambda x: measure(x, lab, [*flags, APART], choices, known), files))
-    model_of(files, flags, choices, known).save(shipped_path("size", "functions"))
+        apart, screened = [*flags, APART], files[::step]
+        list(pool.map(lambda x: measure(x, lab, apart, candidates, known, log), screened))
+        choices = helpful(screened, candidates, known)
+        list(pool.map(lambda x: measure(x, lab, apart, choices, known, log), files))
+    model_of(compiler, files, flags, choices, known).save(SHIPPED / f"{name}.npz")
 
 
 if __name__ == "__main__":

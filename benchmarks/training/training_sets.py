@@ -1,6 +1,6 @@
 """Fetch pinned outside code and write the suites for training and testing into build/suites/.
 
-python -m benchmarks.training.training_sets [size] [size_unseen] [speed]
+python -m benchmarks.training.training_sets [size] [size_firmware] [size_unseen] [speed]
 
 It needs Debian 12's apt. Files are chosen by the size of their code, so another compiler than
 GCC 12.2 for x86-64 may choose a few others.
@@ -8,7 +8,7 @@ GCC 12.2 for x86-64 may choose a few others.
 
 import argparse
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from benchmarks.shared import corpus
@@ -20,17 +20,21 @@ Program = dict[str, object]
 
 
 def size_programs(
-    packages: dict[str, corpus.Package], choose: Callable[[corpus.Package, Path], list[str]]
+    packages: dict[str, corpus.Package],
+    choose: Callable[[corpus.Package, Path], Collection[str]],
+    needs_all: bool = True,
 ) -> Iterator[Program]:
     for name, package in packages.items():
         with corpus.fetched(name, package.origin) as folder:
             sources = choose(package, folder)
+        if not sources and not needs_all:
+            continue
         if not sources:
             raise RuntimeError(f"no file of {name} compiles")
         yield {
             "name": name,
             "folder": f"../corpus/{name}",
-            "sources": sources,
+            "sources": list(sources),
             "flags": package.flags,
             "each_file": True,
         }
@@ -38,6 +42,9 @@ def size_programs(
 
 PROGRAMS: dict[str, Callable[[], Iterator[Program]]] = {
     "size": lambda: size_programs(training_size.TRAINING, training_size.sample),
+    "size_firmware": lambda: size_programs(
+        training_size.TRAINING, training_size.firmware_sample, needs_all=False
+    ),
     "size_unseen": lambda: size_programs(training_size.UNSEEN, training_size.candidates),
     "speed": training_speed.programs,
 }

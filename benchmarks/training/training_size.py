@@ -5,15 +5,19 @@ import json
 import subprocess
 import tempfile
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from benchmarks.shared import corpus
+from benchmarks.training.firmware_targets import HOST, TARGETS, Target
 from benchmarks.training.training_archives import ARCHIVES
 
 # Smaller files give flags nothing to work on. Larger ones cost too much to compile 80 times.
 TEXT_BYTES = range(250, 4_500)
 MAX_SOURCE_BYTES = 40_000
 FILES_PER_PACKAGE = 44
+FIRMWARE_FILES_PER_PACKAGE = 4
+FIRMWARE_TEXT_BYTES = 3_500
 
 
 def _debian(
@@ -142,11 +146,11 @@ def candidates(package: corpus.Package, folder: Path) -> list[str]:
     )
 
 
-def sample(package: corpus.Package, folder: Path) -> list[str]:
+def sample(package: corpus.Package, folder: Path) -> dict[str, int]:
     """Files of moderate size, drawn in the order of their names' hashes to cover all folders."""
     cache = folder / "text_bytes.json"
     sizes = json.loads(cache.read_text()) if cache.exists() else {}
-    chosen: list[str] = []
+    chosen: dict[str, int] = {}
     for source in sorted(
         candidates(package, folder), key=lambda name: hashlib.sha256(name.encode()).digest()
     ):
@@ -158,16 +162,28 @@ def sample(package: corpus.Package, folder: Path) -> list[str]:
         if key not in sizes:
             sizes[key] = _text_bytes(folder, source, package.flags)
         if sizes[key] in TEXT_BYTES:
-            chosen.append(source)
+            chosen[source] = sizes[key]
     cache.write_text(json.dumps(sizes, indent=0))
-    return sorted(chosen)
+    return dict(sorted(chosen.items()))
 
 
-def _text_bytes(folder: Path, source: str, flags: tuple[str, ...]) -> int:
+def firmware_sample(package: corpus.Package, folder: Path) -> list[str]:
+    """A few that need no operating system. The larger ones are more like a whole library."""
+    sizes = sample(package, folder)
+    portable = (
+        source
+        for source in sorted(sizes, key=lambda source: -sizes[source])
+        if sizes[source] <= FIRMWARE_TEXT_BYTES
+        and all(_text_bytes(folder, source, package.flags, each) for each in TARGETS.values())
+    )
+    return sorted(islice(portable, FIRMWARE_FILES_PER_PACKAGE))
+
+
+def _text_bytes(folder: Path, source: str, flags: tuple[str, ...], target: Target = HOST) -> int:
     """The size of the code at -Os; 0 for a file that needs a configure step or another system."""
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "unit.o")
-        command = ["gcc", "-Os", "-w", *flags, "-c", source, "-o", str(output)]
+        command = [target.cc, "-Os", "-w", *flags, *target.flags, "-c", source, "-o", str(output)]
         if subprocess.run(command, cwd=folder, capture_output=True).returncode:
             return 0
         table = subprocess.check_output(["size", "-A", output], text=True)

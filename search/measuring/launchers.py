@@ -15,12 +15,7 @@ from .sandbox import Sandbox, TrialError
 COUNTS = "../counts"
 """A counter writes cachegrind's lines to this file, seen from the folder of a run."""
 
-_QEMU_NAMES = {
-    r"i\d86": "i386",
-    r"arm64": "aarch64",
-    r"armv\d.*": "arm",
-    r"powerpc(.*)": r"ppc\1",
-}
+_QEMU_NAMES = {r"i\d86": "i386", "arm64": "aarch64", r"armv\d.*": "arm", "powerpc(.*)": r"ppc\1"}
 _SECONDS = 60
 _INSTALL_QEMU = "install qemu-user (on Debian or Ubuntu: apt install qemu-user)"
 

@@ -115,7 +115,7 @@ class Space(ABC):
                 f"no model is shipped for {objective} in `{self.name}`, so it is `{plain}`"
             )
             return plain, None
-        return strategy, model_for(self.lab.objective, path, self.name)
+        return strategy, model_for(self.lab.objective, path, self.name, self.lab.compiler.target)
 
     def check_unsafe(self, unsafe: bool) -> None:
         if unsafe and not self.has_flags:
@@ -147,7 +147,7 @@ class Space(ABC):
             raise FeatlogError(f"unknown sampler `{sampler}` in the space `{self.name}`; {hint}")
         if like is None:
             return self.samples(sampler or self.samplers[0], count, length, seed, unsafe)
-        path = resolved(Path(like), self.lab.objective, self.name)
+        path = resolved(Path(like), self.lab.objective, self.name, self.lab.compiler.target)
         if is_model(path):
             model = load_model(path)
             found = model.configurations if model.space == self.name else ()

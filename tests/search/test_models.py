@@ -1,6 +1,6 @@
 import json
 import subprocess
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -43,9 +43,12 @@ def test_a_later_format_is_refused_by_its_version(tmp_path, monkeypatch):
         load_model(tmp_path / "m.npz")
 
 
-@pytest.mark.parametrize(("objective", "least"), [("size", 500), ("instructions", 30)])
-def test_a_shipped_model_was_made_by_todays_rules(objective, least):
-    model = load_model(shipped_path(objective))
+@pytest.mark.parametrize(
+    ("objective", "target", "least"),
+    [("size", "", 500), ("size", "arm", 100), ("size", "riscv", 100), ("instructions", "", 30)],
+)
+def test_a_shipped_model_was_made_by_todays_rules(objective, target, least):
+    model = model_for(objective, None, target=target)
     catalog = load_catalog(model.recipe.sets)
     today = Extractor([PROGRAMS / "dsp" / "fir.c"]).signature(catalog, catalog.level("program"))
     assert (model.recipe.digest, model.recipe.revisions) == (
@@ -55,6 +58,53 @@ def test_a_shipped_model_was_made_by_todays_rules(objective, least):
     assert len(model.programs) >= least
     assert len(set(model.families)) >= 20
     assert shipped_path(objective).stat().st_size < 2**21
+
+
+@pytest.mark.parametrize("space", ["flags", "functions"])
+@pytest.mark.parametrize(
+    ("target", "measured"),
+    [
+        ("arm-none-eabi", "arm-none-eabi"),
+        ("arm-linux-gnueabihf", "arm-none-eabi"),
+        ("riscv32-esp-elf", "riscv64-unknown-elf"),
+        ("aarch64-linux-gnu", "x86_64-linux-gnu"),
+    ],
+)
+def test_the_target_chooses_the_model_for_size(target, measured, space):
+    assert model_for("size", None, space, target).target == measured
+    assert model_for("time", None, target=target).target == "x86_64-linux-gnu"
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_stated"),
+    [
+        ("-mcpu=cortex-m4 -mthumb", True),
+        ("-mcpu=cortex-m3", True),
+        ("-mcpu=cortex-m0 -mthumb", False),
+        ("-mcpu=cortex-r5 -marm", False),
+    ],
+)
+def test_a_gain_is_stated_for_thumb_2_alone(flags, is_stated, cli, write):
+    source = write("f.c", "int f(int *a, int n) { int s = 0; while (n--) s += a[n]; return s; }")
+    options = "--objective size --cc arm-none-eabi-gcc --json --"
+    result = cli("predict", source, *options.split(), *flags.split())
+    record = json.loads(result.out)
+    assert (record["expected_ratio"] is not None) == is_stated
+    assert ("(arm-none-eabi -mcpu=cortex-m4 -mthumb)" in result.err) != is_stated
+    known = model_for("size", None, target="arm").configurations
+    assert tuple(record["flags"]) in known
+
+
+def test_a_model_without_features_gives_its_best_list_and_says_so(cli, tmp_path):
+    model = load_model(shipped_path("size"))
+    replace(model, uses_features=False).save(path := tmp_path / "fixed.npz")
+    best = model.configurations[model.gains.mean(axis=0).argmax()]
+    start = "predict", PROGRAMS / "dsp" / "fir.c", "--objective", "size", "--model", path
+    result = cli(*start, "--json")
+    record = json.loads(result.out)
+    assert (tuple(record["flags"]), record["neighbours"]) == (best, [])
+    assert record["expected_ratio"] == pytest.approx(np.exp(-model.gains.mean(axis=0).max()))
+    assert "one fixed list" in result.err
 
 
 def test_shipped_vectors_are_what_the_extractor_gives():

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from featlog.extractor.project import PathNames
+from featlog.extractor.project import PathNames, Unit
 from featlog.extractor.toolchain import Compiler
 from featlog.learner import Blend, Floats, proper
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _SIZE_PROXY = "ft25_instructions.sum"
 _NEIGHBOURS = 3
 _OTHER_WIDTHS = {"-m16", "-m32", "-mx32"}
+_INSTRUCTION_SET_MACROS = ("__thumb__", "__thumb2__", "__riscv_xlen", "__riscv_compressed")
 _LEAST_SPREAD = 0.15
 
 
@@ -48,8 +49,7 @@ class Advisor:
     def __init__(self, model: Model, workload: Workload, extraction: Extraction) -> None:
         self.model = adapted(model, extraction.compiler, extraction.notes, workload)
         self._workload, self._extraction = workload, extraction
-        is_alike = _machine(model.target) == _machine(extraction.compiler.target)
-        self._is_measured = is_alike and _OTHER_WIDTHS.isdisjoint(workload.units[0].flags)
+        self._is_measured = _is_same_target(model, extraction.compiler, workload.units[0])
 
     def profile(self, names: PathNames, each_file: bool = False) -> Profile | None:
         """Size is the sum of the files' sizes, so it is predicted file by file."""
@@ -102,7 +102,7 @@ class Advisor:
         return self._learner.expected(blend), proper(blend)
 
     def _prediction(self, expected: Floats, weights: Floats) -> Prediction:
-        nearest = np.argsort(-weights, kind="stable")[:_NEIGHBOURS]
+        nearest = np.argsort(-weights, kind="stable")[: _NEIGHBOURS * self.model.uses_features]
         neighbours = [(self.model.programs[n], float(weights[n])) for n in nearest if weights[n]]
         # Nothing is run, so there is no profile to use.
         expected = np.where([PROFILE in x for x in self.model.configurations], -np.inf, expected)
@@ -113,8 +113,7 @@ class Advisor:
         return Prediction(wished(flags, self._workload.wishes), stated, neighbours)
 
     def held_out_range(self) -> tuple[float, float] | None:
-        """Gives the least and the most that a family of training programs gained, on average, from
-        the flags that were best on all the others."""
+        """Gives the least and the most that a family gained with the others' best flags."""
         families, gains = np.array(self.model.families), self._learner.gains
         gains = gains[:, [PROFILE not in each for each in self.model.configurations]]
         if len(names := np.unique(families)) < 2 or not gains.size:
@@ -128,9 +127,16 @@ class Advisor:
         return fitted(self.model)
 
 
-def _machine(target: str) -> str:
-    """Leaves out the vendor, in which distributions differ."""
-    return re.sub(r"-\w+(?=-linux)|-gnu$", "", target)
+def _is_same_target(model: Model, compiler: Compiler, unit: Unit) -> bool:
+    def instruction_set(flags: Configuration) -> list[str | None]:
+        found = compiler.environment(tuple(x for x in flags if x.startswith("-m")), unit.directory)
+        return [found.macros.get(name) for name in _INSTRUCTION_SET_MACROS]
+
+    # Distributions differ in the vendor.
+    machines = {re.sub(r"-\w+(?=-linux)|-gnu$", "", x.target) for x in (model, compiler)}
+    if len(machines) > 1 or not (measured := model.machine_flags):
+        return len(machines) == 1 and _OTHER_WIDTHS.isdisjoint(unit.flags)
+    return instruction_set(measured) == instruction_set(unit.flags)
 
 
 def open_settings(workload: Workload, compiler: Compiler, unsafe: bool) -> list[Setting]:

@@ -26,16 +26,12 @@ from .function_plan import from_words, plan_text
 from .plan_builder import SOURCE, Compiled, PlanBuilder, plugin_flags
 from .stacking import Stacking
 
-FOR_FILES = (
-    ("-fno-ipa-sra",),
-    ("-fno-partial-inlining",),
-    ("-fno-early-inlining",),
-    ("-fno-inline-functions-called-once",),
-    ("-fno-ipa-cp",),
-    ("-fno-tree-forwprop",),
-    ("-fno-guess-branch-probability",),
-    ("--param=logical-op-non-short-circuit=0",),
-)
+_BEFORE_INLINING = """
+    -fno-ipa-sra -fno-partial-inlining -fno-early-inlining -fno-inline-functions-called-once
+    -fno-ipa-cp -fno-tree-forwprop -fno-guess-branch-probability
+    --param=logical-op-non-short-circuit=0
+"""
+FOR_FILES = [(flag,) for flag in _BEFORE_INLINING.split()]
 """These flags act before or while GCC inlines, so they can't be chosen for one function."""
 _LINK_TIME = flag_pattern("-flto")
 
@@ -52,12 +48,13 @@ class FunctionSpace(Space):
     def builder(self, workload: Workload) -> PlanBuilder:
         return PlanBuilder(workload, self.lab)
 
-    def strategy(self, bench: Bench, search: Search, *, with_features: bool = True) -> Stacking:
+    def strategy(self, bench: Bench, search: Search) -> Stacking:
         assert isinstance(bench.builder, PlanBuilder)
-        workload, model = bench.workload, search.model or model_for("size", None, self.name)
+        workload, target = bench.workload, self.lab.compiler.target
+        model = search.model or model_for("size", None, self.name, target)
         ordering, chance = Ordering(model), random.Random(search.seed)
         (usual,), own = ordering.of(None), {}
-        if with_features and search.model and search.extraction.suits([workload], model.recipe):
+        if search.model and search.extraction.suits([workload], model.recipe):
             places, vectors = _vectors(workload, model, search.extraction)
             own = dict(zip(places, ordering.of(vectors), strict=True)) if places else {}
         allowed = self._allowed(workload, [*usual, *FOR_FILES])
