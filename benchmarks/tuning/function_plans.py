@@ -43,7 +43,8 @@ def sizes(lab: Lab, budget: int, with_features: bool = True) -> np.ndarray:
     units = {name: tuple(x.units[0] for x in files if x.family == name) for name in names}
     benches = [lab.space.bench(replace(files[0], name=name, units=units[name])) for name in names]
     endless = how(lab, 10**6)
-    stacks = [lab.space.strategy(each, endless, with_features=with_features) for each in benches]
+    endless = replace(endless, model=replace(endless.model, uses_features=with_features))
+    stacks = [lab.space.strategy(each, endless) for each in benches]
     print("compiles", *names, "geometric", "failures", flush=True)
     done, failures, table = 0, 0, []
     for compiles in (each for each in CHECKPOINTS if each <= budget):
