@@ -12,7 +12,7 @@ DRIVERS = ROOT / "benchmarks" / "drivers" / "whole"
 ORIGINS = ARCHIVES | {name: package.origin for name, package in corpus.PACKAGES.items()}
 
 # Name: (package, sources, flags, timed rounds).
-TRAINING = {
+OTHERS = {
     "bzip2": ("bzip2", "bl*.c bzlib.c co*.c crc*.c de*.c hu*.c ra*.c", "-I.", 3),
     "kissfft": ("kissfft", "kiss_fft.c", "-I.", 12),
     "libgsm": (
@@ -37,7 +37,7 @@ NEVER_SEEN = {
 
 
 def sources_and_flags(name: str) -> tuple[list[str], list[str]]:
-    package, patterns, flags, _ = (TRAINING | NEVER_SEEN)[name]
+    package, patterns, flags, _ = (OTHERS | NEVER_SEEN)[name]
     with corpus.fetched(package, ORIGINS[package]) as folder:
         files = sorted({str(file) for each in patterns.split() for file in folder.glob(each)})
     words = [f"-I{folder / x[2:]}" if x.startswith("-I") else x for x in flags.split()]
@@ -46,7 +46,7 @@ def sources_and_flags(name: str) -> tuple[list[str], list[str]]:
 
 def program(name: str) -> Workload:
     """Its profile is taken on the input of another seed."""
-    package, _, _, rounds = (TRAINING | NEVER_SEEN)[name]
+    package, _, _, rounds = (OTHERS | NEVER_SEEN)[name]
     with corpus.fetched(package, ORIGINS[package]) as folder:
         timed, training = (BINARY, str(rounds), "1"), (BINARY, str(rounds), "2")
         run = Run((BINARY,), folder, timed_words=timed, training_words=training)

@@ -1,8 +1,9 @@
-"""Train the model for time, and tune whole programs that no model has seen.
+"""Predict for and tune whole programs that no model has seen.
 
-python -m benchmarks.tuning.whole_tuning {train,time,linked-size} [PROGRAM...]
+python -m benchmarks.tuning.whole_tuning {predict,time,linked-size} [PROGRAM...]
 
-`train` resumes from build/trials/. Timings are in interleaved pairs, and better on an idle machine.
+`predict` times only the prediction and `-O3 -flto`.
+Timings are in interleaved pairs, and better on an idle machine.
 """
 
 import argparse
@@ -10,51 +11,39 @@ import math
 import statistics
 from collections.abc import Sequence
 
-import numpy as np
-
-from benchmarks.training.training_sets import SUITES
-from benchmarks.tuning.whole_programs import NEVER_SEEN, TRAINING, program
+from benchmarks.tuning.whole_programs import NEVER_SEEN, program
 from featlog.extractor.toolchain.gcc import Gcc
 from featlog.search.lab import Lab
+from featlog.search.measuring.timing import Comparison
 from featlog.search.objectives import PLAIN_SWITCHES
-from featlog.search.program_vectors import DEFAULT_SETS, Extraction
+from featlog.search.program_vectors import Extraction
 from featlog.search.spaces.flags.flag_prediction import Advisor
 from featlog.search.spaces.search_space import GUIDED, Search
-from featlog.search.stored_model import Model, model_for, shipped_path
+from featlog.search.stored_model import model_for
 from featlog.search.suite import Suite
-from featlog.search.trial_collection import collect
-from featlog.search.trials import read_trials
 from featlog.search.tuner import tune
 
-LOG = SUITES.parent / "trials" / "time.jsonl"
+LINK_TIME = ("-O3", "-flto")
 BUDGET = 20
 LINKED = ("chipmunk", "libyaml", "lua", "lz4", "stb_image")
-CANDIDATES = """
-    -O3 -flto
-    -O3 -funroll-loops
-    -O2 -flto -ftree-vectorize
-    -O3 -flto -funroll-loops
-    -O3 -flto -funroll-loops -fvariable-expansion-in-unroller -fira-loop-pressure -ftracer
-    -O3 -flto --param=max-inline-insns-auto=100 --param=inline-unit-growth=200
-    -O3 -flto -fipa-pta -fgcse-sm -fgcse-las -fno-tree-pre
-    -O3 -flto -fno-tree-vectorize -funroll-loops --param=max-unroll-times=4
-    -O3 -flto -fschedule-insns -fsched-pressure
-"""
 
 
-def train(lab: Lab, names: Sequence[str]) -> None:
-    workloads = [program(name) for name in names or TRAINING]
-    tries = [tuple(line.split()) for line in CANDIDATES.strip().splitlines()]
-    LOG.parent.mkdir(parents=True, exist_ok=True)
-    print(*collect(workloads, tries, lab, LOG).problems)
-    gains = {(x.program, x.configuration): x.gain for x in read_trials(LOG).trials}
-    table = np.array([[gains[each.name, flags] for flags in tries] for each in workloads], float)
-    recipe, features = Extraction(lab.compiler).fresh(workloads, DEFAULT_SETS, [])
-    names = tuple(each.name for each in workloads)
-    about = "time", "flags", lab.compiler.version, lab.compiler.target, names, names
-    model = Model(*about, ("",) * len(names), tuple(tries), recipe, features, table)
-    model.save(shipped_path("time"))
-    print(names, np.exp(-table).round(3), sep="\n")
+def predict(lab: Lab, names: Sequence[str]) -> None:
+    """Each figure is a share of the time at -O3, with its 95% interval."""
+    model, rows = model_for("time", None), []
+    print(f"{'':<12}{'predict':<23}-O3 -flto")
+    for name in names or NEVER_SEEN:
+        workload = program(name)
+        advisor = Advisor(model, workload, Extraction(lab.compiler, lab.jobs))
+        flags = advisor.predict(advisor.profile(Suite().names)).flags
+        bench = lab.space.bench(workload)
+        timed = {each: bench.time_afresh(each) for each in {flags, LINK_TIME} - {bench.default}}
+        row = timed.get(flags, Comparison(0, 1, 1, 1)), timed[LINK_TIME]
+        rows.append([each.ratio for each in row])
+        cells = (f"{each.ratio:.3f} [{each.low:.3f}, {each.high:.3f}]  " for each in row)
+        print(f"{name:<11}", *cells, *flags, flush=True)
+    for title, summary in (("geometric", statistics.geometric_mean), ("worst", max)):
+        print(f"{title:<11}", *(f"{summary(each):<22.3f}" for each in zip(*rows, strict=True)))
 
 
 def compare(lab: Lab, names: Sequence[str]) -> None:
@@ -81,11 +70,11 @@ def compare(lab: Lab, names: Sequence[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=("train", "time", "linked-size"))
+    parser.add_argument("step", choices=("predict", "time", "linked-size"))
     parser.add_argument("programs", nargs="*")
     options = parser.parse_args()
-    with Lab(Gcc.find("gcc"), options.step.replace("train", "time")) as lab:
-        (train if options.step == "train" else compare)(lab, options.programs)
+    with Lab(Gcc.find("gcc"), options.step.replace("predict", "time")) as lab:
+        (predict if options.step == "predict" else compare)(lab, options.programs)
 
 
 if __name__ == "__main__":
