@@ -10,6 +10,9 @@ _NAME = rb"""[<"](?P<name>[^>"\r\n\0]+)|(?P<macro>(?!__)\w*)"""
 _INCLUDE = re.compile(rb"#[ \t]*(?:include(?:_next)?|import|embed)\b[ \t]*(?:%b)?" % _NAME)
 # This also finds a project's own wrappers, such as `MY_HAS_INCLUDE(<x.h>)`.
 _PROBE = re.compile(rb"has_(?:include|embed)\w*\s*\(\s*(?:%b)?" % _NAME, re.IGNORECASE)
+# Without its bracket the operator is only tested for, unless a macro or a comment hides its use.
+_LONE_PROBE = re.compile(rb"__has_(?:include|embed)\w*+(?!\s*\()")
+_TESTS_FOR_PROBE = re.compile(rb"(?:\bdefined[\s(]*|#\s*(?:(?:el)?ifn?def|undef|define)\s+)\Z")
 _DEFINES_PROBE = re.compile(rb"\s*#\s*define\s+\w*has_(?:include|embed)", re.IGNORECASE)
 _TEXT_OR_COMMENT = re.compile(
     rb"""("(?:\\.|[^"\\\r\n])*"|'(?:\\.|[^'\\\r\n])*')|//[^\r\n]*|/\*.*?\*/""", re.DOTALL
@@ -30,13 +33,14 @@ def header_names(text: bytes) -> HeaderNames:
     names = tuple(dict.fromkeys(os.fsdecode(each["name"]) for each in found if each["name"]))
     if b"\0" in text:
         return HeaderNames(names, frozenset([ANY_MACRO]))
-    if all(each["name"] for each in found):
+    if all(each["name"] for each in found) and not _has_lone_probe(text):
         return HeaderNames(names, frozenset())
     code = code_of(text)
     lines = (f for f in _INCLUDE.finditer(code) if not _line_before(code, f.start()).strip())
     tests = (f for f in _probes(code) if not _DEFINES_PROBE.match(_line_before(code, f.end())))
     macros = {os.fsdecode(f["macro"] or b"") for f in lines if not _is_among(f, names)}
     macros |= {ANY_MACRO for f in tests if not _is_among(f, names)}
+    macros |= {ANY_MACRO} if _has_lone_probe(code) else set()
     return HeaderNames(names, frozenset(macros))
 
 
@@ -53,6 +57,11 @@ def _is_among(found: re.Match[bytes], names: tuple[str, ...]) -> bool:
 
 def _probes(text: bytes) -> list[re.Match[bytes]]:
     return list(_PROBE.finditer(text)) if b"has_" in text or b"HAS_" in text else []
+
+
+def _has_lone_probe(text: bytes) -> bool:
+    mentions = _LONE_PROBE.finditer(text)
+    return not all(_TESTS_FOR_PROBE.search(_line_before(text, x.start())) for x in mentions)
 
 
 def code_of(text: bytes) -> bytes:

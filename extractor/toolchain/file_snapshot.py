@@ -113,6 +113,11 @@ class Snapshot:
         self._is_plain &= is_plain
         return is_plain
 
+    def may_probe(self, inputs: Inputs, flags: str) -> bool:
+        """Tells whether the preprocessor may ask about a file that the text does not name."""
+        own = header_names(os.fsencode(flags)).macros
+        return any(ANY_MACRO in x for x in (own, *(self._file(p).macros for p in inputs.files)))
+
     def rivals(self, inputs: Inputs) -> list[str]:
         """Gives the files that the unit's header names lead to from any folder that GCC may try.
 

@@ -402,3 +402,13 @@ def test_the_functions_in_an_unchanged_text_are_not_sought_again(write, monkeypa
         assert omitted() == ["off"]
     write("a.c", code.replace("off", "new"))
     assert omitted() == ["new"]
+
+
+@pytest.mark.parametrize(
+    "test", ['#if __has_include /* c */ ("x.h")', '#define HAS __has_include\n#if HAS("x.h")']
+)
+def test_a_header_is_noticed_however_it_is_asked_for(cli, write, test):
+    write("a.c", f"int always(void) {{ return 0; }}\n{test}\nint f(void) {{ return 0; }}\n#endif\n")
+    assert len(cli("extract", "a.c").rows) == 1
+    write("x.h", "")
+    assert len(cli("extract", "a.c").rows) == 2

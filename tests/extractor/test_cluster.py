@@ -134,6 +134,12 @@ def test_a_header_that_a_macro_names_is_shipped(write, tmp_path, monkeypatch):
     assert [key.function for key in result.functions] == ["chosen"]
 
 
+def test_no_parcel_is_made_if_a_macro_hides_which_header_is_asked_for(write):
+    write("x.h", "")
+    code = '#define HAS(name) __has_include(name)\n#if HAS("x.h")\nint x;\n#endif\n'
+    assert parcel_of(write("a.c", code), []) is None
+
+
 def test_a_parcel_that_reads_outside_its_copies_gives_nothing(write, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     parcel = parcel_of(write("a.c", f'#include "{write("b.h", "").absolute()}"\n'), [])

@@ -71,6 +71,9 @@ class Packer:
             return None
         try:
             surveyed, mirror = self._survey(job, list_files), Mirror()
+            flags = "\n".join(job.unit.flags)
+            if job.preprocessor_runs() and self._snapshot.may_probe(surveyed.inputs, flags):
+                return None
             mirror.add_inputs(surveyed.inputs, self._snapshot, self._mirror_of)
         except (CompileError, OSError):
             return None
