@@ -12,6 +12,9 @@ _ALLOCATIONS_PER_COLLECTION = 700_000
 
 
 def main() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # The caller has closed it.
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     # featlog does no linear algebra, and starting its threads costs CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Most objects live until the end, so looking for garbage is mostly wasted time.

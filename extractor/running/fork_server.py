@@ -28,6 +28,7 @@ from featlog.datalog import kill_descendants, kill_group
 _START = 0
 """Any other request is the process ID of a worker to stop, negative if that worker is busy."""
 _NUMBER_BYTES = 8
+_STANDARD_ERROR = 2
 _PRELOADED = "featlog.extractor.frontends.unit_reading"
 _SCRIPT = f"""
 import sys
@@ -42,6 +43,7 @@ class ForkServer:
 
     def __init__(self, *, may_copy_owner: bool) -> None:
         self._lock = threading.Lock()
+        _fill_closed_streams()
         self._control, theirs = socket.socketpair()
         self._wait: Callable[[], object]
         with theirs:
@@ -87,14 +89,21 @@ class ForkServer:
         return int.from_bytes(reply, signed=True)
 
 
+def _fill_closed_streams() -> None:
+    """A socket would otherwise take the place of a standard stream that the caller has closed."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= _STANDARD_ERROR:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+
+
 def _as_bytes(number: int) -> bytes:
     return number.to_bytes(_NUMBER_BYTES, signed=True)
 
 
 def _forked(run: Callable[[int], None], descriptor: int) -> int:
     """Starts a copy of this process in a group of its own, and gives its process ID."""
-    sys.stdout.flush()
-    sys.stderr.flush()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
     if not (child := os.fork()):
         _live_apart(run, descriptor)
     with suppress(OSError):
@@ -109,7 +118,7 @@ def _live_apart(run: Callable[[int], None], descriptor: int) -> NoReturn:
         atexit._clear()
         os.setpgid(0, 0)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.closerange(3, descriptor)
+        os.closerange(_STANDARD_ERROR + 1, descriptor)
         os.closerange(descriptor + 1, os.sysconf("SC_OPEN_MAX"))
         for number in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
@@ -123,6 +132,7 @@ def _live_apart(run: Callable[[int], None], descriptor: int) -> NoReturn:
 
 def _serve(descriptor: int) -> None:
     import_module(_PRELOADED)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # While it is ignored, no child can be awaited.
     folders: dict[int, str] = {}
     with socket.socket(fileno=descriptor) as control, suppress(OSError):
         while (message := socket.recv_fds(control, _NUMBER_BYTES, 1))[0]:

@@ -118,6 +118,21 @@ def test_a_terminated_run_ends_quietly_and_leaves_nothing(project, jobs, send):
     assert os.listdir("scratch") == []
 
 
+@pytest.mark.parametrize("setting", ["trap '' CHLD; exec", "exec >&- 2>&- <&-; exec"])
+@pytest.mark.parametrize("is_command", [True, False])
+def test_workers_run_in_odd_surroundings_and_leave_nothing(project, setting, is_command):
+    os.mkdir(scratch := Path("a=b%3D").absolute())
+    script = "import featlog; featlog.extract('p', rules='calls.dl', jobs=2).save('x.csv')"
+    words = ["-m", "featlog", "extract", *project, "-j2", "-o", "x.csv"]
+    command = [sys.executable, *(words if is_command else ["-c", script])]
+    variables = os.environ | {"TMPDIR": str(scratch)}
+    run = subprocess.run(
+        ["bash", "-c", f'{setting} "$@"', "-", *command], env=variables, capture_output=True
+    )
+    assert (run.returncode, b"Traceback" in run.stderr, os.listdir(scratch)) == (0, False, [])
+    assert [line[-1] for line in Path("x.csv").read_text().splitlines()[1:]] == ["1", "2", "3"]
+
+
 def test_only_so_many_results_wait_for_their_turn():
     started = []
     results = workers.in_order(lambda n: started.append(n) or n, range(1000), 2, first=[999])
