@@ -82,6 +82,21 @@ class Facts:
     def only(self, relations: Container[str]) -> "Facts":
         return Facts({k: row for k, row in self.columns.items() if k in relations}, self.owners)
 
+    def without_code(self, functions: Sequence[int]) -> "Facts":
+        """Leaves out the facts whose first column is a part of the `functions`."""
+        if not functions:
+            return self
+        is_defined = np.isin(self.owners, functions)
+        is_inside = is_defined.copy()
+        is_inside[list(functions)] = False
+        columns = dict(self.columns)
+        for name, row in self.columns.items():
+            if not isinstance(row[0], SymbolColumn):  # No relation starts with a number.
+                columns[name] = _rows_where(
+                    ~(is_defined if name == "function" else is_inside)[row[0]], row
+                )
+        return Facts(columns, self.owners)
+
     def without_bodies(self, functions: Sequence[int], layout: Layout) -> "Facts":
         """Gives the facts of `layout`, in which the `functions` are only declared."""
         if not functions:
@@ -96,11 +111,14 @@ class Facts:
             for kind, column in zip(layout[name].kinds, row, strict=True):
                 if kind == "entity":
                     kept &= ~is_gone[np.asarray(column)]
-            columns[name] = [
-                replace(x, codes=x.codes[kept]) if isinstance(x, SymbolColumn) else x[kept]
-                for x in row
-            ]
+            columns[name] = _rows_where(kept, row)
         return Facts(columns, self.owners)
+
+
+def _rows_where(kept: NDArray[np.bool_], columns: Sequence[Column]) -> list[Column]:
+    return [
+        replace(x, codes=x.codes[kept]) if isinstance(x, SymbolColumn) else x[kept] for x in columns
+    ]
 
 
 class FactWriter:

@@ -76,7 +76,7 @@ def _line_at(whole: bytes, start: int) -> tuple[Any, int]:
 
 
 def _header(result: UnitResult) -> dict[str, object]:
-    plain = "file", "shared", "included", "system_folders", "paths", "verdict"
+    plain = "file", "refused", "needs", "shared", "included", "system_folders", "paths", "verdict"
     return {name: getattr(result, name) for name in plain} | {
         "functions": list(result.functions.items()),
         "origins": list(result.origins.items()),

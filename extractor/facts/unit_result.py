@@ -8,6 +8,8 @@ from ..toolchain.unit_inputs import Inputs
 from .fact_columns import Facts
 
 EXACT, INFERRED, SYNTAX, FAILED = QUALITIES = ("exact", "inferred", "syntax", "failed")
+MOST_KEPT_AHEAD = 400
+"""With more discarded functions, as in Linux, keeping them all costs more than parsing again."""
 
 
 class FunctionKey(NamedTuple):
@@ -62,6 +64,8 @@ class UnitResult:
     """Tells for each function that the source defines and the dump lacks whether it is unused."""
     refused: dict[str, str] = field(default_factory=dict)
     """Holds the functions that GCC would not keep, each with its error."""
+    needs: dict[str, list[str]] = field(default_factory=dict)
+    """Gives each function the kept ones that GCC would compile for its sake."""
     shared: dict[str, int] = field(default_factory=dict)
     """Names types, globals and callees as another compilation of the unit would too."""
     included: list[str] = field(default_factory=list)

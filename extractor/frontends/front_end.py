@@ -53,6 +53,8 @@ class FrontEnd(ABC):
     """Tells whether the front end can read a unit first, check the code and list its functions."""
     repeats_build: ClassVar[bool] = False
     """Tells whether the front end compiles with all the user's flags, whatever the stage."""
+    can_keep_ahead: ClassVar[bool] = False
+    """Tells whether it heeds `Job.keeps_ahead`, and gives a result's `needs`."""
     needs_profile: ClassVar[bool] = False
     reads: ClassVar[Sequence[str]] = ()
 

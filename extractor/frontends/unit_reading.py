@@ -70,7 +70,8 @@ def read_with(facts: UnitFacts, front_ends: Sequence[FrontEnd]) -> UnitResult:
         run, folder = job.compiler.lookup, job.unit.directory
         result.included = sorted({_real_path(run, folder, file) for file in files})
         result.system_folders = sorted(map(str, job.authorship.system_folders))
-    is_whole = not (failed or result.problems or result.refused)
+    has_crashed = any("internal compiler error" in each for each in result.refused.values())
+    is_whole = not (failed or result.problems or has_crashed)
     if job.traces_inputs and files is not None and is_whole:
         result.inputs = inputs_of(job.compiler, job.unit, files, facts.files_named)
     return result

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..errors import Problem, UnbuiltFunction
 from ..facts.program_index import ProgramIndex
-from ..facts.unit_result import FunctionKey, Keep, UnitResult
+from ..facts.unit_result import MOST_KEPT_AHEAD, FunctionKey, Keep, UnitResult
 from ..project.path_names import a_few
+from ..reachability import reachable
 from ..toolchain.compiler import Stage
 
 _NAMES_SHOWN = 5
@@ -21,6 +23,12 @@ class _Home(NamedTuple):
     unit: int
 
 
+class _Unit(NamedTuple):
+    built: list[FunctionKey]
+    discarded: dict[FunctionKey, bool]
+    keeps_all: bool
+
+
 class Discarded:
     """Collects one program's discarded functions.
 
@@ -30,15 +38,16 @@ class Discarded:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._homes: dict[FunctionKey, _Home] = {}
-        self._units: dict[int, tuple[list[FunctionKey], dict[FunctionKey, bool]]] = {}
+        self._units: dict[int, _Unit] = {}
 
-    def add(self, unit: int, result: UnitResult) -> None:
+    def add(self, unit: int, result: UnitResult, *, can_keep_ahead: bool) -> None:
+        keeps_all = can_keep_ahead and self._stage.is_local
         for key, is_unused in result.discarded.items():
             home = _Home(key.file != result.file, is_unused, unit)
             if key not in self._homes or home < self._homes[key]:
                 self._homes[key] = home
                 if unit not in self._units:
-                    self._units[unit] = list(result.functions), result.discarded
+                    self._units[unit] = _Unit(list(result.functions), result.discarded, keeps_all)
 
     def plans(self, index: ProgramIndex) -> Iterator[tuple[int, Keep, list[FunctionKey]]]:
         """Plans for the functions that no unit gave, or only one that includes their own file."""
@@ -48,14 +57,28 @@ class Discarded:
             if key not in known and key.file not in index.excluded_files:
                 wanted[home.unit, home.is_unused].append(key)
         for (unit, are_unused), keys in sorted(wanted.items()):
-            built, discarded = self._units[unit]
+            built, discarded, keeps_all = self._units[unit]
             alike = [key for key, is_unused in discarded.items() if is_unused == are_unused]
-            if self._stage.is_local:  # This is what the unit's first compilation may have kept.
+            if keeps_all and len(alike) <= MOST_KEPT_AHEAD:  # Its first compilation may have too.
                 kept = [key for key in alike if key.file not in index.excluded_files]
                 yield unit, Keep(_names(kept), (), are_unused), keys
+            elif self._stage.is_local:
+                yield unit, Keep(_names(keys), (), are_unused), keys
             else:
                 others = [*built, *discarded] if are_unused else alike
                 yield unit, Keep(_names(keys), _names(others), are_unused), keys
+
+
+def without_extras(result: UnitResult, keep: Keep, wanted: set[str]) -> UnitResult:
+    """Drops the code that was kept and is not wanted. It would count as a caller, for instance."""
+    extras = set(keep.wanted) - wanted
+    if not (extras and result.facts):
+        return result
+    if keep.are_unused:
+        extras.difference_update(reachable(wanted, lambda name: result.needs.get(name, ())))
+    functions = result.functions.items()
+    entities = [x for key, x in functions if result.origins.get(key, key).function in extras]
+    return replace(result, facts=result.facts.without_code(entities))
 
 
 def _names(keys: list[FunctionKey]) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from ..options import Options, PathLike
 from ..project import Project, Unit
 from ..project.profile_files import Profiles
 from .compiler_choice import CompilerChoice
-from .discarded_functions import Discarded, without_values
+from .discarded_functions import Discarded, without_extras, without_values
 from .empty_cells import gap_warnings, gaps_behind, omissions_in
 from .messages import Messages
 from .omission_census import Census
@@ -161,11 +161,11 @@ class Sources(Messages):
             while True:
                 results = self._run(runner, [task for _, _, task in planned[start:]])
                 for number, result in enumerate(results, start):
-                    program, unit, _ = planned[number]
+                    program, unit, task = planned[number]
                     self.programs[program].verdict = result.verdict
                     self.record(spares.add(program, unit, result))
                     if result.facts is not None:
-                        discarded[program].add(number, result)
+                        discarded[program].add(number, result, can_keep_ahead=task.can_keep_ahead)
                         if may_be_split:
                             cross_calls.add(self.programs[program].name, result.facts)
                         if self._census:
@@ -205,7 +205,7 @@ class Sources(Messages):
             assert isinstance(task, FileTask)  # A snippet keeps its functions itself.
             tasks.append(task.keeping(keep))
         results = self._run(runner, tasks)
-        for (number, _, keys), result in zip(plans, results, strict=True):
+        for (number, keep, keys), result in zip(plans, results, strict=True):
             program, wanted = planned[number][0], {key.function for key in keys}
             found = [
                 key
@@ -214,7 +214,7 @@ class Sources(Messages):
             ]
             self.record(result.problems)
             if result.facts is not None:
-                yield self._claim(program, number, result, found)
+                yield self._claim(program, number, without_extras(result, keep, wanted), found)
                 first = result.front_ends[0]
                 dumped = {key.function for key in found if first not in result.gaps.get(key, ())}
                 reported = {key.function for key in found} if result.problems else set()

@@ -54,6 +54,10 @@ class Task(ABC):
         """The largest tasks start first, so that none is left for last."""
         return 0
 
+    @property
+    def can_keep_ahead(self) -> bool:
+        return False
+
     @abstractmethod
     def cache_key(self, snapshot: Snapshot) -> list[object] | None:
         """Gives all that decides the facts, but for the headers. None keeps it out of the cache."""
@@ -96,6 +100,10 @@ class FileTask(Task):
             return os.stat(self.job.unit.source).st_size
         except OSError:
             return 0
+
+    @property
+    def can_keep_ahead(self) -> bool:
+        return self.job.front_ends[0].can_keep_ahead
 
     def keeping(self, keep: Keep) -> "FileTask":
         return replace(self, job=replace(self.job, keep=keep, keeps_ahead=False))
@@ -145,7 +153,8 @@ class FileTask(Task):
         assert places.packer is not None
         if (parcel := places.packer.gathered(self.job, list_files)) is None:
             return None
-        rules, still_wanted = places.delegated or (None, frozenset[str]())
+        delegated = None if self.job.keep else places.delegated  # Some code may yet be dropped.
+        rules, still_wanted = delegated or (None, frozenset[str]())
         return cluster.call(partial(unwrap_and_derive, parcel, rules, still_wanted), self.seconds)
 
     def after_stop(self, error: BaseException) -> UnitResult:

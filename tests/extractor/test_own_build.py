@@ -164,3 +164,12 @@ def test_each_unit_of_a_program_is_parsed_once_whatever_its_headers_leave_unused
     once = rows_of("p", cc=gcc.path, jobs=1, strict=True)
     assert (len(once), gcc.dumped()) == (5, ["a.cc", "b.cc", "c.cc"])
     assert rows_of("p", cc=gcc.path, jobs=1, cache=False) == once
+
+
+@pytest.mark.parametrize(("body", "users"), [("ext(x)", 1), ("ext(x) + one(x)", 2)])
+def test_an_unused_function_that_another_unit_gives_is_no_caller_here(write, body, users):
+    write("p/h.h", "int ext(int);\nstatic inline int one(int x) { return ext(x); }\n")
+    write("p/a.c", '#include "h.h"\n')
+    write("p/b.c", f'#include "h.h"\nstatic int two(int x) {{ return {body}; }}\n')
+    table = featlog.extract("p", sets="calls", level="call", stage="source", jobs=1).to_pandas()
+    assert table.query("function == 'two' and callee == 'ext'").callee_users.tolist() == [users]

@@ -20,6 +20,7 @@ class GimplePlugin(FrontEnd):
     compiler = Gcc
     languages: ClassVar = {language: suffixes_of(language) for language in (C, CXX, FORTRAN)}
     schema = ("core", "shared", "gimple", "plugin")
+    can_keep_ahead = True
 
     built: Path | None = None
     """This is the plugin on the sending machine. A cluster's worker may need its own."""

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import Problem
-from ...facts.unit_result import FunctionKey, Keep
+from ...facts.unit_result import MOST_KEPT_AHEAD, FunctionKey, Keep
 from ...project.error_hints import first_error
 from ...project.languages import FORTRAN, C
 from ...toolchain.fortran_modules import working_folder
@@ -73,6 +73,8 @@ def _adopt(facts: UnitFacts, tables: Tables) -> None:
     discarded = {FunctionKey(*key): bool(is_unused) for *key, is_unused in rows("#discarded")}
     result.discarded = {} if facts.job.keep else discarded
     result.origins = {FunctionKey(*row[:3]): FunctionKey(*row[3:]) for row in rows("#origin")}
+    for user, used in rows("#needs"):
+        result.needs.setdefault(user, []).append(used)
     facts.out.shared |= dict(rows("#shared"))
     callables, types = rows("#callable"), rows("#type")
     if len(facts.job.front_ends) > 1:
@@ -138,7 +140,9 @@ def _ask(
         with Pipe(folder, "facts") as output, Pipe(folder, "rule") as rule:
             entries = "".join(f"{k}={v}\0" for k, v in [("output", output.path), *request])
             (written := folder / "request").write_bytes(os.fsencode(entries))
-            added = [f"-fplugin={plugin}", f"-fplugin-arg-{NAME}-request={written}"]
+            # GCC would lose a letter of the argument for each `=` in it.
+            escaped = str(written).replace("%", "%25").replace("=", "%3D")
+            added = [f"-fplugin={plugin}", f"-fplugin-arg-{NAME}-request={escaped}"]
             run(added + (listing_flags(rule) if unit.language != FORTRAN else []))
     except CompileError as error:
         raise _with_culprits(error, output.content) if job.keep else error from None
@@ -158,7 +162,7 @@ def _request(facts: UnitFacts) -> Iterator[tuple[str, object]]:
     if facts.out.wants("statement_text"):
         yield "statement_text", ""
     if job.keeps_ahead:
-        yield "keep_ahead", ""
+        yield "keep_ahead", MOST_KEPT_AHEAD
         yield from (("met", file) for file in job.files_met)
 
 

@@ -10,6 +10,7 @@ from featlog.datalog.arrow_tables import rows_of
 from featlog.extractor import Extractor, Options
 from featlog.extractor.facts.linking import link
 from featlog.extractor.features.feature_catalog import load_library
+from featlog.extractor.frontends import layout_for
 
 PROGRAMS = toolchains.ROOT / "tests" / "oracle" / "programs"
 LANGUAGES = PROGRAMS.with_name("languages")
@@ -23,6 +24,12 @@ def test_invariants_hold(cli, cc, stage, both_ways):
     paths = [PROGRAMS, *[LANGUAGES] * (both_ways == "plugin")]
     result = cli("query", *paths, "broken(what, f)", "--rules", INVARIANTS, *options)
     assert (result.status, result.out) == (0, "what,f\n")
+
+
+def test_no_relation_of_the_schema_starts_with_a_number():
+    rules = load_library()
+    layout = layout_for(rules, [key for key, each in rules.relations.items() if each.is_input])
+    assert {each.kinds[0] for each in layout.values()} == {"entity", "symbol"}
 
 
 def test_every_fact_of_the_schema_is_stated_and_none_twice(both_ways, write):

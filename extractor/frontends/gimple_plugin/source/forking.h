@@ -32,15 +32,19 @@ bool is_met_first(const Definition &definition) {
   return answers[definition.file];
 }
 
-bool is_likely_wanted(Fate fate) {
+// A program's first unit may be its only one, and then all its functions are wanted, however many.
+template <typename Test>
+bool are_likely_wanted(Test is_discarded) {
+  size_t count = 0;
+  bool is_any_new = false;
   for (size_t k = 0; k < followed.size(); k++)
-    if (fates[k] == fate && is_met_first(*followed[k])) return true;
-  return false;
+    if (is_discarded(k)) count++, is_any_new |= is_met_first(*followed[k]);
+  return is_any_new && (count <= request.most_kept_ahead || request.files_met.empty());
 }
 
 void report_fates() {
   if (fate_of_kept) return state("#kept_ahead", {fate_of_kept == UNUSED});
-  for (size_t k = 0; k < followed.size(); k++)
+  for (size_t k = 0; fates && k < followed.size(); k++)
     fates[k] = followed[k]->is_stated ? STATED : followed[k]->is_used ? DISCARDED : UNUSED;
 }
 
@@ -63,15 +67,12 @@ void keep_those_with(Fate fate) {
 // Returns in one copy for the build as it is, and then in one for each fate of discarded functions.
 // They run one after the other. The process itself only waits, and ends as the first copy did.
 void fork_for_discarded() {
-  bool is_likely = false;
-  for (const auto &entry : definitions)
-    is_likely |= may_be_unused(entry.second) && is_met_first(entry.second);
-  if (!is_likely) return;
+  for (const auto &entry : definitions) followed.push_back(&entry.second);
+  if (!are_likely_wanted([](size_t k) { return may_be_unused(*followed[k]); })) return;
   void *shared =
       mmap(nullptr, definitions.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) return;
   fates = static_cast<Fate *>(shared);
-  for (const auto &entry : definitions) followed.push_back(&entry.second);
   fflush(nullptr);
   pid_t first = fork();
   if (first <= 0) return;
@@ -81,7 +82,7 @@ void fork_for_discarded() {
     raise(WTERMSIG(status));
   }
   for (Fate fate : {DISCARDED, UNUSED}) {
-    if (status || !is_likely_wanted(fate)) continue;
+    if (status || !are_likely_wanted([&](size_t k) { return fates[k] == fate; })) continue;
     pid_t copy = fork();
     if (copy == 0) return keep_those_with(fate);
     if (copy < 0 || status_of(copy)) break;

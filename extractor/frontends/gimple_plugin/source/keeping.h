@@ -43,6 +43,29 @@ void note_mentions() {
   }
 }
 
+// Tells which of the user's functions each one makes GCC compile, perhaps through other symbols.
+void state_needs() {
+  std::map<int, const Definition *> owners;
+  for (const auto &entry : definitions)
+    for (tree clone : entry.second.clones) owners[DECL_UID(clone)] = &entry.second;
+  for (const auto &used : owners) {
+    if (!request.kept.count(used.second->name)) continue;
+    std::set<int> seen = {used.first};
+    for (std::vector<int> pending = {used.first}; !pending.empty();) {
+      auto users = mentioned_by.equal_range(pending.back());
+      pending.pop_back();
+      for (auto user = users.first; user != users.second; ++user) {
+        if (!seen.insert(user->second).second) continue;
+        auto own = owners.find(user->second);
+        if (own == owners.end())
+          pending.push_back(user->second);
+        else
+          state("#needs", {own->second->name, used.second->name});
+      }
+    }
+  }
+}
+
 // For each function in which GCC found an error, how many errors came before.
 std::map<int, int> failures;
 

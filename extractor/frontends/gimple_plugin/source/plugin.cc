@@ -35,6 +35,7 @@ void write_facts() {
   if (fate_of_kept && has_failed()) return;
   report_fates();
   state_refused();
+  state_needs();
   state_definitions();
   state_opaque_variables();
   link_symbols();
@@ -56,7 +57,7 @@ void parse_and_survey() {
   if (seen_error()) return;
   find_definitions();
   state_users_classes();
-  if (request.keeps_ahead) fork_for_discarded();
+  if (request.most_kept_ahead) fork_for_discarded();
   keep_requested();
 }
 
@@ -152,7 +153,7 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
     return 1;
   register_callback(plugin->base_name, PLUGIN_PRAGMAS, featlog::on_pragmas, nullptr);
   if (plugin->argc) {  // Without a request, featlog tries the plugin or precompiles headers.
-    featlog::read_request(plugin->argv[0].value);
+    featlog::read_request(featlog::unescaped(plugin->argv[0].value).c_str());
     featlog::start(plugin->base_name);
   }
   return 0;

@@ -9,8 +9,15 @@ struct Request {
   std::string path, pass, output, gate, source;
   std::vector<std::string> system_folders, flagged_folders;
   std::set<std::string> kept, files_met;
-  bool wants_statement_text = false, is_for_link_time = false, keeps_ahead = false;
+  bool wants_statement_text = false, is_for_link_time = false;
+  size_t most_kept_ahead = 0;
 } request;
+
+std::string unescaped(std::string text) {
+  for (size_t at = 0; (at = text.find('%', at)) != std::string::npos; at++)
+    text.replace(at, 3, text.compare(at, 3, "%3D") ? "%" : "=");
+  return text;
+}
 
 void read_request(const char *path) {
   FILE *file = fopen(path, "rb");
@@ -35,7 +42,7 @@ void read_request(const char *path) {
     if (key == "met") request.files_met.insert(value);
     if (key == "statement_text") request.wants_statement_text = true;
     if (key == "link_time") request.is_for_link_time = true;
-    if (key == "keep_ahead") request.keeps_ahead = true;
+    if (key == "keep_ahead") request.most_kept_ahead = atoi(value.c_str());
     entry.clear();
   }
   fclose(file);
