@@ -109,10 +109,10 @@ def _print_distances(columns: np.ndarray, ours: np.ndarray, truth: np.ndarray) -
 
 
 def cost(folders: list[Path]) -> None:
-    """On programs that GCC compiles as they are, once it has the standard headers."""
+    """On programs that GCC compiles as they are, once it has precompiled the standard headers."""
     adopt_orphans()
     texts = random.Random(0).sample(poj_data.load(folders[0]).texts, 6 * COST_SAMPLE)
-    print(f"{'ms each':<8}{'featlog':>9}{'gcc':>7}{'ratio':>7}{'precompiled':>13}{'ratio':>7}")
+    print(f"{'ms each':<8}{'featlog':>9}{'gcc':>7}{'ratio':>7}")
     for language in ("C", "C++"):
         own = [text for text in texts if (b"cout" in text) == (language == "C++")]
         with tempfile.TemporaryDirectory() as scratch:
@@ -137,17 +137,11 @@ def _print_cost(language: str, texts: list[bytes], scratch: Path) -> None:
 
     precompiled()
     compile_each(texts)
-    quick = measure(precompiled).cpu_seconds
-    header.with_suffix(".h.gch").unlink()
-    plain = measure(partial(compile_each, list(compiled))).cpu_seconds
+    theirs = measure(precompiled).cpu_seconds
     pd.DataFrame({"code": list(compiled)}).to_parquet(scratch / "code.parquet")
     ours = measure(partial(extract, [*ALL_VECTORS, "-j", "1"], scratch, "x.npz")).cpu_seconds
     each = 1000 / len(compiled)
-    print(
-        f"{language:<8}{ours * each:>9.0f}{plain * each:>7.0f}{ours / plain:>7.2f}"
-        f"{quick * each:>13.0f}{ours / quick:>7.2f}",
-        flush=True,
-    )
+    print(f"{language:<8}{ours * each:>9.0f}{theirs * each:>7.0f}{ours / theirs:>7.2f}", flush=True)
 
 
 def memory(folders: list[Path]) -> None:
