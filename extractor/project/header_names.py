@@ -12,7 +12,11 @@ _INCLUDE = re.compile(rb"#[ \t]*(?:include(?:_next)?|import|embed)\b[ \t]*(?:%b)
 _PROBE = re.compile(rb"has_(?:include|embed)\w*\s*\(\s*(?:%b)?" % _NAME, re.IGNORECASE)
 # Without its bracket the operator is only tested for, unless a macro or a comment hides its use.
 _LONE_PROBE = re.compile(rb"__has_(?:include|embed)\w*+(?!\s*\()")
-_TESTS_FOR_PROBE = re.compile(rb"(?:\bdefined[\s(]*|#\s*(?:(?:el)?ifn?def|undef|define)\s+)\Z")
+_BEFORE_HARMLESS_PROBE = re.compile(
+    rb"(?:\bdefined[\s(]*|#\s*(?:(?:el)?ifn?def|undef)\s+"
+    rb"|#\s*define(?:\s+\w*has_(?:include|embed)\w*)?\s+)\Z",
+    re.IGNORECASE,
+)
 _DEFINES_PROBE = re.compile(rb"\s*#\s*define\s+\w*has_(?:include|embed)", re.IGNORECASE)
 _TEXT_OR_COMMENT = re.compile(
     rb"""("(?:\\.|[^"\\\r\n])*"|'(?:\\.|[^'\\\r\n])*')|//[^\r\n]*|/\*.*?\*/""", re.DOTALL
@@ -60,8 +64,8 @@ def _probes(text: bytes) -> list[re.Match[bytes]]:
 
 
 def _has_lone_probe(text: bytes) -> bool:
-    mentions = _LONE_PROBE.finditer(text)
-    return not all(_TESTS_FOR_PROBE.search(_line_before(text, x.start())) for x in mentions)
+    lines = (_line_before(text, mention.start()) for mention in _LONE_PROBE.finditer(text))
+    return not all(map(_BEFORE_HARMLESS_PROBE.search, lines))
 
 
 def code_of(text: bytes) -> bytes:

@@ -14,6 +14,7 @@ from watched_gcc import CALLS, WatchedGcc, calling, calls_of, editing_gcc
 import featlog
 from featlog.cli import dispatch as app
 from featlog.datalog.store import Store
+from featlog.extractor.project.header_names import header_names
 from featlog.extractor.running import definition_memory, fact_cache as fact_cache
 from featlog.extractor.running.fact_memory import forget_runs
 
@@ -412,3 +413,11 @@ def test_a_header_is_noticed_however_it_is_asked_for(cli, write, test):
     assert len(cli("extract", "a.c").rows) == 1
     write("x.h", "")
     assert len(cli("extract", "a.c").rows) == 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["#ifdef __has_include", "#if defined(__has_include)", "#define MY_HAS_INCLUDE __has_include"],
+)
+def test_the_usual_mentions_of_the_operator_need_no_preprocessor(line):
+    assert header_names(f"{line}\n#if MY_HAS_INCLUDE(<x.h>)\n".encode()) == (("x.h",), set())
