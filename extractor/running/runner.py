@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 from ..facts.cache_folders import users_store
@@ -89,10 +89,12 @@ class Runner:
             self._workers.prepare()
         threads = self._places.cluster.capacity if self._places.cluster else self._cores
         largest = sorted(range(len(tasks)), key=lambda k: -tasks[k].size)[: threads // 2]
-        return in_order(self._result_of, tasks, threads, largest, tasks[0].results_ahead)
+        result_of = partial(self._result_of, missing=tasks[0])
+        return in_order(result_of, tasks, threads, largest, tasks[0].results_ahead)
 
-    def _result_of(self, task: Task) -> UnitResult:
-        result = self._cache.find(task) if self._cache else None
+    def _result_of(self, task: Task, missing: Task) -> UnitResult:
+        """`missing` has been looked for in the cache already."""
+        result = self._cache.find(task) if self._cache and task is not missing else None
         return _as_wanted(task, result or self._read(task))
 
     def _read(self, task: Task) -> UnitResult:

@@ -209,7 +209,8 @@ def test_on_a_real_cluster(cli, write, tmp_path, monkeypatch):
             patch.setattr(sources, "evaluate", lambda *a, **k: evaluated.append(a) or evaluate(*a))
             result = cli(*extract, *on_cluster)
         assert (result.status, result.out) == (1, local.out)
-        assert [facts["function"].num_rows for _, facts, _ in evaluated] == [1]  # absolute.c
+        # Those are absolute.c, and the six of a.c when it is compiled again for its unused ones.
+        assert [facts["function"].num_rows for _, facts, _ in evaluated] == [1, 6]
         assert Path("died").exists() and result.err.endswith(local.err)
         assert "could not give the same result: p/absolute.c\n" in result.err
         copies = dying.dumped_paths()
