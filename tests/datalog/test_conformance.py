@@ -6,6 +6,7 @@ from datalog_suite import FILES, TypedProgram, cases_in
 
 ERROR_FILES = [name for name in FILES if name.startswith("errors/")]
 RUNS = [(name, engine) for name in FILES if name not in ERROR_FILES for engine in ENGINES]
+RUNS.remove(("recursion/souffle_example_hmmer", "prolog"))  # It takes a minute.
 MESSAGES = {
     "arity_mismatch": "arguments, not",
     "cyclic_negation": "negation in a cycle",

@@ -12,7 +12,8 @@ from featlog.rules import RULES_DIR
 FILES = sorted(path.relative_to(RULES_DIR).as_posix() for path in RULES_DIR.rglob("*.dl"))
 
 
-@pytest.mark.parametrize("file", FILES)
+# A set includes the whole library, and its own tests load it alone.
+@pytest.mark.parametrize("file", [file for file in FILES if not file.startswith("features/")])
 def test_each_file_can_be_included_alone(write, file):
     rules = load_rules([write("my.dl", f'.include "{file}"')], library=RULES_DIR)
     assert not rules.warnings
