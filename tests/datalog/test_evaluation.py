@@ -97,6 +97,18 @@ def test_a_relation_that_no_later_rule_reads_gives_its_memory_back():
     assert solve(text, outputs=["r"], limits=Limits(memory_mb=60)) == {"r": {(200000,)}}
 
 
+@pytest.mark.parametrize("engine", ["numpy", "duckdb"])
+def test_an_aggregate_makes_only_the_groups_that_the_rule_asks_about(engine):
+    """Its body alone pairs each of 20,000 numbers with every other."""
+    text = """
+        .decl a(x: number, area: number)  a(x, 0) :- x = range(0, 20000).
+        .decl b(y: number, area: number, k: number)  b(y, 0, 2) :- y = range(0, 20000).
+        .decl asked(x: number, y: number)  asked(x, x) :- a(x, _).
+        .decl r(n: number)  r(n) :- asked(x, y), n = sum k : { a(x, area), b(y, area, k) }.
+    """
+    assert solve(text, outputs=["r"], engine=engine, limits=Limits(memory_mb=100)) == {"r": {(2,)}}
+
+
 def test_the_memory_limit_covers_results():
     text = ".decl r(x: number) r(x) :- x = range(0, 1000000000000)."
     with pytest.raises(EvaluationError, match="`r` went over the memory limit"):
