@@ -19,9 +19,9 @@ FEATLOG_DIR := $(patsubst %/,%,$(dir $(abspath $(lastword $(MAKEFILE_LIST)))))
 FEATLOG_FLAGS = {flags}
 FEATLOG_LINK_FLAGS = {link}
 FEATLOG_FILE_FLAGS = {files}
-%: override CFLAGS += $(FEATLOG_FLAGS) $(FEATLOG_FILE_FLAGS)
-%: override CXXFLAGS += $(FEATLOG_FLAGS) $(FEATLOG_FILE_FLAGS)
-%: override FFLAGS += $(FEATLOG_FLAGS) $(FEATLOG_FILE_FLAGS)
+%: private override CFLAGS += $(FEATLOG_FLAGS) $(FEATLOG_FILE_FLAGS)
+%: private override CXXFLAGS += $(FEATLOG_FLAGS) $(FEATLOG_FILE_FLAGS)
+%: private override FFLAGS += $(FEATLOG_FLAGS) $(FEATLOG_FILE_FLAGS)
 override LDFLAGS += $(FEATLOG_LINK_FLAGS)
 # Objects and programs depend on .featlog-state, which changes with the flags, plan and profiles.
 FEATLOG_STATE := $(shell cd '$(FEATLOG_DIR)' && cat featlog.mk plan.txt profiles/* 2>&- | cksum)

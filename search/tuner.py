@@ -40,9 +40,10 @@ class Result:
 
     @property
     def plain(self) -> Trial | None:
-        first = self.trials[0] if self.trials else None
-        is_plain = first and {*first.configuration} >= {*PLAIN_SWITCHES.get(first.objective, [""])}
-        return first if first and is_plain and first.objective in ("time", "linked-size") else None
+        """This is the trial of those plain switches that the user's own flags lack."""
+        if not self.trials or (first := self.trials[0]).objective not in ("time", "linked-size"):
+            return None
+        return first if {*first.configuration} & {*PLAIN_SWITCHES[first.objective][1:]} else None
 
 
 def tune(

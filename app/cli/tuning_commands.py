@@ -184,6 +184,7 @@ def tune(
     from featlog.extractor import check_output
     from featlog.search import Lab, Search, load_program, run_words, tuner
 
+    is_timed_unasked = not (objective or run or emulator or space == "functions")
     objective = objective or ("size" if space == "functions" else "time")
     is_open, space = space is None and objective == "size" and not each_file, space or "flags"
     check_objective(objective, space)
@@ -193,6 +194,11 @@ def tune(
         raise FeatlogError("--each-file compiles each file alone, so it is for `size` in `flags`")
     launcher = measuring.emulator_words(emulator)
     with measuring.extracting(cc, jobs, not no_cache) as found, ExitStack() as stack:
+        if is_timed_unasked and "linux" not in found.compiler.target:
+            raise FeatlogError(
+                f"{cc} builds for a board, and the default objective `time` would run the program "
+                "here; give --objective size or --objective linked-size"
+            )
         way_to_run = measuring.run_of(run, stdin, objective)
         workload, suite = load_program(paths, context.obj, way_to_run, program, language or None)
         measuring.take_notes(found, suite)

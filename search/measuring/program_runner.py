@@ -88,7 +88,7 @@ class Runner:
 
     def _check_status(self, status: int | None, messages: str, seconds: float) -> None:
         if status is None:
-            raise TrialError(f"timed out after {seconds:.3g} s")
+            raise TrialError(f"its run timed out after {seconds:.3g} s")
         if status < 0:
             raise TrialError(f"crashed: {signal.strsignal(-status)}")
         if status != self.run.status:

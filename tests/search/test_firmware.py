@@ -57,6 +57,7 @@ def test_cmake_gives_the_reported_sizes_with_a_static_library(tune, write):
     shell(f"{CONFIGURE} && cmake --build b")
     record = json.loads(tune("b/compile_commands.json", LINK).out)
     assert "-flto" in record["flags"]
+    assert record["plain_ratio"] == pytest.approx(record["ratio"])  # They were the only trial.
     assert record["baseline"] == size_of("b/image")
     shell('cmake -B b -DCMAKE_PROJECT_INCLUDE="$PWD/out/featlog.cmake" && cmake --build b')
     assert record["value"] == size_of("b/image")
@@ -71,6 +72,17 @@ def test_assembly_is_linked_however_it_is_named(paths, tune, write):
     record = json.loads(tune(paths, f"{CPU} {LINK} -Wl,-Map=own.map").out)
     assert record["baseline"] == size_of("own")
     assert Path("own.map").read_text() == before
+
+
+def test_firmware_is_not_run_unless_that_is_asked_for(cli):
+    result = cli("tune", ".", "--cc", "arm-none-eabi-gcc", "--", *CPU.split(), *LINK.split())
+    assert result.status == 2 and "--objective linked-size" in result.err
+
+
+def test_make_adds_the_flags_once(tune):
+    tune(".", f"{CPU} {LINK}")
+    compiles = [x for x in shell("make -n -f Makefile -f out/featlog.mk").splitlines() if ".c" in x]
+    assert [line.split().count("-flto") for line in compiles] == [1, 1]
 
 
 def test_a_target_keeps_its_start_up_code(tune, write):

@@ -118,7 +118,7 @@ def test_a_candidate_that_misbehaves_is_a_failure_with_its_cause(bench, objectiv
 
 
 def test_a_candidate_that_hangs_is_stopped(bench):
-    assert bench(MOODY, "size").measure(("-Os", "-DHANG")).failure.startswith("timed out")
+    assert bench(MOODY, "size").measure(("-Os", "-DHANG")).failure.startswith("its run timed out")
 
 
 def test_files_that_a_program_writes_are_checked_too(bench):

@@ -82,6 +82,7 @@ def test_the_target_chooses_the_model_for_size(target, measured, space):
         ("-mcpu=cortex-m3", True),
         ("-mcpu=cortex-m0 -mthumb", False),
         ("-mcpu=cortex-r5 -marm", False),
+        ("-mcpu=cortex-a7 -mthumb", False),
     ],
 )
 def test_a_gain_is_stated_for_thumb_2_alone(flags, is_stated, cli, write):

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 _SIZE_PROXY = "ft25_instructions.sum"
 _NEIGHBOURS = 3
 _OTHER_WIDTHS = {"-m16", "-m32", "-mx32"}
-_INSTRUCTION_SET_MACROS = ("__thumb__", "__thumb2__", "__riscv_xlen", "__riscv_compressed")
+_ARM_MACROS = ("__thumb__", "__thumb2__", "__ARM_ARCH_PROFILE")
+_RISCV_MACROS = ("__riscv_xlen", "__riscv_compressed", "__riscv_mul", "__riscv_32e")
 _LEAST_SPREAD = 0.15
 
 
@@ -130,7 +131,7 @@ class Advisor:
 def _is_same_target(model: Model, compiler: Compiler, unit: Unit) -> bool:
     def instruction_set(flags: Configuration) -> list[str | None]:
         found = compiler.environment(tuple(x for x in flags if x.startswith("-m")), unit.directory)
-        return [found.macros.get(name) for name in _INSTRUCTION_SET_MACROS]
+        return [found.macros.get(name) for name in (*_ARM_MACROS, *_RISCV_MACROS)]
 
     # Distributions differ in the vendor.
     machines = {re.sub(r"-\w+(?=-linux)|-gnu$", "", x.target) for x in (model, compiler)}
