@@ -197,7 +197,8 @@ def rules(options: argparse.Namespace) -> bool:
     )
     for name in options.only or large_functions.SHAPES:
         codes = [large_functions.SHAPES[name](size) for size in sizes]
-        print_evaluation(name, *evaluation_costs(codes, catalog, options.copies, options.repeat))
+        copies = 1 if name == "nested" else options.copies  # It is quadratic: ten fill the memory.
+        print_evaluation(name, *evaluation_costs(codes, catalog, copies, options.repeat))
     return True
 
 
