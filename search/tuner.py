@@ -40,7 +40,6 @@ class Result:
 
     @property
     def plain(self) -> Trial | None:
-        """This is the trial of those plain switches that the user's own flags lack."""
         if not self.trials or (first := self.trials[0]).objective not in ("time", "linked-size"):
             return None
         return first if {*first.configuration} & {*PLAIN_SWITCHES[first.objective][1:]} else None

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 _SIZE_PROXY = "ft25_instructions.sum"
 _NEIGHBOURS = 3
-_OTHER_WIDTHS = {"-m16", "-m32", "-mx32"}
 _ARM_MACROS = ("__thumb__", "__thumb2__", "__ARM_ARCH_PROFILE")
 _RISCV_MACROS = ("__riscv_xlen", "__riscv_compressed", "__riscv_mul", "__riscv_32e")
 _LEAST_SPREAD = 0.15
@@ -136,7 +135,7 @@ def _is_same_target(model: Model, compiler: Compiler, unit: Unit) -> bool:
     # Distributions differ in the vendor.
     machines = {re.sub(r"-\w+(?=-linux)|-gnu$", "", x.target) for x in (model, compiler)}
     if len(machines) > 1 or not (measured := model.machine_flags):
-        return len(machines) == 1 and _OTHER_WIDTHS.isdisjoint(unit.flags)
+        return len(machines) == 1 and {"-m16", "-m32", "-mx32"}.isdisjoint(unit.flags)
     return instruction_set(measured) == instruction_set(unit.flags)
 
 
